@@ -1,0 +1,54 @@
+"""Findry: a search engine for a team's own documents.
+
+>>> index = findry.create("papers.findry")
+>>> index.add([{"id": "1", "title": "Solar storage", "text": "Batteries for the night."}])
+>>> [hit.id for hit in index.search("battery")]
+"""
+
+from findry.errors import (
+    DamagedIndexError,
+    DocumentError,
+    FindryError,
+    FormatError,
+    IndexExistsError,
+    IndexNotFoundError,
+    LimitError,
+    LockedError,
+    QueryError,
+    SourceError,
+    StorageError,
+    UsageError,
+)
+from findry.excerpts import Snippet
+from findry.explanation import Explanation
+from findry.index import Index, create, open
+from findry.ranking.pipeline import Pipeline
+from findry.results import Hit, Passage, Results
+from findry.view import View
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "DamagedIndexError",
+    "DocumentError",
+    "Explanation",
+    "FindryError",
+    "FormatError",
+    "Hit",
+    "Index",
+    "IndexExistsError",
+    "IndexNotFoundError",
+    "LimitError",
+    "LockedError",
+    "Passage",
+    "Pipeline",
+    "QueryError",
+    "Results",
+    "Snippet",
+    "SourceError",
+    "StorageError",
+    "UsageError",
+    "View",
+    "create",
+    "open",
+]

@@ -1,0 +1,1 @@
+"""How does text become terms? It is split into words, which are spelled one way, then stemmed."""

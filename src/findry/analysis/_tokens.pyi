@@ -1,0 +1,3 @@
+from findry.arrays import Counts
+
+def tokenise(text: str) -> Counts: ...

@@ -1,0 +1,124 @@
+"""Each language's stemmer and stop words, and the terms that they make of spellings."""
+
+import re
+import threading
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import Stemmer
+
+from findry.analysis.spelling import fold, spell
+from findry.errors import UsageError, did_you_mean
+
+# Raise this whenever a text would give other terms: indexes are then analysed again on opening.
+ANALYSER_VERSION = 1
+
+_STEMMERS = {
+    **{"ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german"},
+    **{"el": "greek", "en": "english", "eo": "esperanto", "es": "spanish", "et": "estonian"},
+    **{"eu": "basque", "fa": "persian", "fi": "finnish", "fr": "french", "ga": "irish"},
+    **{"hi": "hindi", "hu": "hungarian", "hy": "armenian", "id": "indonesian", "it": "italian"},
+    **{"lt": "lithuanian", "ne": "nepali", "nl": "dutch", "no": "norwegian", "pl": "polish"},
+    **{"pt": "portuguese", "ro": "romanian", "ru": "russian", "sr": "serbian", "st": "sesotho"},
+    **{"sv": "swedish", "ta": "tamil", "tr": "turkish", "yi": "yiddish"},
+}
+
+# Character pairs need no stemmer, and the spaced words among them are mostly English.
+_BORROWED_RULES = {
+    **dict.fromkeys(("zh", "ja", "ko", "th"), "en"),
+    **{"hr": "sr", "bs": "sr", "ms": "id"},
+}
+_NO_RULES = "und"
+
+_ISO_639_1 = (
+    "aa ab af ak am an ar as av ay az ba be bg bi bm bn bo br bs ca ce ch co cr cs cu cv cy da de "
+    "dv dz ee el en eo es et eu fa ff fi fj fo fr fy ga gd gl gn gu gv ha he hi hr ht hu hy ia id "
+    "ig ii ik io is it iu ja jv ka kg ki kk kl km kn ko kr ks ku kv kw ky la lb lg li ln lo lt lu "
+    "lv mg mh mi mk ml mn mr ms mt my na nd ne ng nl no nr nv ny oc oj om or os pa pl ps pt qu rm "
+    "rn ro ru rw sa sc sd se sg si sk sl sm sn so sq sr ss st su sv sw ta te tg th ti tk tl tn to "
+    "tr ts tt tw ty ug uk ur uz ve vi vo wa wo xh yi yo za zh zu"
+)
+CODES = {
+    **{code: code for code in _ISO_639_1.split()},
+    **{name: code for code, name in _STEMMERS.items()},
+    **{"chinese": "zh", "japanese": "ja", "korean": "ko", "thai": "th", "nb": "no", "nn": "no"},
+    **{"eng": "en", "deu": "de", "ger": "de", "fra": "fr", "fre": "fr", "spa": "es", "ita": "it"},
+    **{"por": "pt", "nld": "nl", "dut": "nl", "rus": "ru", "zho": "zh", "chi": "zh", "jpn": "ja"},
+}
+
+_STOP = "/stop"
+# What a compound loses, so that e-mail is email. Between digits, 1-2 and 1.2 must not become 12.
+_JOINERS = re.compile(r"[',]|(?<!\d)[-.]|[-.](?!\d)")
+
+
+def language_code(name: str) -> str | None:
+    """The two-letter code for "de", "de-AT" or "German", or None if it names no language."""
+    return CODES.get(name.strip().lower().replace("_", "-").partition("-")[0])
+
+
+def checked_language(name: object) -> str:
+    if not isinstance(name, str) or (code := language_code(name)) is None:
+        hint = did_you_mean(name, _STEMMERS.values())
+        raise UsageError(f'{name!r:.60} is not a language. Give a code such as "en". {hint}')
+    return code
+
+
+def rules_code(code: str) -> str:
+    """The language whose stemmer and stop words serve this one."""
+    return code if code in _STEMMERS else _BORROWED_RULES.get(code, _NO_RULES)
+
+
+def is_stop(term: str) -> bool:
+    return term.endswith(_STOP)
+
+
+class Rules:
+    """Makes terms such as `solar/en` and `the/en/stop`.
+
+    A term names its language, so one language's stems never match another's. Stop words are kept
+    apart from stems, or "willing" would match every "will".
+    """
+
+    def __init__(self, code: str, lemmas: bool) -> None:
+        self.code = code
+        self.stop_words = _stop_words(code)
+        self._lemmas = lemmas
+        self._stemmer = Stemmer.Stemmer(_STEMMERS[code], 0) if code in _STEMMERS else None
+        self._lock = threading.Lock()  # a stemmer keeps its work in itself
+
+    def terms(self, spellings: Sequence[str]) -> list[str]:
+        """The term for each spelling."""
+        words = [word if word.isalnum() else _joined(word) for word in spellings]
+        if self.code == "en":  # other stemmers need the accents to find their endings
+            words = [word if word.isascii() else fold(word) for word in words]
+        if self._lemmas:
+            from findry.analysis.lemmas import lemmatise
+
+            words = lemmatise(words, self.code)
+        if self._stemmer:
+            with self._lock:
+                words = self._stemmer.stemWords(words)
+        stop_words, ending = self.stop_words, f"/{self.code}"
+        return [
+            fold(spelling) + ending + _STOP
+            if spelling in stop_words
+            else (stem if stem.isascii() else fold(stem)) + ending
+            for spelling, stem in zip(spellings, words, strict=True)
+        ]
+
+
+@cache
+def rules_for(code: str, lemmas: bool = False) -> Rules:
+    return Rules(rules_code(code), lemmas)
+
+
+def _joined(compound: str) -> str:
+    return _JOINERS.sub("", compound.removesuffix("'s"))
+
+
+def _stop_words(code: str) -> frozenset[str]:
+    if code == _NO_RULES:
+        return frozenset()
+    file = Path(__file__).with_name("stopwords") / f"{code}.txt"
+    return frozenset(map(spell, file.read_text("utf-8").split()))

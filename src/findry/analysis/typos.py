@@ -1,0 +1,77 @@
+"""How many typos to allow in a word, and which correction is likeliest."""
+
+import math
+from collections.abc import Sequence
+
+from findry.analysis.characters import UNSPACED, kind_of
+from findry.analysis.spelling import fold
+
+# For each level, the shortest word that may have one, two and three edits.
+_SHORTEST = {
+    "off": (),
+    "minimal": (6,),
+    "normal": (4, 7),
+    "moderate": (4, 6, 10),
+    "very": (3, 5, 9),
+    "extremely": (2, 4, 7),
+}
+_MOST_CORRECTIONS = 50
+_VOWELS = frozenset("aeiouy")
+_KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+_KEYS = {key: (row, place + row / 3) for row, keys in enumerate(_KEYBOARD) for place, key in enumerate(keys)}
+_ALIKE = ("cks", "sz", "td", "bp", "fv", "gj", "mn")
+
+
+def allowed_edits(spelling: str, level: str) -> int:
+    """None for numbers and codes, where the nearest neighbour is simply something else."""
+    if "_" in spelling or any(
+        letter.isdigit() or letter in "+#." or kind_of(ord(letter)) == UNSPACED for letter in spelling
+    ):
+        return 0
+    return sum(len(spelling) >= length for length in _SHORTEST[level])
+
+
+def likelihoods(typed: str, candidates: Sequence[tuple[str, int]]) -> list[tuple[str, float]]:
+    """Candidates, given with how often they occur, from the likeliest down, which has weight 1.
+
+    This is a noisy channel (Kernighan, Church and Gale 1990) with costs set by kind of slip.
+    """
+    scored = sorted(
+        (slip_cost(fold(typed), fold(word)) - 0.08 * math.log(count), word)
+        for word, count in candidates
+        if not any(map(str.isdigit, word)) or any(map(str.isdigit, typed))
+    )[:_MOST_CORRECTIONS]
+    return [(word, max(math.exp(2 * (scored[0][0] - cost)), 0.01)) for cost, word in scored]
+
+
+def slip_cost(typed: str, meant: str) -> float:
+    """An edit distance in which the slips that people often make cost less than 1."""
+    rows = [[0.0] * (len(meant) + 1) for _ in range(len(typed) + 1)]
+    for i in range(len(typed) + 1):
+        for j in range(len(meant) + 1):
+            ways = []
+            if i:  # a letter too many
+                ways.append(rows[i - 1][j] + _extra(typed, i - 1, 1.0))
+            if j:  # a letter left out
+                ways.append(rows[i][j - 1] + _extra(meant, j - 1, 0.7))
+            if i and j:
+                ways.append(rows[i - 1][j - 1] + _mistaken(typed[i - 1], meant[j - 1]))
+            if i > 1 and j > 1 and typed[i - 2 : i] == meant[j - 2 : j][::-1]:
+                ways.append(rows[i - 2][j - 2] + 0.55)
+            rows[i][j] = min(ways, default=0.0)
+    return rows[-1][-1] + 0.4 * (typed[0] != meant[0])
+
+
+def _extra(word: str, at: int, usual: float) -> float:
+    if word[at] in word[max(at - 1, 0) : at] + word[at + 1 : at + 2]:
+        return 0.5 * usual + 0.1
+    return usual - 0.1 * (word[at] in _VOWELS) + 0.2 * (at == len(word) - 1)
+
+
+def _mistaken(typed: str, meant: str) -> float:
+    if typed == meant:
+        return 0.0
+    if typed in _VOWELS and meant in _VOWELS:
+        return 0.85
+    is_neighbour = typed in _KEYS and meant in _KEYS and math.dist(_KEYS[typed], _KEYS[meant]) < 1.3
+    return 1.0 if is_neighbour or any(typed in pair and meant in pair for pair in _ALIKE) else 1.25

@@ -1,0 +1,93 @@
+"""An immutable file of named arrays, each with a checksum. Every data file of an index is one."""
+
+import json
+import math
+import mmap
+import os
+import struct
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from xxhash import xxh3_64, xxh3_64_intdigest
+
+from findry.arrays import Array
+from findry.errors import DamagedIndexError
+
+_MAGIC = b"FINDRY\x00\x01"
+_TRAILER = struct.Struct("<QQ")  # the size and checksum of the table of contents before it
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Array], facts: Mapping[str, Any]) -> None:
+    """Write a new file and flush it to the disk. `facts` is any small JSON that goes with it."""
+    places = {}
+    with path.open("xb") as file:
+        file.write(_MAGIC)
+        for name, array in arrays.items():
+            data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+            padding = bytes(-array.nbytes % 8)
+            checksum = xxh3_64(data)
+            checksum.update(padding)
+            places[name] = [array.dtype.str, array.shape, file.tell(), checksum.intdigest()]
+            file.write(data)
+            file.write(padding)
+        contents = json.dumps({"name": path.name, "arrays": places, "facts": facts}).encode()
+        file.write(contents + _TRAILER.pack(len(contents), xxh3_64_intdigest(contents)))
+        file.flush()
+        os.fsync(file.fileno())
+
+
+class ArrayFile:
+    """A mapped file, which stays readable after a merge deletes it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size < len(_MAGIC) + _TRAILER.size:
+                raise self.damaged("it is cut short")
+            self.data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        size, checksum = _TRAILER.unpack(self.data[-_TRAILER.size :])
+        contents = bytes(self.data[: -_TRAILER.size][-size:]) if size < len(self.data) else b""
+        if self.data[: len(_MAGIC)] != _MAGIC or xxh3_64_intdigest(contents) != checksum:
+            raise self.damaged("it is cut short, or its table of contents was altered")
+        try:
+            table = json.loads(contents)
+            self._places, self._facts = dict(table["arrays"]), dict(table["facts"])
+            if table["name"] != path.name:
+                raise self.damaged(f"it holds the contents of {table['name']}")
+        except (ValueError, TypeError, KeyError, RecursionError) as error:
+            raise self.damaged("its table of contents is malformed") from error
+
+    def damaged(self, problem: str) -> DamagedIndexError:
+        return DamagedIndexError(self.path, problem)
+
+    def fact(self, name: str, kind: Any) -> Any:
+        if not isinstance(value := self._facts.get(name), kind):
+            raise self.damaged(f"its {name} is malformed")
+        return value
+
+    def array(self, name: str, dtype: type, length: int | None = None, verify: bool = True) -> Array:
+        """A one-dimensional array of a known type. Callers keep it: each call verifies it again."""
+        array = self.any_array(name, verify)
+        if array.dtype != dtype or array.ndim != 1 or length not in (None, len(array)):
+            raise self.damaged(f"its {name} has the wrong type or length")
+        return array
+
+    def any_array(self, name: str, verify: bool = True) -> Array:
+        try:
+            type_name, shape, offset, checksum = self._places[name]
+            dtype = np.dtype(type_name)
+            if dtype.kind not in "biuf" or offset % 8 or min(offset, *shape) < 0:
+                raise ValueError(name)
+            array = np.frombuffer(self.data, dtype, math.prod(shape), offset).reshape(shape)
+        except (ValueError, TypeError, KeyError, OverflowError, SyntaxError) as error:
+            raise self.damaged(f"its {name} is missing or out of bounds") from error
+        end = offset + array.nbytes + -array.nbytes % 8
+        if verify and xxh3_64_intdigest(self.data[offset:end]) != checksum:
+            raise self.damaged(f"the checksum of its {name} doesn't match")
+        return array
+
+    def verify(self) -> None:
+        for name in self._places:
+            self.any_array(name)

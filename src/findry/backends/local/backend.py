@@ -1,0 +1,165 @@
+"""An index in a folder: creating, opening, writing, checking and copying it."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from findry import settings
+from findry.analysis.languages import ANALYSER_VERSION
+from findry.backends.local import lock, manifest
+from findry.backends.local.commit import Commit, OpenFiles, Superseded
+from findry.backends.local.disk import storage_errors, sync_folder, write_durably
+from findry.backends.local.manifest import DATA_FOLDER, Manifest, write_manifest
+from findry.backends.local.snapshot import LocalSnapshot
+from findry.backends.writer import Derivation
+from findry.errors import DamagedIndexError, IndexExistsError, IndexNotFoundError
+from findry.settings import Schema
+
+if TYPE_CHECKING:
+    from findry.backends.local.writer import LocalWriter
+
+
+class LocalBackend:
+    def __init__(self, folder: Path, wait: float) -> None:
+        self.folder = folder
+        self._wait = wait
+        self._files = OpenFiles(folder)
+        self._commit = self._load()
+
+    @staticmethod
+    def create(folder: Path, schema: Schema, wait: float) -> None:
+        """The manifest comes last, so what an interrupted attempt leaves can be finished."""
+        with storage_errors(folder):
+            _require_unused(folder)
+            (folder / DATA_FOLDER).mkdir(parents=True, exist_ok=True)
+            with lock.write_lock(folder, wait):
+                _require_unused(folder)
+                file, text = folder / settings.FILE_NAME, settings.initial_text(schema.language)
+                if not file.exists():
+                    write_durably(draft := folder / _SETTINGS_DRAFT, text.encode())
+                    draft.replace(file)
+                elif schema.language not in (None, settings.read_settings(file).schema.language):
+                    raise IndexExistsError(f"{file} already exists. Set the language there.")
+                write_manifest(folder, Manifest(schema))
+                sync_folder(folder.parent)
+
+    @property
+    def schema(self) -> Schema:
+        return self._commit.manifest.schema
+
+    def snapshot(self, groups: frozenset[str] | None = None) -> LocalSnapshot:
+        return self._latest().snapshot(groups)
+
+    @contextmanager
+    def writer(self, derivations: Sequence[Derivation] = ()) -> Iterator["LocalWriter"]:
+        """Whatever isn't committed by the end of the block is dropped."""
+        from findry.backends.local.writer import LocalWriter
+
+        with ExitStack() as stack:
+            with storage_errors(self.folder):
+                stack.enter_context(lock.write_lock(self.folder, self._wait))
+            writer = LocalWriter(self._files, self._latest, derivations)
+            stack.callback(writer.roll_back)
+            yield writer
+
+    def adopt(self, schema: Schema) -> None:
+        """Analyse the documents again if the schema or the analyser is not the one that did."""
+        if not self._is_analysed_under(schema):
+            with self.writer() as writer:
+                if not self._is_analysed_under(schema):
+                    writer.compact(schema)
+
+    def facts(self) -> dict[str, Any]:
+        commit = self._latest()
+        return {
+            "format": manifest.FORMAT,
+            "segments": len(commit.parts),
+            "deleted": sum(part.segment.doc_count - part.doc_count for part in commit.parts),
+            "bytes": sum(len(file.data) for file in commit.files.values()),
+            "sources": sorted(commit.manifest.ledgers),
+        }
+
+    def check(self) -> None:
+        commit = LocalBackend(self.folder, self._wait)._commit  # with nothing taken as verified
+        for file in commit.files.values():
+            file.verify()
+        for part in commit.parts:
+            part.segment.check()
+
+    def backup(self, target: Path) -> None:
+        """Copy from the mapped files of one commit, which no writer can change or take away."""
+        commit = self._latest()
+        draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+        with storage_errors(target):
+            if target.exists() and (not target.is_dir() or any(target.iterdir())):
+                raise IndexExistsError(f"{target} already exists. Choose a new folder.")
+            try:
+                (draft / DATA_FOLDER).mkdir(parents=True)
+                shutil.copymode(self.folder, draft)
+                for name, file in commit.files.items():
+                    file.verify()
+                    write_durably(draft / DATA_FOLDER / name, file.data)
+                with suppress(FileNotFoundError):
+                    text = (self.folder / settings.FILE_NAME).read_bytes()
+                    write_durably(draft / settings.FILE_NAME, text)
+                write_manifest(draft, commit.manifest)
+                draft.replace(target)
+                sync_folder(target.parent)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+
+    def _is_analysed_under(self, schema: Schema) -> bool:
+        current = self._latest().manifest
+        return current.schema == schema and current.analyser == ANALYSER_VERSION
+
+    def _latest(self) -> Commit:
+        commit = self._commit
+        try:
+            if commit.is_current():
+                return commit
+        except OSError:
+            pass  # loading says what is wrong
+        commit = self._commit = self._load()
+        return commit
+
+    def _load(self) -> Commit:
+        with storage_errors(self.folder):
+            while True:
+                try:
+                    return Commit(self._files)
+                except Superseded:
+                    continue
+                except (FileNotFoundError, NotADirectoryError):
+                    raise _not_found(self.folder) from None
+
+
+_SETTINGS_DRAFT = f"{settings.FILE_NAME}.new"
+_LEFTOVERS = {
+    DATA_FOLDER,
+    lock.FILE_NAME,
+    settings.FILE_NAME,
+    _SETTINGS_DRAFT,
+    manifest.DRAFT_NAME,
+}
+
+
+def _require_unused(folder: Path) -> None:
+    if (folder / manifest.FILE_NAME).exists():
+        raise IndexExistsError(f"There is already an index at {folder}. Open it, or choose a new path.")
+    if folder.exists() and not (
+        folder.is_dir()
+        and {path.name for path in folder.iterdir()} <= _LEFTOVERS
+        and not any((folder / DATA_FOLDER).glob("*"))
+    ):
+        raise IndexExistsError(f"{folder} already holds other things. Choose a new or empty folder.")
+
+
+def _not_found(folder: Path) -> Exception:
+    if any((folder / DATA_FOLDER).glob("*.segment")):
+        return DamagedIndexError(folder / manifest.FILE_NAME, "it is missing")
+    return IndexNotFoundError(
+        f"There is no index at {folder}. Make one with `findry index` or findry.create()."
+    )

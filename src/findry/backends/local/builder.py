@@ -1,0 +1,121 @@
+"""Gathers documents in memory until they fill a segment."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from findry.analysis._intern import Interner
+from findry.analysis.detection import Verdict
+from findry.analysis.languages import language_code, rules_code, rules_for
+from findry.backends.local.array_file import write_arrays
+from findry.backends.local.inversion import invert
+from findry.backends.local.kernels._strings import sort_strings
+from findry.backends.local.store import StoreBuilder
+from findry.backends.local.tables import table_arrays
+from findry.backends.local.values import ValuesBuilder
+from findry.document import Record
+
+# A segment is built in memory, so these bound the memory of a write of any size.
+_MOST_TOKENS = 20_000_000
+_MOST_WORDS = 1_000_000
+_MOST_DOCUMENTS = 1_000_000
+_MOST_VALUES = 1_500_000
+_MOST_STORED_BYTES = 256 * 2**20
+_MOST_FIELDS = 20_000
+
+
+class SegmentBuilder:
+    def __init__(self, lemmas: bool, fallback_language: str) -> None:
+        self._lemmas = lemmas
+        self._fallback = fallback_language
+        self._used_fallback = False
+        self._ids: list[str] = []
+        self._store = StoreBuilder()
+        self._values = ValuesBuilder()
+        self._interner = Interner()
+        self._rules: dict[str, int] = {}
+        self._fields: dict[str, int] = {}
+        self._text_docs: list[int] = []
+        self._text_fields: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    @property
+    def fill(self) -> float:
+        """How much of a full segment this is, by whichever measure is nearest its limit."""
+        return max(
+            self._interner.token_count / _MOST_TOKENS,
+            self._interner.word_count / _MOST_WORDS,
+            len(self._ids) / _MOST_DOCUMENTS,
+            self._values.size / _MOST_VALUES,
+            self._store.size / _MOST_STORED_BYTES,
+            len(self._fields) / _MOST_FIELDS,
+        )
+
+    def extend(self, records: list[Record], verdicts: list[Verdict]) -> None:
+        first = len(self._ids)
+        self._ids += [record.id for record in records]
+        self._store.extend([record.stored for record in records])
+        languages = self._add_languages(first, records, verdicts)
+        for doc, record, language in zip(range(first, len(self)), records, languages, strict=True):
+            self._add(doc, record, language)
+
+    def write(self, path: Path) -> None:
+        # Fields are numbered by name, so that their scores add up in one order in every segment.
+        fields = sorted(self._fields)
+        numbers = np.argsort([self._fields[name] for name in fields]).astype(np.uint16)
+        ids, id_ranks = sort_strings(self._ids, distinct=False)
+        arrays = invert(
+            self._interner,
+            [rules_for(code, self._lemmas) for code in self._rules],
+            np.array(self._text_docs, np.uint32),
+            numbers[self._text_fields],
+            len(self),
+            fields.index("title") if "title" in fields else -1,
+        )
+        arrays |= {**table_arrays("ids", ids), "id_ranks": id_ranks}
+        facts = {
+            "doc_count": len(self),
+            "fields": fields,
+            "fill": self.fill,
+            "fallback_language": self._fallback if self._used_fallback else None,
+        }
+        write_arrays(path, arrays | self._values.arrays() | self._store.arrays(), facts)
+
+    def _add(self, doc: int, record: Record, language: int) -> None:
+        contents = record.contents
+        for field, text in contents.texts:
+            cuts = None
+            if contents.sections and field == "text":
+                cuts = np.array([section.start for section in contents.sections], np.uint32)
+            self._interner.add(text, language, cuts)
+            self._text_docs.append(doc)
+            self._text_fields.append(self._fields.setdefault(field, len(self._fields)))
+        if contents.values:
+            self._values.add(doc, contents.values)
+        if contents.groups is not None:
+            self._values.add_private("restricted", "", [doc])
+            for group in set(contents.groups):
+                self._values.add_private("group", group, [doc])
+        if record.origin is not None:
+            self._values.add_private("origin", record.origin, [doc])
+
+    def _add_languages(self, first: int, records: list[Record], verdicts: list[Verdict]) -> list[int]:
+        """Record each document's language, and give the number of the rules that analyse it."""
+        groups: defaultdict[tuple[Verdict, str | None], list[int]] = defaultdict(list)
+        for doc, (record, verdict) in enumerate(zip(records, verdicts, strict=True), first):
+            groups[verdict, record.contents.language].append(doc)
+        numbers = np.empty(len(records), int)
+        for (verdict, given), docs in groups.items():
+            language = verdict.language if verdict.language and verdict.is_sure else self._fallback
+            self._used_fallback |= not verdict.is_sure
+            rules = rules_code(language)
+            numbers[np.subtract(docs, first)] = self._rules.setdefault(rules, len(self._rules))
+            # A `lang` that names no language, such as "python", is still a value to filter by.
+            self._values.add_to_all("lang", given if given and not language_code(given) else language, docs)
+            self._values.add_private("rules", rules, docs)
+            if verdict.language:
+                self._values.add_private("vote", verdict.language, docs)
+        return list(numbers.tolist())

@@ -1,0 +1,83 @@
+"""One version of an index, with every file that it needs held open."""
+
+import os
+from pathlib import Path
+from weakref import WeakValueDictionary, finalize
+
+import numpy as np
+
+from findry.backends.local.array_file import ArrayFile
+from findry.backends.local.manifest import DATA_FOLDER, FILE_NAME, SegmentEntry, parse_manifest
+from findry.backends.local.segment import Segment
+from findry.backends.local.snapshot import LocalSnapshot
+from findry.backends.local.visible import Visible
+from findry.errors import DamagedIndexError
+
+_MOST_AUDIENCES = 32
+
+
+class OpenFiles:
+    """Lets successive commits share the files, checks and statistics that they have in common."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.data_folder = folder / DATA_FOLDER
+        self._files: WeakValueDictionary[str, ArrayFile] = WeakValueDictionary()
+        self._segments: WeakValueDictionary[str, Segment] = WeakValueDictionary()
+        self._parts: WeakValueDictionary[tuple[str, str | None], Visible] = WeakValueDictionary()
+
+    def file(self, name: str) -> ArrayFile:
+        return self._files.get(name) or self._files.setdefault(name, ArrayFile(self.data_folder / name))
+
+    def live_part(self, entry: SegmentEntry) -> Visible:
+        """The segment without its deleted documents."""
+        if part := self._parts.get((entry.file, entry.deleted)):
+            return part
+        segment = self._segments.get(entry.file) or Segment(self.file(entry.file))
+        self._segments[entry.file] = segment
+        live = None
+        if entry.deleted:
+            bits = self.file(entry.deleted).array("deleted", np.uint8, (segment.doc_count + 7) // 8)
+            live = np.unpackbits(bits, count=segment.doc_count) == 0
+        return self._parts.setdefault((entry.file, entry.deleted), Visible(segment, live))
+
+
+class Commit:
+    def __init__(self, files: OpenFiles) -> None:
+        self._path = os.fspath(files.folder / FILE_NAME)
+        # While the manifest is open no other file can take its inode, so one `stat` tells for
+        # certain whether it has been replaced. Times are too coarse for that.
+        descriptor = os.open(self._path, os.O_RDONLY)
+        finalize(self, os.close, descriptor)
+        status = os.fstat(descriptor)
+        self._inode = status.st_ino
+        self.manifest = parse_manifest(os.pread(descriptor, status.st_size, 0), Path(self._path))
+        try:
+            self.files = {name: files.file(name) for name in self.manifest.files()}
+        except FileNotFoundError as error:
+            if self.is_current():
+                raise DamagedIndexError(error.filename, "it is missing") from error
+            raise Superseded from error
+        self.parts = [files.live_part(entry) for entry in self.manifest.segments]
+        self._snapshots: dict[frozenset[str] | None, LocalSnapshot] = {}
+
+    def is_current(self) -> bool:
+        return os.stat(self._path).st_ino == self._inode  # noqa: PTH116 (it runs on every search)
+
+    def snapshot(self, groups: frozenset[str] | None) -> LocalSnapshot:
+        """For some groups, or for whoever may see everything."""
+        if snapshot := self._snapshots.get(groups):
+            return snapshot
+        parts, columns = [], []
+        for entry, live in zip(self.manifest.segments, self.parts, strict=True):
+            if (part := live if groups is None else live.seen_by(groups)).doc_count:
+                parts.append(part)
+                columns.append({name: self.files[file] for name, file in entry.columns.items()})
+        if len(self._snapshots) >= _MOST_AUDIENCES:
+            self._snapshots = {}
+        snapshot = self._snapshots[groups] = LocalSnapshot(parts, columns, self.manifest.schema)
+        return snapshot
+
+
+class Superseded(Exception):
+    """A writer removed a file between the reading of a manifest and the opening of that file."""

@@ -1,0 +1,164 @@
+"""The next version of an index, while a writer is making it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from findry.analysis.detection import Verdict, language_verdicts, main_language
+from findry.analysis.languages import ANALYSER_VERSION
+from findry.arrays import Array, Mask
+from findry.backends.local import columns
+from findry.backends.local.array_file import write_arrays
+from findry.backends.local.builder import SegmentBuilder
+from findry.backends.local.commit import Commit, OpenFiles
+from findry.backends.local.disk import storage_errors
+from findry.backends.local.manifest import Manifest, SegmentEntry, new_file_name
+from findry.backends.local.visible import Visible
+from findry.backends.writer import Derivation
+from findry.document import DocumentReader, Record
+from findry.settings import Schema
+
+_BATCH_RECORDS = 1024
+_BATCH_BYTES = 2**20
+
+
+class Draft:
+    """Its new files lie in the index's folder, where nothing reads them until a manifest does."""
+
+    def __init__(self, files: OpenFiles, base: Commit) -> None:
+        self._files = files
+        self._manifest = base.manifest
+        self._entries = list(base.manifest.segments)
+        self._changed: set[str] = set()  # segments whose deletions are not written yet
+        self.parts = list(base.parts)
+        self.ledgers = dict(base.manifest.ledgers)
+
+    def add(self, records: Iterable[Record]) -> int:
+        count = 0
+        for entry, part in self._build(records):
+            ids, count = part.segment.ids, count + part.doc_count
+            self.delete([old.segment.has_id_in(ids) for old in self.parts])
+            self._entries.append(entry)
+            self.parts.append(part)
+            self._delete_in(len(self.parts) - 1, ids.repeats()[part.segment.id_ranks])
+        return count
+
+    def delete(self, masks: Sequence[Mask]) -> int:
+        """`masks` has one for each part."""
+        return sum(self._delete_in(place, mask) for place, mask in enumerate(masks))
+
+    def rewrite(self, places: Sequence[int]) -> None:
+        """Merge segments by analysing their stored documents again.
+
+        That is half as fast as splicing postings would be, but one builder then serves adding,
+        merging, and a change of language or analyser.
+        """
+        old_entries = [self._entries[place] for place in places]
+        old_parts = [self.parts[place] for place in places]
+        built = list(self._build(record for part in old_parts for record in self._records(part)))
+        ends = np.cumsum([part.doc_count for _, part in built])
+        for name in set.intersection(*(set(entry.columns) for entry in old_entries)):
+            files = [self._files.file(entry.columns[name]) for entry in old_entries]
+            if carried := columns.carried_over(old_parts, files):
+                for (entry, _), rows in zip(built, np.split(carried[0], ends), strict=False):
+                    entry.columns[name] = self._write_column(rows, carried[1])
+        pairs = list(zip(self._entries, self.parts, strict=True))
+        pairs[places[0] :] = built + [
+            pair for place, pair in enumerate(pairs) if place > places[0] and place not in places
+        ]
+        self._entries, self.parts = [entry for entry, _ in pairs], [part for _, part in pairs]
+
+    def rewrite_under(self, schema: Schema) -> None:
+        self._manifest = replace(self._manifest, schema=schema, analyser=ANALYSER_VERSION)
+        if self.parts:
+            self.rewrite(range(len(self.parts)))
+
+    def settle_language(self) -> list[int]:
+        """Follow the collection's main language. Gives the segments that assumed another."""
+        votes: Counter[str] = Counter()
+        for part in self.parts:
+            votes.update(part.votes)
+        language = main_language(votes, self._manifest.fallback_language)
+        self._manifest = replace(self._manifest, fallback_language=language)
+        return [
+            place
+            for place, part in enumerate(self.parts)
+            if part.segment.fallback_language not in (None, language)
+        ]
+
+    def finish(self, derivations: Sequence[Derivation]) -> Manifest:
+        """Write what is still only in memory, and give the manifest that would commit it."""
+        entries = []
+        for entry, part in zip(self._entries, self.parts, strict=True):
+            if not part.doc_count:
+                continue
+            if entry.file in self._changed and part.mask is not None:
+                entry = replace(entry, deleted=new_file_name("deleted"))
+                with storage_errors(self._files.folder):
+                    path = self._files.data_folder / str(entry.deleted)
+                    write_arrays(path, {"deleted": np.packbits(~part.mask)}, {})
+            for derivation in derivations:
+                file = entry.columns.get(derivation.name)
+                if not file or self._files.file(file).fact("version", str) != derivation.version:
+                    file = self._write_column(columns.derive(part, derivation), derivation.version)
+                    entry = replace(entry, columns={**entry.columns, derivation.name: file})
+            entries.append(entry)
+        return replace(self._manifest, segments=tuple(entries), ledgers=self.ledgers)
+
+    def _delete_in(self, place: int, mask: Mask) -> int:
+        part = self.parts[place]
+        if count := int(np.count_nonzero(part.among(mask))):
+            self.parts[place] = Visible(part.segment, part.among(~mask))
+            self._changed.add(self._entries[place].file)
+        return count
+
+    def _build(self, records: Iterable[Record]) -> Iterator[tuple[SegmentEntry, Visible]]:
+        schema, builder = self._manifest.schema, None
+        for batch in _batches(records):
+            verdicts = language_verdicts([record.contents for record in batch], schema.language)
+            if builder is None:
+                builder = SegmentBuilder(schema.lemmas, self._fallback_language(verdicts))
+            builder.extend(batch, verdicts)
+            if builder.fill >= 1:
+                yield self._write(builder)
+                builder = None
+        if builder is not None:
+            yield self._write(builder)
+
+    def _fallback_language(self, verdicts: list[Verdict]) -> str:
+        if self._manifest.fallback_language and self.parts:
+            return self._manifest.fallback_language
+        language = main_language(Counter(one.language for one in verdicts if one.language), None)
+        self._manifest = replace(self._manifest, fallback_language=language)
+        return language
+
+    def _write(self, builder: SegmentBuilder) -> tuple[SegmentEntry, Visible]:
+        entry = SegmentEntry(new_file_name("segment"))
+        with storage_errors(self._files.folder):
+            builder.write(self._files.data_folder / entry.file)
+            return entry, self._files.live_part(entry)
+
+    def _write_column(self, rows: Array, version: str) -> str:
+        with storage_errors(self._files.folder):
+            return columns.write_column(self._files.data_folder, rows, version)
+
+    def _records(self, part: Visible) -> Iterator[Record]:
+        reader, docs = DocumentReader(self._manifest.schema), part.docs().tolist()
+        for doc, document in zip(docs, part.segment.documents(docs), strict=True):
+            yield reader.record(document, part.segment.origin_of(doc), part.segment.id_of(doc))
+
+
+def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    size = 0
+    for record in records:
+        batch.append(record)
+        # Each text may bring a new field, and a batch mustn't overrun a segment's room for those.
+        size += len(record.stored) + 64 * len(record.contents.texts)
+        if len(batch) >= _BATCH_RECORDS or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

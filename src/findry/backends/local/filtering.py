@@ -1,0 +1,39 @@
+"""Which of a segment's documents pass a test on their values."""
+
+from collections.abc import Sequence
+
+from findry.arrays import Integers, Mask
+from findry.backends.local.segment import Segment
+from findry.backends.local.value_keys import field_prefix, key_range
+from findry.query.tree import Equals, Exists, Range, Test
+
+
+def passing(segment: Segment, tests: Sequence[Test]) -> Mask:
+    """Whether each document passes any of the tests."""
+    mask = segment.values.mask(rows for test in tests for rows in _rows(segment, test))
+    for test in tests:
+        if test.field == "id":  # ids have a table of their own
+            mask[_docs_by_id(segment, test)] = True
+        elif isinstance(test, Exists) and test.field in segment.fields:  # prose has no keys
+            mask |= segment.has_words_in(test.field)
+    return mask
+
+
+def _rows(segment: Segment, test: Test) -> list[range]:
+    if isinstance(test, Exists):
+        prefix = field_prefix(test.field)
+        return [segment.values.rows_with(prefix), segment.values.rows_with(prefix[:-1] + b".")]
+    return [segment.values.rows(*key_range(test))]
+
+
+def _docs_by_id(segment: Segment, test: Test) -> Integers:
+    if isinstance(test, Exists):
+        return segment.id_docs
+    ends = Range("id", test.value, test.value) if isinstance(test, Equals) else test
+
+    def rank(end: object, after: bool) -> int:
+        return segment.ids.rank(str(end).encode(errors="surrogatepass") + b"\0" * after)
+
+    first = 0 if ends.low is None else rank(ends.low, after=not ends.includes_low)
+    last = None if ends.high is None else rank(ends.high, after=ends.includes_high)
+    return segment.id_docs[first:last]

@@ -1,0 +1,16 @@
+from findry.arrays import Array, Bytes, Counts
+
+def count_words(tokens: Counts, word_count: int) -> Counts: ...
+def renumber(tokens: Counts, numbers: Counts) -> None: ...
+def pack_stream(
+    tokens: Counts, chunk_tokens: Counts, counted: Bytes
+) -> tuple[Bytes, Counts, Counts]: ...
+def invert(
+    terms: Counts,
+    term_count: int,
+    run_starts: Counts,
+    run_ends: Counts,
+    run_fields: Array,
+    run_docs: Counts,
+) -> tuple[Counts, Array, Counts, Counts]: ...
+def count_documents(terms: Counts, term_count: int, doc_tokens: Counts) -> Counts: ...

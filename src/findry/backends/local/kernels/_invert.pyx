@@ -1,0 +1,116 @@
+"""Turns word order into what a segment stores: postings by term, and a compact stream.
+
+These kernels read only arrays that the builder has just made, so they check nothing.
+"""
+
+from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.string cimport memcpy
+
+import numpy as np
+
+
+cdef struct Tally:
+    uint32_t run  # the last run that held the term, counting from 1
+    uint32_t position
+
+
+def count_words(const uint32_t[::1] tokens, size_t word_count):
+    """How often each word occurs. Unlike `np.bincount`, it doesn't copy the tokens to widen them."""
+    counts = np.zeros(word_count, np.uint32)
+    cdef uint32_t[::1] view = counts
+    cdef Py_ssize_t at
+    with nogil:
+        for at in range(tokens.shape[0]):
+            view[tokens[at]] += 1
+    return counts
+
+
+def renumber(uint32_t[::1] tokens, const uint32_t[::1] numbers):
+    """Replace each token with `numbers[token]`, in place."""
+    cdef Py_ssize_t at
+    with nogil:
+        for at in range(tokens.shape[0]):
+            tokens[at] = numbers[tokens[at]]
+
+
+def pack_stream(const uint32_t[::1] tokens, const uint32_t[::1] chunk_tokens, const uint8_t[::1] counted):
+    """Write each word number in 1 to 4 bytes, whose lowest two bits give the size.
+
+    Gives the stream, each chunk's offset in it, and how many `counted` words each chunk holds.
+    """
+    cdef size_t chunks = len(chunk_tokens) - 1, chunk, at, size = 0
+    stream = np.zeros(4 * len(tokens) + 4, np.uint8)
+    offsets, lengths = np.zeros(chunks + 1, np.uint32), np.zeros(chunks, np.uint32)
+    cdef uint8_t[::1] out = stream
+    cdef uint32_t[::1] offset_view = offsets, length_view = lengths
+    cdef uint32_t word, extra, length
+    with nogil:
+        for chunk in range(chunks):
+            length = 0
+            for at in range(chunk_tokens[chunk], chunk_tokens[chunk + 1]):
+                word = tokens[at]
+                length += counted[word]
+                extra = (word >= 1u << 6) + (word >= 1u << 14) + (word >= 1u << 22)
+                word = word << 2 | extra
+                memcpy(&out[size], &word, 4)
+                size += 1 + extra
+            offset_view[chunk + 1], length_view[chunk] = size, length
+    return stream[: size + 4], offsets, lengths
+
+
+def invert(
+    const uint32_t[::1] terms, size_t term_count, const uint32_t[::1] run_starts,
+    const uint32_t[::1] run_ends, const uint16_t[::1] run_fields, const uint32_t[::1] run_docs,
+):
+    """One posting for each distinct term in each run of tokens, by a counting sort.
+
+    Gives where each term's postings start, and their fields, documents and counts, in run order.
+    """
+    cdef uint32_t[:, ::1] memory = np.zeros((term_count + 1, 2), np.uint32)
+    cdef Tally* tallies = <Tally*>&memory[0, 0]
+    cdef Tally* tally
+    starts = np.zeros(term_count + 1, np.uint32)
+    cdef uint32_t[::1] start_view = starts
+    cdef uint32_t runs = len(run_starts), run, term, posting
+    cdef size_t at
+    with nogil:
+        for run in range(runs):
+            for at in range(run_starts[run], run_ends[run]):
+                tally = &tallies[terms[at]]
+                tally.position += tally.run != run + 1
+                tally.run = run + 1
+        for term in range(term_count):
+            start_view[term + 1] = start_view[term] + tallies[term].position
+            tallies[term] = Tally(0, start_view[term])
+
+    cdef size_t total = start_view[term_count]
+    fields, docs, counts = np.empty(total, np.uint16), np.empty(total, np.uint32), np.zeros(total, np.uint32)
+    cdef uint16_t[::1] field_view = fields
+    cdef uint32_t[::1] doc_view = docs, count_view = counts
+    with nogil:
+        for run in range(runs):
+            for at in range(run_starts[run], run_ends[run]):
+                tally = &tallies[terms[at]]
+                tally.position += tally.run != run + 1
+                tally.run = run + 1
+                posting = tally.position - 1
+                field_view[posting], doc_view[posting] = run_fields[run], run_docs[run]
+                count_view[posting] += 1
+    return starts, fields, docs, counts
+
+
+def count_documents(const uint32_t[::1] terms, size_t term_count, const uint32_t[::1] doc_tokens):
+    """How many documents hold each term, in any field."""
+    memory = np.zeros((term_count + 1, 2), np.uint32)
+    cdef uint32_t[:, ::1] view = memory
+    cdef Tally* tallies = <Tally*>&view[0, 0]
+    cdef Tally* tally
+    cdef uint32_t docs = len(doc_tokens) - 1, doc
+    cdef size_t at
+    with nogil:
+        for doc in range(docs):
+            for at in range(doc_tokens[doc], doc_tokens[doc + 1]):
+                tally = &tallies[terms[at]]
+                tally.position += tally.run != doc + 1
+                tally.run = doc + 1
+    return memory[:term_count, 1].copy()

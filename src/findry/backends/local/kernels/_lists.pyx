@@ -1,0 +1,133 @@
+"""Finds the posting lists behind a query word."""
+
+cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.stdlib cimport free
+
+from findry._buffer cimport reserve
+from findry.backends.local.kernels._postings cimport CHUNK_FIELD, END, count_here, is_sound, open_list, seek, step
+
+import numpy as np
+
+from findry.errors import DamagedIndexError
+
+
+@cython.final
+cdef class Postings:
+    """Every list of a segment. A term's lists are checked the first time that they are opened."""
+
+    def __init__(
+        self, name, const uint8_t[::1] data not None, const uint32_t[::1] offsets not None,
+        uint32_t doc_count, uint32_t chunk_count, uint32_t field_count,
+    ):
+        self.name, self.data, self.offsets = name, data, offsets
+        self.doc_count, self.chunk_count, self.field_count = doc_count, chunk_count, field_count
+        self.checked = np.zeros(len(offsets), np.uint8)
+
+    def lists(self, dict weights not None, int64_t field=-1, exact=()):
+        """The lists of some terms, given with their weights, in one field or in all."""
+        cdef Lists lists = Lists()
+        terms = sorted(weights)
+        lists.owners.append(self)
+        lists.word.field = field
+        lists.word.terms, lists.word.exact = lists.keep(terms), lists.keep(sorted(exact))
+        for term in terms:
+            self.append_lists(lists, term, weights[term])
+        return lists
+
+    cdef int append_lists(self, Lists lists, size_t term, double weight) except -1:
+        if term + 1 >= <size_t>self.offsets.shape[0] or not (
+            self.offsets[term] <= self.offsets[term + 1] <= self.data.shape[0] - 16
+        ):
+            raise DamagedIndexError(self.name, "a term's postings are out of bounds")
+        cdef const uint8_t* at = &self.data[self.offsets[term]]
+        cdef const uint8_t* end = &self.data[self.offsets[term + 1]]
+        cdef Word* word = &lists.word
+        cdef Cursor cursor
+        cdef bint of_chunks
+        while at < end:
+            at = open_list(&cursor, at, end)
+            of_chunks = cursor.field == CHUNK_FIELD
+            if at == NULL or not (self.checked[term] or (
+                (of_chunks or cursor.field < self.field_count)
+                and is_sound(cursor, end, self.chunk_count if of_chunks else self.doc_count)
+            )):
+                raise DamagedIndexError(self.name, "a posting list is malformed")
+            cursor.weight = weight
+            if of_chunks:
+                reserve(<void**>&lists.chunk_cursors, &lists.chunk_cursor_capacity, word.chunk_cursor_count + 1, sizeof(Cursor))
+                lists.chunk_cursors[word.chunk_cursor_count] = cursor
+                word.chunk_cursors = lists.chunk_cursors
+                word.chunk_cursor_count += 1
+            elif word.field in (-1, cursor.field):
+                reserve(<void**>&lists.cursors, &lists.cursor_capacity, word.cursor_count + 1, sizeof(Cursor))
+                lists.cursors[word.cursor_count] = cursor
+                word.cursors = lists.cursors
+                word.cursor_count += 1
+                word.postings += cursor.total
+        self.checked[term] = True
+        return 0
+
+
+@cython.final
+cdef class Lists:
+    """One query word in one segment: its terms, and a cursor at the start of each of their lists."""
+
+    def __cinit__(self):
+        self.owners = []
+
+    def __dealloc__(self):
+        free(self.cursors)
+        free(self.chunk_cursors)
+
+    cdef Numbers keep(self, numbers) except *:
+        cdef size_t count = len(numbers), index
+        cdef bytes memory = PyBytes_FromStringAndSize(NULL, 4 * count)
+        cdef uint32_t* values = <uint32_t*><char*>memory
+        for index in range(count):
+            values[index] = numbers[index]
+        self.owners.append(memory)
+        return Numbers(values, count)
+
+    def narrow(self, list spellings not None):
+        """Match only these spellings in the stream."""
+        self.word.only = self.word.exact = self.keep(sorted(spellings))
+
+    def replace_postings(self, Postings postings not None):
+        """Read the lists of the only term in `postings` instead, keeping the lists of chunks."""
+        self.word.cursor_count = self.word.postings = 0
+        self.owners.append(postings)
+        postings.append_lists(self, 0, 1)
+
+    def postings(self):
+        """Every posting, list after list: fields, documents and counts."""
+        cdef uint32_t[:, ::1] out = np.empty((3, self.word.postings), np.uint32)
+        cdef Cursor cursor
+        cdef size_t index, at = 0
+        with nogil:
+            for index in range(self.word.cursor_count):
+                cursor = self.cursors[index]
+                while cursor.doc != END:
+                    out[0, at], out[1, at], out[2, at] = cursor.field, cursor.doc, count_here(&cursor)
+                    at += 1
+                    step(&cursor)
+        return tuple(out.base)
+
+    def counts_in(self, uint32_t doc):
+        """The field, count and weight of each list that holds the document."""
+        cdef Cursor cursor
+        cdef size_t index
+        found = []
+        for index in range(self.word.cursor_count):
+            cursor = self.cursors[index]
+            if doc < END and seek(&cursor, doc) == doc:
+                found.append((cursor.field, count_here(&cursor), cursor.weight))
+        return found
+
+
+@cython.final
+cdef class Clause:
+    """One query word in every segment. A document that holds it scores at least `floor`."""
+
+    def __init__(self, tuple lists not None, double idf, double floor=0):
+        self.lists, self.idf, self.floor = lists, idf, floor

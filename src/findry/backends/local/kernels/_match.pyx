@@ -1,0 +1,169 @@
+"""Which documents meet a Boolean condition.
+
+A condition is a `Clause`, or one of (ALL, conditions), (ANY, conditions), (NOT, condition),
+(MASK, one mask for each segment) and (PHRASE, clauses, slop).
+
+Matching has two steps, as in Lucene. `advance` leaps to a document that may match, using postings
+alone; `holds` settles it, reading word order if it must. Top-k search asks the second only about
+documents that score well enough.
+"""
+
+cimport cython
+from libc.stdlib cimport calloc, free, malloc
+from libc.string cimport memchr, memcpy
+
+from findry.backends.local.kernels._lists cimport Clause, Word, word_in
+from findry.backends.local.kernels._postings cimport END, seek, step
+from findry.backends.local.kernels._stream cimport MOST_WORDS, begin_scan, find_phrase
+
+import numpy as np
+
+cdef enum:
+    IS_WORD, IS_ALL, IS_ANY, IS_NOT, IS_MASK, IS_PHRASE
+
+ALL, ANY, NOT, MASK, PHRASE = IS_ALL, IS_ANY, IS_NOT, IS_MASK, IS_PHRASE
+
+
+cdef uint32_t advance(Node* node, uint32_t target) noexcept nogil:
+    """The first document from `target` on that may match. Targets never fall."""
+    cdef uint32_t doc = END
+    cdef size_t index
+    cdef const uint8_t* found
+    if node.doc >= target:
+        return node.doc
+    if target >= node.doc_count:
+        pass
+    elif node.kind == IS_WORD:
+        for index in range(node.count):
+            doc = min(doc, seek(&node.cursors[index], target))
+    elif node.kind == IS_ANY:
+        for index in range(node.count):
+            doc = min(doc, advance(&node.children[index], target))
+    elif node.kind == IS_MASK:
+        found = <const uint8_t*>memchr(node.mask + target, 1, node.doc_count - target)
+        doc = found - node.mask if found else END
+    elif node.kind == IS_NOT:
+        doc = target
+    else:
+        doc, index = target, 0
+        while index < node.count and doc != END:
+            target = advance(&node.children[index], doc)
+            index = index + 1 if target == doc or index == 0 else 0
+            doc = target
+    node.doc = doc
+    return doc
+
+
+cdef int holds(Node* node, uint32_t doc) except -1 nogil:
+    cdef size_t index
+    if advance(node, doc) != doc:
+        return False
+    if node.is_exact:
+        return True
+    if node.kind == IS_NOT:
+        return not holds(node.children, doc)
+    if node.kind == IS_PHRASE:
+        return find_phrase(node.scan, doc, node.slop, 1) > 0
+    for index in range(node.count):
+        if holds(&node.children[index], doc) == (node.kind == IS_ANY):
+            return node.kind == IS_ANY
+    return node.kind == IS_ALL
+
+
+cdef int mark(Node* node, uint8_t* matches) except -1 nogil:
+    cdef size_t index
+    cdef uint32_t doc
+    if node.kind == IS_ANY:
+        for index in range(node.count):
+            mark(&node.children[index], matches)
+    elif node.kind == IS_WORD:
+        for index in range(node.count):
+            while node.cursors[index].doc != END:
+                matches[node.cursors[index].doc] = True
+                step(&node.cursors[index])
+    else:
+        doc = advance(node, 0)
+        while doc != END:
+            matches[doc] = matches[doc] or holds(node, doc)
+            doc = advance(node, doc + 1)
+    return 0
+
+
+cdef void release(Node* node) noexcept:
+    cdef size_t index
+    if node.children:
+        for index in range(node.count):
+            release(&node.children[index])
+    if node.scan:
+        free(node.scan.found)
+    free(node.children)
+    free(node.cursors)
+    free(node.scan)
+
+
+cdef void* checked(void* memory) except NULL:
+    if memory == NULL:
+        raise MemoryError()
+    return memory
+
+
+@cython.final
+cdef class Matcher:
+    """A condition in one segment. It reads forwards, once."""
+
+    def __init__(self, condition, segment, Py_ssize_t number, uint32_t doc_count):
+        self.condition = condition
+        self.build(&self.root, condition, segment, number, doc_count)
+
+    def __dealloc__(self):
+        release(&self.root)
+
+    cdef int build(self, Node* node, condition, segment, Py_ssize_t number, uint32_t doc_count) except -1:
+        cdef const Word* word
+        cdef const uint8_t[::1] mask
+        cdef size_t index, at
+        node.doc, node.doc_count, node.is_exact = -1, doc_count, True
+        if isinstance(condition, Clause):
+            word = word_in(<Clause>condition, number)
+            node.kind, node.count, node.cost = IS_WORD, word.cursor_count, word.postings
+            if node.count:
+                node.cursors = <Cursor*>checked(malloc(node.count * sizeof(Cursor)))
+                memcpy(node.cursors, word.cursors, node.count * sizeof(Cursor))
+            return 0
+
+        node.kind, operand = condition[0], condition[1]
+        node.cost = 0 if node.kind == IS_ANY else doc_count
+        if node.kind == IS_MASK:
+            mask = operand[number].view(np.uint8)
+            if mask.shape[0] != doc_count:
+                raise ValueError("a mask doesn't fit its segment")
+            node.mask = &mask[0]
+            return 0
+        if node.kind == IS_PHRASE:
+            if not 0 < len(operand) <= MOST_WORDS:
+                raise ValueError("a phrase has too many words, or none")
+            node.slop, node.scan = condition[2], <Scan*>checked(calloc(1, sizeof(Scan)))
+            begin_scan(node.scan, segment.stream, operand, number)
+
+        children = [operand] if node.kind == IS_NOT else operand
+        node.children = <Node*>checked(calloc(len(children) + 1, sizeof(Node)))
+        node.count, node.is_exact = len(children), node.kind in (IS_ALL, IS_ANY)
+        for index in range(node.count):
+            self.build(&node.children[index], children[index], segment, number, doc_count)
+            node.is_exact &= node.children[index].is_exact
+            if node.kind == IS_ANY:
+                node.cost += node.children[index].cost
+            elif node.kind != IS_NOT:  # the rarest child leads
+                node.cost, at = min(node.cost, node.children[index].cost), index
+                while at and node.children[at].cost < node.children[at - 1].cost:
+                    node.children[at], node.children[at - 1] = node.children[at - 1], node.children[at]
+                    at -= 1
+        return 0
+
+    def matches(self):
+        """Whether each document of the segment matches."""
+        matches = np.zeros(self.root.doc_count, np.uint8)
+        cdef uint8_t[::1] view = matches
+        with nogil:
+            mark(&self.root, &view[0])
+        return matches.view(bool)

@@ -1,0 +1,102 @@
+# Reading a posting list. docs/format.md gives the layout.
+#
+# A posting is its distance from the start of its block, not from the posting before. That costs
+# about three bits more, and lets a cursor search a block without unpacking it.
+
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+
+cdef enum:
+    BLOCK = 64
+    END = 0x7FFFFFFF
+    CHUNK_FIELD = 0xFFFF  # the list of chunks, in long documents, that hold the term
+
+# No posting of a list or block has a higher count than `top_count`, nor fewer words to each
+# occurrence than `sparseness` stands for. That bounds BM25 for any k1 and b.
+cdef packed struct Peak:
+    uint8_t top_count
+    uint8_t sparseness
+
+cdef packed struct Skip:
+    uint32_t last
+    uint32_t offset
+    uint8_t width
+    uint8_t count_bits
+    Peak peak
+
+cdef struct Cursor:
+    const Skip* skips  # NULL if there is only one block
+    const uint8_t* data
+    uint32_t total, blocks, field
+    Peak peak
+    double weight
+    # The current block and posting.
+    const uint8_t* bits
+    Skip skip
+    uint32_t block, base, size, index, doc
+
+
+cdef inline uint64_t packed_at(const uint8_t* bits, uint32_t width, uint32_t index) noexcept nogil:
+    cdef uint64_t eight = 0
+    memcpy(&eight, bits + (index * width >> 3), 8)
+    return eight >> (index * width & 7) & ((<uint64_t>1 << width) - 1)
+
+
+cdef inline uint32_t doc_at(const Cursor* cursor, uint32_t index) noexcept nogil:
+    return cursor.base + <uint32_t>(packed_at(cursor.bits, cursor.skip.width, index) >> cursor.skip.count_bits)
+
+
+cdef inline uint32_t count_here(const Cursor* cursor) noexcept nogil:
+    cdef uint64_t packed = packed_at(cursor.bits, cursor.skip.width, cursor.index)
+    return 1 + <uint32_t>(packed & ((<uint64_t>1 << cursor.skip.count_bits) - 1))
+
+
+cdef inline void enter_block(Cursor* cursor, uint32_t block) noexcept nogil:
+    """Move to the first posting of a block, or to the end."""
+    if block >= cursor.blocks:
+        cursor.doc = END
+        return
+    cursor.skip = cursor.skips[block]
+    cursor.block, cursor.index = block, 0
+    cursor.base = cursor.skips[block - 1].last + 1 if block else 0
+    cursor.size = min(<uint32_t>BLOCK, cursor.total - block * BLOCK)
+    cursor.bits = cursor.data + cursor.skip.offset
+    cursor.doc = doc_at(cursor, 0)
+
+
+cdef inline void step(Cursor* cursor) noexcept nogil:
+    cursor.index += 1
+    if cursor.index < cursor.size:
+        cursor.doc = doc_at(cursor, cursor.index)
+    else:
+        enter_block(cursor, cursor.block + 1)
+
+
+cdef inline uint32_t seek(Cursor* cursor, uint32_t target) noexcept nogil:
+    """Move to the first posting at or after `target`, and return its document."""
+    cdef uint32_t at, size, half
+    if cursor.doc >= target:
+        return cursor.doc
+    if cursor.skip.last < target:
+        at = cursor.block + 1
+        while at + 8 < cursor.blocks and cursor.skips[at + 7].last < target:
+            at += 8
+        while at < cursor.blocks and cursor.skips[at].last < target:
+            at += 1
+        enter_block(cursor, at)
+        if cursor.doc >= target:
+            return cursor.doc
+    at, size = cursor.index, cursor.size - 1 - cursor.index
+    while size > 1:  # the posting at `at` is before the target, and the one at `at + size` is not
+        half = size >> 1
+        at += half if doc_at(cursor, at + half) < target else 0
+        size -= half
+    cursor.index = at + 1
+    cursor.doc = doc_at(cursor, at + 1)
+    return cursor.doc
+
+
+cdef const uint8_t* open_list(Cursor* cursor, const uint8_t* at, const uint8_t* end) noexcept nogil
+cdef bint is_sound(Cursor cursor, const uint8_t* end, uint32_t limit) noexcept nogil
+cdef double least_words_per_count(Peak peak) noexcept nogil

@@ -1,0 +1,46 @@
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+from findry.backends.local.kernels._lists cimport Word
+
+
+cdef enum:
+    MOST_WORDS = 64  # one bit each
+
+cdef struct Order:
+    const uint8_t* stream
+    const uint32_t* chunk_offsets
+    const uint16_t* chunk_fields
+    const uint32_t* chunk_characters
+    const uint32_t* doc_chunks
+    const uint32_t* word_terms
+    const uint8_t* word_spans
+    uint32_t word_count
+
+cdef struct Occurrence:
+    uint64_t words  # a bit for each query word that the token matches
+    uint64_t exact  # and for each that it spells as typed
+    uint64_t reach  # and for each that ends a matched beginning of the phrase here
+    int64_t start  # positions, which count plain words
+    int64_t end
+    uint32_t chunk
+    uint32_t token  # within the chunk
+    bint in_phrase
+
+cdef struct Scan:
+    const Order* order
+    const Word* words[MOST_WORDS]
+    int word_count
+    uint64_t sieve[16]  # a bit for each wanted term, modulo 1,024
+    int64_t position
+    Occurrence* found
+    size_t count, capacity
+
+
+cdef class Stream:
+    cdef Order order
+    cdef object arrays
+    cdef uint32_t doc_count, term_count
+
+
+cdef int begin_scan(Scan* scan, Stream stream, clauses, Py_ssize_t segment) except -1
+cdef int find_phrase(Scan* scan, uint32_t doc, int slop, size_t wanted) except -1 nogil

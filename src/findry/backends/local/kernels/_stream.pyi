@@ -1,0 +1,35 @@
+from findry.arrays import Array, Bytes, Counts, Floats, Integers
+from findry.backends.local.kernels._lists import Clause, Lists
+
+SHORT_CHUNKS: int
+MOST_SCANNED_WORDS: int
+
+class Stream:
+    def __init__(
+        self,
+        name: object,
+        stream: Bytes,
+        chunk_offsets: Counts,
+        chunk_fields: Array,
+        chunk_characters: Counts,
+        doc_chunks: Counts,
+        word_terms: Counts,
+        word_spans: Bytes,
+        doc_count: int,
+        term_count: int,
+        field_count: int,
+    ) -> None: ...
+    def occurrences(
+        self,
+        clauses: list[Clause],
+        weights: Floats,
+        segment: int,
+        docs: Integers,
+        base: int,
+        chunks: int,
+    ) -> Integers: ...
+    def phrases(
+        self, clauses: list[Clause], segment: int, doc: int, slop: int, wanted: int
+    ) -> Integers: ...
+    def tally(self, docs: Integers) -> tuple[Counts, Counts]: ...
+    def postings(self, lists: Lists, docs: Integers) -> tuple[Counts, Counts, Counts]: ...

@@ -1,0 +1,25 @@
+from libc.stdint cimport uint8_t, uint32_t
+from libc.string cimport memcmp
+
+
+cdef struct Text:
+    const uint8_t* data
+    size_t size
+
+
+cdef class StringTable:
+    cdef readonly object letters, offsets
+    cdef const uint8_t* data
+    cdef const uint32_t* starts
+    cdef size_t count
+
+    cdef size_t lower_bound(self, Text key, size_t low, size_t high) noexcept nogil
+
+
+cdef inline Text text_at(StringTable table, size_t row) noexcept nogil:
+    return Text(table.data + table.starts[row], table.starts[row + 1] - table.starts[row])
+
+
+cdef inline int compare(Text a, Text b) noexcept nogil:
+    cdef int order = memcmp(a.data, b.data, min(a.size, b.size))
+    return order if order else (a.size > b.size) - (a.size < b.size)

@@ -1,0 +1,144 @@
+"""Sorted tables of byte strings: ids, terms, spellings and field values."""
+
+cimport cython
+from libc.stdint cimport int64_t, uint64_t
+from libc.stdlib cimport qsort
+from libc.string cimport memcpy
+
+import numpy as np
+
+
+cdef extern from "Python.h":
+    const char* PyUnicode_AsUTF8AndSize(object text, Py_ssize_t* size) except NULL
+
+
+cdef struct Entry:
+    Text text
+    size_t index
+
+
+cdef Text text_of(object string) except *:
+    """The UTF-8 bytes of a str, or the bytes of a bytes, which the object goes on owning."""
+    cdef Py_ssize_t size = 0
+    cdef const char* data
+    if isinstance(string, bytes):
+        return Text(<const uint8_t*><const char*>string, len(<bytes>string))
+    data = PyUnicode_AsUTF8AndSize(string, &size)
+    return Text(<const uint8_t*>data, size)
+
+
+cdef int compare_entries(const void* a, const void* b) noexcept nogil:
+    cdef const Entry* left = <const Entry*>a
+    cdef const Entry* right = <const Entry*>b
+    return compare(left.text, right.text) or (1 if left.index > right.index else -1)
+
+
+@cython.final
+cdef class StringTable:
+    """Strings laid end to end in `letters`, in rising order of their bytes."""
+
+    def __init__(self, const uint8_t[::1] letters not None, const uint32_t[::1] offsets not None):
+        cdef size_t row
+        cdef bint falls = False
+        if len(offsets) == 0 or offsets[len(offsets) - 1] != len(letters):
+            raise ValueError("a string table doesn't end where its offsets do")
+        self.count = len(offsets) - 1
+        for row in range(self.count):
+            falls |= offsets[row] > offsets[row + 1]
+        if falls:
+            raise ValueError("a string table's offsets go backwards")
+        self.letters, self.offsets = letters.base, offsets.base
+        self.data, self.starts = &letters[0], &offsets[0]
+
+    def __len__(self):
+        return self.count
+
+    def __getitem__(self, size_t row):
+        if row >= self.count:
+            raise IndexError(row)
+        return self.data[self.starts[row] : self.starts[row + 1]]
+
+    cdef size_t lower_bound(self, Text key, size_t low, size_t high) noexcept nogil:
+        cdef size_t middle
+        while low < high:
+            middle = (low + high) // 2
+            if compare(text_at(self, middle), key) < 0:
+                low = middle + 1
+            else:
+                high = middle
+        return low
+
+    def rank(self, key):
+        """How many strings come before `key`."""
+        return self.lower_bound(text_of(key), 0, self.count)
+
+    def find(self, key):
+        """The first row that holds `key`, or -1."""
+        cdef Text text = text_of(key)
+        cdef size_t row = self.lower_bound(text, 0, self.count)
+        return <Py_ssize_t>row if row < self.count and compare(text_at(self, row), text) == 0 else -1
+
+    def repeats(self):
+        """Whether each string is the same as the next."""
+        repeats = np.zeros(self.count, np.uint8)
+        cdef uint8_t[::1] flags = repeats
+        cdef size_t row
+        for row in range(1, self.count):
+            flags[row - 1] = compare(text_at(self, row - 1), text_at(self, row)) == 0
+        return repeats.view(bool)
+
+    def shared_with(self, StringTable other not None):
+        """Whether each of this table's strings is in the other."""
+        shared = np.zeros(self.count, np.uint8)
+        cdef uint8_t[::1] flags = shared
+        cdef size_t row, at = 0, step
+        cdef Text key
+        with nogil:
+            for row in range(other.count):
+                key, step = text_at(other, row), 1
+                while at + step < self.count and compare(text_at(self, at + step), key) < 0:
+                    step *= 2
+                at = self.lower_bound(key, at, min(at + step, self.count))
+                while at < self.count and compare(text_at(self, at), key) == 0:
+                    flags[at] = True
+                    at += 1
+        return shared.view(bool)
+
+
+def sort_strings(list strings not None, bint distinct):
+    """A table of the strings, and each one's row in it. Equal strings keep their order."""
+    cdef size_t count = len(strings), index, at, end, size = 0, rows = 0
+    cdef uint8_t[::1] memory = np.empty(2 * count * sizeof(Entry) + 1, np.uint8)
+    cdef Entry* given = <Entry*>&memory[0]
+    cdef Entry* entries = given + count
+    cdef uint64_t[::1] heads = np.zeros(count, np.uint64)
+    cdef Text text
+    for index in range(count):
+        text = text_of(strings[index])
+        given[index] = Entry(text, index)
+        size += text.size
+        for at in range(min(text.size, 8u)):
+            heads[index] |= <uint64_t>text.data[at] << (56 - 8 * at)
+
+    # Sorting the first eight bytes as numbers leaves only short runs to compare as strings.
+    cdef const int64_t[::1] order = np.argsort(heads)
+    letters, offsets = np.empty(size, np.uint8), np.zeros(count + 1, np.uint32)
+    string_rows = np.empty(count, np.uint32)
+    cdef uint8_t[::1] letter_view = letters
+    cdef uint32_t[::1] offset_view = offsets, row_view = string_rows
+    with nogil:
+        at = 0
+        for end in range(count):
+            entries[end] = given[order[end]]
+            if end + 1 == count or heads[order[end + 1]] != heads[order[end]]:
+                if end > at:
+                    qsort(entries + at, end + 1 - at, sizeof(Entry), compare_entries)
+                at = end + 1
+        for index in range(count):
+            text = entries[index].text
+            if not (distinct and index and compare(text, entries[index - 1].text) == 0):
+                memcpy(&letter_view[offset_view[rows]], text.data, text.size)
+                offset_view[rows + 1] = offset_view[rows] + text.size
+                rows += 1
+            row_view[entries[index].index] = rows - 1
+    return StringTable(letters[: offsets[rows]], offsets[: rows + 1]), string_rows

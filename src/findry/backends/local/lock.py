@@ -1,0 +1,55 @@
+"""The writer's lock. The operating system holds it, so it dies with its process."""
+
+import fcntl
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+from findry.errors import LockedError
+
+FILE_NAME = "write.lock"
+_NOTE_BYTES = 256
+
+
+@contextmanager
+def write_lock(folder: Path, wait: float) -> Iterator[None]:
+    """Give up once a single holder has kept the lock for `wait` seconds."""
+    descriptor = os.open(folder / FILE_NAME, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    try:
+        _acquire(descriptor, folder, wait)
+        with suppress(OSError):  # a full disk mustn't stop the delete that would make room
+            os.pwrite(descriptor, _note().encode()[:_NOTE_BYTES].ljust(_NOTE_BYTES), 0)
+        yield
+    finally:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)  # a forked child would keep it past the close
+        os.close(descriptor)
+
+
+def _acquire(descriptor: int, folder: Path, wait: float) -> None:
+    holder, deadline, pause = None, 0.0, 0.0005
+    while True:
+        with suppress(BlockingIOError):
+            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        note = os.pread(descriptor, _NOTE_BYTES, 0).decode(errors="replace").strip()
+        if note != holder:
+            holder, deadline = note, time.monotonic() + wait
+        if time.monotonic() >= deadline:
+            raise LockedError(
+                f"{folder} is being written by {holder or 'another process'}. "
+                f"Waited {wait:g} s; try again when it has finished."
+            )
+        time.sleep(pause)
+        pause = min(2 * pause, 0.02)
+
+
+def _note() -> str:
+    program = Path(sys.argv[0]).name if sys.argv and sys.argv[0] else "python"
+    return (
+        f"process {os.getpid()} ({program:.60}, {threading.current_thread().name:.40}) "
+        f"on {os.uname().nodename:.60} since {datetime.now():%Y-%m-%d %H:%M:%S.%f}"
+    )

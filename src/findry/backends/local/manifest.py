@@ -1,0 +1,85 @@
+"""The manifest: the one file that says what an index holds. Replacing it is a commit."""
+
+import json
+import os
+import re
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from xxhash import xxh3_64_hexdigest
+
+from findry.analysis.languages import ANALYSER_VERSION
+from findry.backends.local.disk import sync_folder, write_durably
+from findry.errors import DamagedIndexError, FormatError
+from findry.settings import Schema
+
+FORMAT = 1
+FILE_NAME = "manifest.json"
+DRAFT_NAME = "manifest.json.new"
+DATA_FOLDER = "data"
+DATA_FILE = re.compile(r"[0-9a-f]{16}\.(segment|deleted|column|ledger)")
+
+
+@dataclass(frozen=True)
+class SegmentEntry:
+    """The files that make up one segment."""
+
+    file: str
+    deleted: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    schema: Schema
+    analyser: int = ANALYSER_VERSION
+    fallback_language: str | None = None  # for documents whose own is in doubt
+    segments: tuple[SegmentEntry, ...] = ()
+    ledgers: dict[str, str] = field(default_factory=dict)  # by source
+
+    def files(self) -> list[str]:
+        names = list(self.ledgers.values())
+        for entry in self.segments:
+            names += [entry.file, *filter(None, [entry.deleted]), *entry.columns.values()]
+        return names
+
+
+def new_file_name(extension: str) -> str:
+    """A name that is never used twice, so a reader can't mistake one file for another."""
+    return f"{os.urandom(8).hex()}.{extension}"
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    body = asdict(manifest)
+    text = json.dumps({"format": FORMAT, "checksum": _checksum(body), **body})
+    draft = folder / DRAFT_NAME
+    write_durably(draft, text.encode())
+    sync_folder(folder / DATA_FOLDER)  # the files that it names must reach the disk before it does
+    draft.replace(folder / FILE_NAME)
+    sync_folder(folder)  # until then a power cut can lose the rename
+
+
+def parse_manifest(data: bytes, path: Path) -> Manifest:
+    try:
+        body = json.loads(data)
+        if (version := body.pop("format")) > FORMAT or body["analyser"] > ANALYSER_VERSION:
+            raise FormatError(
+                f"{path.parent} was written by a newer Findry (format {version}; this one reads "
+                f"up to {FORMAT}). Upgrade Findry to open it."
+            )
+        if version != FORMAT or body.pop("checksum") != _checksum(body):
+            raise DamagedIndexError(path, "its checksum doesn't match")
+        schema = body.pop("schema")
+        fields = tuple((str(role), str(name)) for role, name in schema.pop("fields"))
+        segments = tuple(SegmentEntry(**entry) for entry in body.pop("segments"))
+        manifest = Manifest(Schema(fields=fields, **schema), segments=segments, **body)
+        if not all(map(DATA_FILE.fullmatch, manifest.files())):
+            raise DamagedIndexError(path, "it names a file that is not Findry's")
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        raise DamagedIndexError(path, "it is cut short or malformed") from error
+    return manifest
+
+
+def _checksum(body: dict[str, Any]) -> str:
+    return xxh3_64_hexdigest(json.dumps(body, sort_keys=True).encode())

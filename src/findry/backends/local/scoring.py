@@ -1,0 +1,73 @@
+"""BM25F over one snapshot: sets the kernel up, and explains its scores."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from findry.backends.local.kernels._top import Part, Ranker
+from findry.backends.local.plan import Scored
+from findry.backends.local.segment import Segment
+from findry.backends.local.visible import Visible
+from findry.backends.weighting import Weighting
+from findry.explanation import Explanation
+from findry.query.tree import Word
+
+
+class Scorer:
+    """A count is divided by base + slope × length, which is 1 − b + b × length / mean length."""
+
+    def __init__(self, parts: Sequence[Visible], bases: Sequence[int], weighting: Weighting) -> None:
+        self._parts = parts
+        self._k1 = weighting.k1
+        self._by_field = weighting.fields is not None
+        self._weights = dict(weighting.fields or ())
+        self._doc_count = sum(part.doc_count for part in parts)
+        body, title = (sum(part.total_lengths[side] for part in parts) for side in (0, 1))
+        titled = sum(part.title_count for part in parts) if self._by_field else self._doc_count
+        if not self._by_field:
+            body = title = body + title
+        self._base = max(1 - weighting.b, 1e-9)  # a document of stop words has no length
+        self._slopes = (
+            weighting.b * self._doc_count / max(body, 1),
+            weighting.b * titled / max(title, 1),
+        )
+        kernel_parts = tuple(map(self._kernel_part, parts, bases))
+        self.ranker = Ranker(kernel_parts, weighting.k1, self._base, *self._slopes)
+
+    def explain(self, scored: list[Scored], number: int, doc: int) -> Explanation:
+        segment, names = self._parts[number].segment, list(self._parts[number].segment.fields)
+        words = []
+        for leaf, binding, clauses, weight in scored:
+            for clause, note in zip(clauses, ("", ", misspelled,"), strict=False):
+                counts = clause.lists[number].counts_in(doc)
+                frequency = sum(
+                    share * count * self._per_count(segment, names[field], doc)
+                    for field, count, share in counts
+                )
+                if counts:
+                    saturation = frequency / (self._k1 + frequency)
+                    places = ", ".join(f"{count} in {names[field]}" for field, count, _ in counts)
+                    description = (
+                        f'"{leaf.spelling if isinstance(leaf, Word) else leaf.pattern}"{note}'
+                        f"{f' × {weight:g}' if weight != 1 else ''}: idf {clause.idf:.3f} "
+                        f"({binding.doc_freq:,} of {self._doc_count:,} documents) "
+                        f"× frequency {saturation:.3f} ({places})"
+                        f"{f' + {clause.floor:.3f} for being no near miss' if clause.floor else ''}"
+                    )
+                    score = weight * (clause.floor + clause.idf * saturation)
+                    words.append(Explanation(score, description))
+        name = "BM25F" if self._by_field else "BM25"
+        return Explanation(sum(word.value for word in words), name, tuple(words))
+
+    def _per_count(self, segment: Segment, field: str, doc: int) -> float:
+        is_title = field == "title"
+        by_field = segment.title_lengths if is_title else segment.body_lengths
+        length = int((by_field if self._by_field else segment.lengths)[doc])
+        return self._weights.get(field, 1.0) / (self._base + self._slopes[is_title] * length)
+
+    def _kernel_part(self, part: Visible, base: int) -> Part:
+        segment = part.segment
+        weights = np.array([self._weights.get(name, 1.0) for name in segment.fields], float)
+        body = segment.body_lengths if self._by_field else segment.lengths
+        title = segment.title_lengths if self._by_field else segment.lengths
+        return Part(segment, base, part.mask, weights, body, title, segment.fields.get("title", -1))

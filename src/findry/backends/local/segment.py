@@ -1,0 +1,201 @@
+"""Reads one segment. Each part is verified the first time that it is used."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from findry.arrays import Array, Bytes, Counts, Integers, Mask
+from findry.backends.local.array_file import ArrayFile
+from findry.backends.local.kernels._lists import Postings
+from findry.backends.local.kernels._stream import Stream
+from findry.backends.local.kernels._strings import StringTable
+from findry.backends.local.spellings import Spellings
+from findry.backends.local.store import Store
+from findry.backends.local.tables import read_table
+from findry.backends.local.value_keys import private_key, private_value
+from findry.backends.local.values import Values
+from findry.document import Document, decode
+
+
+class Segment:
+    """Documents are numbered from 0 in the order in which they were added.
+
+    A word is one spelling in one language, and a term is what the stemmer makes of it. A chunk is
+    about a paragraph of one text.
+    """
+
+    def __init__(self, file: ArrayFile) -> None:
+        self.file = file
+        self.doc_count: int = file.fact("doc_count", int)
+        self.fill: float = file.fact("fill", float)
+        self.fallback_language: str | None = file.fact("fallback_language", str | None)
+        self.fields = {str(name): number for number, name in enumerate(file.fact("fields", list))}
+        if not 0 < self.doc_count < 2**24:
+            raise file.damaged("its doc_count is malformed")
+
+    @cached_property
+    def ids(self) -> StringTable:
+        """In sorted order."""
+        return read_table(self.file, "ids")
+
+    @cached_property
+    def id_ranks(self) -> Counts:
+        """Each document's row in `ids`."""
+        ranks = self.file.array("id_ranks", np.uint32, self.doc_count)
+        if len(self.ids) != self.doc_count or ranks.max() >= self.doc_count:
+            raise self.file.damaged("its ids are malformed")
+        return ranks
+
+    @cached_property
+    def id_docs(self) -> Integers:
+        """The document in each row of `ids`."""
+        docs = np.zeros(self.doc_count, np.int64)
+        docs[self.id_ranks] = np.arange(self.doc_count)
+        return docs
+
+    @cached_property
+    def terms(self) -> StringTable:
+        return read_table(self.file, "terms")
+
+    @cached_property
+    def doc_freqs(self) -> Counts:
+        return self.file.array("doc_freqs", np.uint32, len(self.terms))
+
+    @cached_property
+    def word_terms(self) -> Counts:
+        terms = self.file.array("word_terms", np.uint32)
+        if len(terms) and terms.max() >= len(self.terms):
+            raise self.file.damaged("its word_terms are malformed")
+        return terms
+
+    @cached_property
+    def word_spans(self) -> Bytes:
+        return self.file.array("word_spans", np.uint8, len(self.word_terms))
+
+    @cached_property
+    def word_counts(self) -> Counts:
+        return self.file.array("word_counts", np.uint32, len(self.word_terms))
+
+    @cached_property
+    def words_per_term(self) -> Integers:
+        return np.bincount(self.word_terms, minlength=len(self.terms))
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.file, len(self.word_terms))
+
+    @cached_property
+    def body_lengths(self) -> Counts:
+        """Words outside the title, not counting stop words."""
+        return self.file.array("body_lengths", np.uint32, self.doc_count)
+
+    @cached_property
+    def title_lengths(self) -> Counts:
+        return self.file.array("title_lengths", np.uint32, self.doc_count)
+
+    @cached_property
+    def lengths(self) -> Counts:
+        return self.body_lengths + self.title_lengths
+
+    @cached_property
+    def chunk_fields(self) -> Array:
+        return self.file.array("chunk_fields", np.uint16)
+
+    @cached_property
+    def chunk_characters(self) -> Counts:
+        """Where each chunk starts in its text. A text's first chunk starts at 0, and no other."""
+        return self.file.array("chunk_characters", np.uint32, len(self.chunk_fields))
+
+    @cached_property
+    def chunk_offsets(self) -> Counts:
+        return self.file.array("chunk_offsets", np.uint32, len(self.chunk_fields) + 1)
+
+    @cached_property
+    def doc_chunks(self) -> Counts:
+        starts = self.file.array("doc_chunks", np.uint32, self.doc_count + 1)
+        if (starts[1:] < starts[:-1]).any() or starts[0] or starts[-1] != len(self.chunk_fields):
+            raise self.file.damaged("its doc_chunks are malformed")
+        return starts
+
+    @cached_property
+    def postings(self) -> Postings:
+        data = self.file.array("postings", np.uint8)
+        return self.postings_in(data, self.file.array("postings_offsets", np.uint32))
+
+    @cached_property
+    def stream(self) -> Stream:
+        return Stream(
+            self.file.path,
+            self.file.array("stream", np.uint8),
+            self.chunk_offsets,
+            self.chunk_fields,
+            self.chunk_characters,
+            self.doc_chunks,
+            self.word_terms,
+            self.word_spans,
+            self.doc_count,
+            len(self.terms),
+            len(self.fields),
+        )
+
+    @cached_property
+    def values(self) -> Values:
+        return Values(self.file, self.doc_count)
+
+    @cached_property
+    def _origin_rows(self) -> Integers:
+        return self.values.row_by_doc(self.values.rows_with(private_key("origin")))
+
+    @cached_property
+    def _store(self) -> Store:
+        return Store(self.file, self.doc_count)
+
+    def postings_in(self, data: Bytes, offsets: Counts) -> Postings:
+        sizes = self.doc_count, len(self.chunk_fields), len(self.fields)
+        return Postings(self.file.path, data, offsets, *sizes)
+
+    def find(self, id: str) -> int | None:
+        """The last document with this id. Any before it was replaced in the same write."""
+        key = id.encode(errors="surrogatepass")
+        row = self.ids.rank(key + b"\0") - 1
+        return int(self.id_docs[row]) if row >= 0 and self.ids[row] == key else None
+
+    def id_of(self, doc: int) -> str:
+        return self.ids[self.id_ranks.item(doc)].decode(errors="replace")
+
+    def origin_of(self, doc: int) -> str | None:
+        row = self._origin_rows.item(doc)
+        return private_value(self.values.keys[row]) if row >= 0 else None
+
+    def has_id_in(self, ids: StringTable) -> Mask:
+        shared = self.ids.shared_with(ids)
+        return shared[self.id_ranks] if shared.any() else shared
+
+    def has_words_in(self, field: str) -> Mask:
+        """Whether each document has any word in a field."""
+        chunks = (self.chunk_fields == self.fields.get(field, -1)) & (np.diff(self.chunk_offsets) > 0)
+        docs = np.zeros(self.doc_count, bool)
+        docs[np.repeat(np.arange(self.doc_count), np.diff(self.doc_chunks))[chunks]] = True
+        return docs
+
+    def documents(self, docs: Iterable[int]) -> Iterator[Document]:
+        for stored in self._store.read(docs):
+            try:
+                document = decode(stored)
+                if not isinstance(document, dict):
+                    raise ValueError(document)
+            except (ValueError, RecursionError) as error:
+                raise self.file.damaged("a stored document is malformed") from error
+            yield document
+
+    def check(self) -> None:
+        """Verify every checksum, and read every part."""
+        self.file.verify()
+        for name, part in vars(Segment).items():
+            if isinstance(part, cached_property):
+                getattr(self, name)
+        for term in range(len(self.terms)):
+            self.postings.lists({term: 1.0})
+        for _ in self.documents(range(self.doc_count)):
+            pass

@@ -1,0 +1,76 @@
+"""The documents themselves: one run of bytes, cut into zstd blocks of a fixed size."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import zstandard
+
+from findry.arrays import Array, offsets_of
+from findry.backends.local.array_file import ArrayFile
+
+# Reading a document unpacks a whole block. Doubling this saves 3% of the space.
+_BLOCK = 16_384
+
+
+class StoreBuilder:
+    def __init__(self) -> None:
+        self.size = 0
+        self._sizes: list[int] = []
+        self._pending = b""
+        self._blocks = bytearray()
+        self._block_sizes: list[int] = []
+        self._compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+
+    def extend(self, documents: list[bytes]) -> None:
+        self._sizes += map(len, documents)
+        data = memoryview(b"".join([self._pending, *documents]))
+        self.size += len(data) - len(self._pending)
+        whole = len(data) - len(data) % _BLOCK
+        for start in range(0, whole, _BLOCK):
+            self._compress(data[start : start + _BLOCK])
+        self._pending = bytes(data[whole:])
+
+    def arrays(self) -> dict[str, Array]:
+        if self._pending:
+            self._compress(self._pending)
+        return {
+            "store": np.frombuffer(self._blocks, np.uint8),
+            "store_blocks": offsets_of(self._block_sizes),
+            "store_documents": offsets_of(self._sizes),
+        }
+
+    def _compress(self, data: bytes | memoryview) -> None:
+        block = self._compressor.compress(data)
+        self._blocks += block
+        self._block_sizes.append(len(block))
+
+
+class Store:
+    def __init__(self, file: ArrayFile, doc_count: int) -> None:
+        self._file = file
+        self._data = file.array("store", np.uint8, verify=False).data  # zstd checks each block
+        self._blocks = file.array("store_blocks", np.uint32)
+        self._offsets = file.array("store_documents", np.uint32, doc_count + 1)
+
+    def read(self, docs: Iterable[int]) -> Iterator[bytes]:
+        """Documents in rising order share the work on their blocks."""
+        decompressor = zstandard.ZstdDecompressor()
+        current, block = -1, b""
+        for doc in docs:
+            start, end = self._offsets[doc : doc + 2].tolist()
+            parts = []
+            for number in range(start // _BLOCK, (end - 1) // _BLOCK + 1):
+                if number != current:
+                    current, block = number, self._unpack(decompressor, number)
+                parts.append(block[max(start - number * _BLOCK, 0) : end - number * _BLOCK])
+            yield b"".join(parts)
+
+    def _unpack(self, decompressor: zstandard.ZstdDecompressor, number: int) -> bytes:
+        try:
+            start, end = self._blocks[number : number + 2].tolist()
+            frame = zstandard.get_frame_parameters(self._data[start:end])
+            if frame.content_size > _BLOCK or not frame.has_checksum:
+                raise ValueError(number)
+            return decompressor.decompress(self._data[start:end])
+        except (zstandard.ZstdError, ValueError) as error:
+            raise self._file.damaged("a block of its documents is corrupt") from error

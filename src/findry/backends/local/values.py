@@ -1,0 +1,107 @@
+"""A segment's field values: sorted keys, each with the documents that have it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import numpy as np
+
+from findry.arrays import Array, Counts, Integers, Mask, offsets_of
+from findry.backends.local import value_keys
+from findry.backends.local.array_file import ArrayFile
+from findry.backends.local.kernels._strings import sort_strings
+from findry.backends.local.tables import read_table, table_arrays
+from findry.backends.local.value_keys import AFTER
+from findry.document import Value
+
+
+class ValuesBuilder:
+    def __init__(self) -> None:
+        self.size = 0
+        # The flag keeps True apart from 1.
+        self._given: defaultdict[tuple[str, Value, bool], list[int]] = defaultdict(list)
+        self._private: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+
+    def add(self, doc: int, values: list[tuple[str, Value]]) -> None:
+        self.size += len(values)
+        for field, value in values:
+            docs = self._given[field, value, isinstance(value, bool)]
+            if not docs or docs[-1] != doc:
+                docs.append(doc)
+
+    def add_to_all(self, field: str, value: str, docs: Iterable[int]) -> None:
+        self._given[field, value, False] += docs
+
+    def add_private(self, name: str, value: str, docs: Iterable[int]) -> None:
+        self._private[name, value] += docs
+
+    def arrays(self) -> dict[str, Array]:
+        docs_by_key = {value_keys.private_key(*key): docs for key, docs in self._private.items()}
+        for (field, value, _), docs in self._given.items():
+            for key in value_keys.keys_of(field, value):
+                docs_by_key[key] = docs_by_key[key] + docs if key in docs_by_key else docs
+        table, rows = sort_strings(list(docs_by_key), distinct=False)
+        lists = list(docs_by_key.values())
+        lists = [lists[index] for index in np.argsort(rows).tolist()]
+        return {
+            **table_arrays("values", table),
+            "value_starts": offsets_of([len(docs) for docs in lists]),
+            "value_docs": np.fromiter(chain.from_iterable(lists), np.uint32),
+        }
+
+
+class Values:
+    def __init__(self, file: ArrayFile, doc_count: int) -> None:
+        self.keys = read_table(file, "values")
+        self._doc_count = doc_count
+        self._starts = file.array("value_starts", np.uint32, len(self.keys) + 1)
+        self._docs = file.array("value_docs", np.uint32, int(self._starts[-1]))
+        if (self._starts[1:] <= self._starts[:-1]).any() or self._docs.max(initial=0) >= doc_count:
+            raise file.damaged("its values are malformed")
+
+    def rows(self, low: bytes, high: bytes) -> range:
+        first = self.keys.rank(low)
+        return range(first, max(first, self.keys.rank(high)))
+
+    def rows_with(self, prefix: bytes) -> range:
+        return self.rows(prefix, prefix + AFTER * 9)
+
+    def rows_of(self, key: bytes) -> range:
+        return self.rows(key, key + b"\0")
+
+    def docs(self, rows: range) -> Counts:
+        """The documents that have each of some keys, one key after another."""
+        return self._docs[self._starts[rows.start] : self._starts[rows.stop]]
+
+    def mask(self, ranges: Iterable[range]) -> Mask:
+        """Whether each document has any of the keys."""
+        mask = np.zeros(self._doc_count, bool)
+        for rows in ranges:
+            mask[self.docs(rows).astype(np.intp)] = True
+        return mask
+
+    def counts(self, rows: range, mask: Mask | None) -> Iterator[tuple[bytes, int]]:
+        """Each key that a document in the mask has, and how many have it."""
+        starts = self._starts[rows.start : rows.stop + 1].astype(np.int64)
+        counts = np.diff(starts)
+        if mask is not None and rows:
+            counts = np.add.reduceat(mask[self.docs(rows)], starts[:-1] - starts[0], dtype=np.int64)
+        held = np.flatnonzero(counts)
+        for row, count in zip(held.tolist(), counts[held].tolist(), strict=True):
+            yield self.keys[rows.start + row], count
+
+    def row_by_doc(self, rows: range, highest: bool = False) -> Integers:
+        """Each document's lowest or highest key among some, or -1."""
+        sizes = np.diff(self._starts[rows.start : rows.stop + 1])
+        entries = np.repeat(np.arange(rows.start, rows.stop), sizes)
+        found = np.full(self._doc_count, -1 if highest else rows.stop)
+        (np.maximum if highest else np.minimum).at(found, self.docs(rows), entries)
+        found[found == rows.stop] = -1
+        return found
+
+    def fields(self) -> Iterator[str]:
+        row, end = 0, self.keys.rank(value_keys.PRIVATE)
+        while row < end:
+            name = self.keys[row].partition(b"\0")[0]
+            yield name.decode(errors="replace")
+            row = max(row + 1, self.keys.rank(name + b"\1"))

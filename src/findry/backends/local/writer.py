@@ -1,0 +1,122 @@
+"""The `Writer` protocol over local segments. Whoever makes one holds the lock."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from findry.backends.local.array_file import write_arrays
+from findry.backends.local.commit import Commit, OpenFiles
+from findry.backends.local.disk import storage_errors
+from findry.backends.local.draft import Draft
+from findry.backends.local.kernels._strings import sort_strings
+from findry.backends.local.lexicon import Lexicon
+from findry.backends.local.manifest import DATA_FILE, new_file_name, write_manifest
+from findry.backends.local.merging import next_merge
+from findry.backends.local.plan import Planner
+from findry.backends.local.snapshot import LocalSnapshot
+from findry.backends.local.value_keys import private_key
+from findry.backends.local.vocabulary import Vocabulary
+from findry.backends.writer import Derivation
+from findry.document import DocumentReader, Record
+from findry.errors import StorageError
+from findry.query.tree import Query
+from findry.settings import Schema
+
+_DELETE_BATCH = 100_000
+_log = logging.getLogger("findry")
+
+
+class LocalWriter:
+    def __init__(
+        self, files: OpenFiles, latest: Callable[[], Commit], derivations: Sequence[Derivation]
+    ) -> None:
+        self._files = files
+        self._latest = latest
+        self._derivations = derivations
+        self.roll_back()  # which also clears away what a killed writer left
+
+    def snapshot(self) -> LocalSnapshot:
+        return self._base.snapshot(None)
+
+    def add(self, records: Iterable[Record]) -> int:
+        return self._draft.add(records)
+
+    def delete(self, ids: Iterable[str]) -> int:
+        count, remaining = 0, iter(ids)
+        while batch := [id.encode(errors="surrogatepass") for id in islice(remaining, _DELETE_BATCH)]:
+            table, _ = sort_strings(batch, distinct=True)
+            count += self._draft.delete([part.segment.has_id_in(table) for part in self._draft.parts])
+        return count
+
+    def delete_matching(self, condition: Query) -> int:
+        parts = self._draft.parts
+        lexicon = Lexicon(parts, Vocabulary(parts), self._base.manifest.schema.lemmas)
+        return self._draft.delete(Planner(lexicon, parts).masks(condition))
+
+    def delete_origins(self, origins: Iterable[str]) -> int:
+        keys = [private_key("origin", origin) for origin in origins]
+        tables = [part.segment.values for part in self._draft.parts]
+        return self._draft.delete([values.mask(map(values.rows_of, keys)) for values in tables])
+
+    def origins(self, prefix: str) -> dict[str, int]:
+        counts: Counter[str] = Counter()
+        for part in self._draft.parts:
+            counts.update(part.private_counts("origin", prefix))
+        return counts
+
+    def origins_of(self, ids: Collection[str]) -> dict[str, str | None]:
+        table, _ = sort_strings([id.encode(errors="surrogatepass") for id in ids], distinct=True)
+        found = {}
+        for part in self._draft.parts:
+            segment = part.segment
+            for doc in np.flatnonzero(part.among(segment.has_id_in(table))).tolist():
+                found[segment.id_of(doc)] = segment.origin_of(doc)
+        return found
+
+    def ledger(self, source: str) -> Any:
+        name = self._draft.ledgers.get(source)
+        return name and json.loads(self._files.file(name).array("json", np.uint8).tobytes())
+
+    def set_ledger(self, source: str, ledger: Any) -> None:
+        name, text = new_file_name("ledger"), json.dumps(ledger).encode()
+        with storage_errors(self._files.folder):
+            write_arrays(self._files.data_folder / name, {"json": np.frombuffer(text, np.uint8)}, {})
+        self._draft.ledgers[source] = name
+
+    def commit(self) -> None:
+        self._publish()
+        try:
+            while places := self._draft.settle_language()[:1] or next_merge(self._draft.parts):
+                self._draft.rewrite(places)
+                self._publish()
+        except StorageError as error:  # the write itself is safe, and the next will try again
+            _log.warning("Put off merging segments. %s", error)
+            self.roll_back()
+
+    def compact(self, schema: Schema | None = None) -> None:
+        """Rewrite every segment, under a new schema if one is given."""
+        self._draft.rewrite_under(schema or self._base.manifest.schema)
+        self.commit()
+
+    def roll_back(self) -> None:
+        self._base = self._latest()
+        self._draft = Draft(self._files, self._base)
+        self.reader = DocumentReader(self._base.manifest.schema)
+        # Going by the manifest on disk, this is right even if a commit failed half way.
+        with suppress(OSError):
+            for path in self._files.data_folder.iterdir():
+                if path.name not in self._base.files and DATA_FILE.fullmatch(path.name):
+                    path.unlink()
+
+    def _publish(self) -> None:
+        manifest = self._draft.finish(self._derivations)
+        if manifest != self._base.manifest:
+            with storage_errors(self._files.folder):
+                write_manifest(self._files.folder, manifest)
+            self.roll_back()

@@ -1,0 +1,101 @@
+"""The `Snapshot` protocol: all that ranking may know about a collection."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from findry.arrays import Array, Floats, Integers
+from findry.backends.weighting import Weighting
+from findry.document import Contents, Document, Value
+from findry.explanation import Explanation
+from findry.query.fields import Catalogue
+from findry.query.tree import Leaf, Query
+
+
+class SortKey(NamedTuple):
+    field: str
+    descending: bool
+
+
+class Occurrences(NamedTuple):
+    """Where a query's words stand in some documents: one entry each, by document and position."""
+
+    leaves: list[Leaf]  # the words that score, in the query's order
+    weights: Floats  # of each of those: its idf times its weight in the query
+    rows: Integers  # which of the documents asked about
+    words: Integers  # which of `leaves`
+    exact: Integers  # 1 if spelled as typed
+    starts: Integers  # counted in words, with a wide gap between one value and the next
+    ends: Integers
+
+
+class Mark(NamedTuple):
+    """A query word in one of a document's texts."""
+
+    text: int  # which of `Contents.texts`
+    start: int  # in characters
+    end: int
+    word: int  # equal for occurrences of the same query word
+    weight: float
+
+
+class Spelling(NamedTuple):
+    text: str
+    occurrences: int
+    edits: int = 0
+
+
+class Snapshot(Catalogue, Protocol):
+    """The documents that one audience could see at one moment. It never changes.
+
+    Documents go by numbers that hold only within the snapshot. Statistics and vocabulary cover
+    exactly these documents, so nothing deleted or hidden can affect an answer.
+    """
+
+    def filtered(self, condition: Query) -> "Snapshot":
+        """The same snapshot, in which only documents that meet the condition can match."""
+
+    def top(
+        self, query: Query, weighting: Weighting, depth: int, order: Sequence[SortKey] = ()
+    ) -> tuple[Integers, Floats]:
+        """The first matches and their scores: by `order`, then by score, then by id."""
+
+    def explain(self, query: Query, weighting: Weighting, doc: int) -> Explanation: ...
+
+    def count(self, query: Query) -> int: ...
+
+    def facet(self, query: Query, field: str) -> list[tuple[Value, int]]:
+        """How many matches have each value of a field."""
+
+    def occurrences(self, query: Query, docs: Integers) -> Occurrences:
+        """Of a long document, only the paragraphs that match best are reported."""
+
+    def marks(self, query: Query, doc: int, contents: Contents, paragraphs: int) -> list[Mark]:
+        """What to highlight in a document's best paragraphs, in order."""
+
+    def has_match(self, leaf: Leaf) -> bool:
+        """Whether any document holds any form of the word."""
+
+    def spelling_count(self, spelling: str) -> int:
+        """How often the word occurs, with or without its accents."""
+
+    def near_spellings(self, spelling: str, edits: int) -> list[Spelling]:
+        """The other words within some edits."""
+
+    def completions(self, prefix: str, limit: int) -> list[Spelling]:
+        """The commonest words that begin with the prefix."""
+
+    def find(self, id: str) -> int | None: ...
+
+    def ids(self, docs: Integers) -> list[str]: ...
+
+    def document(self, doc: int) -> Document: ...
+
+    def documents(self) -> Iterator[Document]: ...
+
+    def contents(self, document: Document) -> Contents:
+        """A document as this snapshot's index read it."""
+
+    def column(self, name: str, docs: Integers) -> Array:
+        """A row of derived data for each document."""
+
+    def column_names(self) -> Collection[str]: ...

@@ -1,0 +1,22 @@
+"""The one scoring function that a backend runs itself, since it has to prune with it."""
+
+import math
+from typing import NamedTuple
+
+
+class Weighting(NamedTuple):
+    """BM25 in Lucene's form, or BM25F (Robertson, Zaragoza and Taylor 2004).
+
+    Without `fields`, a document is one bag of words. With them, a match counts as much as its
+    field's weight, 1 if unlisted, and the title's length is normalised apart from the rest.
+    """
+
+    k1: float = 1.2
+    b: float = 0.75
+    fields: tuple[tuple[str, float], ...] | None = None
+
+
+def inverse_doc_freq(doc_freq: int, doc_count: int) -> float:
+    """Lucene's idf, which is never negative (Kamphuis et al. 2020)."""
+    doc_freq = min(doc_freq, doc_count)
+    return math.log(1 + (doc_count - doc_freq + 0.5) / (doc_freq + 0.5))

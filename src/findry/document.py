@@ -1,0 +1,221 @@
+"""What Findry sees in a document: an id, texts to search, values to filter by, and an audience."""
+
+import json
+import math
+from collections.abc import Mapping
+from datetime import date
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeAlias
+
+import orjson
+
+from findry.errors import DocumentError, LimitError
+from findry.settings import Schema
+
+Document: TypeAlias = dict[str, Any]
+Value: TypeAlias = str | int | float | bool
+
+MOST_BYTES = 128 * 2**20
+MOST_FIELDS = 10_000
+DEEPEST = 64
+LONGEST_ID = 2048
+LONGEST_VALUE = 256  # a longer string is prose: it is searched, but not filtered or sorted by
+LONGEST_FLOAT_LIST = 100  # a longer one is a vector, which is only stored
+
+HEADING_FIELD = "sections.heading"
+_UNSEARCHED = frozenset({"id", "_id", "url", "lang", "date", "links", "access"})
+
+
+class Section(NamedTuple):
+    """A part of a document's `text`, from the character `start` up to the next section."""
+
+    start: int = 0
+    heading: str | None = None
+    anchor: str | None = None
+    page: int | None = None
+
+
+class Contents:
+    """A document's fields, flattened. A nested field has a dotted name, such as `author.name`."""
+
+    __slots__ = ("groups", "language", "sections", "texts", "values")
+
+    def __init__(self) -> None:
+        self.texts: list[tuple[str, str]] = []  # by field, then in the document's order
+        self.values: list[tuple[str, Value]] = []
+        self.sections: list[Section] = []
+        self.language: str | None = None
+        self.groups: list[str] | None = None  # who may see it; None for everyone
+
+
+class Record(NamedTuple):
+    """A checked document, ready for a writer."""
+
+    id: str
+    stored: bytes
+    contents: Contents
+    origin: str | None = None  # the file that it was read from
+
+
+class DocumentReader:
+    """Reads documents under one index's names for the fields that have a meaning."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._roles = {name: role for role, name in schema.fields}
+        self._id_names = (*(name for role, name in schema.fields if role == "id"), "id", "_id")
+
+    def role_of(self, name: str) -> str:
+        """The name under which a field is indexed."""
+        return self._roles.get(name, name)
+
+    def record(self, document: object, origin: str | None = None, id: str | None = None) -> Record:
+        """Check a document. One that is already in the index brings its `id` along."""
+        if type(document) is not dict:
+            if not isinstance(document, Mapping):
+                kind = type(document).__name__
+                raise DocumentError(f'a document is an object like {{"id": …}}, not a {kind}.')
+            document = dict(document)
+        contents = self.contents(document)
+        return Record(id or self.id_of(document), _encode(document), contents, origin)
+
+    def id_of(self, document: Document) -> str:
+        for name in self._id_names:
+            if name in document:
+                return checked_id(document[name])
+        raise DocumentError(f'the document has no id. Give it a field "{self._id_names[0]}".')
+
+    def contents(self, document: Document) -> Contents:
+        contents = Contents()
+        for name, value in document.items():
+            field = self._roles.get(name, name)
+            if field == "text" and type(value) is str:
+                contents.texts.append((field, value))
+            elif field == "sections" and (sections := _sections(value)):
+                contents.sections = sections
+                contents.texts += [(HEADING_FIELD, one.heading) for one in sections if one.heading]
+            elif field == "lang" and isinstance(value, str):
+                contents.language = value.strip() or None
+            elif field not in ("id", "_id") or not isinstance(value, str | int):
+                if field == "access":
+                    contents.groups = _groups(value, contents.groups)
+                _flatten(_checked_name(field), value, contents, 1)
+        if len(contents.texts) > 1:
+            contents.texts.sort(key=itemgetter(0))
+        if len(contents.texts) > MOST_FIELDS and len(dict(contents.texts)) > MOST_FIELDS:
+            raise LimitError(f"the document has more than {MOST_FIELDS:,} text fields.")
+        return contents
+
+
+def checked_id(value: object) -> str:
+    """An id as the string that it stands for."""
+    if isinstance(value, str):
+        if 0 < len(value) <= LONGEST_ID:
+            return value
+        raise DocumentError(f"an id has 1 to {LONGEST_ID:,} characters, not {len(value):,}.")
+    if hasattr(value, "__index__") and not isinstance(value, bool):
+        return str(value)
+    raise DocumentError(f"an id is a string or an integer, not {value!r:.60}.")
+
+
+def decode(stored: bytes) -> Document:
+    """The document that a record's `stored` bytes stand for."""
+    document: Document = json.loads(stored) if stored[:1] == b" " else orjson.loads(stored)
+    return document
+
+
+def _encode(document: Document) -> bytes:
+    try:
+        stored = orjson.dumps(document, _plain)
+    except TypeError:
+        # orjson can't write integers past 64 bits, and would read them back as floats. The
+        # leading space tells `decode` to use the exact parser.
+        try:
+            stored = b" " + json.dumps(document, ensure_ascii=False, default=_plain).encode()
+        except UnicodeEncodeError as error:
+            half = ascii(error.object[error.start])
+            raise DocumentError(f"{half} is half of a character. Repair the text.") from None
+        except ValueError as error:
+            raise DocumentError(f"the document isn't JSON: {error}") from None
+    if len(stored) > MOST_BYTES:
+        raise LimitError(f"the document is over {MOST_BYTES >> 20} MiB. Split it into parts.")
+    return stored
+
+
+def _plain(value: Any) -> Any:
+    """The JSON counterpart of a date, a mapping or a NumPy value."""
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise DocumentError(f"a {type(value).__name__} isn't JSON. Convert it to a string or a list.")
+
+
+def _flatten(field: str, value: object, contents: Contents, depth: int) -> None:
+    if isinstance(value, str):
+        if field in _UNSEARCHED:
+            longest = LONGEST_ID
+        else:
+            contents.texts.append((field, value))
+            longest = 0 if field == "text" else LONGEST_VALUE
+        if 0 < len(value) <= longest:
+            contents.values.append((field, value))
+    elif isinstance(value, int | float):
+        if isinstance(value, float) and not math.isfinite(value):
+            raise DocumentError(f'field "{field}" is {value}, which JSON lacks. Use None for it.')
+        contents.values.append((field, value))
+    elif value is None:
+        pass
+    elif depth >= DEEPEST:
+        raise LimitError(f'field "{field:.60}" is nested more than {DEEPEST} deep.')
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            _flatten(f"{field}.{_checked_name(name)}", item, contents, depth + 1)
+    elif isinstance(value, list | tuple):
+        is_vector = len(value) > LONGEST_FLOAT_LIST and all(
+            type(item) is float and math.isfinite(item) for item in value
+        )
+        for item in () if is_vector else value:
+            _flatten(field, item, contents, depth + 1)
+    else:
+        try:
+            plain = _plain(value)
+        except DocumentError as error:
+            raise DocumentError(f'field "{field}": {error}') from None
+        _flatten(field, plain, contents, depth + 1)
+
+
+def _checked_name(name: object) -> str:
+    if not isinstance(name, str) or "\0" in name:
+        raise DocumentError(f"a field's name is a string with no zero byte, not {name!r:.60}.")
+    return name
+
+
+def _sections(value: object) -> list[Section]:
+    """The sections, or none if the field is just a namesake with another shape."""
+    sections = []
+    for item in value if isinstance(value, list) else ():
+        if not isinstance(item, dict) or not item.keys() <= set(Section._fields):
+            return []
+        section = Section(**item)
+        if not (
+            type(item.get("start")) is int
+            and 0 <= section.start <= MOST_BYTES
+            and isinstance(section.heading, str | None)
+            and isinstance(section.anchor, str | None)
+            and isinstance(section.page, int | None)
+        ):
+            return []
+        sections.append(section)
+    return sorted(sections, key=itemgetter(0))
+
+
+def _groups(access: object, earlier: list[str] | None) -> list[str] | None:
+    """Who may see a document. A value that isn't understood lets nobody in."""
+    names = [access] if isinstance(access, str) else access
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        return []
+    if "public" in names:
+        return earlier
+    return [name for name in names if name and (earlier is None or name in earlier)]

@@ -1,0 +1,69 @@
+"""Every error that a caller can cause. Each message names the cause and the way out."""
+
+from collections.abc import Iterable
+
+
+class FindryError(Exception):
+    """The base of all Findry's errors."""
+
+
+class UsageError(FindryError, ValueError):
+    """An argument or a setting is not valid."""
+
+
+class DocumentError(FindryError, ValueError):
+    """A document can't be indexed as it stands."""
+
+
+class QueryError(FindryError, ValueError):
+    """A filter, facet or sort order doesn't fit the index."""
+
+
+class LimitError(FindryError, ValueError):
+    """The input is past one of the limits in docs/limits.md."""
+
+
+class SourceError(FindryError):
+    """A file or folder can't be read."""
+
+
+class IndexNotFoundError(FindryError):
+    """There is no index at the path."""
+
+
+class IndexExistsError(FindryError):
+    """Something is already at the path."""
+
+
+class DamagedIndexError(FindryError):
+    """A file of the index is missing, truncated or altered."""
+
+    def __init__(self, file: object, problem: str) -> None:
+        super().__init__(file, problem)
+
+    def __str__(self) -> str:
+        file, problem = self.args
+        return f"{file} is damaged: {problem}. Restore a backup, or index the sources again."
+
+
+class FormatError(FindryError):
+    """A newer Findry wrote the index."""
+
+
+class LockedError(FindryError):
+    """Another writer holds the index."""
+
+
+class StorageError(FindryError):
+    """The operating system refused a read or a write, as when the disk is full."""
+
+
+def did_you_mean(name: object, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or lists a few when none is near."""
+    from difflib import get_close_matches
+
+    names = sorted(known)
+    folded = {candidate.casefold(): candidate for candidate in names}
+    if nearest := get_close_matches(str(name).casefold(), folded, n=1):
+        return f'Did you mean "{folded[nearest[0]]}"?'
+    return f"Choose from: {', '.join(names[:40])}{', …' if len(names) > 40 else ''}."

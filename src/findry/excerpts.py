@@ -1,0 +1,150 @@
+"""The best few words of a document for a query: snippets to show, and passages to pass on."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from findry.backends.snapshot import Mark
+from findry.document import HEADING_FIELD, Contents, Section
+
+# What counts as a word in a budget: text up to a space, or two characters of a script without any.
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff"
+_WORD = re.compile(f"[{_UNSPACED}]{{1,2}}[\u0e30-\u0e3a\u0e47-\u0e4e\u3099\u309a]*|[^\\s{_UNSPACED}]{{1,80}}")
+_SENTENCE_END = re.compile(r"[.!?:;]\s+|[。！？]\s*|\n\s*\n\s*")
+_CHARACTERS_PER_WORD = 5
+_LONGEST_WORD = 40  # on average, for deciding how much text to look at
+
+
+@dataclass(frozen=True)
+class Snippet:
+    """A piece of one field, exactly as written. `highlights` are (start, end) pairs in `text`."""
+
+    text: str
+    highlights: list[tuple[int, int]]
+    field: str = "text"
+    start: int = 0  # where it begins in the field
+    is_cut_short: bool = False  # whether the field goes on after it
+    section: Section = Section()
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Excerpt(NamedTuple):
+    snippet: Snippet
+    score: float
+
+
+def excerpts(contents: Contents, marks: list[Mark], words: int) -> Iterator[Excerpt]:
+    """Stretches of at most `words` words, from the best down. None overlap or cross a section.
+
+    The title is shown anyway, so if nothing else matches, the excerpt is the start of the text.
+    """
+    texts = contents.texts
+    remaining = [mark for mark in marks if texts[mark.text][0] not in ("title", HEADING_FIELD)]
+    if not remaining:
+        yield Excerpt(_opening(contents, marks, words), 0.0)
+    taken: list[tuple[int, int, int]] = []
+    while remaining:
+        cluster, score = _best_cluster(contents, remaining, words * _CHARACTERS_PER_WORD)
+        number = cluster[0].text
+        section, low, high = _section_around(contents, number, cluster[0].start)
+        for other, start, end in taken:
+            if other == number:
+                low = max(low, end) if end <= cluster[0].start else low
+                high = min(high, start) if start > cluster[0].start else high
+        start, end = _widened(texts[number][1], cluster, low, high, words)
+        yield Excerpt(_snippet(contents, number, start, end, marks, section), score)
+        taken.append((number, start, end))
+        remaining = [
+            mark
+            for mark in remaining
+            if mark is not cluster[0] and not (mark.text == number and mark.end > start and mark.start < end)
+        ]
+
+
+def marked_title(contents: Contents, marks: list[Mark]) -> Snippet:
+    for number, (field, text) in enumerate(contents.texts):
+        if field == "title":
+            return _snippet(contents, number, 0, len(text), marks, Section())
+    return Snippet("", [], "title")
+
+
+def _best_cluster(contents: Contents, marks: list[Mark], width: int) -> tuple[list[Mark], float]:
+    """The marks within some characters of each other that weigh most. Repeats add little."""
+    best, best_score, best_rank = marks[:1], 0.0, -1.0
+    for first, opening in enumerate(marks):
+        _, _, high = _section_around(contents, opening.text, opening.start)
+        limit, counts, score, end = min(opening.start + width, high), dict[int, int](), 0.0, first
+        for mark in islice(marks, first, first + 200):
+            if mark.text != opening.text or (mark.end > limit and end > first):
+                break
+            count = counts[mark.word] = counts.get(mark.word, 0) + 1
+            score += mark.weight / count**2
+            end += 1
+        spread = (marks[end - 1].end - opening.start) / width
+        is_prose = contents.texts[opening.text][0] == "text"
+        rank = score * (1 - 0.05 * min(spread, 1)) * (1 if is_prose else 0.7)
+        if rank > best_rank:
+            best, best_score, best_rank = marks[first:end], score, rank
+    return best, best_score
+
+
+def _section_around(contents: Contents, number: int, at: int) -> tuple[Section, int, int]:
+    field, text = contents.texts[number]
+    sections = contents.sections if field == "text" else []
+    after = bisect_right(sections, at, key=lambda section: section.start)
+    section = sections[after - 1] if after else Section()
+    end = sections[after].start if after < len(sections) else len(text)
+    return section, min(section.start, len(text)), min(end, len(text))
+
+
+def _widened(text: str, cluster: list[Mark], low: int, high: int, words: int) -> tuple[int, int]:
+    """Spend the budget around the cluster, starting at a sentence if one begins shortly before."""
+    first, last = cluster[0].start, max(mark.end for mark in cluster)
+    reach = words * _LONGEST_WORD
+    before = [word.start() for word in _WORD.finditer(text, max(low, first - reach), first + 1)]
+    anchor = before.pop() if before else first
+    after = [word.end() for word in islice(_WORD.finditer(text, anchor, high), words)]
+    spare = max(words - bisect_right(after, last - 1) - 1, 0)
+    lead = min(max(spare // 2, words - len(after)), len(before))
+    start = before[-lead] if lead else anchor
+    if lead < len(before) and (sentence := _SENTENCE_END.search(text, max(start - 2, low), anchor)):
+        start = max(sentence.end(), start)
+    ends = [word.end() for word in islice(_WORD.finditer(text, start, high), words)]
+    return start, ends[-1] if ends else start
+
+
+def _opening(contents: Contents, marks: list[Mark], words: int) -> Snippet:
+    """The start of the text, or else of the longest field."""
+    if not contents.texts:
+        return Snippet("", [])
+
+    def preference(number: int) -> tuple[bool, bool, int]:
+        field, text = contents.texts[number]
+        is_long = len(text) > 80
+        return field == "text" and bool(text.strip()), is_long or field == "title", is_long * len(text)
+
+    number = max(range(len(contents.texts)), key=preference)
+    spans = [word.span() for word in islice(_WORD.finditer(contents.texts[number][1]), words)]
+    start, end = (spans[0][0], spans[-1][1]) if spans else (0, 0)
+    section, _, _ = _section_around(contents, number, start)
+    return _snippet(contents, number, start, end, marks, section)
+
+
+def _snippet(
+    contents: Contents, number: int, start: int, end: int, marks: list[Mark], section: Section
+) -> Snippet:
+    field, text = contents.texts[number]
+    highlights: list[tuple[int, int]] = []
+    for mark in marks:
+        if mark.text == number and mark.start < end and mark.end > start:
+            first, last = max(mark.start, start) - start, min(mark.end, end) - start
+            if highlights and first <= highlights[-1][1]:
+                first, previous = highlights.pop()
+                last = max(last, previous)
+            highlights.append((first, last))
+    return Snippet(text[start:end], highlights, field, start, bool(_WORD.search(text, end)), section)

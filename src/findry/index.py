@@ -1,0 +1,167 @@
+"""The `Index`, which wires the parts together."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+from findry import settings
+from findry.analysis.languages import checked_language
+from findry.backends.local.backend import LocalBackend
+from findry.backends.snapshot import Snapshot
+from findry.document import DocumentReader, Record, checked_id
+from findry.errors import DocumentError, LimitError, UsageError
+from findry.query.parser import parse_filter
+from findry.query.tree import EVERYTHING
+from findry.settings import Schema, Settings
+from findry.view import Filter, View
+
+if TYPE_CHECKING:
+    from findry.sync import SyncReport
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_WAIT = 10.0
+
+
+class Index(View):
+    """Every document of a collection, to read and to change. Threads may share it."""
+
+    def __init__(self, path: PathLike, wait: float = _WAIT) -> None:
+        self.path = _folder(path)
+        self._open: LocalBackend | None = LocalBackend(self.path, wait)
+        own = _read_settings(self.path) or Settings(self._open.schema)
+        self._open.adopt(own.schema)
+        super().__init__(self._snapshot_for, own)
+
+    def add(self, documents: Iterable[Mapping[str, Any]]) -> int:
+        """Insert documents, replacing any with the same ids: all, or on an error none.
+
+        They are on disk when this returns. Gives their number.
+        """
+        if isinstance(documents, Mapping | str | bytes) or not isinstance(documents, Iterable):
+            raise UsageError("add takes a list of documents. For one, write add([document]).")
+        with self._backend.writer() as writer:
+            count = writer.add(_records(writer.reader, documents))
+            writer.commit()
+        return count
+
+    def delete(self, ids: Iterable[str | int] | None = None, *, filter: Filter | None = None) -> int:
+        """Delete documents by id, or those that pass a filter. Gives the number deleted."""
+        if (ids is None) == (filter is None):
+            raise UsageError("delete takes either a list of ids or a filter.")
+        if filter is None and (isinstance(ids, str | bytes | Mapping) or not isinstance(ids, Iterable)):
+            raise UsageError("delete takes a list of ids. For one, write delete([id]).")
+        with self._backend.writer() as writer:
+            if filter is None:
+                count = writer.delete(checked_id(id) for id in ids or () if id != "")
+            elif (condition := parse_filter(filter, writer.snapshot())) == EVERYTHING:
+                raise UsageError('An empty filter would delete everything. To mean that, use "id:*".')
+            else:
+                count = writer.delete_matching(condition)
+            writer.commit()
+        return count
+
+    def sync(self, source: PathLike, **options: Any) -> "SyncReport":
+        """Add, update and drop documents to match a folder or a file. See docs/files.md."""
+        from findry.sync import sync
+
+        with self._backend.writer() as writer:
+            return sync(writer, _folder(source), self.path, **options)
+
+    def view(self, groups: Iterable[str] = ()) -> View:
+        """The reading calls for an audience: public documents, and those of its groups."""
+        names = [groups] if isinstance(groups, str) or not isinstance(groups, Iterable) else list(groups)
+        if not all(isinstance(name, str) for name in names):
+            raise UsageError(f"groups is a list of names, not {groups!r:.60}.")
+        return View(partial(self._snapshot_for, frozenset(names)), self._settings)
+
+    def info(self) -> dict[str, Any]:
+        """What the index holds, and how it is stored."""
+        snapshot = self._snapshot()
+        fields = {name: snapshot.field(name)[1] for name in sorted(snapshot.field_names())}
+        return {
+            "path": str(self.path),
+            "documents": snapshot.doc_count,
+            "languages": snapshot.languages(),
+            "fields": {name: [str(one.name).lower() for one in kinds] for name, kinds in fields.items()},
+            **self._backend.facts(),
+        }
+
+    def check(self) -> None:
+        """Read every byte, and raise `DamagedIndexError` if any is not as it was written."""
+        self._backend.check()
+
+    def backup(self, path: PathLike) -> None:
+        """Copy the last finished write to a new folder. Writers may carry on meanwhile."""
+        self._backend.backup(_folder(path))
+
+    def compact(self) -> None:
+        """Rewrite the index, so that nothing of deleted documents is left in its files."""
+        with self._backend.writer() as writer:
+            writer.compact()
+
+    def close(self) -> None:
+        """Let go of the files. Results that were already returned stay readable."""
+        self._open = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"findry.open({str(self.path)!r})"
+
+    @property
+    def _backend(self) -> LocalBackend:
+        if (backend := self._open) is None:
+            raise UsageError(f"The index at {self.path} is closed. Open it again.")
+        return backend
+
+    def _snapshot_for(self, groups: frozenset[str] | None = None) -> Snapshot:
+        return self._backend.snapshot(groups)
+
+
+def create(path: PathLike, language: str | None = None, *, wait: float = _WAIT) -> Index:
+    """Make an index in a new or empty folder.
+
+    `language` is a code such as "en" for every document; without it, each one's is detected.
+    `wait` is how many seconds a write waits for another to finish.
+    """
+    folder, code = _folder(path), None if language is None else checked_language(language)
+    LocalBackend.create(folder, Schema(code), wait)
+    return Index(folder, wait)
+
+
+def open(path: PathLike, *, wait: float = _WAIT) -> Index:
+    """Open an index that exists. `wait` is as for `create`."""
+    return Index(path, wait)
+
+
+def _folder(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in os.fspath(path):
+        raise UsageError(f"{path!r:.60} is not a path.")
+    return Path(path).expanduser().resolve()
+
+
+def _read_settings(folder: Path) -> Settings | None:
+    file = folder / settings.FILE_NAME
+    if not file.is_file():
+        return None
+    found = settings.read_settings(file)
+    if found.schema.language is None:
+        return found
+    return replace(found, schema=replace(found.schema, language=checked_language(found.schema.language)))
+
+
+def _records(reader: DocumentReader, documents: Iterable[object]) -> Iterator[Record]:
+    for number, document in enumerate(documents, 1):
+        try:
+            record = reader.record(document)
+        except (DocumentError, LimitError) as error:
+            raise type(error)(f"Document {number}: {error} Nothing was added.") from None
+        yield record

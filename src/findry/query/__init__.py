@@ -1,0 +1,1 @@
+"""What did the searcher ask for? Text and filters become one tree."""

@@ -1,0 +1,155 @@
+"""What one operand means: words, a phrase, a wildcard, or a test on a field."""
+
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from findry.analysis.characters import UNSPACED, kind_of
+from findry.analysis.spelling import fold, spell
+from findry.errors import LimitError, QueryError
+from findry.query import words
+from findry.query.fields import Catalogue, Kind, known_field
+from findry.query.lexer import Operand
+from findry.query.tree import (
+    Boost,
+    Exists,
+    Query,
+    Range,
+    Wildcard,
+    Word,
+    all_of,
+    any_of,
+    replace_words,
+)
+from findry.query.values import COMPARISON, comparison, equality
+
+WIDEST_SLOP = 1000
+MOST_EDITS = 3
+_LETTERS_FOR_WILDCARDS = str.maketrans("*?", "xx")
+_TYPED = Kind.NUMBER | Kind.DATE | Kind.BOOLEAN
+
+
+class Role(IntEnum):
+    """What a part of a query does when it merely stands next to others."""
+
+    OPTIONAL = 0  # a match needs one such part, unless there is a required one
+    REQUIRED = 1
+    RESTRICTING = 2  # required, but not something to search for: a filter or an exclusion
+
+
+class Part(NamedTuple):
+    query: Query  # as an operand of AND, OR or NOT
+    role: Role
+    loose: Query  # as an optional part, where one word of `solar-powered` is enough
+
+    def boosted(self, weight: float) -> "Part":
+        if weight == 1:
+            return self
+        return Part(Boost(self.query, weight), self.role, Boost(self.loose, weight))
+
+
+def part_of(query: Query, role: Role) -> Part:
+    return Part(query, role, query)
+
+
+@lru_cache(maxsize=2**15)
+def text_part(text: str, field: str | None = None) -> Part | None:
+    """None if the text holds no word."""
+    role = Role.REQUIRED if field else Role.OPTIONAL
+    if text.isascii() and text.isalpha() and text.islower() and len(text) < 100:
+        return part_of(Word(text, field), role)
+    if patterns := _with_wildcards(text.rstrip("?!.,;"), field):
+        return Part(all_of(patterns), role, any_of(patterns))
+    query = words.together(text, field)
+    return None if query is None else Part(query, role, words.apart(text, field))
+
+
+def search_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part | None:
+    """An operand from a search box. A test that doesn't fit its field is taken as words."""
+    if operand.field is None:
+        return _words_part(operand, None)
+    field, kinds = catalogue.field(operand.field)
+    is_test = not operand.is_quoted and (operand.text == "*" or COMPARISON.fullmatch(operand.text))
+    found = _words_part(operand, field) if Kind.WORDS in kinds and not is_test else None
+    if found and not kinds & _TYPED:
+        return found
+    try:
+        test = _test(operand, field, kinds, catalogue, query_text)
+    except QueryError:
+        return found or text_part(f"{operand.field}:{operand.text}")
+    if found:
+        return part_of(any_of([found.query, test]), Role.REQUIRED)
+    return part_of(test, Role.RESTRICTING)
+
+
+def filter_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part:
+    """An operand from a filter, where a field's whole value must match unless it is prose."""
+    if operand.field is None:
+        raise QueryError(
+            f'"{operand.text:.60}" is not a filter. Write field:value, as in year:>2020 or '
+            'author:"Ada Lovelace".'
+        )
+    field, kinds = known_field(catalogue, operand.field, "filter by")
+    is_prose = Kind.WORDS in kinds and (field in ("title", "text") or kinds == Kind.WORDS)
+    if is_prose and operand.text != "*" and (found := _words_part(operand, field)):
+        return part_of(found.query, Role.RESTRICTING)
+    if operand.tilde is not None or operand.weight != 1:
+        raise QueryError(f'A filter on "{field}" can\'t have ~ or ^. Put the value in quotes.')
+    return part_of(_test(operand, field, kinds, catalogue, query_text), Role.RESTRICTING)
+
+
+def _test(operand: Operand, field: str, kinds: Kind, catalogue: Catalogue, query_text: str) -> Query:
+    text = operand.text
+    if not operand.is_quoted:
+        if text == "*":
+            return Exists(field)
+        if found := COMPARISON.fullmatch(text):
+            return comparison(field, kinds, found)
+        if text.endswith("*") and Kind.STRING in kinds:
+            return Range(field, text[:-1], text[:-1] + "\U0010ffff")
+        if field == "lang" and text == "auto":
+            from findry.analysis.detection import likeliest_language
+
+            text = likeliest_language(query_text.replace("lang:auto", ""), catalogue.languages())
+    return equality(field, kinds, text, loose=field != "id")
+
+
+def _words_part(operand: Operand, field: str | None) -> Part | None:
+    text, tilde = operand.text, operand.tilde
+    if operand.is_quoted:
+        slop = int(tilde) if tilde else None
+        if slop and slop > WIDEST_SLOP:
+            raise LimitError(f"Near words can be at most {WIDEST_SLOP:,} apart, not {slop:,}.")
+        query = words.phrase(text, field, slop or None)
+        return None if query is None else part_of(query, Role.REQUIRED).boosted(operand.weight)
+    part = text_part(text, field)
+    if part and tilde is not None:
+
+        def blur(word: Word) -> Word:
+            edits = min(int(tilde), MOST_EDITS) if tilde else 1 + (len(word.spelling) > 4)
+            return word._replace(edits=edits)
+
+        part = Part(replace_words(part.query, blur), part.role, replace_words(part.loose, blur))
+    return part and part.boosted(operand.weight)
+
+
+def _with_wildcards(text: str, field: str | None) -> list[Query]:
+    """The text's words and patterns, or nothing if it has no wildcard."""
+    if "*" not in text and "?" not in text:
+        return []
+    spans = [(one.start, one.end) for one in words.compounds(text.translate(_LETTERS_FOR_WILDCARDS))]
+    if len(spans) > 1 and "?" in text:  # a URL, or two sentences with no space between them
+        return []
+    found: list[Query] = []
+    for start, end in spans:
+        piece = text[start:end]
+        letters = piece.replace("*", "").replace("?", "")
+        if letters == piece:
+            found += filter(None, [words.together(piece, field)])
+        elif letters.isdecimal() and piece[0].isdecimal() and piece[-1].isdecimal():  # 6*7
+            return []
+        elif any(kind_of(ord(letter)) == UNSPACED for letter in letters):
+            return []
+        elif letters.strip("-_"):
+            found.append(Wildcard(fold(spell(piece)), field))
+    return found if any(isinstance(one, Wildcard) for one in found) else []

@@ -1,0 +1,201 @@
+"""Parses queries and filters. docs/queries.md describes the language.
+
+From loosest to tightest: standing side by side, OR, AND, then NOT and the signs.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+from findry.errors import LimitError, QueryError
+from findry.query.fields import Catalogue
+from findry.query.lexer import Close, Open, Operand, Operator, Token, is_shouted, tokens_of
+from findry.query.operands import Part, Role, filter_part, part_of, search_part, text_part
+from findry.query.tree import (
+    EVERYTHING,
+    NOTHING,
+    And,
+    Not,
+    Or,
+    Prefer,
+    Query,
+    Wildcard,
+    all_of,
+    any_of,
+)
+from findry.query.values import dict_filter
+from findry.query.words import plain_words
+
+LONGEST_QUERY = 32_768
+DEEPEST = 50
+MOST_COSTLY_WORDS = 32  # wildcards and word~, each of which searches the vocabulary
+
+AND, OR, NOT, MUST, MUST_NOT = Operator
+_Item: TypeAlias = Part | Operator | Open | Close | None
+
+
+def parse(text: str, catalogue: Catalogue, syntax: bool = True) -> Query:
+    """What someone typed. Anything that isn't valid syntax is taken as words."""
+    _check_length(text, "query")
+    if not syntax or (text.isascii() and text.islower() and text.replace(" ", "").isalpha()):
+        return plain_words(text)
+    if text.strip() == "*":
+        return EVERYTHING
+    tokens = tokens_of(text, lambda name: bool(catalogue.field(name)[1]), has_flags=True)
+    items = _items(tokens, lambda operand: search_part(operand, catalogue, text), is_strict=False)
+    return _Parser(items, is_strict=False).query()
+
+
+def parse_filter(given: str | Mapping[Any, object], catalogue: Catalogue, query: str = "") -> Query:
+    """A filter, in which a mistake is an error. `query` is what `lang:auto` looks at."""
+    if isinstance(given, Mapping):
+        return dict_filter(given, catalogue)
+    if not isinstance(given, str):
+        raise QueryError(f"A filter is a string or a dict, not a {type(given).__name__}.")
+    _check_length(given, "filter")
+    tokens = tokens_of(given, lambda name: True, has_flags=False)
+    items = _items(tokens, lambda operand: filter_part(operand, catalogue, query), is_strict=True)
+    return _Parser(items, is_strict=True).query() if items else EVERYTHING
+
+
+def _check_length(text: str, noun: str) -> None:
+    if len(text) > LONGEST_QUERY:
+        raise LimitError(f"A {noun} has at most {LONGEST_QUERY:,} characters, not {len(text):,}.")
+
+
+def _items(
+    tokens: list[Token], read: Callable[[Operand], Part | None], is_strict: bool
+) -> list[_Item]:
+    """Give each operand its meaning, and drop those that have none."""
+    items: list[_Item] = []
+    fields: list[str | None] = [None]  # what each open bracket passes on, as in tags:(a OR b)
+    costly = 0
+    for at, token in enumerate(tokens):
+        if isinstance(token, Operator):
+            if not (token is NOT and not is_strict and any(map(is_shouted, tokens[at + 1 : at + 2]))):
+                items.append(token)
+                continue
+            token = "not"
+        if isinstance(token, str) and not (is_strict or fields[-1]):
+            part = text_part(token)
+            costly += "*" in token or (part is not None and type(part.query) is Wildcard)
+        elif isinstance(token, Open | Close):
+            fields = [*fields, token.field or fields[-1]] if isinstance(token, Open) else fields[:-1]
+            if len(fields) > DEEPEST + 1:
+                raise LimitError(f"Brackets can be nested at most {DEEPEST} deep.")
+            items.append(token)
+            continue
+        else:
+            operand = Operand(token) if isinstance(token, str) else token
+            part = read(operand if operand.field else operand._replace(field=fields[-1]))
+            costly += not operand.is_quoted and (
+                operand.tilde is not None or "*" in operand.text or "?" in operand.text
+            )
+        if part:
+            items.append(part)
+        else:
+            costly -= isinstance(token, str) and "*" in token
+            if items and (items[-1] is MUST or items[-1] is MUST_NOT):
+                items.pop()
+    if costly > MOST_COSTLY_WORDS:
+        raise LimitError(f"A query has at most {MOST_COSTLY_WORDS} wildcards and words with ~.")
+    return items
+
+
+class _Parser:
+    """Recursive descent. Each rule gives None where there is nothing to search for."""
+
+    def __init__(self, items: list[_Item], is_strict: bool) -> None:
+        self._items = [*items, None, None, None]
+        self._at = 0
+        self._is_strict = is_strict
+
+    def query(self) -> Query:
+        part = self._sequence()
+        return part.loose if part else NOTHING
+
+    def _sequence(self) -> Part | None:
+        parts = []
+        while (item := self._items[self._at]) is not None and type(item) is not Close:
+            if part := self._disjunction():
+                parts.append(part)
+        if len(parts) > 1:
+            return _side_by_side(parts)
+        if parts and parts[0].role is not Role.OPTIONAL:
+            return part_of(parts[0].query, parts[0].role)
+        return parts[0] if parts else None
+
+    def _disjunction(self) -> Part | None:
+        parts = [self._conjunction()]
+        while self._items[self._at] is OR and self._operand_follows():
+            self._at += 1
+            parts.append(self._conjunction())
+        return parts[0] if len(parts) == 1 else _joined(Or, parts)
+
+    def _conjunction(self) -> Part | None:
+        items, parts = self._items, [self._unary()]
+        while True:
+            if items[self._at] is AND and self._operand_follows():
+                self._at += 1
+            elif items[self._at] is not NOT or items[self._at + 2] is not OR:  # a NOT b OR c
+                return parts[0] if len(parts) == 1 else _joined(And, parts)
+            parts.append(self._unary())
+
+    def _unary(self) -> Part | None:
+        item = self._items[self._at]
+        if type(item) is Part:
+            self._at += 1
+            return item
+        negations = musts = 0
+        while item in (NOT, MUST, MUST_NOT) and self._operand_follows():
+            musts += item is MUST
+            negations += item is not MUST
+            self._at += 1
+            item = self._items[self._at]
+        part = self._primary()
+        if part and negations % 2:
+            return part_of(Not(part.query), Role.RESTRICTING)
+        if part and (musts or negations):
+            return part_of(part.query, max(part.role, Role.REQUIRED))
+        return part
+
+    def _primary(self) -> Part | None:
+        item = self._items[self._at]
+        self._at += 1
+        if isinstance(item, Part):
+            return item
+        if isinstance(item, Operator):
+            if self._is_strict:
+                raise QueryError(f'"{item.value}" in the filter lacks a condition beside it.')
+            return text_part(item.value)
+        part, close = self._sequence(), self._items[self._at]
+        if self._is_strict and not (close and part):
+            raise QueryError("A bracket in the filter is empty, or is never closed.")
+        if not isinstance(close, Close):
+            return part
+        self._at += 1
+        return part and part.boosted(close.weight)
+
+    def _operand_follows(self) -> bool:
+        item = self._items[self._at + 1]
+        return not (item is None or item is AND or item is OR or type(item) is Close)
+
+
+def _joined(join: type[And] | type[Or], found: list[Part | None]) -> Part | None:
+    parts = [part for part in found if part]
+    if not parts:
+        return None
+    role = min([part.role for part in parts])
+    if join is Or:
+        return part_of(any_of([part.query for part in parts]), role)
+    return part_of(And(tuple([part.query for part in parts])), max(role, Role.REQUIRED))
+
+
+def _side_by_side(parts: list[Part]) -> Part:
+    optional = [part.loose for part in parts if part.role is Role.OPTIONAL]
+    others = [part.query for part in parts if part.role is not Role.OPTIONAL]
+    if any(part.role is Role.REQUIRED for part in parts):
+        required = all_of(others)
+        return part_of(Prefer(required, any_of(optional)) if optional else required, Role.REQUIRED)
+    if optional:
+        return part_of(all_of([any_of(optional), *others]), Role.OPTIONAL)
+    return part_of(all_of(others), Role.RESTRICTING)

@@ -1,0 +1,161 @@
+"""The query tree.
+
+Its shape decides which documents match. A match's score comes from the words that it holds,
+wherever they stand in the tree, except under `Not`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple, TypeAlias
+
+from findry.document import Value
+
+HEAVIEST = 1000.0
+
+
+class Word(NamedTuple):
+    """Any form of a word, and any spelling within `edits` of it.
+
+    A tuple, because every search hashes each of its words.
+    """
+
+    spelling: str
+    field: str | None = None
+    edits: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Wildcard:
+    """The spellings that fit a pattern, in which * is any letters and ? is one."""
+
+    pattern: str
+    field: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """Words in a row or, given a `slop`, in any order with that many others among them."""
+
+    words: tuple[Word, ...]
+    slop: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class And:
+    """With no children, every document."""
+
+    children: tuple["Query", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Or:
+    """With no children, no document. Stop words count only if it has nothing else."""
+
+    children: tuple["Query", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    child: "Query"
+
+
+@dataclass(frozen=True, slots=True)
+class Prefer:
+    """What `required` matches. The words of `optional` only add to the score."""
+
+    required: "Query"
+    optional: "Query"
+
+
+@dataclass(frozen=True, slots=True)
+class Boost:
+    child: "Query"
+    weight: float
+
+
+@dataclass(frozen=True, slots=True)
+class Equals:
+    """A field has this value. A `loose` string ignores case and accents."""
+
+    field: str
+    value: Value
+    loose: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Range:
+    """A field has a value between two ends of one type. A missing end is unbounded."""
+
+    field: str
+    low: str | float | datetime | None = None
+    high: str | float | datetime | None = None
+    includes_low: bool = True
+    includes_high: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Exists:
+    field: str
+
+
+Leaf: TypeAlias = Word | Wildcard
+Test: TypeAlias = Equals | Range | Exists
+Query: TypeAlias = Leaf | Test | Phrase | And | Or | Not | Prefer | Boost
+
+EVERYTHING = And(())
+NOTHING = Or(())
+
+
+def any_of(queries: Iterable[Query]) -> Query:
+    children: list[Query] = []
+    for query in queries:
+        children += query.children if type(query) is Or else (query,)
+    return children[0] if len(children) == 1 else Or(tuple(children))
+
+
+def all_of(queries: Iterable[Query]) -> Query:
+    children: list[Query] = []
+    for query in queries:
+        children += query.children if type(query) is And else (query,)
+    return children[0] if len(children) == 1 else And(tuple(children))
+
+
+def scored_parts(query: Query, weight: float = 1.0) -> Iterator[tuple[Leaf | Phrase, float]]:
+    """The words, wildcards and phrases that add to a score, in order, with their weights."""
+    match query:
+        case Word() | Wildcard() | Phrase():
+            yield query, weight
+        case And(children) | Or(children):
+            for child in children:
+                yield from scored_parts(child, weight)
+        case Prefer(required, optional):
+            yield from scored_parts(required, weight)
+            yield from scored_parts(optional, weight)
+        case Boost(child, factor):
+            yield from scored_parts(child, min(weight * factor, HEAVIEST))
+
+
+def scored_leaves(query: Query) -> dict[Leaf, float]:
+    """Each distinct word and wildcard that adds to a score, in order, with its total weight."""
+    weights: dict[Leaf, float] = {}
+    for part, weight in scored_parts(query):
+        for leaf in part.words if isinstance(part, Phrase) else (part,):
+            weights[leaf] = weights.get(leaf, 0.0) + weight
+    return weights
+
+
+def replace_words(query: Query, replacement: Callable[[Word], Query]) -> Query:
+    """Rewrite the words that are neither in a phrase nor excluded."""
+    match query:
+        case Word():
+            return replacement(query)
+        case And(children) | Or(children):
+            return type(query)(tuple([replace_words(child, replacement) for child in children]))
+        case Prefer(required, optional):
+            return Prefer(
+                replace_words(required, replacement), replace_words(optional, replacement)
+            )
+        case Boost(child, weight):
+            return Boost(replace_words(child, replacement), weight)
+    return query

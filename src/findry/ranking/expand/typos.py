@@ -1,0 +1,40 @@
+"""Typo tolerance."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from findry.analysis.typos import allowed_edits
+from findry.query.tree import Word, replace_words
+from findry.ranking.search import Search
+
+_DOUBTS_KNOWN_WORDS = ("very", "extremely")
+_MOST_CORRECTED = 16
+
+
+@dataclass(frozen=True)
+class Typos:
+    """Let a word that the collection lacks match its nearest spellings.
+
+    From "very" up, words that it has match their neighbours too, at a lower score. Words in
+    phrases and exclusions are never corrected. "index" is the level in the index's settings.
+    """
+
+    level: Literal["index", "off", "minimal", "normal", "moderate", "very", "extremely"] = "index"
+
+    def apply(self, search: Search) -> Search:
+        level = search.settings.typos if self.level == "index" else self.level
+        snapshot, budget = search.snapshot, _MOST_CORRECTED
+
+        def tolerant(word: Word) -> Word:
+            nonlocal budget
+            is_known = snapshot.has_match(word)
+            if word.edits or not budget or (is_known and level not in _DOUBTS_KNOWN_WORDS):
+                return word
+            most = allowed_edits(word.spelling, level)
+            budget -= most > 0
+            for edits in range(1, most + 1):
+                if snapshot.near_spellings(word.spelling, edits):
+                    return word._replace(edits=edits)
+            return word
+
+        return search.with_query(replace_words(search.query, tolerant))

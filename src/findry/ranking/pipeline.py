@@ -1,0 +1,94 @@
+"""A pipeline is data: a list of stages with their parameters."""
+
+import os
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from findry.errors import UsageError, did_you_mean
+from findry.ranking.catalogue import STAGES, stage_type
+from findry.ranking.parameters import check_parameters
+from findry.ranking.search import Search, Stage
+
+_PRESETS = Path(__file__).with_name("presets")
+
+
+@dataclass(frozen=True, init=False)
+class Pipeline:
+    stages: tuple[Stage, ...]
+    name: str = field(compare=False)
+    depth: int = field(compare=False, repr=False)  # the most documents that any stage reorders
+
+    def __init__(self, stages: Iterable[Stage], name: str = "custom") -> None:
+        stages = tuple(stages)
+        for stage in stages:
+            if isinstance(stage, type) or not callable(getattr(stage, "apply", None)):
+                raise UsageError(f"{stage!r} is not a stage: an object with apply(search).")
+            check_parameters(stage)
+        if not stages:
+            raise UsageError("A pipeline needs a stage that finds documents, such as bm25.")
+        depth = max(getattr(stage, "depth", 0) for stage in stages)
+        vars(self).update(stages=stages, name=name, depth=depth)
+
+    def apply(self, search: Search) -> Search:
+        for stage in self.stages:
+            search = stage.apply(search)
+        return search
+
+    @staticmethod
+    def load(source: "PipelineSource") -> "Pipeline":
+        """From a preset's name or a TOML file."""
+        if isinstance(source, Pipeline):
+            return source
+        if isinstance(source, str) and not source.endswith(".toml"):
+            return _preset(source)
+        if not isinstance(source, str | os.PathLike):
+            raise UsageError(f"A pipeline is a name, a TOML file or a Pipeline, not {source!r:.60}.")
+        return _read(Path(source))
+
+
+PipelineSource: TypeAlias = Pipeline | str | os.PathLike[str]
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in _PRESETS.glob("*.toml"))
+
+
+@cache
+def _preset(name: str) -> Pipeline:
+    if name not in (names := preset_names()):
+        raise UsageError(f'There is no pipeline "{name:.60}". {did_you_mean(name, names)}')
+    return _read(_PRESETS / f"{name}.toml")
+
+
+def _read(file: Path) -> Pipeline:
+    try:
+        table = tomllib.loads(file.read_text("utf-8-sig"))
+        for key in table.keys() - {"description", "stage"}:
+            raise UsageError(f'unknown key "{key}". {did_you_mean(key, ["description", "stage"])}')
+        return Pipeline(stages_from(table.get("stage", [])), file.stem)
+    except OSError as error:
+        raise UsageError(f"Can't read the pipeline {file}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{file}: {error}") from error
+
+
+def stages_from(tables: Any) -> list[Stage]:
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise UsageError("write each stage as a [[stage]] table.")
+    return [_stage(dict(table), number) for number, table in enumerate(tables, 1)]
+
+
+def _stage(table: dict[str, Any], number: int) -> Stage:
+    name = table.pop("type", None)
+    if not isinstance(name, str) or name not in STAGES:
+        raise UsageError(f"stage {number} has no known type: {name!r}. {did_you_mean(name, STAGES)}")
+    kind = stage_type(name)
+    known = [one.name for one in fields(kind)]
+    for key in table.keys() - known:
+        raise UsageError(f'stage {number} ({name}) has no "{key}". {did_you_mean(key, known)}')
+    stage: Stage = kind(**table)
+    return stage

@@ -1,0 +1,1 @@
+"""Stages that reorder the first documents."""

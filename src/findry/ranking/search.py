@@ -1,0 +1,72 @@
+"""What passes from stage to stage, and the contract that every stage keeps."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from findry.arrays import Floats, Integers
+from findry.backends.snapshot import Snapshot, SortKey
+from findry.explanation import Explanation
+from findry.query.tree import Query
+from findry.settings import Settings
+
+
+class Ranking(NamedTuple):
+    """Documents from the best down."""
+
+    docs: Integers
+    scores: Floats
+    explain: Callable[[int], Explanation]  # for any of the documents
+
+    def with_bonuses(self, bonuses: Mapping[str, Floats]) -> "Ranking":
+        """Add to the scores of the first documents, and put those in order again.
+
+        Bonuses go by their descriptions. None is negative, so the rest stay where they are and pages never overlap.
+        """
+        total = sum(bonuses.values(), np.zeros(1))
+        count = len(total)
+        docs, scores = self.docs.copy(), self.scores.copy()
+        scores[:count] += total
+        order = np.argsort(-scores[:count], kind="stable")
+        docs[:count], scores[:count] = docs[order], scores[order]
+
+        def explain(doc: int) -> Explanation:
+            before, own = self.explain(doc), self.docs[:count] == doc
+            parts = list(before.parts if before.description == _SUM else [before])
+            for description, bonus in bonuses.items():
+                if extra := float(bonus[own].sum()):
+                    parts.append(Explanation(extra, description))
+            return Explanation(sum(part.value for part in parts), _SUM, tuple(parts))
+
+        return Ranking(docs, scores, explain)
+
+
+_SUM = "sum of"
+NO_RANKING = Ranking(np.empty(0, np.int64), np.empty(0), lambda doc: Explanation(0, "not ranked"))
+
+
+class Search(NamedTuple):
+    """A search in progress. A tuple, since every stage of every search makes one."""
+
+    snapshot: Snapshot
+    query: Query
+    settings: Settings
+    depth: int  # how many documents to find
+    order: Sequence[SortKey] = ()  # the caller's own order, which stages leave alone
+    ranking: Ranking = NO_RANKING
+
+    def with_query(self, query: Query) -> "Search":
+        return Search(self.snapshot, query, *self[2:])
+
+    def with_ranking(self, ranking: Ranking) -> "Search":
+        return Search(*self[:-1], ranking)
+
+
+class Stage(Protocol):
+    """A frozen dataclass whose fields are its parameters.
+
+    One that reorders the first documents says how many in a field called `depth`.
+    """
+
+    def apply(self, search: Search) -> Search: ...

@@ -1,0 +1,174 @@
+"""What a search returns. Nothing is worked out until it is asked for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, repeat
+from typing import overload
+from urllib.parse import quote
+
+from findry.backends.snapshot import Mark
+from findry.document import Contents, Document, Section, Value
+from findry.excerpts import Excerpt, Snippet, excerpts, marked_title
+from findry.explanation import Explanation
+from findry.ranking.search import Search
+from findry.suggestions import did_you_mean
+
+_SNIPPET_WORDS = 32
+_SNIPPET_PARAGRAPHS = 6
+MOST_FACET_VALUES = 1000
+
+
+class Hit:
+    """One matching document."""
+
+    __slots__ = ("__dict__", "_doc", "_search", "id", "score")
+
+    def __init__(self, id: str, score: float, doc: int, search: Search) -> None:
+        self.id = id
+        self.score = score
+        self._doc = doc
+        self._search = search
+
+    @cached_property
+    def document(self) -> Document:
+        return self._search.snapshot.document(self._doc)
+
+    @cached_property
+    def snippet(self) -> Snippet:
+        """The words around the best match."""
+        return next(excerpts(self._contents, self._marks, _SNIPPET_WORDS)).snippet
+
+    @cached_property
+    def title(self) -> Snippet:
+        """The whole title with its highlights. Its text is empty if the document has none."""
+        return marked_title(self._contents, self._marks)
+
+    @property
+    def url(self) -> str | None:
+        """The document's `url`, pointing at the section or page of the snippet."""
+        return self._url_of(self.snippet.section)
+
+    def explain(self) -> Explanation:
+        return self._search.ranking.explain(self._doc)
+
+    def passages(self, limit: int, words: int) -> list["Passage"]:
+        """The best stretches of this document. Each scores its own matches and the document's."""
+        search = self._search
+        paragraphs = _SNIPPET_PARAGRAPHS + limit * (1 + words // 100)
+        marks = search.snapshot.marks(search.query, self._doc, self._contents, paragraphs)
+        return list(map(self._passage, islice(excerpts(self._contents, marks, words), limit)))
+
+    def __repr__(self) -> str:
+        return f"Hit(id={self.id!r}, score={self.score:.4f})"
+
+    @cached_property
+    def _contents(self) -> Contents:
+        # From a copy of its own, since the caller may have changed `document`.
+        return self._search.snapshot.contents(self._search.snapshot.document(self._doc))
+
+    @cached_property
+    def _marks(self) -> list[Mark]:
+        search = self._search
+        return search.snapshot.marks(search.query, self._doc, self._contents, _SNIPPET_PARAGRAPHS)
+
+    def _passage(self, excerpt: Excerpt) -> "Passage":
+        section, title = excerpt.snippet.section, marked_title(self._contents, []).text
+        return Passage(
+            id=self.id,
+            text=excerpt.snippet.text,
+            heading=section.heading or title or None,
+            page=section.page,
+            url=self._url_of(section),
+            score=self.score + excerpt.score / 2,
+            highlights=excerpt.snippet.highlights,
+        )
+
+    def _url_of(self, section: Section) -> str | None:
+        url = next((value for field, value in self._contents.values if field == "url"), None)
+        if not isinstance(url, str):
+            return None
+        fragment = quote(section.anchor) if section.anchor else section.page and f"page={section.page}"
+        return f"{url.partition('#')[0]}#{fragment}" if fragment else url
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A stretch of the document `id`. `heading` is its section's, or else the document's title."""
+
+    id: str
+    text: str
+    heading: str | None
+    page: int | None
+    url: str | None
+    score: float
+    highlights: list[tuple[int, int]]
+
+
+class Results(Sequence[Hit]):
+    """One page of hits. It holds on to its snapshot, so later writes don't change it."""
+
+    def __init__(
+        self, search: Search, text: str, start: int, end: int, facets: Sequence[tuple[str, str]]
+    ) -> None:
+        self.query = text
+        self._search = search
+        self._docs = search.ranking.docs[start:end]
+        self._page = slice(start, end)
+        self._facet_fields = facets
+        self._hits: list[Hit] | None = None
+
+    @property
+    def ids(self) -> list[str]:
+        """Quicker than going through the hits, where nothing else is wanted."""
+        return self._search.snapshot.ids(self._docs)
+
+    @property
+    def scores(self) -> list[float]:
+        return self._search.ranking.scores[self._page].tolist()
+
+    @property
+    def hits(self) -> list[Hit]:
+        if self._hits is None:
+            docs = self._docs.tolist()
+            self._hits = list(map(Hit, self.ids, self.scores, docs, repeat(self._search)))
+        return self._hits
+
+    @cached_property
+    def total(self) -> int:
+        """How many documents match, on all pages."""
+        return self._search.snapshot.count(self._search.query)
+
+    @cached_property
+    def facets(self) -> dict[str, dict[Value, int]]:
+        """For each field asked for, how many matches have each value, the commonest first."""
+        snapshot, query = self._search.snapshot, self._search.query
+        facets: dict[str, dict[Value, int]] = {}
+        for name, field in self._facet_fields:
+            counts = facets[name] = {}
+            commonest = sorted(snapshot.facet(query, field), key=lambda pair: -pair[1])
+            for value, count in commonest[:MOST_FACET_VALUES]:
+                counts[value] = counts.get(value, 0) + count  # to a dict, True is 1
+        return facets
+
+    @cached_property
+    def suggestion(self) -> str | None:
+        """The query with its likely typos corrected, or None."""
+        search = self._search
+        return did_you_mean(search.snapshot, self.query, search.query, search.settings.typos)
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    def __len__(self) -> int:
+        return len(self._docs)
+
+    @overload
+    def __getitem__(self, place: int) -> Hit: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Hit]: ...
+    def __getitem__(self, place: int | slice) -> Hit | list[Hit]:
+        return self.hits[place]
+
+    def __repr__(self) -> str:
+        return f"Results({self.query!r}, {self.hits!r})"

@@ -1,0 +1,51 @@
+"""Completions and "did you mean", from the collection's own words."""
+
+from findry.analysis.spelling import spell
+from findry.analysis.typos import allowed_edits, likelihoods
+from findry.backends.snapshot import Snapshot
+from findry.query.tree import Query, Word, scored_leaves
+from findry.query.words import compounds
+
+_MOST_CORRECTED = 16
+_DWARFED = 200  # a word is taken for a typo in the collection if a neighbour is this much commoner
+
+
+def did_you_mean(snapshot: Snapshot, text: str, query: Query, level: str) -> str | None:
+    """The text with its doubtful words corrected and all else as typed, if it has any."""
+    searched = {leaf.spelling for leaf in scored_leaves(query) if isinstance(leaf, Word)}
+    level = "normal" if level == "off" else level
+    pieces, at, budget = [], 0, _MOST_CORRECTED
+    for compound in compounds(text):
+        word = compound.readings[0][0]
+        if not budget or word not in searched or text[compound.end : compound.end + 1] == ":":
+            continue
+        if len(compound.words) > 1 and all(snapshot.has_match(Word(one)) for one in compound.readings[-1]):
+            continue
+        budget -= 1
+        if correction := _correction(snapshot, word, allowed_edits(word, level)):
+            typed = text[compound.start : compound.end]
+            pieces += [text[at : compound.start], correction.capitalize() if typed.istitle() else correction]
+            at = compound.end
+    return "".join([*pieces, text[at:]]) if pieces else None
+
+
+def completions(snapshot: Snapshot, text: str, limit: int) -> list[str]:
+    """The text with its last word finished in each of the commonest ways."""
+    last = max(compounds(text), default=None)
+    if last is None or text[last.end :].strip("_-'") or not limit:
+        return []
+    found = snapshot.completions(spell(text[last.start :]), limit)
+    return [text[: last.start] + spelling.text for spelling in found]
+
+
+def _correction(snapshot: Snapshot, word: str, most_edits: int) -> str | None:
+    count = snapshot.spelling_count(word)
+    if count or snapshot.has_match(Word(word)):
+        least, most_edits = _DWARFED * max(count, 1), min(most_edits, 1)
+    else:
+        least = 1
+    for edits in range(1, most_edits + 1):
+        near = [one[:2] for one in snapshot.near_spellings(word, edits) if one.occurrences >= least]
+        if ranked := likelihoods(word, near):
+            return ranked[0][0]
+    return None
