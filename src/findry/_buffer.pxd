@@ -1,6 +1,9 @@
-# A growing block of memory, for kernels that can't know the size of their output.
+# Memory for kernels: a block that grows, where the size of the output is unknown, and prefetching.
 
 from libc.stdlib cimport realloc
+
+cdef extern from *:
+    void __builtin_prefetch(const void* address) nogil
 
 
 cdef inline int reserve(void** memory, size_t* capacity, size_t wanted, size_t item) except -1 nogil:

@@ -17,6 +17,7 @@ Value: TypeAlias = str | int | float | bool
 
 MOST_BYTES = 128 * 2**20
 MOST_FIELDS = 10_000
+MOST_VALUES = 1_000_000
 DEEPEST = 64
 LONGEST_ID = 2048
 LONGEST_VALUE = 256  # a longer string is prose: it is searched, but not filtered or sorted by
@@ -101,6 +102,8 @@ class DocumentReader:
                 _flatten(_checked_name(field), value, contents, 1)
         if len(contents.texts) > 1:
             contents.texts.sort(key=itemgetter(0))
+        if len(contents.texts) + len(contents.values) + len(contents.sections) > 2 * MOST_VALUES:
+            raise LimitError(f"the document has more than {MOST_VALUES:,} values.")
         if len(contents.texts) > MOST_FIELDS and len(dict(contents.texts)) > MOST_FIELDS:
             raise LimitError(f"the document has more than {MOST_FIELDS:,} text fields.")
         return contents

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, repeat
+from itertools import islice
 from typing import overload
 from urllib.parse import quote
 
+from findry._hits import Placed
 from findry.backends.snapshot import Mark
 from findry.document import Contents, Document, Section, Value
 from findry.excerpts import Excerpt, Snippet, excerpts, marked_title
@@ -19,16 +20,8 @@ _SNIPPET_PARAGRAPHS = 6
 MOST_FACET_VALUES = 1000
 
 
-class Hit:
-    """One matching document."""
-
-    __slots__ = ("__dict__", "_doc", "_search", "id", "score")
-
-    def __init__(self, id: str, score: float, doc: int, search: Search) -> None:
-        self.id = id
-        self.score = score
-        self._doc = doc
-        self._search = search
+class Hit(Placed):
+    """One matching document, with its `id` and `score`."""
 
     @cached_property
     def document(self) -> Document:
@@ -114,9 +107,8 @@ class Results(Sequence[Hit]):
         self.query = text
         self._search = search
         self._docs = search.ranking.docs[start:end]
-        self._page = slice(start, end)
+        self._scores = search.ranking.scores[start:end]
         self._facet_fields = facets
-        self._hits: list[Hit] | None = None
 
     @property
     def ids(self) -> list[str]:
@@ -125,14 +117,11 @@ class Results(Sequence[Hit]):
 
     @property
     def scores(self) -> list[float]:
-        return self._search.ranking.scores[self._page].tolist()
+        return self._scores.tolist()
 
-    @property
+    @cached_property
     def hits(self) -> list[Hit]:
-        if self._hits is None:
-            docs = self._docs.tolist()
-            self._hits = list(map(Hit, self.ids, self.scores, docs, repeat(self._search)))
-        return self._hits
+        return list(self)
 
     @cached_property
     def total(self) -> int:
@@ -158,7 +147,9 @@ class Results(Sequence[Hit]):
         return did_you_mean(search.snapshot, self.query, search.query, search.settings.typos)
 
     def __iter__(self) -> Iterator[Hit]:
-        return iter(self.hits)
+        if "hits" in self.__dict__:
+            return iter(self.hits)
+        return Hit._many(self.ids, self._scores, self._docs, self._search)
 
     def __len__(self) -> int:
         return len(self._docs)

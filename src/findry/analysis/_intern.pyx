@@ -1,11 +1,12 @@
 """Turns texts into numbers, one for each distinct word, so that Python sees each word only once."""
 
 cimport cython
+cimport cython.view
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcmp, memcpy
 
-from findry._buffer cimport reserve
+from findry._buffer cimport __builtin_prefetch, reserve
 from findry.analysis._tokens cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ, Token, Tokeniser
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 cdef enum:
     CHUNK_TOKENS = 128
     LONGEST = 256
+    BATCH = 32
 
 LONGEST_WORD = LONGEST
 
@@ -21,6 +23,11 @@ cdef struct Slot:
     uint64_t head  # the first eight bytes, which settle most look-ups without another cache miss
     uint32_t shape  # size, language and span; 0 in a free slot
     uint32_t word
+
+cdef struct Key:
+    const uint8_t* word
+    uint32_t shape
+    uint32_t hash
 
 cdef struct Word:
     uint32_t offset
@@ -33,17 +40,36 @@ cdef struct Chunk:
     uint32_t token
 
 
-cdef inline uint64_t hash_of(const uint8_t* word, uint32_t shape) noexcept nogil:
-    cdef uint64_t mixed = shape, eight = 0
-    cdef uint32_t at = 0, size = shape >> 16
+cdef inline uint64_t first_bytes(const uint8_t* word, size_t size) noexcept nogil:
+    cdef uint64_t eight = 0
+    memcpy(&eight, word, 8)
+    return eight & ~<uint64_t>0 >> (64 - 8 * min(size, <size_t>8))
+
+
+cdef inline uint32_t hash_of(const uint8_t* word, uint32_t shape) noexcept nogil:
+    cdef uint64_t mixed = shape
+    cdef size_t at = 0, size = shape >> 16
     while at < size:
-        memcpy(&eight, word + at, 8)
-        if size - at < 8:
-            eight &= (<uint64_t>1 << 8 * (size - at)) - 1
-        mixed = (mixed ^ eight) * 0x9E3779B97F4A7C15ULL
-        mixed ^= mixed >> 32
+        mixed = (mixed ^ mixed >> 32 ^ first_bytes(word + at, size - at)) * 0x9E3779B97F4A7C15ULL
         at += 8
-    return (mixed * 0x9E3779B97F4A7C15ULL) >> 32
+    return ((mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15ULL) >> 32
+
+
+cdef inline size_t put_word(uint8_t* out, Tokeniser tokeniser, Token token) noexcept nogil:
+    """Write a token as UTF-8 with its ASCII letters in lower case, and return its size."""
+    cdef size_t length = min(token.end - token.start, <uint32_t>LONGEST), size = 0, at
+    cdef uint64_t eight = 0, seen = 0, ones = 0x0101010101010101ULL
+    if tokeniser.width == 1 and token.end + 8 <= tokeniser.length:  # eight letters at a time
+        for at in range(0, length, 8):
+            memcpy(&eight, <const uint8_t*>tokeniser.text + token.start + at, 8)
+            seen |= eight
+            eight |= ((eight + ones * (128 - 65)) & ~(eight + ones * (128 - 91)) & ones * 128) >> 2
+            memcpy(out + at, &eight, 8)
+        if not seen & ones * 128:
+            return length
+    for at in range(token.start, token.start + length):
+        size += put_utf8(out + size, PyUnicode_READ(tokeniser.width, tokeniser.text, at))
+    return size
 
 
 cdef inline size_t put_utf8(uint8_t* out, uint32_t character) noexcept nogil:
@@ -109,13 +135,22 @@ cdef class Interner:
             self.take(language, first_cut, cut_count)
 
     cdef int take(self, uint8_t language, const uint32_t* cuts, size_t cut_count) except -1 nogil:
-        cdef size_t count = self.tokeniser.count, index, chunk_start = 0, cut = 0
+        cdef size_t count = self.tokeniser.count, first = 0
+        self.cut_chunks(cuts, cut_count)
+        reserve(<void**>&self.token_words, &self.token_capacity, self.token_count + count, 4)
+        while first < count:
+            self.number_tokens(self.tokeniser.tokens + first, min(count - first, <size_t>BATCH), language)
+            first += BATCH
+        self.text_count += 1
+        return 0
+
+    cdef int cut_chunks(self, const uint32_t* cuts, size_t cut_count) except -1 nogil:
+        cdef size_t index, chunk_start = 0, cut = 0
         cdef uint32_t previous_end = 0
         cdef Token token
         cdef bint is_cut
-        reserve(<void**>&self.token_words, &self.token_capacity, self.token_count + count, 4)
-        self.start_chunk(0)
-        for index in range(count):
+        self.start_chunk(0, 0)
+        for index in range(self.tokeniser.count):
             token = self.tokeniser.tokens[index]
             # A chunk must tokenise alone as it did here, so it never starts inside a compound.
             # Character pairs overlap without end, and may be cut before any pair.
@@ -125,54 +160,62 @@ cdef class Interner:
                     is_cut = True
                     cut += 1
                 if is_cut and index:
-                    self.start_chunk(token.start)
+                    self.start_chunk(token.start, index)
                     chunk_start = index
             previous_end = max(previous_end, token.end)
-            self.token_words[self.token_count] = self.number(token, language)
-            self.token_count += 1
-        self.text_count += 1
         return 0
 
-    cdef int start_chunk(self, uint32_t character) except -1 nogil:
+    cdef int start_chunk(self, uint32_t character, size_t token) except -1 nogil:
         reserve(<void**>&self.chunk_rows, &self.chunk_capacity, self.chunk_count + 1, sizeof(Chunk))
-        self.chunk_rows[self.chunk_count] = Chunk(self.text_count, character, self.token_count)
+        self.chunk_rows[self.chunk_count] = Chunk(self.text_count, character, self.token_count + token)
         self.chunk_count += 1
         return 0
 
-    cdef inline Py_ssize_t number(self, Token token, uint8_t language) except -1 nogil:
-        """The token's word number. The word is written where it will stay if it proves new."""
-        reserve(<void**>&self.letters, &self.letter_capacity, self.letter_count + 4 * LONGEST + 8, 1)
-        cdef uint8_t* word = self.letters + self.letter_count
-        cdef const void* text = self.tokeniser.text
-        cdef int width = self.tokeniser.width
-        cdef size_t size = 0, at
-        cdef uint64_t head = 0
-        memset(word, 0, 8)
-        for at in range(token.start, min(token.end, token.start + LONGEST)):
-            size += put_utf8(word + size, PyUnicode_READ(width, text, at))
-        memcpy(&head, word, 8)
-        cdef uint32_t shape = size << 16 | language << 8 | token.span
+    cdef int number_tokens(self, const Token* tokens, size_t count, uint8_t language) except -1 nogil:
+        """Hash a batch before looking any of it up, so that its cache misses overlap."""
+        cdef uint8_t[BATCH * (4 * LONGEST + 8)] scratch
+        cdef Key[BATCH] keys
+        cdef uint8_t* word = scratch
+        cdef size_t index, size
+        for index in range(count):
+            size = put_word(word, self.tokeniser, tokens[index])
+            keys[index].word, keys[index].shape = word, size << 16 | language << 8 | tokens[index].span
+            keys[index].hash = hash_of(word, keys[index].shape)
+            __builtin_prefetch(&self.slots[keys[index].hash & (self.slot_count - 1)])
+            word += size + 8
+        for index in range(count):
+            self.token_words[self.token_count + index] = self.number(keys[index])
+        self.token_count += count
+        return 0
+
+    cdef inline Py_ssize_t number(self, Key key) except -1 nogil:
+        cdef size_t size = key.shape >> 16, at = key.hash
+        cdef uint64_t head = first_bytes(key.word, size)
         cdef Slot* slot
-        at = hash_of(word, shape)
         while True:
             slot = &self.slots[at & (self.slot_count - 1)]
-            if slot.shape == shape and slot.head == head and (
-                size <= 8 or memcmp(self.letters + self.word_rows[slot.word].offset, word, size) == 0
+            if slot.shape == key.shape and slot.head == head and (
+                size <= 8 or memcmp(self.letters + self.word_rows[slot.word].offset, key.word, size) == 0
             ):
                 return slot.word
             if slot.shape == 0:
-                break
+                slot[0] = Slot(head, key.shape, self.word_count)
+                self.add_word(key)
+                return self.word_count - 1
             at += 1
 
-        slot[0] = Slot(head, shape, self.word_count)
+    cdef int add_word(self, Key key) except -1 nogil:
+        cdef size_t size = key.shape >> 16
         reserve(<void**>&self.word_rows, &self.word_capacity, self.word_count + 1, sizeof(Word))
-        self.word_rows[self.word_count] = Word(self.letter_count, language, token.span)
+        reserve(<void**>&self.letters, &self.letter_capacity, self.letter_count + size + 8, 1)
+        self.word_rows[self.word_count] = Word(self.letter_count, key.shape >> 8 & 0xFF, key.shape & 0xFF)
+        memcpy(self.letters + self.letter_count, key.word, size)
+        self.letters[self.letter_count + size] = b"\n"
         self.word_count += 1
-        word[size] = b"\n"
         self.letter_count += size + 1
         if 2 * self.word_count > self.slot_count:
             self.rehash(4 * self.slot_count)
-        return self.word_count - 1
+        return 0
 
     cdef int rehash(self, size_t slot_count) except -1 nogil:
         cdef Slot* slots = <Slot*>calloc(slot_count, sizeof(Slot))
@@ -198,8 +241,13 @@ cdef class Interner:
         return lines, rows[:, 1].astype(np.uint8), rows[:, 2].astype(np.uint8)
 
     def tokens(self):
-        """Each token's word number."""
-        return copied(self.token_words, self.token_count, 1).ravel()
+        """Each token's word number. The array takes over their memory, so ask only once, at the end."""
+        if not self.token_count:
+            return np.empty(0, np.uint32)
+        cdef cython.view.array memory = <uint32_t[:self.token_count]>self.token_words
+        memory.callback_free_data = free
+        self.token_words, self.token_count, self.token_capacity = NULL, 0, 0
+        return np.asarray(memory)
 
     def chunks(self):
         """For each chunk: the number of its text, its first character, and its first token."""

@@ -14,9 +14,10 @@ cdef class Tokeniser:
     cdef size_t kind_capacity
     cdef const void* text
     cdef int width
+    cdef size_t length
 
     cdef int scan(self, const void* text, int width, size_t length) except -1 nogil
-    cdef int classify(self, size_t length) except -1 nogil
+    cdef int classify(self) except -1 nogil
     cdef Py_ssize_t compound(self, size_t start) except -1 nogil
     cdef int piece(self, size_t start, size_t end) except -1 nogil
     cdef size_t suffix_end(self, size_t start, size_t end) noexcept nogil

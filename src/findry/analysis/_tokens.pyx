@@ -77,8 +77,8 @@ cdef class Tokeniser:
 
     cdef int scan(self, const void* text, int width, size_t length) except -1 nogil:
         cdef size_t at = 0, end
-        self.text, self.width, self.count = text, width, 0
-        self.classify(length)
+        self.text, self.width, self.length, self.count = text, width, length, 0
+        self.classify()
         cdef const uint8_t* kinds = self.kinds
         while at < length:
             if kinds[at] <= DIGIT or kinds[at] == UNDERSCORE:
@@ -93,7 +93,8 @@ cdef class Tokeniser:
                 at += 1
         return 0
 
-    cdef int classify(self, size_t length) except -1 nogil:
+    cdef int classify(self) except -1 nogil:
+        cdef size_t length = self.length
         reserve(<void**>&self.kinds, &self.kind_capacity, length + LOOKAHEAD, 1)
         cdef uint8_t* kinds = self.kinds
         cdef const uint8_t* narrow = <const uint8_t*>self.text

@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Sequence
 from functools import cache
+from itertools import compress, count
 from pathlib import Path
 
 import Stemmer
@@ -49,7 +50,7 @@ CODES = {
 
 _STOP = "/stop"
 # What a compound loses, so that e-mail is email. Between digits, 1-2 and 1.2 must not become 12.
-_JOINERS = re.compile(r"[',]|(?<!\d)[-.]|[-.](?!\d)")
+_JOINERS = re.compile(r"[',.-](?!(?<=\d[-.])\d)")
 
 
 def language_code(name: str) -> str | None:
@@ -88,10 +89,14 @@ class Rules:
         self._lock = threading.Lock()  # a stemmer keeps its work in itself
 
     def terms(self, spellings: Sequence[str]) -> list[str]:
-        """The term for each spelling."""
-        words = [word if word.isalnum() else _joined(word) for word in spellings]
-        if self.code == "en":  # other stemmers need the accents to find their endings
-            words = [word if word.isascii() else fold(word) for word in words]
+        """The term for each spelling. Most steps treat them as one text, which is far quicker."""
+        if not spellings:
+            return []
+        lines = "\n".join(spellings)
+        if not lines.isalnum():
+            lines = _JOINERS.sub("", f"{lines}\n".replace("'s\n", "\n"))[:-1]
+        # Other stemmers need the accents to find their endings.
+        words = (fold(lines) if self.code == "en" else lines).split("\n")
         if self._lemmas:
             from findry.analysis.lemmas import lemmatise
 
@@ -99,22 +104,16 @@ class Rules:
         if self._stemmer:
             with self._lock:
                 words = self._stemmer.stemWords(words)
-        stop_words, ending = self.stop_words, f"/{self.code}"
-        return [
-            fold(spelling) + ending + _STOP
-            if spelling in stop_words
-            else (stem if stem.isascii() else fold(stem)) + ending
-            for spelling, stem in zip(spellings, words, strict=True)
-        ]
+        ending = f"/{self.code}"
+        terms = fold(f"{ending}\n".join(words) + ending).split("\n")
+        for at in compress(count(), map(self.stop_words.__contains__, spellings)):
+            terms[at] = fold(spellings[at]) + ending + _STOP
+        return terms
 
 
 @cache
 def rules_for(code: str, lemmas: bool = False) -> Rules:
     return Rules(rules_code(code), lemmas)
-
-
-def _joined(compound: str) -> str:
-    return _JOINERS.sub("", compound.removesuffix("'s"))
 
 
 def _stop_words(code: str) -> frozenset[str]:

@@ -24,6 +24,7 @@ _UNWRITTEN = re.compile(
     "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670\ufe00-\ufe0f"
     "\U000e0100-\U000e01ef]"
 )
+_NOT_ASCII = re.compile("[^\0-\x7f]+")
 _SAME_LETTER = {**dict.fromkeys(APOSTROPHES, "'"), **dict.fromkeys(HYPHENS, "-"), "♯": "#"}
 _PLAIN_LETTER = {
     **{"æ": "ae", "œ": "oe", "ø": "o", "đ": "d", "ð": "d", "þ": "th", "ł": "l", "ħ": "h", "ı": "i"},
@@ -63,4 +64,8 @@ def spell(word: str) -> str:
 
 def fold(spelling: str) -> str:
     """A spelling without its accents."""
-    return spelling if spelling.isascii() else spelling.translate(_FOLDINGS)
+    if spelling.isascii():
+        return spelling
+    if len(spelling) < 1000:
+        return spelling.translate(_FOLDINGS)
+    return _NOT_ASCII.sub(lambda run: run[0].translate(_FOLDINGS), spelling)  # a whole vocabulary

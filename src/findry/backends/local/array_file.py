@@ -1,7 +1,6 @@
 """An immutable file of named arrays, each with a checksum. Every data file of an index is one."""
 
 import json
-import math
 import mmap
 import os
 import struct
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import zstandard
 from xxhash import xxh3_64, xxh3_64_intdigest
 
 from findry.arrays import Array
@@ -17,19 +17,26 @@ from findry.errors import DamagedIndexError
 
 _MAGIC = b"FINDRY\x00\x01"
 _TRAILER = struct.Struct("<QQ")  # the size and checksum of the table of contents before it
+_LARGEST_SQUEEZED = 2**26
 
 
-def write_arrays(path: Path, arrays: Mapping[str, Array], facts: Mapping[str, Any]) -> None:
-    """Write a new file and flush it to the disk. `facts` is any small JSON that goes with it."""
+def write_arrays(
+    path: Path, arrays: Mapping[str, Array], facts: Mapping[str, Any], squeeze: bool = False
+) -> None:
+    """Write a new file and flush it to the disk. `facts` is any small JSON that goes with it.
+
+    With `squeeze`, arrays of offsets and counts are compressed where that makes them far smaller.
+    """
     places = {}
     with path.open("xb") as file:
         file.write(_MAGIC)
         for name, array in arrays.items():
-            data = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
-            padding = bytes(-array.nbytes % 8)
+            coding, data = _squeezed(array) if squeeze else ("plain", _bytes_of(array))
+            padding = bytes(-len(data) % 8)
             checksum = xxh3_64(data)
             checksum.update(padding)
-            places[name] = [array.dtype.str, array.shape, file.tell(), checksum.intdigest()]
+            place = file.tell(), len(data), checksum.intdigest()
+            places[name] = [array.dtype.str, array.shape, coding, *place]
             file.write(data)
             file.write(padding)
         contents = json.dumps({"name": path.name, "arrays": places, "facts": facts}).encode()
@@ -76,18 +83,39 @@ class ArrayFile:
 
     def any_array(self, name: str, verify: bool = True) -> Array:
         try:
-            type_name, shape, offset, checksum = self._places[name]
+            type_name, shape, coding, offset, size, checksum = self._places[name]
             dtype = np.dtype(type_name)
-            if dtype.kind not in "biuf" or offset % 8 or min(offset, *shape) < 0:
+            if dtype.kind not in "biuf" or offset % 8 or min(offset, size, *shape) < 0:
                 raise ValueError(name)
-            array = np.frombuffer(self.data, dtype, math.prod(shape), offset).reshape(shape)
-        except (ValueError, TypeError, KeyError, OverflowError, SyntaxError) as error:
-            raise self.damaged(f"its {name} is missing or out of bounds") from error
-        end = offset + array.nbytes + -array.nbytes % 8
-        if verify and xxh3_64_intdigest(self.data[offset:end]) != checksum:
-            raise self.damaged(f"the checksum of its {name} doesn't match")
-        return array
+            if verify and xxh3_64_intdigest(self.data[offset : offset + size + -size % 8]) != checksum:
+                raise self.damaged(f"the checksum of its {name} doesn't match")
+            return _restored(self.data[offset : offset + size], coding, dtype).reshape(shape)
+        except (ValueError, TypeError, KeyError, SyntaxError, zstandard.ZstdError) as error:
+            raise self.damaged(f"its {name} is missing or malformed") from error
 
     def verify(self) -> None:
         for name in self._places:
             self.any_array(name)
+
+
+def _bytes_of(array: Array) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+def _squeezed(array: Array) -> tuple[str, bytes | memoryview]:
+    if array.dtype.itemsize > 1 and 2**14 <= array.nbytes <= _LARGEST_SQUEEZED:
+        rises = np.mean(array[1:] > array[:-1]) > 0.9
+        steps = np.diff(array, prepend=array.dtype.type(0)) if rises else array
+        data = zstandard.compress(_bytes_of(steps), level=1)
+        if 3 * len(data) < array.nbytes:
+            return "zstd-steps" if rises else "zstd", data
+    return "plain", _bytes_of(array)
+
+
+def _restored(data: memoryview, coding: str, dtype: np.dtype[Any]) -> Array:
+    if coding == "plain":
+        return np.frombuffer(data, dtype)
+    if not 0 <= zstandard.frame_content_size(data) <= _LARGEST_SQUEEZED:
+        raise ValueError(coding)
+    array = np.frombuffer(zstandard.decompress(data), dtype)
+    return array.cumsum(dtype=dtype) if coding == "zstd-steps" else array

@@ -49,7 +49,7 @@ class SegmentBuilder:
             self._interner.token_count / _MOST_TOKENS,
             self._interner.word_count / _MOST_WORDS,
             len(self._ids) / _MOST_DOCUMENTS,
-            self._values.size / _MOST_VALUES,
+            max(self._values.size, len(self._text_docs)) / _MOST_VALUES,
             self._store.size / _MOST_STORED_BYTES,
             len(self._fields) / _MOST_FIELDS,
         )
@@ -67,6 +67,12 @@ class SegmentBuilder:
         fields = sorted(self._fields)
         numbers = np.argsort([self._fields[name] for name in fields]).astype(np.uint16)
         ids, id_ranks = sort_strings(self._ids, distinct=False)
+        facts = {
+            "doc_count": len(self),
+            "fields": fields,
+            "fill": self.fill,
+            "fallback_language": self._fallback if self._used_fallback else None,
+        }
         arrays = invert(
             self._interner,
             [rules_for(code, self._lemmas) for code in self._rules],
@@ -76,13 +82,7 @@ class SegmentBuilder:
             fields.index("title") if "title" in fields else -1,
         )
         arrays |= {**table_arrays("ids", ids), "id_ranks": id_ranks}
-        facts = {
-            "doc_count": len(self),
-            "fields": fields,
-            "fill": self.fill,
-            "fallback_language": self._fallback if self._used_fallback else None,
-        }
-        write_arrays(path, arrays | self._values.arrays() | self._store.arrays(), facts)
+        write_arrays(path, arrays | self._values.arrays() | self._store.arrays(), facts, squeeze=True)
 
     def _add(self, doc: int, record: Record, language: int) -> None:
         contents = record.contents
@@ -107,15 +107,17 @@ class SegmentBuilder:
         groups: defaultdict[tuple[Verdict, str | None], list[int]] = defaultdict(list)
         for doc, (record, verdict) in enumerate(zip(records, verdicts, strict=True), first):
             groups[verdict, record.contents.language].append(doc)
-        numbers = np.empty(len(records), int)
+        numbers = [0] * len(records)
         for (verdict, given), docs in groups.items():
             language = verdict.language if verdict.language and verdict.is_sure else self._fallback
             self._used_fallback |= not verdict.is_sure
             rules = rules_code(language)
-            numbers[np.subtract(docs, first)] = self._rules.setdefault(rules, len(self._rules))
+            number = self._rules.setdefault(rules, len(self._rules))
+            for doc in docs:
+                numbers[doc - first] = number
             # A `lang` that names no language, such as "python", is still a value to filter by.
             self._values.add_to_all("lang", given if given and not language_code(given) else language, docs)
             self._values.add_private("rules", rules, docs)
             if verdict.language:
                 self._values.add_private("vote", verdict.language, docs)
-        return list(numbers.tolist())
+        return numbers

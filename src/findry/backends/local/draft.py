@@ -20,7 +20,7 @@ from findry.backends.writer import Derivation
 from findry.document import DocumentReader, Record
 from findry.settings import Schema
 
-_BATCH_RECORDS = 1024
+_BATCH_RECORDS = 64  # few enough to be freed before they set off the garbage collector
 _BATCH_BYTES = 2**20
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from findry.arrays import Integers, Mask
+from findry.arrays import Counts, Mask
 from findry.backends.local.segment import Segment
 from findry.backends.local.value_keys import field_prefix, key_range
 from findry.query.tree import Equals, Exists, Range, Test
@@ -26,7 +26,7 @@ def _rows(segment: Segment, test: Test) -> list[range]:
     return [segment.values.rows(*key_range(test))]
 
 
-def _docs_by_id(segment: Segment, test: Test) -> Integers:
+def _docs_by_id(segment: Segment, test: Test) -> Counts:
     if isinstance(test, Exists):
         return segment.id_docs
     ends = Range("id", test.value, test.value) if isinstance(test, Equals) else test

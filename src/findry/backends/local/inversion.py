@@ -115,8 +115,8 @@ def _terms(spellings: list[str], languages: Bytes, rules: list[Rules]) -> list[s
     return list(terms)
 
 
-def _runs(chunks: _Chunks, is_long: Mask) -> tuple[Counts, Counts, Array, Counts]:
-    """The stretches of tokens that postings count: start, end, field and document.
+def _runs(chunks: _Chunks, is_long: Mask) -> tuple[Counts, Counts, Array]:
+    """The stretches of tokens that postings count: their starts, ends and postings.
 
     Each field of each document is one, in order of field. So is each chunk of a long document,
     with its own number in place of the document's.
@@ -125,9 +125,9 @@ def _runs(chunks: _Chunks, is_long: Mask) -> tuple[Counts, Counts, Array, Counts
     ends = np.append(firsts[1:], len(chunks.docs))[: len(firsts)]
     by_field = np.argsort(chunks.fields[firsts], kind="stable")
     firsts, ends, long = firsts[by_field], ends[by_field], np.flatnonzero(is_long)
+    fields = np.concatenate([chunks.fields[firsts], np.full(len(long), _postings.CHUNKS)])
     return (
         chunks.tokens[np.concatenate([firsts, long])],
         chunks.tokens[np.concatenate([ends, long + 1])],
-        np.concatenate([chunks.fields[firsts], np.full(len(long), _postings.CHUNKS, np.uint16)]),
-        np.concatenate([chunks.docs[firsts], long.astype(np.uint32)]),
+        _postings.make_postings(fields, np.concatenate([chunks.docs[firsts], long])),
     )

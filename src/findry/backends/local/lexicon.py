@@ -45,10 +45,11 @@ class Lexicon(dict[Leaf, Binding]):
         self._bits = {f"/{code}/stop": 1 << number for number, code in enumerate(codes)}
 
     def __missing__(self, leaf: Leaf) -> Binding:
-        if isinstance(leaf, Wildcard):  # not kept, since its postings are in memory
-            found = [wildcard_lists(part, leaf.pattern, _field(part, leaf)) for part in self._parts]
-            doc_freq = sum(count for _, count in found)
-            return Binding(Clause(tuple(lists for lists, _ in found), self._idf(doc_freq)), doc_freq)
+        if isinstance(leaf, Wildcard):  # not kept, since it may have thousands of lists
+            fields = [_field(part, leaf) for part in self._parts]
+            lists, doc_freq = wildcard_lists(self._parts, leaf.pattern, fields)
+            doc_freq = min(doc_freq, self._doc_count)
+            return Binding(Clause(lists, self._idf(doc_freq)), doc_freq)
         if len(self) >= _MOST_KEPT:
             self.clear()
         return self.setdefault(leaf, self._bind_near(leaf) if leaf.edits else self._bind(leaf))
@@ -119,14 +120,15 @@ class Lexicon(dict[Leaf, Binding]):
     def _lists(
         self, word: Word, terms: Mapping[str, float], exact: Sequence[Iterable[int]]
     ) -> tuple[tuple[Lists, ...], int]:
-        lists, doc_freq = [], 0
+        lists, doc_freq, ordered = [], 0, sorted(terms.items())
         for part, spelled in zip(self._parts, exact, strict=True):
-            segment, weights = part.segment, {}
-            for term, weight in terms.items():
+            segment, rows, weights = part.segment, [], []
+            for term, weight in ordered:
                 if (row := segment.terms.find(term)) >= 0:
-                    weights[row] = weight
+                    rows.append(row)
+                    weights.append(weight)
                     doc_freq += part.doc_freqs.item(row)
-            lists.append(segment.postings.lists(weights, _field(part, word), spelled))
+            lists.append(segment.postings.lists(rows, weights, _field(part, word), sorted(spelled)))
         return tuple(lists), doc_freq
 
     def _stop_bit(self, term: str) -> int:

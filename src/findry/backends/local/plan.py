@@ -1,13 +1,14 @@
 """Turns a query tree into what the kernels run: clauses that score, and a condition to meet."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence, Set
+from typing import Any, NamedTuple, TypeAlias
 
 from findry.arrays import Mask
 from findry.backends.local.filtering import passing
 from findry.backends.local.kernels._lists import Clause
 from findry.backends.local.kernels._match import ALL, ANY, MASK, NOT, PHRASE, Matcher
 from findry.backends.local.kernels._stream import MOST_SCANNED_WORDS
+from findry.backends.local.kernels._top import ANY_CLAUSE, EVERY_CLAUSE, NO_CLAUSE
 from findry.backends.local.lexicon import Binding, Lexicon
 from findry.backends.local.visible import Visible
 from findry.query.tree import (
@@ -27,6 +28,9 @@ from findry.query.tree import (
     Word,
     scored_leaves,
 )
+
+# Clauses that score, their weights, a condition, and how many clauses a match is sure to hold.
+Plan: TypeAlias = tuple[list[Clause], list[float] | None, object, int]
 
 _ONLY_WORDS = {Word}
 
@@ -48,20 +52,55 @@ class Planner:
         self._parts = parts
         self._wildcards: dict[Wildcard, Binding] = {}
 
-    def plan(self, query: Query) -> tuple[list[Clause], list[float] | None, object]:
-        """Clauses, their weights, and a condition, which is None if any clause is enough."""
-        if isinstance(query, Or | And | Phrase):
-            words = query.words if isinstance(query, Phrase) else query.children
-            if set(map(type, words)) == _ONLY_WORDS and len(set(words)) == len(words):
-                # Most queries are this simple, and the general way takes twice as long.
-                clauses = self._scoring(words)  # type: ignore[arg-type]
-                return clauses, None, None if isinstance(query, Or) else self.condition(query)
+    def plan(self, query: Query) -> Plan:
+        if plan := self._simple_plan(query):
+            return plan
         scored = self.scored(scored_leaves(query).items())
-        return (
-            [clause for one in scored for clause in one.clauses],
-            [one.weight for one in scored for _ in one.clauses],
-            None if _is_any_word(query) else self.condition(query),
-        )
+        clauses = [clause for one in scored for clause in one.clauses]
+        weights = [one.weight for one in scored for _ in one.clauses]
+        if _is_any_word(query):
+            return clauses, weights, None, ANY_CLAUSE
+        whole = {one.leaf for one in scored if not one.binding.stop_in}
+        needs = ANY_CLAUSE if self._is_led_by_words(query, whole) else NO_CLAUSE
+        return clauses, weights, self.condition(query), needs
+
+    def _simple_plan(self, query: Query) -> Plan | None:
+        """For distinct words under one operator, which most queries are."""
+        words: Any = query.words if type(query) is Phrase else getattr(query, "children", ())
+        if set(map(type, words)) != _ONLY_WORDS or len(set(words)) < len(words):
+            return None
+        clauses = self._scoring(words)
+        if isinstance(query, Or):
+            return clauses, None, None, ANY_CLAUSE
+        bindings = [self._lexicon[word] for word in words]
+        unscored = [binding.clause for binding in bindings if binding.clause not in clauses]
+        if len(clauses) + len(unscored) != len(words):  # a word scores other than it matches
+            return None
+        if isinstance(query, Phrase):
+            return clauses, None, self._phrase([one.clause for one in bindings], query.slop), EVERY_CLAUSE
+        return clauses, None, (ALL, unscored) if unscored else None, EVERY_CLAUSE
+
+    def _is_led_by_words(self, query: Query, scoring: Set[Leaf]) -> bool:
+        """Whether every match holds a word that scores, and no required part is a better lead."""
+        match query:
+            case Word() | Wildcard():
+                return query in scoring
+            case Phrase(words):
+                return not scoring.isdisjoint(words)
+            case Boost(child, _):
+                return self._is_led_by_words(child, scoring)
+            case Or(children):
+                parts = [child for child in children if not self._is_stop_word(child)]
+                return bool(parts) and all(self._is_led_by_words(one, scoring) for one in parts)
+            case And(children):
+                parts = [child for child in children if not isinstance(child, Not | Test)]
+                return len(parts) == 1 and self._is_led_by_words(parts[0], scoring)
+        return False
+
+    def _is_stop_word(self, query: Query) -> bool:
+        """Whether it is a word that matches nothing, among others in an `Or`."""
+        query = _unboosted(query)
+        return isinstance(query, Word) and not self._scoring([query], only_stops_in=0)
 
     def scored(self, weighted: Iterable[tuple[Leaf, float]]) -> list[Scored]:
         """The leaves that score, which leaves out stop words unless there is nothing else."""
@@ -91,7 +130,7 @@ class Planner:
             case Phrase(words, slop):
                 return self._phrase([self._lexicon[word].clause for word in words], slop)
             case Wildcard():
-                return self.binding(query).clause
+                return PHRASE, [self.binding(query).clause], -1
             case Or(children):
                 return self._any([_unboosted(child) for child in children])
             case Not(child):
@@ -159,4 +198,4 @@ def _is_any_word(query: Query) -> bool:
     query = _unboosted(query)
     if isinstance(query, Or):
         return all(map(_is_any_word, query.children))
-    return isinstance(query, Word | Wildcard)
+    return isinstance(query, Word)

@@ -68,6 +68,7 @@ class Scorer:
     def _kernel_part(self, part: Visible, base: int) -> Part:
         segment = part.segment
         weights = np.array([self._weights.get(name, 1.0) for name in segment.fields], float)
-        body = segment.body_lengths if self._by_field else segment.lengths
-        title = segment.title_lengths if self._by_field else segment.lengths
+        body, title, whole = segment.kernel_lengths
+        if not self._by_field:
+            body = title = whole
         return Part(segment, base, part.mask, weights, body, title, segment.fields.get("title", -1))

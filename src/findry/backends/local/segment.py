@@ -48,9 +48,9 @@ class Segment:
         return ranks
 
     @cached_property
-    def id_docs(self) -> Integers:
+    def id_docs(self) -> Counts:
         """The document in each row of `ids`."""
-        docs = np.zeros(self.doc_count, np.int64)
+        docs = np.zeros(self.doc_count, np.uint32)
         docs[self.id_ranks] = np.arange(self.doc_count)
         return docs
 
@@ -78,10 +78,6 @@ class Segment:
         return self.file.array("word_counts", np.uint32, len(self.word_terms))
 
     @cached_property
-    def words_per_term(self) -> Integers:
-        return np.bincount(self.word_terms, minlength=len(self.terms))
-
-    @cached_property
     def spellings(self) -> Spellings:
         return Spellings(self.file, len(self.word_terms))
 
@@ -97,6 +93,12 @@ class Segment:
     @cached_property
     def lengths(self) -> Counts:
         return self.body_lengths + self.title_lengths
+
+    @cached_property
+    def kernel_lengths(self) -> list[tuple[Bytes, Counts]]:
+        """Of body, title and whole: each capped to a byte, and in full."""
+        lengths = self.body_lengths, self.title_lengths, self.lengths
+        return [(np.minimum(full, 255).astype(np.uint8), full) for full in lengths]
 
     @cached_property
     def chunk_fields(self) -> Array:
@@ -120,8 +122,14 @@ class Segment:
 
     @cached_property
     def postings(self) -> Postings:
-        data = self.file.array("postings", np.uint8)
-        return self.postings_in(data, self.file.array("postings_offsets", np.uint32))
+        return Postings(
+            self.file.path,
+            self.file.array("postings", np.uint8),
+            self.file.array("postings_offsets", np.uint32),
+            self.doc_count,
+            len(self.chunk_fields),
+            len(self.fields),
+        )
 
     @cached_property
     def stream(self) -> Stream:
@@ -150,10 +158,6 @@ class Segment:
     @cached_property
     def _store(self) -> Store:
         return Store(self.file, self.doc_count)
-
-    def postings_in(self, data: Bytes, offsets: Counts) -> Postings:
-        sizes = self.doc_count, len(self.chunk_fields), len(self.fields)
-        return Postings(self.file.path, data, offsets, *sizes)
 
     def find(self, id: str) -> int | None:
         """The last document with this id. Any before it was replaced in the same write."""
@@ -196,6 +200,6 @@ class Segment:
             if isinstance(part, cached_property):
                 getattr(self, name)
         for term in range(len(self.terms)):
-            self.postings.lists({term: 1.0})
+            self.postings.lists([term])
         for _ in self.documents(range(self.doc_count)):
             pass

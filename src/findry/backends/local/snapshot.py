@@ -55,11 +55,11 @@ class LocalSnapshot:
     def top(
         self, query: Query, weighting: Weighting, depth: int, order: Sequence[SortKey] = ()
     ) -> tuple[Integers, Floats]:
-        clauses, weights, condition = Planner(self._lexicon, self._parts).plan(query)
+        plan = Planner(self._lexicon, self._parts).plan(query)
         ranker = self._scorer(weighting).ranker
         if not order:
-            return ranker.top(clauses, weights, min(depth, self.doc_count), condition, self._filter)
-        docs, scores = ranker.top(clauses, weights, self.doc_count, condition, self._filter)
+            return ranker.top(plan, min(depth, self.doc_count), self._filter)
+        docs, scores = ranker.top(plan, self.doc_count, self._filter)
         places = sorted_places(self._segments, self._bases, docs, order, min(depth, len(docs)))
         return docs[places], scores[places]
 
@@ -102,7 +102,7 @@ class LocalSnapshot:
 
     def ids(self, docs: Integers) -> list[str]:
         scorer = next(iter(self._scorers.values()), None) or self._scorer(Weighting())
-        return scorer.ranker.ids(docs.tolist())
+        return scorer.ranker.ids(docs)
 
     def document(self, doc: int) -> Document:
         number, local = self._place(doc)

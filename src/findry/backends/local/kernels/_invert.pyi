@@ -6,11 +6,6 @@ def pack_stream(
     tokens: Counts, chunk_tokens: Counts, counted: Bytes
 ) -> tuple[Bytes, Counts, Counts]: ...
 def invert(
-    terms: Counts,
-    term_count: int,
-    run_starts: Counts,
-    run_ends: Counts,
-    run_fields: Array,
-    run_docs: Counts,
-) -> tuple[Counts, Array, Counts, Counts]: ...
+    terms: Counts, term_count: int, run_starts: Counts, run_ends: Counts, run_postings: Array
+) -> tuple[Counts, Array]: ...
 def count_documents(terms: Counts, term_count: int, doc_tokens: Counts) -> Counts: ...

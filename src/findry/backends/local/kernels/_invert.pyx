@@ -3,8 +3,11 @@
 These kernels read only arrays that the builder has just made, so they check nothing.
 """
 
-from libc.stdint cimport uint8_t, uint16_t, uint32_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
+
+from findry._buffer cimport __builtin_prefetch
+from findry.backends.local.kernels._postings cimport MOST_COUNT, count_of
 
 import numpy as np
 
@@ -60,57 +63,59 @@ def pack_stream(const uint32_t[::1] tokens, const uint32_t[::1] chunk_tokens, co
 
 def invert(
     const uint32_t[::1] terms, size_t term_count, const uint32_t[::1] run_starts,
-    const uint32_t[::1] run_ends, const uint16_t[::1] run_fields, const uint32_t[::1] run_docs,
+    const uint32_t[::1] run_ends, const uint64_t[::1] run_postings,
 ):
     """One posting for each distinct term in each run of tokens, by a counting sort.
 
-    Gives where each term's postings start, and their fields, documents and counts, in run order.
+    `run_postings` have a count of 0. Gives where each term's postings start, and the postings.
     """
     cdef uint32_t[:, ::1] memory = np.zeros((term_count + 1, 2), np.uint32)
     cdef Tally* tallies = <Tally*>&memory[0, 0]
     cdef Tally* tally
     starts = np.zeros(term_count + 1, np.uint32)
     cdef uint32_t[::1] start_view = starts
-    cdef uint32_t runs = len(run_starts), run, term, posting
+    cdef uint32_t runs = len(run_starts), run, term
     cdef size_t at
     with nogil:
-        for run in range(runs):
-            for at in range(run_starts[run], run_ends[run]):
-                tally = &tallies[terms[at]]
-                tally.position += tally.run != run + 1
-                tally.run = run + 1
+        count_runs(tallies, &terms[0], &run_starts[0], &run_ends[0], runs)
         for term in range(term_count):
             start_view[term + 1] = start_view[term] + tallies[term].position
             tallies[term] = Tally(0, start_view[term])
 
-    cdef size_t total = start_view[term_count]
-    fields, docs, counts = np.empty(total, np.uint16), np.empty(total, np.uint32), np.zeros(total, np.uint32)
-    cdef uint16_t[::1] field_view = fields
-    cdef uint32_t[::1] doc_view = docs, count_view = counts
+    postings = np.zeros(start_view[term_count], np.uint64)
+    cdef uint64_t[::1] view = postings
+    cdef uint64_t posting
     with nogil:
         for run in range(runs):
+            for at in range(run_starts[run], run_ends[run]):
+                __builtin_prefetch(&view[tallies[terms[at]].position])
             for at in range(run_starts[run], run_ends[run]):
                 tally = &tallies[terms[at]]
                 tally.position += tally.run != run + 1
                 tally.run = run + 1
-                posting = tally.position - 1
-                field_view[posting], doc_view[posting] = run_fields[run], run_docs[run]
-                count_view[posting] += 1
-    return starts, fields, docs, counts
+                posting = view[tally.position - 1] | run_postings[run]
+                view[tally.position - 1] = posting + (count_of(posting) < MOST_COUNT)
+    return starts, postings
+
+
+cdef void count_runs(
+    Tally* tallies, const uint32_t* terms, const uint32_t* starts, const uint32_t* ends, uint32_t runs
+) noexcept nogil:
+    """Count in each term's `position` the runs that hold it."""
+    cdef uint32_t run
+    cdef size_t at
+    for run in range(runs):
+        for at in range(starts[run], ends[run]):
+            __builtin_prefetch(&tallies[terms[at]])
+        for at in range(starts[run], ends[run]):
+            tallies[terms[at]].position += tallies[terms[at]].run != run + 1
+            tallies[terms[at]].run = run + 1
 
 
 def count_documents(const uint32_t[::1] terms, size_t term_count, const uint32_t[::1] doc_tokens):
     """How many documents hold each term, in any field."""
     memory = np.zeros((term_count + 1, 2), np.uint32)
     cdef uint32_t[:, ::1] view = memory
-    cdef Tally* tallies = <Tally*>&view[0, 0]
-    cdef Tally* tally
-    cdef uint32_t docs = len(doc_tokens) - 1, doc
-    cdef size_t at
     with nogil:
-        for doc in range(docs):
-            for at in range(doc_tokens[doc], doc_tokens[doc + 1]):
-                tally = &tallies[terms[at]]
-                tally.position += tally.run != doc + 1
-                tally.run = doc + 1
+        count_runs(<Tally*>&view[0, 0], &terms[0], &doc_tokens[0], &doc_tokens[1], doc_tokens.shape[0] - 1)
     return memory[:term_count, 1].copy()

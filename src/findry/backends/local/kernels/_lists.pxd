@@ -15,8 +15,8 @@ cdef struct Word:
     size_t chunk_cursor_count
     size_t postings
     Numbers terms
-    Numbers only  # the spellings that count, unless `values` is NULL
     Numbers exact  # the spellings that the searcher typed
+    bint only_exact  # whether other spellings of its terms are no match
     int64_t field  # -1 for any
 
 
@@ -37,7 +37,7 @@ cdef class Lists:
     cdef size_t cursor_capacity, chunk_cursor_capacity
     cdef list owners
 
-    cdef Numbers keep(self, numbers) except *
+    cdef Numbers keep(self, list numbers) except *
 
 
 cdef class Clause:

@@ -1,5 +1,3 @@
-from collections.abc import Iterable
-
 from findry.arrays import Bytes, Counts
 
 class Postings:
@@ -13,13 +11,15 @@ class Postings:
         field_count: int,
     ) -> None: ...
     def lists(
-        self, weights: dict[int, float], field: int = -1, exact: Iterable[int] = ()
+        self,
+        terms: list[int],
+        weights: list[float] | None = None,
+        field: int = -1,
+        exact: list[int] = ...,
+        only_exact: bool = False,
     ) -> Lists: ...
 
 class Lists:
-    def narrow(self, spellings: list[int]) -> None: ...
-    def replace_postings(self, postings: Postings) -> None: ...
-    def postings(self) -> tuple[Counts, Counts, Counts]: ...
     def counts_in(self, doc: int) -> list[tuple[int, int, float]]: ...
 
 class Clause:

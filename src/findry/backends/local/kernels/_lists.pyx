@@ -5,7 +5,7 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdlib cimport free
 
 from findry._buffer cimport reserve
-from findry.backends.local.kernels._postings cimport CHUNK_FIELD, END, count_here, is_sound, open_list, seek, step
+from findry.backends.local.kernels._postings cimport CHUNK_FIELD, END, count_here, is_sound, open_list, seek
 
 import numpy as np
 
@@ -24,15 +24,15 @@ cdef class Postings:
         self.doc_count, self.chunk_count, self.field_count = doc_count, chunk_count, field_count
         self.checked = np.zeros(len(offsets), np.uint8)
 
-    def lists(self, dict weights not None, int64_t field=-1, exact=()):
-        """The lists of some terms, given with their weights, in one field or in all."""
+    def lists(self, list terms not None, list weights=None, int64_t field=-1, list exact=[], bint only_exact=False):
+        """The lists of some terms in one field or in all. `terms` and `exact` are in rising order."""
         cdef Lists lists = Lists()
-        terms = sorted(weights)
+        cdef size_t index
         lists.owners.append(self)
-        lists.word.field = field
-        lists.word.terms, lists.word.exact = lists.keep(terms), lists.keep(sorted(exact))
-        for term in terms:
-            self.append_lists(lists, term, weights[term])
+        lists.word.field, lists.word.only_exact = field, only_exact
+        lists.word.terms, lists.word.exact = lists.keep(terms), lists.keep(exact)
+        for index in range(lists.word.terms.count):
+            self.append_lists(lists, lists.word.terms.values[index], 1 if weights is None else weights[index])
         return lists
 
     cdef int append_lists(self, Lists lists, size_t term, double weight) except -1:
@@ -80,7 +80,7 @@ cdef class Lists:
         free(self.cursors)
         free(self.chunk_cursors)
 
-    cdef Numbers keep(self, numbers) except *:
+    cdef Numbers keep(self, list numbers) except *:
         cdef size_t count = len(numbers), index
         cdef bytes memory = PyBytes_FromStringAndSize(NULL, 4 * count)
         cdef uint32_t* values = <uint32_t*><char*>memory
@@ -88,30 +88,6 @@ cdef class Lists:
             values[index] = numbers[index]
         self.owners.append(memory)
         return Numbers(values, count)
-
-    def narrow(self, list spellings not None):
-        """Match only these spellings in the stream."""
-        self.word.only = self.word.exact = self.keep(sorted(spellings))
-
-    def replace_postings(self, Postings postings not None):
-        """Read the lists of the only term in `postings` instead, keeping the lists of chunks."""
-        self.word.cursor_count = self.word.postings = 0
-        self.owners.append(postings)
-        postings.append_lists(self, 0, 1)
-
-    def postings(self):
-        """Every posting, list after list: fields, documents and counts."""
-        cdef uint32_t[:, ::1] out = np.empty((3, self.word.postings), np.uint32)
-        cdef Cursor cursor
-        cdef size_t index, at = 0
-        with nogil:
-            for index in range(self.word.cursor_count):
-                cursor = self.cursors[index]
-                while cursor.doc != END:
-                    out[0, at], out[1, at], out[2, at] = cursor.field, cursor.doc, count_here(&cursor)
-                    at += 1
-                    step(&cursor)
-        return tuple(out.base)
 
     def counts_in(self, uint32_t doc):
         """The field, count and weight of each list that holds the document."""

@@ -11,8 +11,10 @@ cdef struct Node:
     bint is_exact  # whether every document that `advance` stops at matches
     Node* children
     Cursor* cursors
+    const Cursor* starts
     size_t count  # of whichever it has
     const uint8_t* mask
+    uint8_t* own_mask
     Scan* scan
     int slop
     uint32_t doc_count
@@ -25,5 +27,7 @@ cdef class Matcher:
     cdef int build(self, Node* node, condition, segment, Py_ssize_t number, uint32_t doc_count) except -1
 
 
+cdef void rewind(Node* node) noexcept nogil
+cdef void prefetch(const Node* node, const uint32_t* docs, size_t count) noexcept nogil
 cdef uint32_t advance(Node* node, uint32_t target) noexcept nogil
 cdef int holds(Node* node, uint32_t doc) except -1 nogil

@@ -14,14 +14,27 @@ from libc.string cimport memchr, memcpy
 
 from findry.backends.local.kernels._lists cimport Clause, Word, word_in
 from findry.backends.local.kernels._postings cimport END, seek, step
-from findry.backends.local.kernels._stream cimport MOST_WORDS, begin_scan, find_phrase
+from findry.backends.local.kernels._stream cimport MOST_WORDS, begin_scan, find_phrase, prefetch_document
 
 import numpy as np
 
 cdef enum:
     IS_WORD, IS_ALL, IS_ANY, IS_NOT, IS_MASK, IS_PHRASE
 
+cdef enum:
+    FEW_CURSORS = 16
+
 ALL, ANY, NOT, MASK, PHRASE = IS_ALL, IS_ANY, IS_NOT, IS_MASK, IS_PHRASE
+
+
+cdef void rewind(Node* node) noexcept nogil:
+    cdef size_t index
+    node.doc = -1
+    if node.cursors:
+        memcpy(node.cursors, node.starts, node.count * sizeof(Cursor))
+    elif node.children:
+        for index in range(node.count):
+            rewind(&node.children[index])
 
 
 cdef uint32_t advance(Node* node, uint32_t target) noexcept nogil:
@@ -31,6 +44,9 @@ cdef uint32_t advance(Node* node, uint32_t target) noexcept nogil:
     cdef const uint8_t* found
     if node.doc >= target:
         return node.doc
+    if node.kind == IS_WORD and node.own_mask:
+        mark_word(node, node.own_mask)
+        node.kind, node.mask = IS_MASK, node.own_mask
     if target >= node.doc_count:
         pass
     elif node.kind == IS_WORD:
@@ -55,19 +71,40 @@ cdef uint32_t advance(Node* node, uint32_t target) noexcept nogil:
 
 
 cdef int holds(Node* node, uint32_t doc) except -1 nogil:
+    """Whether a document matches. Documents never fall."""
     cdef size_t index
-    if advance(node, doc) != doc:
-        return False
-    if node.is_exact:
-        return True
+    if node.kind == IS_MASK:
+        return node.mask[doc]
+    if node.kind == IS_WORD:
+        return advance(node, doc) == doc
     if node.kind == IS_NOT:
         return not holds(node.children, doc)
-    if node.kind == IS_PHRASE:
+    if node.kind == IS_PHRASE:  # its two rarest words rule most documents out
+        for index in range(min(node.count, <size_t>2) if node.count > 1 else 0):
+            if not holds(&node.children[index], doc):
+                return False
         return find_phrase(node.scan, doc, node.slop, 1) > 0
     for index in range(node.count):
         if holds(&node.children[index], doc) == (node.kind == IS_ANY):
             return node.kind == IS_ANY
     return node.kind == IS_ALL
+
+
+cdef void prefetch(const Node* node, const uint32_t* docs, size_t count) noexcept nogil:
+    cdef size_t index
+    if node.kind == IS_PHRASE:
+        for index in range(count):
+            prefetch_document(node.scan.order, docs[index])
+
+
+cdef void mark_word(const Node* node, uint8_t* matches) noexcept nogil:
+    cdef size_t index
+    cdef Cursor cursor
+    for index in range(node.count):
+        cursor = node.starts[index]
+        while cursor.doc != END:
+            matches[cursor.doc] = True
+            step(&cursor)
 
 
 cdef int mark(Node* node, uint8_t* matches) except -1 nogil:
@@ -77,14 +114,11 @@ cdef int mark(Node* node, uint8_t* matches) except -1 nogil:
         for index in range(node.count):
             mark(&node.children[index], matches)
     elif node.kind == IS_WORD:
-        for index in range(node.count):
-            while node.cursors[index].doc != END:
-                matches[node.cursors[index].doc] = True
-                step(&node.cursors[index])
+        mark_word(node, matches)
     else:
         doc = advance(node, 0)
         while doc != END:
-            matches[doc] = matches[doc] or holds(node, doc)
+            matches[doc] = matches[doc] or node.is_exact or holds(node, doc)
             doc = advance(node, doc + 1)
     return 0
 
@@ -98,6 +132,7 @@ cdef void release(Node* node) noexcept:
         free(node.scan.found)
     free(node.children)
     free(node.cursors)
+    free(node.own_mask)
     free(node.scan)
 
 
@@ -109,7 +144,7 @@ cdef void* checked(void* memory) except NULL:
 
 @cython.final
 cdef class Matcher:
-    """A condition in one segment. It reads forwards, once."""
+    """A condition in one segment. It reads forwards."""
 
     def __init__(self, condition, segment, Py_ssize_t number, uint32_t doc_count):
         self.condition = condition
@@ -126,7 +161,10 @@ cdef class Matcher:
         if isinstance(condition, Clause):
             word = word_in(<Clause>condition, number)
             node.kind, node.count, node.cost = IS_WORD, word.cursor_count, word.postings
-            if node.count:
+            node.starts = word.cursors
+            if node.count > FEW_CURSORS:  # merged into a mask when first needed
+                node.own_mask = <uint8_t*>checked(calloc(doc_count, 1))
+            elif node.count:
                 node.cursors = <Cursor*>checked(malloc(node.count * sizeof(Cursor)))
                 memcpy(node.cursors, word.cursors, node.count * sizeof(Cursor))
             return 0

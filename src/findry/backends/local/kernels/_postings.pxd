@@ -11,6 +11,7 @@ cdef enum:
     BLOCK = 64
     END = 0x7FFFFFFF
     CHUNK_FIELD = 0xFFFF  # the list of chunks, in long documents, that hold the term
+    MOST_COUNT = 0xFFFFFF
 
 # No posting of a list or block has a higher count than `top_count`, nor fewer words to each
 # occurrence than `sparseness` stands for. That bounds BM25 for any k1 and b.
@@ -35,6 +36,19 @@ cdef struct Cursor:
     const uint8_t* bits
     Skip skip
     uint32_t block, base, size, index, doc
+
+
+# Before it is packed a posting is one number, made of its field, document and count.
+cdef inline uint32_t field_of(uint64_t posting) noexcept nogil:
+    return posting >> 48
+
+
+cdef inline uint32_t doc_of(uint64_t posting) noexcept nogil:
+    return posting >> 24 & 0xFFFFFF
+
+
+cdef inline uint32_t count_of(uint64_t posting) noexcept nogil:
+    return posting & MOST_COUNT
 
 
 cdef inline uint64_t packed_at(const uint8_t* bits, uint32_t width, uint32_t index) noexcept nogil:

@@ -2,11 +2,10 @@ from findry.arrays import Array, Bytes, Counts
 
 CHUNKS: int
 
+def make_postings(fields: Array, docs: Array) -> Array: ...
 def pack(
     term_starts: Counts,
-    fields: Array,
-    docs: Counts,
-    counts: Counts,
+    postings: Array,
     body_lengths: Counts,
     title_lengths: Counts,
     title_field: int,

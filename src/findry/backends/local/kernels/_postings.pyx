@@ -1,7 +1,7 @@
 """Packs posting lists, and opens them again."""
 
 from libc.math cimport exp2, log2
-from libc.stdint cimport int64_t, uint16_t
+from libc.stdint cimport int64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
@@ -54,23 +54,22 @@ cdef inline size_t block_bytes(uint32_t size, uint8_t width) noexcept nogil:
 
 
 cdef Skip put_block(
-    uint8_t* out, const uint32_t* docs, const uint32_t* counts, uint32_t size, uint32_t base,
-    const uint32_t* lengths,
+    uint8_t* out, const uint64_t* postings, uint32_t size, uint32_t base, const uint32_t* lengths
 ) noexcept nogil:
     cdef uint32_t index, top_count = 1, filled = 0
     cdef uint64_t pending = 0
     cdef double words_per_count = 1e9 if lengths else 0
     cdef Skip skip
     for index in range(size):
-        top_count = max(top_count, counts[index])
+        top_count = max(top_count, count_of(postings[index]))
         if lengths:
-            words_per_count = min(words_per_count, <double>lengths[docs[index]] / counts[index])
-    skip.last, skip.offset = docs[size - 1], 0
+            words_per_count = min(words_per_count, <double>lengths[doc_of(postings[index])] / count_of(postings[index]))
+    skip.last, skip.offset = doc_of(postings[size - 1]), 0
     skip.count_bits = bit_length(top_count - 1)
     skip.width = skip.count_bits + bit_length(skip.last - base)
     skip.peak = Peak(min(top_count, 255u), <uint8_t>min(16 * log2(1 + words_per_count), 255.0))
     for index in range(size):
-        pending |= (<uint64_t>(docs[index] - base) << skip.count_bits | (counts[index] - 1)) << filled
+        pending |= (<uint64_t>(doc_of(postings[index]) - base) << skip.count_bits | (count_of(postings[index]) - 1)) << filled
         memcpy(out, &pending, 8)
         filled += skip.width
         out += filled >> 3
@@ -79,16 +78,13 @@ cdef Skip put_block(
     return skip
 
 
-cdef uint8_t* put_list(
-    uint8_t* out, uint32_t field, const uint32_t* docs, const uint32_t* counts, uint32_t total,
-    const uint32_t* lengths,
-) noexcept nogil:
-    out = put_number(put_number(out, field), total)
+cdef uint8_t* put_list(uint8_t* out, const uint64_t* postings, uint32_t total, const uint32_t* lengths) noexcept nogil:
+    out = put_number(put_number(out, field_of(postings[0])), total)
     cdef Peak* peak = <Peak*>out
     cdef Skip skip
     out += sizeof(Peak)
     if total <= BLOCK:
-        skip = put_block(out + 2, docs, counts, total, 0, lengths)
+        skip = put_block(out + 2, postings, total, 0, lengths)
         peak[0], out[0], out[1] = skip.peak, skip.width, skip.count_bits
         return out + 2 + block_bytes(total, skip.width)
 
@@ -99,9 +95,7 @@ cdef uint8_t* put_list(
     for block in range(blocks):
         first = block * BLOCK
         size = min(<uint32_t>BLOCK, total - first)
-        skip = put_block(
-            out + offset, docs + first, counts + first, size, docs[first - 1] + 1 if block else 0, lengths
-        )
+        skip = put_block(out + offset, postings + first, size, skips[block - 1].last + 1 if block else 0, lengths)
         skip.offset = offset
         skips[block] = skip
         offset += block_bytes(size, skip.width)
@@ -110,9 +104,13 @@ cdef uint8_t* put_list(
     return out + offset
 
 
+def make_postings(fields, docs):
+    """Postings with a count of 0."""
+    return fields.astype(np.uint64) << 48 | docs.astype(np.uint64) << 24
+
+
 def pack(
-    const uint32_t[::1] term_starts, const uint16_t[::1] fields, const uint32_t[::1] docs,
-    const uint32_t[::1] counts, const uint32_t[::1] body_lengths,
+    const uint32_t[::1] term_starts, const uint64_t[::1] postings, const uint32_t[::1] body_lengths,
     const uint32_t[::1] title_lengths, int64_t title_field,
 ):
     """Pack postings that are sorted by term, field and document. Gives bytes and term offsets."""
@@ -120,24 +118,23 @@ def pack(
     cdef uint32_t[::1] offset_view = offsets
     cdef const uint32_t* lengths
     cdef uint8_t* out = NULL
+    cdef uint32_t field
     cdef size_t size = 0, capacity = 0, terms = len(term_starts) - 1, term, first, end
     try:
         with nogil:
             for term in range(terms):
                 first = term_starts[term]
                 while first < term_starts[term + 1]:
-                    end = first + 1
-                    while end < term_starts[term + 1] and fields[end] == fields[first]:
+                    field, end = field_of(postings[first]), first + 1
+                    while end < term_starts[term + 1] and field_of(postings[end]) == field:
                         end += 1
                     lengths = &body_lengths[0]
-                    if fields[first] == title_field:
+                    if field == title_field:
                         lengths = &title_lengths[0]
-                    elif fields[first] == CHUNK_FIELD:
+                    elif field == CHUNK_FIELD:
                         lengths = NULL
                     reserve(<void**>&out, &capacity, size + 64 + 8 * (end - first), 1)
-                    size = put_list(
-                        out + size, fields[first], &docs[first], &counts[first], end - first, lengths
-                    ) - out
+                    size = put_list(out + size, &postings[first], end - first, lengths) - out
                     first = end
                 offset_view[term + 1] = size
             reserve(<void**>&out, &capacity, size + 16, 1)

@@ -1,5 +1,6 @@
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
+from findry._buffer cimport __builtin_prefetch
 from findry.backends.local.kernels._lists cimport Word
 
 
@@ -40,6 +41,14 @@ cdef class Stream:
     cdef Order order
     cdef object arrays
     cdef uint32_t doc_count, term_count
+
+
+cdef inline void prefetch_document(const Order* order, uint32_t doc) noexcept nogil:
+    cdef const uint8_t* start = order.stream + order.chunk_offsets[order.doc_chunks[doc]]
+    __builtin_prefetch(start)
+    __builtin_prefetch(start + 64)
+    __builtin_prefetch(start + 128)
+    __builtin_prefetch(order.chunk_characters + order.doc_chunks[doc])
 
 
 cdef int begin_scan(Scan* scan, Stream stream, clauses, Py_ssize_t segment) except -1

@@ -1,5 +1,5 @@
 from findry.arrays import Array, Bytes, Counts, Floats, Integers
-from findry.backends.local.kernels._lists import Clause, Lists
+from findry.backends.local.kernels._lists import Clause
 
 SHORT_CHUNKS: int
 MOST_SCANNED_WORDS: int
@@ -32,4 +32,3 @@ class Stream:
         self, clauses: list[Clause], segment: int, doc: int, slop: int, wanted: int
     ) -> Integers: ...
     def tally(self, docs: Integers) -> tuple[Counts, Counts]: ...
-    def postings(self, lists: Lists, docs: Integers) -> tuple[Counts, Counts, Counts]: ...

@@ -9,8 +9,8 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
 from findry._buffer cimport reserve
-from findry.backends.local.kernels._lists cimport Clause, Lists, contains, word_in
-from findry.backends.local.kernels._postings cimport END, Cursor, count_here, seek, step
+from findry.backends.local.kernels._lists cimport Clause, contains, word_in
+from findry.backends.local.kernels._postings cimport Cursor, count_here, seek, step
 
 import numpy as np
 
@@ -90,7 +90,7 @@ cdef int note(Scan* scan, uint32_t spelling, Occurrence occurrence) except -1 no
         if (
             contains(word.terms, scan.order.word_terms[spelling])
             and word.field in (-1, scan.order.chunk_fields[occurrence.chunk])
-            and (word.only.values == NULL or contains(word.only, spelling))
+            and (not word.only_exact or contains(word.exact, spelling))
         ):
             occurrence.words |= <uint64_t>1 << index
             occurrence.exact |= <uint64_t>contains(word.exact, spelling) << index
@@ -314,6 +314,9 @@ cdef class Stream:
             with nogil:
                 for row in range(docs.shape[0]):
                     if 0 <= docs[row] - base < self.doc_count:
+                        prefetch_document(&self.order, docs[row] - base)
+                for row in range(docs.shape[0]):
+                    if 0 <= docs[row] - base < self.doc_count:
                         scan.count = 0
                         read_best_chunks(&scan, docs[row] - base, &weights[0], chunks)
                         add_rows(&rows, &scan, row)
@@ -359,22 +362,3 @@ cdef class Stream:
                         doc_freq_view[term] += last_row[term] != row + 1
                         last_row[term] = row + 1
         return doc_freqs, word_counts
-
-    def postings(self, Lists lists not None, const int64_t[::1] docs):
-        """A field, a document and a count of 1 for each time that a word is in one of `docs`."""
-        cdef Scan scan
-        cdef Rows rows = Rows(NULL, 0, 0)
-        cdef Py_ssize_t row
-        begin_scan(&scan, self, [Clause((lists,), 0)], 0)
-        try:
-            with nogil:
-                for row in range(docs.shape[0]):
-                    if 0 <= docs[row] < self.doc_count:
-                        scan.count = 0
-                        read_chunks(&scan, self.order.doc_chunks[docs[row]], self.order.doc_chunks[docs[row] + 1])
-                        add_rows(&rows, &scan, docs[row])
-            found = as_array(&rows)
-            return found[:, 5].astype(np.uint32), found[:, 0].astype(np.uint32), np.ones(len(found), np.uint32)
-        finally:
-            free(scan.found)
-            free(rows.rows)

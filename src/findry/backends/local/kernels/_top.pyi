@@ -1,7 +1,11 @@
 from collections.abc import Sequence
 
-from findry.arrays import Counts, Floats, Integers, Mask
+from findry.arrays import Bytes, Counts, Floats, Integers, Mask
 from findry.backends.local.kernels._lists import Clause
+
+ANY_CLAUSE: int
+EVERY_CLAUSE: int
+NO_CLAUSE: int
 
 class Part:
     def __init__(
@@ -10,8 +14,8 @@ class Part:
         base: int,
         visible: Mask | None,
         field_weights: Floats,
-        body_lengths: Counts,
-        title_lengths: Counts,
+        body_lengths: tuple[Bytes, Counts],
+        title_lengths: tuple[Bytes, Counts],
         title_field: int,
     ) -> None: ...
 
@@ -21,10 +25,8 @@ class Ranker:
     ) -> None: ...
     def top(
         self,
-        clauses: list[Clause],
-        weights: list[float] | None,
+        plan: tuple[list[Clause], list[float] | None, object, int],
         k: int,
-        condition: object = None,
-        masks: Sequence[Mask] | None = None,
+        masks: Sequence[Mask] | None,
     ) -> tuple[Integers, Floats]: ...
-    def ids(self, docs: list[int]) -> list[str]: ...
+    def ids(self, docs: Integers) -> list[str]: ...

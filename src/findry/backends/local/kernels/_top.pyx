@@ -1,226 +1,47 @@
-"""Exact top-k BM25F, by MaxScore (Turtle and Flood 1995) over windows of documents.
-
-Scores are summed as integers. Pruning changes the order of the sum, and with floating point that
-would let the layout of the segments decide ties.
-"""
+"""BM25F over a snapshot's segments: sets each search up, and gathers its results."""
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport free, malloc, qsort
-from libc.string cimport memset
+from libc.stdlib cimport free, malloc
 
-from findry.backends.local.kernels._heap cimport Candidate, Heap, Ids, id_at, sort_best_first, take, would_take
+from findry._buffer cimport __builtin_prefetch
+from findry.backends.local.kernels._best cimport SCORE_BITS, Best, cut, id_rank_of, key_of, score_of, sort
 from findry.backends.local.kernels._lists cimport Clause, Word, word_in
-from findry.backends.local.kernels._match cimport Matcher, Node, advance, holds
-from findry.backends.local.kernels._postings cimport (
-    END, Cursor, Peak, count_here, enter_block, least_words_per_count, packed_at, seek,
+from findry.backends.local.kernels._match cimport Matcher
+from findry.backends.local.kernels._maxscore cimport (
+    Lengths, Scorer, Search, Source, saturate, search_matches, search_postings, top_frequency,
 )
-from findry.backends.local.kernels._strings cimport StringTable, Text
+from findry.backends.local.kernels._strings cimport StringTable, Text, compare
 
 import numpy as np
 
-cdef extern from *:
-    int __builtin_ctzll(unsigned long long bits) nogil
-
 cdef enum:
-    WINDOW_WORDS = 32  # of a bitmap
-    WINDOW = 64 * WINDOW_WORDS
-    SEED_POSTINGS = 600
+    NEEDS_ANY, NEEDS_ALL, NEEDS_NONE
 
-cdef double SCALE = 2.0 ** 32
+ANY_CLAUSE, EVERY_CLAUSE, NO_CLAUSE = NEEDS_ANY, NEEDS_ALL, NEEDS_NONE
+
 cdef object frombuffer = np.frombuffer, INT64 = np.dtype(np.int64), FLOAT64 = np.dtype(np.float64)
 
 
-# A posting adds weight × count / (base + slope × length) to its word's normalised frequency.
-cdef struct Source:
-    Cursor cursor
-    const Cursor* start
-    const uint32_t* lengths
-    double weight, base, slope
-    double top
+cdef struct Ids:
+    const uint8_t* letters
+    const uint32_t* offsets
+    const uint32_t* ranks  # each document's row in the sorted ids
+    const uint32_t* docs  # each row's document
+    int64_t base
 
-# A word scores floor + weight × frequency / (k1 + frequency).
-cdef struct Scorer:
-    Source* sources
-    size_t count, postings
-    double weight, k1, top
-    int64_t floor, bound
-    int64_t below  # the sum of the bounds of the scorers before this one
-
-cdef struct Window:
-    uint64_t touched[WINDOW_WORDS]
-    uint64_t pending[WINDOW_WORDS]
-    int64_t scores[WINDOW]
-    double frequencies[WINDOW]
-
-cdef struct Search:
-    Heap* heap
+cdef struct Found:
+    int64_t score
+    uint32_t rank
     const Ids* ids
-    const uint8_t* mask
-    Scorer* scorers  # by rising bound, and one more whose `below` is the sum of all
-    size_t count
 
 
-cdef inline double frequency(const Source* source, uint32_t doc, uint32_t count) noexcept nogil:
-    return source.weight * count / (source.base + source.slope * source.lengths[doc])
-
-
-cdef inline int64_t saturate(const Scorer* scorer, double frequency) noexcept nogil:
-    return scorer.floor + <int64_t>(scorer.weight * (frequency / (scorer.k1 + frequency)))
-
-
-cdef inline double top_frequency(const Source* source, Peak peak) noexcept nogil:
-    cdef double base = source.base / peak.top_count if 0 < peak.top_count < 255 else 0
-    return source.weight / max(base + source.slope * least_words_per_count(peak), 1e-30) * (1 + 1e-9)
-
-
-cdef inline int64_t probe(Scorer* scorer, uint32_t doc) noexcept nogil:
-    cdef double total = 0
-    cdef size_t index
-    for index in range(scorer.count):
-        if seek(&scorer.sources[index].cursor, doc) == doc:
-            total += frequency(&scorer.sources[index], doc, count_here(&scorer.sources[index].cursor))
-    return saturate(scorer, total) if total > 0 else 0
-
-
-cdef inline int64_t complete(const Search* search, size_t remaining, uint32_t doc, int64_t score) noexcept nogil:
-    """Add the first `remaining` scorers, best first, for as long as the document could get in."""
-    while remaining and score + search.scorers[remaining].below >= search.heap.threshold:
-        remaining -= 1
-        score += probe(&search.scorers[remaining], doc)
-    return score
-
-
-cdef inline void accumulate(Scorer* scorer, Window* window, uint32_t first, int64_t needed) noexcept nogil:
-    """Score a word's postings in the window, leaving out blocks that can't reach `needed`."""
-    cdef bint alone = scorer.count == 1
-    cdef uint64_t* seen = &window.touched[0] if alone else &window.pending[0]
-    cdef Source* source
-    cdef Cursor* cursor
-    cdef uint32_t doc, index, at, width, count_bits, base, size
-    cdef uint64_t packed, bits
-    cdef double amount, others
-    cdef size_t number
-    for number in range(scorer.count):
-        source = &scorer.sources[number]
-        cursor = &source.cursor
-        others = scorer.top * (1 + 1e-9) - source.top
-        while cursor.doc < first + WINDOW:
-            if needed > 0 and saturate(scorer, others + top_frequency(source, cursor.skip.peak)) + 1 < needed:
-                enter_block(cursor, cursor.block + 1)
-                continue
-            width, count_bits, base, size = cursor.skip.width, cursor.skip.count_bits, cursor.base, cursor.size
-            for index in range(cursor.index, size):
-                packed = packed_at(cursor.bits, width, index)
-                doc = base + <uint32_t>(packed >> count_bits)
-                at = doc - first
-                if at >= WINDOW:
-                    cursor.index, cursor.doc = index, doc
-                    break
-                amount = frequency(source, doc, 1 + <uint32_t>(packed & ((<uint64_t>1 << count_bits) - 1)))
-                if alone:
-                    window.scores[at] += saturate(scorer, amount)
-                else:
-                    window.frequencies[at] += amount
-                seen[at >> 6] |= <uint64_t>1 << (at & 63)
-            else:
-                enter_block(cursor, cursor.block + 1)
-    if not alone:
-        for index in range(WINDOW_WORDS):
-            bits, window.pending[index] = window.pending[index], 0
-            window.touched[index] |= bits
-            while bits:
-                at = 64 * index + __builtin_ctzll(bits)
-                bits &= bits - 1
-                window.scores[at] += saturate(scorer, window.frequencies[at])
-                window.frequencies[at] = 0
-
-
-cdef void sweep(const Search* search, Window* window, size_t lead, size_t end) noexcept nogil:
-    """Offer the documents that hold one of scorers[lead:end] and none of the scorers after them."""
-    cdef Scorer* scorers = search.scorers
-    cdef Heap* heap = search.heap
-    cdef size_t index, number
-    cdef uint32_t first, at, doc
-    cdef uint64_t bits
-    cdef int64_t score
-    for index in range(search.count):
-        for number in range(scorers[index].count):
-            scorers[index].sources[number].cursor = scorers[index].sources[number].start[0]
-    while True:
-        while lead < end and scorers[lead + 1].below < heap.threshold:
-            lead += 1
-        first = END
-        for index in range(lead, end):
-            for number in range(scorers[index].count):
-                first = min(first, scorers[index].sources[number].cursor.doc)
-        if first == END:
-            return
-        for index in range(lead, end):
-            accumulate(&scorers[index], window, first, heap.threshold - (scorers[end].below - scorers[index].bound))
-        for index in range(WINDOW_WORDS):
-            bits, window.touched[index] = window.touched[index], 0
-            while bits:
-                at = 64 * index + __builtin_ctzll(bits)
-                bits &= bits - 1
-                doc, score, window.scores[at] = first + at, window.scores[at], 0
-                if score + scorers[lead].below >= heap.threshold and (search.mask == NULL or search.mask[doc]):
-                    score = complete(search, lead, doc, score)
-                    if score >= heap.threshold and not holds_any(scorers + end, search.count - end, doc):
-                        offer(search, doc, score)
-
-
-cdef inline bint holds_any(Scorer* scorers, size_t count, uint32_t doc) noexcept nogil:
-    cdef size_t index, number
-    for index in range(count):
-        for number in range(scorers[index].count):
-            if seek(&scorers[index].sources[number].cursor, doc) == doc:
-                return True
-    return False
-
-
-cdef inline Candidate candidate(const Search* search, uint32_t doc, int64_t score) noexcept nogil:
-    return Candidate(score, search.ids.ranks[doc], doc, search.ids)
-
-
-cdef inline void offer(const Search* search, uint32_t doc, int64_t score) noexcept nogil:
-    if would_take(search.heap, candidate(search, doc, score)):
-        take(search.heap, candidate(search, doc, score))
-
-
-cdef void search_any(const Search* search) noexcept nogil:
-    """The rarest words go first, which raises the threshold before the long lists are touched."""
-    cdef Window window
-    cdef size_t rare = search.count, postings = 0
-    memset(&window, 0, sizeof(Window))
-    while rare and postings + search.scorers[rare - 1].postings <= SEED_POSTINGS + 2 * search.heap.capacity:
-        rare -= 1
-        postings += search.scorers[rare].postings
-    sweep(search, &window, rare, search.count)
-    sweep(search, &window, 0, rare)
-
-
-cdef int search_matches(const Search* search, Node* condition) except -1 nogil:
-    cdef uint32_t doc = advance(condition, 0)
-    cdef int64_t score
-    while doc != END:
-        if search.mask == NULL or search.mask[doc]:
-            score = complete(search, search.count, doc, 0)
-            if (
-                score >= search.heap.threshold
-                and would_take(search.heap, candidate(search, doc, score))
-                and holds(condition, doc)
-            ):
-                take(search.heap, candidate(search, doc, score))
-        doc = advance(condition, doc + 1)
-    return 0
-
-
-cdef int by_bound(const void* a, const void* b) noexcept nogil:
-    cdef int64_t left = (<const Scorer*>a).bound, right = (<const Scorer*>b).bound
-    return (left > right) - (left < right)
+cdef Lengths lengths_of(tuple arrays) except *:
+    cdef const uint8_t[::1] capped = arrays[0]
+    cdef const uint32_t[::1] full = arrays[1]
+    return Lengths(&capped[0], &full[0])
 
 
 @cython.final
@@ -230,89 +51,108 @@ cdef class Part:
     cdef object segment
     cdef StringTable table
     cdef Ids ids
-    cdef const uint32_t[::1] ranks, body_lengths, title_lengths
+    cdef const uint32_t[::1] ranks, docs
+    cdef Lengths body_lengths, title_lengths
+    cdef tuple arrays
     cdef const double[::1] field_weights
     cdef const uint8_t[::1] visible
-    cdef int64_t base, title_field
+    cdef int64_t title_field
     cdef uint32_t doc_count
 
     def __init__(
         self, segment, int64_t base, visible, const double[::1] field_weights not None,
-        const uint32_t[::1] body_lengths not None, const uint32_t[::1] title_lengths not None,
-        int64_t title_field,
+        tuple body_lengths, tuple title_lengths, int64_t title_field,
     ):
-        self.segment, self.base, self.doc_count = segment, base, segment.doc_count
-        self.table, self.ranks = segment.ids, segment.id_ranks
-        self.ids = Ids(self.table.data, self.table.starts, &self.ranks[0])
+        self.segment, self.doc_count = segment, segment.doc_count
+        self.table, self.ranks, self.docs = segment.ids, segment.id_ranks, segment.id_docs
+        self.ids = Ids(self.table.data, self.table.starts, &self.ranks[0], &self.docs[0], base)
         self.visible = None if visible is None else visible.view(np.uint8)
         self.field_weights, self.title_field = field_weights, title_field
-        self.body_lengths, self.title_lengths = body_lengths, title_lengths
+        self.body_lengths, self.title_lengths = lengths_of(body_lengths), lengths_of(title_lengths)
+        self.arrays = body_lengths, title_lengths
 
 
 @cython.final
 cdef class Ranker:
-    """BM25F over some segments, for one k1, b and set of field weights."""
+    """BM25F for one k1, b and set of field weights."""
 
     cdef tuple parts
     cdef double k1, base, body_slope, title_slope
-    cdef size_t doc_count
 
     def __init__(self, tuple parts not None, double k1, double base, double body_slope, double title_slope):
-        self.parts, self.k1, self.base = parts, k1, base
+        self.parts, self.k1, self.base = tuple([<Part?>part for part in parts]), k1, base
         self.body_slope, self.title_slope = body_slope, title_slope
-        self.doc_count = sum([(<Part?>part).doc_count for part in parts])
 
-    def top(self, list clauses not None, list weights, size_t k, condition=None, masks=None):
-        """The best `k` documents and their scores.
+    def top(self, tuple plan not None, size_t k, masks):
+        """The best `k` documents and their scores. `masks` take the place of the segments' own.
 
-        With no condition, any document that holds a clause matches. `masks`, one for each segment,
-        take the place of the segments' own.
+        A plan is clauses, their weights or None, a condition or None, and how many of the clauses
+        a match is sure to hold.
         """
-        cdef Heap heap = Heap(NULL, 0, min(k, self.doc_count), 0)
+        cdef double scale = scale_for(plan[0], plan[1])
+        cdef char* memory = <char*>malloc(2 * (k + 1) * (sizeof(Found) + sizeof(uint64_t)))
+        cdef Found* found = <Found*>memory
+        cdef Found* merged = found + k + 1
+        cdef Best best = Best(<uint64_t*>(merged + k + 1), 0, k, k, 0, 0)
+        cdef size_t count = 0
         cdef Py_ssize_t number
-        heap.candidates = <Candidate*>malloc(heap.capacity * sizeof(Candidate) + 1)
-        if heap.candidates == NULL:
+        if memory == NULL:
             raise MemoryError()
         try:
-            for number in range(len(self.parts) if heap.capacity else 0):
-                self.search(&heap, number, clauses, weights, condition, masks)
-            with nogil:
-                sort_best_first(&heap)
-            return self.ranking(&heap)
+            for number in range(len(self.parts) if k else 0):
+                best.count, best.next_cut = 0, k
+                best.threshold = found[k - 1].score if count == k else 0
+                best.least = key_of(best.threshold, 0xFFFFFF)
+                self.search(&best, number, plan, masks, scale)
+                if best.count:
+                    count = merge(found, count, &best, &(<Part>self.parts[number]).ids, merged)
+                    found, merged = merged, found
+            return as_arrays(found, count, scale)
         finally:
-            free(heap.candidates)
+            free(memory)
 
-    cdef int search(self, Heap* heap, Py_ssize_t number, list clauses, list weights, condition, masks) except -1:
+    cdef int search(self, Best* best, Py_ssize_t number, tuple plan, masks, double scale) except -1:
+        cdef list clauses, weights
+        cdef int needs
+        clauses, weights, condition, needs = plan
         cdef Part part = <Part>self.parts[number]
         cdef const uint8_t[::1] mask = part.visible if masks is None else masks[number].view(np.uint8)
-        cdef size_t count = len(clauses), source_count = 0
-        cdef Matcher matcher
+        cdef size_t count = len(clauses), source_count = 0, own
+        cdef Matcher checker, finder
         for clause in clauses:
-            source_count += word_in(<Clause?>clause, number).cursor_count
-        if condition is None and source_count == 0:
+            own = word_in(<Clause?>clause, number).cursor_count
+            source_count += own
+            if own == 0 and needs == NEEDS_ALL:
+                return 0
+        if source_count == 0 and needs != NEEDS_NONE:
             return 0
         if mask is not None and mask.shape[0] != part.doc_count:
             raise ValueError("a mask doesn't fit its segment")
         cdef Scorer* scorers = <Scorer*>malloc((count + 1) * sizeof(Scorer) + source_count * sizeof(Source))
         if scorers == NULL:
             raise MemoryError()
-        cdef Search search = Search(heap, &part.ids, NULL, scorers, 0)
-        if mask is not None:
-            search.mask = &mask[0]
+        cdef Search search = Search(best, part.ids.ranks, NULL, NULL, scorers, 0, needs == NEEDS_ALL)
         try:
-            self.prepare(&search, <Source*>(scorers + count + 1), part, number, clauses, weights)
+            self.prepare(&search, <Source*>(scorers + count + 1), part, number, clauses, weights, scale)
+            if mask is not None:
+                search.mask = &mask[0]
             if condition is not None:
-                matcher = Matcher(condition, part.segment, number, part.doc_count)
+                checker = Matcher(condition, part.segment, number, part.doc_count)
+                search.condition = &checker.root
+            if needs == NEEDS_NONE:
+                finder = Matcher(condition, part.segment, number, part.doc_count)
                 with nogil:
-                    search_matches(&search, &matcher.root)
-            elif scorers[search.count].below >= heap.threshold:
+                    search_matches(&search, &finder.root)
+            else:
                 with nogil:
-                    search_any(&search)
+                    search_postings(&search)
         finally:
             free(scorers)
         return 0
 
-    cdef int prepare(self, Search* search, Source* source, Part part, Py_ssize_t number, list clauses, list weights) except -1:
+    cdef int prepare(
+        self, Search* search, Source* source, Part part, Py_ssize_t number, list clauses, list weights, double scale
+    ) except -1:
         cdef const Word* word
         cdef Scorer* scorer
         cdef Clause clause
@@ -327,48 +167,87 @@ cdef class Ranker:
             scorer = &search.scorers[search.count]
             search.count += 1
             scorer[0] = Scorer(
-                source, word.cursor_count, word.postings, weight * clause.idf * SCALE, self.k1, 0,
-                <int64_t>(weight * clause.floor * SCALE), 0, 0,
+                source, word.cursor_count, word.postings, weight * clause.idf * scale, self.k1, 0,
+                <int64_t>(weight * clause.floor * scale), 0, 0,
             )
             for at in range(word.cursor_count):
                 source.start, source.cursor = &word.cursors[at], word.cursors[at]
+                __builtin_prefetch(source.cursor.bits)
+                __builtin_prefetch(source.cursor.skips)
                 is_title = source.cursor.field == part.title_field
-                source.lengths = &part.title_lengths[0] if is_title else &part.body_lengths[0]
+                source.lengths = part.title_lengths if is_title else part.body_lengths
                 source.base, source.slope = self.base, self.title_slope if is_title else self.body_slope
                 source.weight = source.cursor.weight * part.field_weights[source.cursor.field]
-                source.top = min(top_frequency(source, source.cursor.peak), 1e15)
+                source.top = top_frequency(source, source.cursor.peak)
                 scorer.top += source.top
                 source += 1
             scorer.bound = saturate(scorer, scorer.top) + 1
-        qsort(search.scorers, search.count, sizeof(Scorer), by_bound)
-        search.scorers[0].below = 0
-        for index in range(search.count):
-            search.scorers[index + 1].below = search.scorers[index].below + search.scorers[index].bound
         return 0
 
-    cdef tuple ranking(self, const Heap* heap):
-        docs = PyBytes_FromStringAndSize(NULL, 8 * heap.count)
-        scores = PyBytes_FromStringAndSize(NULL, 8 * heap.count)
-        cdef size_t index
-        for index in range(heap.count):
-            for part in self.parts:
-                if heap.candidates[index].ids == &(<Part>part).ids:
-                    (<int64_t*><char*>docs)[index] = (<Part>part).base + heap.candidates[index].doc
-                    break
-            (<double*><char*>scores)[index] = heap.candidates[index].score / SCALE
-        return frombuffer(docs, INT64), frombuffer(scores, FLOAT64)
+    def ids(self, const int64_t[:] docs not None):
+        """The id of each document. All are found before any is read, so that cache misses overlap."""
+        cdef size_t count = docs.shape[0], index, found = 0
+        cdef bytes memory = PyBytes_FromStringAndSize(NULL, count * sizeof(Text))
+        cdef Text* texts = <Text*><char*>memory
+        cdef Part part
+        for part in self.parts:
+            for index in range(count):
+                if 0 <= docs[index] - part.ids.base < part.doc_count:
+                    texts[index] = id_at(&part.ids, part.ids.ranks[docs[index] - part.ids.base])
+                    __builtin_prefetch(texts[index].data)
+                    found += 1
+        if found != count:
+            raise IndexError("a document is not in the snapshot")
+        return [PyUnicode_DecodeUTF8(<char*>texts[index].data, texts[index].size, "replace") for index in range(count)]
 
-    def ids(self, list docs not None):
-        """The id of each document."""
-        cdef list ids = []
-        cdef int64_t doc
-        cdef Text text
-        for doc in docs:
-            for part in self.parts:
-                if 0 <= doc - (<Part>part).base < (<Part>part).doc_count:
-                    text = id_at(&(<Part>part).ids, (<Part>part).ranks[doc - (<Part>part).base])
-                    ids.append(PyUnicode_DecodeUTF8(<char*>text.data, text.size, "replace"))
-                    break
-            else:
-                raise IndexError(doc)
-        return ids
+
+cdef double scale_for(list clauses, list weights) except -1:
+    """What to multiply scores by, so that the highest possible one still fits in a key."""
+    cdef double most = 0, scale = 2.0 ** 32
+    cdef Py_ssize_t index
+    cdef Clause clause
+    for index in range(len(clauses)):
+        clause = clauses[index]
+        most += (clause.idf + clause.floor) * (1.0 if weights is None else <double>weights[index])
+    while most * scale >= 2.0 ** (SCORE_BITS - 1):
+        scale /= 2
+    return scale
+
+
+cdef inline Text id_at(const Ids* ids, uint32_t rank) noexcept nogil:
+    return Text(ids.letters + ids.offsets[rank], ids.offsets[rank + 1] - ids.offsets[rank])
+
+
+cdef inline bint is_better(Found a, Found b) noexcept nogil:
+    if a.score != b.score:
+        return a.score > b.score
+    return compare(id_at(a.ids, a.rank), id_at(b.ids, b.rank)) < 0
+
+
+cdef size_t merge(const Found* found, size_t count, Best* best, const Ids* ids, Found* out) noexcept nogil:
+    """Join one segment's best with those of the segments before it."""
+    cdef size_t size = min(count + best.count, best.wanted), old = 0, new = 0
+    if best.count > best.wanted:
+        cut(best)
+    sort(best.keys, best.count)
+    while old + new < size:
+        if new < best.count:
+            out[old + new] = Found(score_of(best.keys[new]), id_rank_of(best.keys[new]), ids)
+            if old == count or is_better(out[old + new], found[old]):
+                new += 1
+                continue
+        out[old + new] = found[old]
+        old += 1
+    return size
+
+
+cdef tuple as_arrays(const Found* found, size_t count, double scale):
+    docs = PyBytes_FromStringAndSize(NULL, 8 * count)
+    scores = PyBytes_FromStringAndSize(NULL, 8 * count)
+    cdef int64_t* doc_values = <int64_t*><char*>docs
+    cdef double* score_values = <double*><char*>scores
+    cdef size_t index
+    for index in range(count):
+        doc_values[index] = found[index].ids.base + found[index].ids.docs[found[index].rank]
+        score_values[index] = found[index].score / scale
+    return frombuffer(docs, INT64), frombuffer(scores, FLOAT64)

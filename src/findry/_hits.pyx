@@ -1,0 +1,21 @@
+"""Makes hits quickly. In Python, a thousand of them cost as much as the search that found them."""
+
+from libc.stdint cimport int64_t
+
+
+cdef class Placed:
+    """The fields that every hit has from the start."""
+
+    cdef readonly str id
+    cdef readonly double score
+    cdef readonly int64_t _doc
+    cdef readonly object _search
+
+    @classmethod
+    def _many(cls, list ids not None, const double[:] scores not None, const int64_t[:] docs not None, search):
+        cdef Placed hit
+        cdef Py_ssize_t place
+        for place in range(min(len(ids), scores.shape[0], docs.shape[0])):
+            hit = Placed.__new__(cls)
+            hit.id, hit.score, hit._doc, hit._search = ids[place], scores[place], docs[place], search
+            yield hit

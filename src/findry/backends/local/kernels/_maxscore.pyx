@@ -1,0 +1,282 @@
+"""Exact top-k in one segment, by MaxScore (Turtle and Flood 1995).
+
+Candidates come in batches, from the lists that lead. The other lists are probed for them, best
+first, and a candidate is dropped as soon as the rest can't lift it to the threshold.
+
+Scores are summed as integers. Pruning changes the order of the sum, and with floating point that
+would let the layout of the segments decide ties.
+"""
+
+from libc.stdint cimport uint64_t
+from libc.stdlib cimport qsort
+from libc.string cimport memset
+
+from findry.backends.local.kernels._best cimport key_of, offer
+from findry.backends.local.kernels._match cimport advance, holds, prefetch, rewind
+from findry.backends.local.kernels._postings cimport BLOCK, END, count_here, enter_block, packed_at, seek
+
+cdef extern from *:
+    int __builtin_ctzll(unsigned long long bits) nogil
+
+cdef enum:
+    WINDOW_WORDS = 32  # of a bitmap
+    WINDOW = 64 * WINDOW_WORDS
+    FEW_SCORERS = 5
+    FEW_POSTINGS = 600
+    MANY_RESULTS = 100
+
+cdef enum Presence:
+    OPTIONAL, REQUIRED, FORBIDDEN
+
+cdef int64_t REJECTED = -(<int64_t>1 << 62)
+
+
+cdef struct Batch:  # by rising document
+    size_t count
+    uint32_t docs[WINDOW]
+    int64_t scores[WINDOW]
+
+cdef struct Window:
+    uint64_t touched[WINDOW_WORDS]
+    uint64_t pending[WINDOW_WORDS]
+    int64_t scores[WINDOW]
+    double frequencies[WINDOW]
+
+
+cdef inline double frequency(const Source* source, uint32_t doc, uint32_t count) noexcept nogil:
+    cdef uint32_t length = source.lengths.capped[doc]
+    if length == 255:
+        length = source.lengths.full[doc]
+    return source.weight * count / (source.base + source.slope * length)
+
+
+cdef inline void keep(Batch* batch, int64_t needed) noexcept nogil:
+    cdef size_t index, kept = 0
+    needed = max(needed, <int64_t>0)
+    for index in range(batch.count):
+        batch.docs[kept], batch.scores[kept] = batch.docs[index], batch.scores[index]
+        kept += batch.scores[kept] >= needed
+    batch.count = kept
+
+
+cdef void probe(Scorer* scorer, Batch* batch, Presence presence) noexcept nogil:
+    cdef double[WINDOW] frequencies
+    cdef size_t count = batch.count, number, index
+    cdef uint32_t last = batch.docs[count - 1], doc
+    cdef Source* source
+    memset(frequencies, 0, count * sizeof(double))
+    for number in range(scorer.count):
+        source, index = &scorer.sources[number], 0
+        while index < count:
+            doc = seek(&source.cursor, batch.docs[index])
+            if doc > last:
+                break
+            while batch.docs[index] < doc:
+                index += 1
+            if batch.docs[index] == doc:
+                frequencies[index] += frequency(source, doc, count_here(&source.cursor))
+                index += 1
+    for index in range(count):
+        if frequencies[index] > 0:
+            batch.scores[index] += REJECTED if presence == FORBIDDEN else saturate(scorer, frequencies[index])
+        elif presence == REQUIRED:
+            batch.scores[index] = REJECTED
+
+
+cdef int finish(Search* search, Batch* batch, size_t remaining, size_t done) except -1 nogil:
+    """Add scorers[:remaining] and offer what is left. Documents with scorers[done:] had their turn."""
+    cdef Best* best = search.best
+    cdef size_t index
+    cdef uint64_t key
+    if search.mask:
+        for index in range(batch.count):
+            batch.scores[index] = batch.scores[index] if search.mask[batch.docs[index]] else REJECTED
+    keep(batch, best.threshold - search.scorers[remaining].below)
+    while remaining and batch.count:
+        remaining -= 1
+        probe(&search.scorers[remaining], batch, REQUIRED if search.needs_all else OPTIONAL)
+        keep(batch, best.threshold - search.scorers[remaining].below)
+    while done < search.count and batch.count:
+        probe(&search.scorers[done], batch, FORBIDDEN)
+        keep(batch, 0)
+        done += 1
+    for index in range(batch.count):
+        batch.scores[index] = key_of(batch.scores[index], search.id_ranks[batch.docs[index]])
+    if search.condition:
+        prefetch(search.condition, batch.docs, batch.count)
+    for index in range(batch.count):
+        key = batch.scores[index]
+        if search.condition == NULL or (key >= best.least and holds(search.condition, batch.docs[index])):
+            offer(best, key)
+    batch.count = 0
+    return 0
+
+
+cdef inline bint may_reach(const Scorer* scorer, const Source* source, int64_t needed) noexcept nogil:
+    """Whether any document of the source's current block could score enough for this word."""
+    cdef double others = scorer.top * (1 + 1e-9) - source.top
+    return needed <= 0 or saturate(scorer, others + top_frequency(source, source.cursor.skip.peak)) + 1 >= needed
+
+
+cdef int lead_alone(Search* search, Batch* batch, size_t lead) except -1 nogil:
+    """Take candidates from a scorer that has one list, a block at a time."""
+    cdef Scorer scorer = search.scorers[lead]
+    cdef Source source = scorer.sources[0]
+    cdef Cursor* cursor = &source.cursor
+    cdef uint64_t packed, counts
+    cdef uint32_t index, doc
+    while cursor.doc != END and scorer.below + scorer.bound >= search.best.threshold:
+        if may_reach(&scorer, &source, search.best.threshold - scorer.below):
+            counts = (<uint64_t>1 << cursor.skip.count_bits) - 1
+            for index in range(cursor.size):
+                packed = packed_at(cursor.bits, cursor.skip.width, index)
+                doc = cursor.base + <uint32_t>(packed >> cursor.skip.count_bits)
+                batch.docs[index] = doc
+                batch.scores[index] = saturate(&scorer, frequency(&source, doc, 1 + <uint32_t>(packed & counts)))
+            batch.count = cursor.size
+            finish(search, batch, lead, lead + 1)
+        enter_block(cursor, cursor.block + 1)
+    return 0
+
+
+cdef inline void accumulate(Scorer* scorer, Window* window, uint32_t first, int64_t needed) noexcept nogil:
+    """Score a word's postings in the window, leaving out blocks that can't reach `needed`."""
+    cdef Source* source
+    cdef Cursor* cursor
+    cdef uint32_t doc, index, at, width, count_bits, base, size
+    cdef uint64_t packed, bits
+    cdef size_t number
+    cdef double amount
+    cdef bint alone = scorer.count == 1
+    cdef uint64_t* seen = &window.touched[0] if alone else &window.pending[0]
+    for number in range(scorer.count):
+        source = &scorer.sources[number]
+        cursor = &source.cursor
+        while cursor.doc < first + WINDOW:
+            if not may_reach(scorer, source, needed):
+                enter_block(cursor, cursor.block + 1)
+                continue
+            width, count_bits, base, size = cursor.skip.width, cursor.skip.count_bits, cursor.base, cursor.size
+            for index in range(cursor.index, size):
+                packed = packed_at(cursor.bits, width, index)
+                doc = base + <uint32_t>(packed >> count_bits)
+                at = doc - first
+                if at >= WINDOW:
+                    cursor.index, cursor.doc = index, doc
+                    break
+                amount = frequency(source, doc, 1 + <uint32_t>(packed & ((<uint64_t>1 << count_bits) - 1)))
+                if alone:
+                    window.scores[at] += saturate(scorer, amount)
+                else:
+                    window.frequencies[at] += amount
+                seen[at >> 6] |= <uint64_t>1 << (at & 63)
+            else:
+                enter_block(cursor, cursor.block + 1)
+    for index in range(0 if alone else WINDOW_WORDS):
+        bits, window.pending[index] = window.pending[index], 0
+        window.touched[index] |= bits
+        while bits:
+            at = 64 * index + __builtin_ctzll(bits)
+            bits &= bits - 1
+            window.scores[at] += saturate(scorer, window.frequencies[at])
+            window.frequencies[at] = 0
+
+
+cdef int lead_together(Search* search, Batch* batch, size_t lead, size_t end) except -1 nogil:
+    """Take candidates from scorers[lead:end], a window of documents at a time."""
+    cdef Scorer* scorers = search.scorers
+    cdef Window window
+    cdef size_t index, number
+    cdef uint32_t first, at
+    cdef uint64_t bits
+    memset(&window, 0, sizeof(Window))
+    while True:
+        while lead < end and scorers[lead + 1].below < search.best.threshold:
+            lead += 1
+        first = END
+        for index in range(lead, end):
+            for number in range(scorers[index].count):
+                first = min(first, scorers[index].sources[number].cursor.doc)
+        if first == END:
+            return 0
+        for index in range(lead, end):
+            accumulate(&scorers[index], &window, first, search.best.threshold - (scorers[end].below - scorers[index].bound))
+        for index in range(WINDOW_WORDS):
+            bits, window.touched[index] = window.touched[index], 0
+            while bits:
+                at = 64 * index + __builtin_ctzll(bits)
+                bits &= bits - 1
+                batch.docs[batch.count], batch.scores[batch.count] = first + at, window.scores[at]
+                batch.count += 1
+                window.scores[at] = 0
+        finish(search, batch, lead, end)
+
+
+cdef int lead_with(Search* search, size_t lead, size_t end) except -1 nogil:
+    """Offer the documents that hold one of scorers[lead:end] and none of the scorers after them."""
+    cdef Batch batch
+    cdef size_t index, number
+    batch.count = 0
+    for index in range(search.count):
+        for number in range(search.scorers[index].count):
+            search.scorers[index].sources[number].cursor = search.scorers[index].sources[number].start[0]
+    if search.condition:
+        rewind(search.condition)
+    if end - lead == 1 and search.scorers[lead].count == 1:
+        return lead_alone(search, &batch, lead)
+    return lead_together(search, &batch, lead, end)
+
+
+cdef int by_bound(const void* a, const void* b) noexcept nogil:
+    cdef int64_t left = (<const Scorer*>a).bound, right = (<const Scorer*>b).bound
+    return (left > right) - (left < right)
+
+
+cdef int by_rarity(const void* a, const void* b) noexcept nogil:
+    cdef size_t left = (<const Scorer*>a).postings, right = (<const Scorer*>b).postings
+    return (left < right) - (left > right)
+
+
+cdef void put_in_order(Search* search) noexcept nogil:
+    cdef size_t index
+    qsort(search.scorers, search.count, sizeof(Scorer), &by_rarity if search.needs_all else &by_bound)
+    search.scorers[0].below = 0
+    for index in range(search.count):
+        search.scorers[index + 1].below = search.scorers[index].below + search.scorers[index].bound
+
+
+cdef int search_postings(Search* search) except -1 nogil:
+    """Search the documents that hold any scorer's word or, with `needs_all`, every one.
+
+    Rare words lead first, one at a time, which raises the threshold before the long lists are
+    touched. With many words that would probe too much, so the rest then lead together.
+    """
+    cdef size_t end = search.count, lead, postings = 0
+    put_in_order(search)
+    if search.needs_all:
+        return lead_with(search, end - 1, end)
+    while end and search.scorers[end].below >= search.best.threshold:
+        lead = end - 1
+        postings += search.scorers[lead].postings
+        if (end > FEW_SCORERS or search.best.wanted > MANY_RESULTS) and (postings > FEW_POSTINGS or search.count - end > FEW_SCORERS):
+            lead = 0
+        lead_with(search, lead, end)
+        end = lead
+    return 0
+
+
+cdef int search_matches(Search* search, Node* matches) except -1 nogil:
+    """Search wherever `matches` stops. It is a second copy of the condition, which lags behind."""
+    cdef Batch batch
+    cdef uint32_t doc = advance(matches, 0)
+    put_in_order(search)
+    if matches.is_exact:
+        search.condition = NULL
+    while doc != END:
+        batch.count = 0
+        while doc != END and batch.count < 4 * BLOCK:
+            batch.docs[batch.count], batch.scores[batch.count] = doc, 0
+            batch.count += 1
+            doc = advance(matches, doc + 1)
+        finish(search, &batch, search.count, search.count)
+    return 0
