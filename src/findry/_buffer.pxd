@@ -4,6 +4,7 @@ from libc.stdlib cimport realloc
 
 cdef extern from *:
     void __builtin_prefetch(const void* address) nogil
+    int __builtin_ctzll(unsigned long long bits) nogil
 
 
 cdef inline int reserve(void** memory, size_t* capacity, size_t wanted, size_t item) except -1 nogil:

@@ -2,6 +2,7 @@
 
 cimport cython
 cimport cython.view
+from cpython.unicode cimport PyUnicode_GET_LENGTH
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcmp, memcpy
@@ -20,9 +21,17 @@ LONGEST_WORD = LONGEST
 
 
 cdef struct Slot:
-    uint64_t head  # the first eight bytes, which settle most look-ups without another cache miss
+    uint64_t head  # a word of up to eight bytes, which saves a cache miss, or a longer one's offset
     uint32_t shape  # size, language and span; 0 in a free slot
     uint32_t word
+
+cdef struct Text:
+    const void* data
+    int width
+    size_t length
+    uint8_t language
+    const uint32_t* cuts
+    size_t cut_count
 
 cdef struct Key:
     const uint8_t* word
@@ -124,15 +133,27 @@ cdef class Interner:
         free(self.token_words)
         free(self.chunk_rows)
 
-    def add(self, str text not None, uint8_t language, const uint32_t[::1] cuts=None):
-        """Take the next text. A chunk starts at its beginning and at each of the rising `cuts`."""
-        cdef const void* data = PyUnicode_DATA(text)
-        cdef int width = PyUnicode_KIND(text)
-        cdef size_t length = len(text), cut_count = 0 if cuts is None else len(cuts)
-        cdef const uint32_t* first_cut = &cuts[0] if cut_count else NULL
-        with nogil:
-            self.tokeniser.scan(data, width, length)
-            self.take(language, first_cut, cut_count)
+    def extend(self, list texts not None, list languages not None, dict cuts not None):
+        """Take some texts. A chunk starts where each does, and at the rising `cuts` under its index."""
+        cdef size_t count = len(texts), index
+        cdef Text* given = <Text*>calloc(count + 1, sizeof(Text))
+        cdef const uint32_t[::1] own_cuts
+        if given == NULL:
+            raise MemoryError()
+        try:
+            for index in range(count):
+                text = texts[index]
+                if not isinstance(text, str):
+                    raise TypeError(type(text))
+                given[index] = Text(PyUnicode_DATA(text), PyUnicode_KIND(text), PyUnicode_GET_LENGTH(text), languages[index], NULL, 0)
+            for index, own_cuts in cuts.items():
+                given[index].cuts, given[index].cut_count = &own_cuts[0], own_cuts.shape[0]
+            with nogil:
+                for index in range(count):
+                    self.tokeniser.scan(given[index].data, given[index].width, given[index].length)
+                    self.take(given[index].language, given[index].cuts, given[index].cut_count)
+        finally:
+            free(given)
 
     cdef int take(self, uint8_t language, const uint32_t* cuts, size_t cut_count) except -1 nogil:
         cdef size_t count = self.tokeniser.count, first = 0
@@ -177,12 +198,16 @@ cdef class Interner:
         cdef Key[BATCH] keys
         cdef uint8_t* word = scratch
         cdef size_t index, size
+        cdef Slot* slot
         for index in range(count):
             size = put_word(word, self.tokeniser, tokens[index])
             keys[index].word, keys[index].shape = word, size << 16 | language << 8 | tokens[index].span
             keys[index].hash = hash_of(word, keys[index].shape)
             __builtin_prefetch(&self.slots[keys[index].hash & (self.slot_count - 1)])
             word += size + 8
+        for index in range(count):
+            slot = &self.slots[keys[index].hash & (self.slot_count - 1)]
+            __builtin_prefetch(self.letters + (slot.head if slot.shape >> 16 > 8 else 0))
         for index in range(count):
             self.token_words[self.token_count + index] = self.number(keys[index])
         self.token_count += count
@@ -194,12 +219,12 @@ cdef class Interner:
         cdef Slot* slot
         while True:
             slot = &self.slots[at & (self.slot_count - 1)]
-            if slot.shape == key.shape and slot.head == head and (
-                size <= 8 or memcmp(self.letters + self.word_rows[slot.word].offset, key.word, size) == 0
+            if slot.shape == key.shape and (
+                slot.head == head if size <= 8 else memcmp(self.letters + slot.head, key.word, size) == 0
             ):
                 return slot.word
             if slot.shape == 0:
-                slot[0] = Slot(head, key.shape, self.word_count)
+                slot[0] = Slot(head if size <= 8 else self.letter_count, key.shape, self.word_count)
                 self.add_word(key)
                 return self.word_count - 1
             at += 1

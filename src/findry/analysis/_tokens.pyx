@@ -6,10 +6,11 @@ character a part.
 """
 
 cimport cython
+from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memmove, memset
+from libc.string cimport memcpy, memmove, memset
 
-from findry._buffer cimport reserve
+from findry._buffer cimport __builtin_ctzll, reserve
 
 import numpy as np
 
@@ -21,7 +22,7 @@ cdef enum Kind:
     HYPHEN, APOSTROPHE, DOT, COMMA, PLUS, HASH, SPACE
 
 cdef enum:
-    LOOKAHEAD = 8
+    LOOKAHEAD = 16
     MOST_PARTS = 15
     LONGEST_CAMEL_CASE = 64  # anything longer is encoded data, whose parts would be noise
 
@@ -38,6 +39,17 @@ cdef inline size_t skip(const uint8_t* kinds, size_t at, uint8_t kind) noexcept 
     while kinds[at] == kind:
         at += 1
     return at
+
+
+cdef inline size_t skip_run(const uint8_t* kinds, size_t at, uint8_t kind) noexcept nogil:
+    """Like `skip`, but eight at a time, so that a word's length isn't a branch to mispredict."""
+    cdef uint64_t eight = 0
+    while True:
+        memcpy(&eight, kinds + at, 8)
+        eight ^= 0x0101010101010101ULL * kind
+        if eight:
+            return at + (__builtin_ctzll(eight) >> 3)
+        at += 8
 
 
 cdef inline bint is_one_letter(const uint8_t* kinds, size_t at) noexcept nogil:
@@ -81,7 +93,15 @@ cdef class Tokeniser:
         self.classify()
         cdef const uint8_t* kinds = self.kinds
         while at < length:
-            if kinds[at] <= DIGIT or kinds[at] == UNDERSCORE:
+            if kinds[at] <= DIGIT:
+                end = skip_run(kinds, at + 1, DIGIT if kinds[at] == DIGIT else LOWER)
+                if kinds[end] == SPACE or (kinds[end] >= HYPHEN and kinds[end + 1] == SPACE and kinds[end] != HASH):
+                    self.emit(at, end, 0)  # nearly every word
+                    at = end
+                else:
+                    at = self.compound(at)
+                at = skip_run(kinds, at, SPACE)
+            elif kinds[at] == UNDERSCORE:
                 at = self.compound(at)
             elif kinds[at] == UNSPACED:
                 end = skip(kinds, at + 1, MARK)
@@ -111,6 +131,7 @@ cdef class Tokeniser:
                         KINDS[character] = kind_of(character)
                 kinds[at] = KINDS[character]
         memset(kinds + length, SPACE, LOOKAHEAD)
+        kinds[length + 4] = COMMA  # ends the last run of spaces
         return 0
 
     cdef Py_ssize_t compound(self, size_t start) except -1 nogil:
@@ -120,10 +141,7 @@ cdef class Tokeniser:
         if kinds[at] > DIGIT:
             return at
         while True:
-            end = skip(kinds, at + 1, LOWER)
-            if kinds[end] == SPACE and at == start:  # nearly every word
-                self.emit(at, end, 0)
-                return end
+            end = at + 1
             while kinds[end] <= MARK:
                 end += 1
             end = self.suffix_end(at, end)
@@ -179,7 +197,8 @@ cdef class Tokeniser:
         return 0
 
     cdef inline int emit(self, size_t start, size_t end, uint32_t span) except -1 nogil:
-        reserve(<void**>&self.tokens, &self.token_capacity, self.count + 1, sizeof(Token))
+        if self.count == self.token_capacity:
+            reserve(<void**>&self.tokens, &self.token_capacity, self.count + 1, sizeof(Token))
         self.tokens[self.count] = Token(start, end, span)
         self.count += 1
         return 0

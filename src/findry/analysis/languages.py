@@ -2,9 +2,10 @@
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import compress, count
+from operator import methodcaller
 from pathlib import Path
 
 import Stemmer
@@ -25,12 +26,8 @@ _STEMMERS = {
     **{"sv": "swedish", "ta": "tamil", "tr": "turkish", "yi": "yiddish"},
 }
 
-# Character pairs need no stemmer, and the spaced words among them are mostly English.
-_BORROWED_RULES = {
-    **dict.fromkeys(("zh", "ja", "ko", "th"), "en"),
-    **{"hr": "sr", "bs": "sr", "ms": "id"},
-}
-_NO_RULES = "und"
+_UNSPACED = ("zh", "ja", "ko", "th")
+_BORROWED_RULES = {"hr": "sr", "bs": "sr", "ms": "id"}
 
 _ISO_639_1 = (
     "aa ab af ak am an ar as av ay az ba be bg bi bm bn bo br bs ca ce ch co cr cs cu cv cy da de "
@@ -48,6 +45,7 @@ CODES = {
     **{"por": "pt", "nld": "nl", "dut": "nl", "rus": "ru", "zho": "zh", "chi": "zh", "jpn": "ja"},
 }
 
+_BATCH = 4096  # words whose intermediate forms fit in the cache
 _STOP = "/stop"
 # What a compound loses, so that e-mail is email. Between digits, 1-2 and 1.2 must not become 12.
 _JOINERS = re.compile(r"[',.-](?!(?<=\d[-.])\d)")
@@ -66,12 +64,20 @@ def checked_language(name: object) -> str:
 
 
 def rules_code(code: str) -> str:
-    """The language whose stemmer and stop words serve this one."""
-    return code if code in _STEMMERS else _BORROWED_RULES.get(code, _NO_RULES)
+    """The language whose stemmer and stop words serve this one.
+
+    English serves those that have none. It leaves other scripts and most other words alone, it
+    suits the English terms among them, and an English text that was misjudged loses nothing.
+    """
+    return code if code in _STEMMERS else _BORROWED_RULES.get(code, "en")
 
 
-def is_stop(term: str) -> bool:
-    return term.endswith(_STOP)
+def is_served(code: str) -> bool:
+    """Whether analysis does anything particular to the language."""
+    return code in _STEMMERS or code in _BORROWED_RULES or code in _UNSPACED
+
+
+is_stop: Callable[[str], bool] = methodcaller("endswith", _STOP)
 
 
 class Rules:
@@ -85,13 +91,14 @@ class Rules:
         self.code = code
         self.stop_words = _stop_words(code)
         self._lemmas = lemmas
-        self._stemmer = Stemmer.Stemmer(_STEMMERS[code], 0) if code in _STEMMERS else None
+        self._stemmer = Stemmer.Stemmer(_STEMMERS[code], 0)
         self._lock = threading.Lock()  # a stemmer keeps its work in itself
 
     def terms(self, spellings: Sequence[str]) -> list[str]:
         """The term for each spelling. Most steps treat them as one text, which is far quicker."""
-        if not spellings:
-            return []
+        if len(spellings) > _BATCH or not spellings:
+            starts = range(0, len(spellings), _BATCH)
+            return [term for at in starts for term in self.terms(spellings[at : at + _BATCH])]
         lines = "\n".join(spellings)
         if not lines.isalnum():
             lines = _JOINERS.sub("", f"{lines}\n".replace("'s\n", "\n"))[:-1]
@@ -101,11 +108,11 @@ class Rules:
             from findry.analysis.lemmas import lemmatise
 
             words = lemmatise(words, self.code)
-        if self._stemmer:
-            with self._lock:
-                words = self._stemmer.stemWords(words)
+        with self._lock:
+            words = self._stemmer.stemWords(words)
         ending = f"/{self.code}"
-        terms = fold(f"{ending}\n".join(words) + ending).split("\n")
+        lines = f"{ending}\n".join(words) + ending
+        terms = (lines if self.code == "en" else fold(lines)).split("\n")
         for at in compress(count(), map(self.stop_words.__contains__, spellings)):
             terms[at] = fold(spellings[at]) + ending + _STOP
         return terms
@@ -117,7 +124,5 @@ def rules_for(code: str, lemmas: bool = False) -> Rules:
 
 
 def _stop_words(code: str) -> frozenset[str]:
-    if code == _NO_RULES:
-        return frozenset()
     file = Path(__file__).with_name("stopwords") / f"{code}.txt"
     return frozenset(map(spell, file.read_text("utf-8").split()))

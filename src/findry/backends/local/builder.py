@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from findry.analysis._intern import Interner
 from findry.analysis.detection import Verdict
 from findry.analysis.languages import language_code, rules_code, rules_for
 from findry.backends.local.array_file import write_arrays
@@ -13,6 +12,7 @@ from findry.backends.local.inversion import invert
 from findry.backends.local.kernels._strings import sort_strings
 from findry.backends.local.store import StoreBuilder
 from findry.backends.local.tables import table_arrays
+from findry.backends.local.text_feed import TextFeed
 from findry.backends.local.values import ValuesBuilder
 from findry.document import Record
 
@@ -33,7 +33,7 @@ class SegmentBuilder:
         self._ids: list[str] = []
         self._store = StoreBuilder()
         self._values = ValuesBuilder()
-        self._interner = Interner()
+        self._texts = TextFeed()
         self._rules: dict[str, int] = {}
         self._fields: dict[str, int] = {}
         self._text_docs: list[int] = []
@@ -46,8 +46,8 @@ class SegmentBuilder:
     def fill(self) -> float:
         """How much of a full segment this is, by whichever measure is nearest its limit."""
         return max(
-            self._interner.token_count / _MOST_TOKENS,
-            self._interner.word_count / _MOST_WORDS,
+            self._texts.token_count / _MOST_TOKENS,
+            self._texts.word_count / _MOST_WORDS,
             len(self._ids) / _MOST_DOCUMENTS,
             max(self._values.size, len(self._text_docs)) / _MOST_VALUES,
             self._store.size / _MOST_STORED_BYTES,
@@ -67,6 +67,7 @@ class SegmentBuilder:
         fields = sorted(self._fields)
         numbers = np.argsort([self._fields[name] for name in fields]).astype(np.uint16)
         ids, id_ranks = sort_strings(self._ids, distinct=False)
+        interner = self._texts.finish()
         facts = {
             "doc_count": len(self),
             "fields": fields,
@@ -74,7 +75,7 @@ class SegmentBuilder:
             "fallback_language": self._fallback if self._used_fallback else None,
         }
         arrays = invert(
-            self._interner,
+            interner,
             [rules_for(code, self._lemmas) for code in self._rules],
             np.array(self._text_docs, np.uint32),
             numbers[self._text_fields],
@@ -87,10 +88,7 @@ class SegmentBuilder:
     def _add(self, doc: int, record: Record, language: int) -> None:
         contents = record.contents
         for field, text in contents.texts:
-            cuts = None
-            if contents.sections and field == "text":
-                cuts = np.array([section.start for section in contents.sections], np.uint32)
-            self._interner.add(text, language, cuts)
+            self._texts.add(text, language, contents.sections if field == "text" else None)
             self._text_docs.append(doc)
             self._text_fields.append(self._fields.setdefault(field, len(self._fields)))
         if contents.values:
@@ -109,8 +107,8 @@ class SegmentBuilder:
             groups[verdict, record.contents.language].append(doc)
         numbers = [0] * len(records)
         for (verdict, given), docs in groups.items():
-            language = verdict.language if verdict.language and verdict.is_sure else self._fallback
-            self._used_fallback |= not verdict.is_sure
+            language = verdict.language
+            self._used_fallback |= verdict.is_detected
             rules = rules_code(language)
             number = self._rules.setdefault(rules, len(self._rules))
             for doc in docs:
@@ -118,6 +116,6 @@ class SegmentBuilder:
             # A `lang` that names no language, such as "python", is still a value to filter by.
             self._values.add_to_all("lang", given if given and not language_code(given) else language, docs)
             self._values.add_private("rules", rules, docs)
-            if verdict.language:
-                self._values.add_private("vote", verdict.language, docs)
+            if verdict.vote:
+                self._values.add_private("vote", verdict.vote, docs)
         return numbers

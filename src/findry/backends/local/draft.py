@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from findry.analysis.detection import Verdict, language_verdicts, main_language
+from findry.analysis.detection import language_verdicts, main_language
 from findry.analysis.languages import ANALYSER_VERSION
 from findry.arrays import Array, Mask
 from findry.backends.local import columns
@@ -17,7 +17,7 @@ from findry.backends.local.disk import storage_errors
 from findry.backends.local.manifest import Manifest, SegmentEntry, new_file_name
 from findry.backends.local.visible import Visible
 from findry.backends.writer import Derivation
-from findry.document import DocumentReader, Record
+from findry.document import Contents, DocumentReader, Record
 from findry.settings import Schema
 
 _BATCH_RECORDS = 64  # few enough to be freed before they set off the garbage collector
@@ -77,6 +77,8 @@ class Draft:
 
     def settle_language(self) -> list[int]:
         """Follow the collection's main language. Gives the segments that assumed another."""
+        if self._manifest.schema.language or not self.parts:
+            return []
         votes: Counter[str] = Counter()
         for part in self.parts:
             votes.update(part.votes)
@@ -117,20 +119,22 @@ class Draft:
     def _build(self, records: Iterable[Record]) -> Iterator[tuple[SegmentEntry, Visible]]:
         schema, builder = self._manifest.schema, None
         for batch in _batches(records):
-            verdicts = language_verdicts([record.contents for record in batch], schema.language)
+            documents = [record.contents for record in batch]
+            if not (main := self._manifest.fallback_language):
+                main = self._first_language(documents)
             if builder is None:
-                builder = SegmentBuilder(schema.lemmas, self._fallback_language(verdicts))
-            builder.extend(batch, verdicts)
+                builder = SegmentBuilder(schema.lemmas, main)
+            builder.extend(batch, language_verdicts(documents, schema.language, main))
             if builder.fill >= 1:
                 yield self._write(builder)
                 builder = None
         if builder is not None:
             yield self._write(builder)
 
-    def _fallback_language(self, verdicts: list[Verdict]) -> str:
-        if self._manifest.fallback_language and self.parts:
-            return self._manifest.fallback_language
-        language = main_language(Counter(one.language for one in verdicts if one.language), None)
+    def _first_language(self, documents: list[Contents]) -> str:
+        """A guess from the first documents, which `settle_language` may overturn."""
+        verdicts = language_verdicts(documents, self._manifest.schema.language, "en")
+        language = main_language(Counter(one.vote for one in verdicts if one.vote), None)
         self._manifest = replace(self._manifest, fallback_language=language)
         return language
 

@@ -1,6 +1,8 @@
 """Builds the searchable part of a segment: vocabulary, word order and postings."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from findry.backends.local.kernels._spellings import index_grams
 from findry.backends.local.kernels._stream import SHORT_CHUNKS
 from findry.backends.local.kernels._strings import sort_strings
 from findry.backends.local.tables import table_arrays
+
+_WORTH_A_THREAD = 200_000  # tokens
 
 
 class _Chunks(NamedTuple):
@@ -37,28 +41,55 @@ def invert(
 ) -> dict[str, Array]:
     """`rules` are by the interner's language numbers, and the `text_` arrays by its texts."""
     tokens = interner.tokens()
-    arrays, counted = _vocabulary(interner, rules, tokens)
     chunk_texts, characters, starts = interner.chunks()
     chunks = _Chunks(
         text_docs[chunk_texts], text_fields[chunk_texts], np.append(starts, np.uint32(len(tokens)))
     )
     doc_chunks = offsets_of(np.bincount(chunks.docs, minlength=doc_count))
-    stream, chunk_offsets, chunk_lengths = _invert.pack_stream(tokens, chunks.tokens, counted)
-    in_title = chunks.fields == title_field
-    body_lengths, title_lengths = (
-        np.bincount(chunks.docs, chunk_lengths * part, doc_count).astype(np.uint32)
-        for part in (~in_title, in_title)
-    )
+    lines, languages, spans = interner.words()
+    spellings = lines.split("\n")[:-1]
+    if "`" in lines or not lines.isascii():  # the interner has done all the rest that ASCII needs
+        spellings = [word if word.isascii() and "`" not in word else spell(word) for word in spellings]
 
-    _invert.renumber(tokens, arrays["word_terms"])
-    term_count = len(arrays["terms_offsets"]) - 1
-    is_long = (np.diff(doc_chunks) > SHORT_CHUNKS)[chunks.docs]
-    postings = _invert.invert(tokens, term_count, *_runs(chunks, is_long))
-    data, offsets = _postings.pack(*postings, body_lengths, title_lengths, title_field)
-    return arrays | {
-        "doc_freqs": _invert.count_documents(tokens, term_count, chunks.tokens[doc_chunks]),
+    with ThreadPoolExecutor(1, "findry") as pool:
+        aside: Callable[..., Future[Any]]
+        aside = pool.submit if len(tokens) > _WORTH_A_THREAD else _at_once
+        counting = aside(_invert.count_words, tokens, len(spellings))
+        sorting = aside(_spelling_arrays, spellings)
+        terms = _terms(spellings, languages, rules)
+        counted = (spans == 0) & ~np.fromiter(map(is_stop, terms), bool, len(terms))
+
+        # Words are numbered from the commonest down, so that most take one or two bytes.
+        by_count = np.argsort(~counting.result(), kind="stable")
+        numbers = np.empty(len(spellings), np.uint32)
+        numbers[by_count] = np.arange(len(spellings))
+        streaming = aside(_invert.pack_stream, tokens, chunks.tokens, numbers, counted.view(np.uint8))
+        term_table, word_terms = sort_strings(terms, distinct=True)
+        del terms
+
+        stream, chunk_offsets, chunk_lengths = streaming.result()
+        _invert.renumber(tokens, word_terms)
+        doc_freqs = aside(_invert.count_documents, tokens, len(term_table), chunks.tokens[doc_chunks])
+        in_title = chunks.fields == title_field
+        body_lengths, title_lengths = (
+            np.bincount(chunks.docs, chunk_lengths * part, doc_count).astype(np.uint32)
+            for part in (~in_title, in_title)
+        )
+        is_long = (np.diff(doc_chunks) > SHORT_CHUNKS)[chunks.docs]
+        postings = _invert.invert(tokens, len(term_table), *_runs(chunks, is_long))
+        data, offsets = _postings.pack(*postings, body_lengths, title_lengths, title_field)
+
+    spelling_arrays, spelling_order = sorting.result()
+    return {
+        **table_arrays("terms", term_table),
+        "doc_freqs": doc_freqs.result(),
         "postings": data,
         "postings_offsets": offsets,
+        **spelling_arrays,
+        "spelling_words": numbers[spelling_order],
+        "word_terms": word_terms[by_count],
+        "word_spans": spans[by_count],
+        "word_counts": counting.result()[by_count],
         "body_lengths": body_lengths,
         "title_lengths": title_lengths,
         "stream": stream,
@@ -69,40 +100,19 @@ def invert(
     }
 
 
-def _vocabulary(
-    interner: Interner, rules: list[Rules], tokens: Counts
-) -> tuple[dict[str, Array], Bytes]:
-    """Renumbers the tokens' words from the commonest down, so that most take one or two bytes.
+def _at_once(function: Callable[..., Any], /, *arguments: Any) -> Future[Any]:
+    done: Future[Any] = Future()
+    done.set_result(function(*arguments))
+    return done
 
-    Also gives whether each word counts towards a document's length.
-    """
-    lines, languages, spans = interner.words()
-    spellings = lines.split("\n")[:-1]
-    if "`" in lines or not lines.isascii():  # the interner has done all the rest that ASCII needs
-        spellings = [word if word.isascii() and "`" not in word else spell(word) for word in spellings]
-    terms = _terms(spellings, languages, rules)
-    term_table, word_terms = sort_strings(terms, distinct=True)
+
+def _spelling_arrays(spellings: list[str]) -> tuple[dict[str, Array], Counts]:
+    """The sorted spellings with their k-gram index, and the word in each row."""
     keys = [word if word.isascii() else spelling_key(word) for word in spellings]
-    spelling_table, spelling_rows = sort_strings(keys, distinct=False)
-
-    counts = _invert.count_words(tokens, len(spellings))
-    by_count = np.argsort(~counts, kind="stable")
-    numbers, spelling_words = np.empty((2, len(spellings)), np.uint32)
-    numbers[by_count] = np.arange(len(spellings))
-    spelling_words[spelling_rows] = numbers
-    _invert.renumber(tokens, numbers)
-
-    counted = (spans == 0) & ~np.fromiter(map(is_stop, terms), bool, len(terms))
-    arrays = {
-        **table_arrays("terms", term_table),
-        **table_arrays("spellings", spelling_table),
-        "spelling_words": spelling_words,
-        "spelling_grams": index_grams(spelling_table),
-        "word_terms": word_terms[by_count],
-        "word_spans": spans[by_count],
-        "word_counts": counts[by_count],
-    }
-    return arrays, counted[by_count].view(np.uint8)
+    table, rows = sort_strings(keys, distinct=False)
+    order = np.empty(len(keys), np.uint32)
+    order[rows] = np.arange(len(keys))
+    return {**table_arrays("spellings", table), "spelling_grams": index_grams(table)}, order
 
 
 def _terms(spellings: list[str], languages: Bytes, rules: list[Rules]) -> list[str]:

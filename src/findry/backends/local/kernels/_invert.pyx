@@ -36,8 +36,11 @@ def renumber(uint32_t[::1] tokens, const uint32_t[::1] numbers):
             tokens[at] = numbers[tokens[at]]
 
 
-def pack_stream(const uint32_t[::1] tokens, const uint32_t[::1] chunk_tokens, const uint8_t[::1] counted):
-    """Write each word number in 1 to 4 bytes, whose lowest two bits give the size.
+def pack_stream(
+    const uint32_t[::1] tokens, const uint32_t[::1] chunk_tokens, const uint32_t[::1] numbers,
+    const uint8_t[::1] counted,
+):
+    """Write each token's new number in 1 to 4 bytes, whose lowest two bits give the size.
 
     Gives the stream, each chunk's offset in it, and how many `counted` words each chunk holds.
     """
@@ -51,8 +54,8 @@ def pack_stream(const uint32_t[::1] tokens, const uint32_t[::1] chunk_tokens, co
         for chunk in range(chunks):
             length = 0
             for at in range(chunk_tokens[chunk], chunk_tokens[chunk + 1]):
-                word = tokens[at]
-                length += counted[word]
+                word = numbers[tokens[at]]
+                length += counted[tokens[at]]
                 extra = (word >= 1u << 6) + (word >= 1u << 14) + (word >= 1u << 22)
                 word = word << 2 | extra
                 memcpy(&out[size], &word, 4)

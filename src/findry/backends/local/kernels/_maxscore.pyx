@@ -11,12 +11,10 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memset
 
+from findry._buffer cimport __builtin_ctzll
 from findry.backends.local.kernels._best cimport key_of, offer
 from findry.backends.local.kernels._match cimport advance, holds, prefetch, rewind
 from findry.backends.local.kernels._postings cimport BLOCK, END, count_here, enter_block, packed_at, seek
-
-cdef extern from *:
-    int __builtin_ctzll(unsigned long long bits) nogil
 
 cdef enum:
     WINDOW_WORDS = 32  # of a bitmap

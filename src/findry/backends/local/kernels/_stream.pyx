@@ -8,7 +8,7 @@ cimport cython
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
-from findry._buffer cimport reserve
+from findry._buffer cimport __builtin_ctzll, reserve
 from findry.backends.local.kernels._lists cimport Clause, contains, word_in
 from findry.backends.local.kernels._postings cimport Cursor, count_here, seek, step
 
@@ -38,13 +38,6 @@ cdef inline uint32_t next_word(const Order* order, size_t* at) noexcept nogil:
     extra = four & 3
     at[0] += 1 + extra
     return min((four & 0xFFFFFFFFu >> (24 - 8 * extra)) >> 2, order.word_count - 1u)
-
-
-cdef inline int lowest_bit(uint64_t bits) noexcept nogil:
-    cdef int bit = 0
-    while not bits >> bit & 1:
-        bit += 1
-    return bit
 
 
 cdef int begin_scan(Scan* scan, Stream stream, clauses, Py_ssize_t segment) except -1:
@@ -249,7 +242,7 @@ cdef int add_rows(Rows* rows, const Scan* scan, size_t row) except -1 nogil:
     for index in range(scan.count):
         found = &scan.found[index]
         rows.rows[rows.count] = Row(
-            row, lowest_bit(found.exact or found.words), found.exact != 0, found.start, found.end,
+            row, __builtin_ctzll(found.exact or found.words), found.exact != 0, found.start, found.end,
             scan.order.chunk_fields[found.chunk], found.chunk, found.token,
         )
         rows.count += 1

@@ -1,0 +1,53 @@
+"""How well a text fits each language, by the model of py3langid (Lui and Baldwin 2012)."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from findry.analysis._langid import Classifier
+from findry.analysis.languages import is_served, language_code
+from findry.arrays import Array
+
+_STEPS = 12  # to a unit of log probability, which then fits in a byte
+_DIALECTS = {"wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar", "uzs": "uz"}
+# Mistaking French for Occitan is commoner than meeting Occitan, and loses the stemmer.
+_UNSERVED_HANDICAP = 3.0
+
+
+class LanguageModel:
+    def __init__(self) -> None:
+        from py3langid.langid import MODEL_DIR, MODEL_FILE
+        from py3langid.modelio import load_model
+
+        weights, priors, labels, moves, rows, emitted = load_model(MODEL_DIR / MODEL_FILE)
+        codes = [_DIALECTS.get(label) or language_code(label) for label in labels]
+        columns = [column for column, code in enumerate(codes) if code]
+        self.codes = [code for code in codes if code]  # one may stand twice, for two scripts
+        costs = np.empty((len(weights), len(columns)), np.uint8)
+        for start in range(0, len(weights), 2048):
+            block = weights[start : start + 2048].astype(np.float32).take(columns, axis=1)
+            block = (block.max(axis=1, keepdims=True) - block) * _STEPS + 0.5
+            costs[start : start + 2048] = np.minimum(block, 255)
+        handicaps = [0.0 if is_served(code) else _UNSERVED_HANDICAP for code in self.codes]
+        self._priors = priors[columns] - np.array(handicaps, np.float32)
+        self._classifier = Classifier(
+            np.asarray(moves, np.uint32), np.asarray(rows, np.uint32), np.array(emitted, np.int32), costs
+        )
+
+    def scores(self, samples: Sequence[bytes]) -> Array:
+        """A log probability, up to a constant, for each sample and each of `codes`."""
+        scores: Array = self._priors - self._classifier.costs_of(list(samples)) / _STEPS
+        return scores
+
+
+def prepared(text: str) -> bytes:
+    """Lower case, because Headlines In Title Case look foreign to the model."""
+    return unicodedata.normalize("NFC", text.lower()).encode(errors="ignore")
+
+
+@cache
+def language_model() -> LanguageModel:
+    """Loading takes half a second, so it waits until a text needs it."""
+    return LanguageModel()

@@ -1,0 +1,54 @@
+"""Feeds texts to an interner on a second thread, while the first reads the next documents."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+
+from findry.analysis._intern import Interner
+from findry.arrays import Counts
+from findry.document import Section
+
+_BATCH_CHARACTERS = 2**20
+
+
+class TextFeed:
+    """The counts lag one batch behind, so they never depend on how far the thread has got."""
+
+    def __init__(self) -> None:
+        self.token_count = self.word_count = 0
+        self._interner = Interner()
+        self._pool = ThreadPoolExecutor(1, "findry")  # which starts no thread until it has work
+        self._running: Future[None] | None = None
+        self._start_batch()
+
+    def add(self, text: str, language: int, sections: list[Section] | None) -> None:
+        if sections:
+            self._cuts[len(self._texts)] = np.array([one.start for one in sections], np.uint32)
+        self._texts.append(text)
+        self._languages.append(language)
+        self._characters += len(text)
+        if self._characters >= _BATCH_CHARACTERS:
+            self._wait()
+            batch = self._texts, self._languages, self._cuts
+            self._running = self._pool.submit(self._interner.extend, *batch)
+            if self._characters > 4 * _BATCH_CHARACTERS:  # too large for the counts to lag by
+                self._wait()
+            self._start_batch()
+
+    def finish(self) -> Interner:
+        self._pool.shutdown()
+        self._wait()
+        self._interner.extend(self._texts, self._languages, self._cuts)
+        self._wait()
+        return self._interner
+
+    def _start_batch(self) -> None:
+        self._texts: list[str] = []
+        self._languages: list[int] = []
+        self._cuts: dict[int, Counts] = {}
+        self._characters = 0
+
+    def _wait(self) -> None:
+        if self._running:
+            self._running.result()
+        self.token_count, self.word_count = self._interner.token_count, self._interner.word_count
