@@ -24,6 +24,7 @@ from findry.explanation import Explanation
 from findry.index import Index, create, open
 from findry.ranking.pipeline import Pipeline
 from findry.results import Hit, Passage, Results
+from findry.sync import SyncReport
 from findry.view import View
 
 __version__ = "0.1.0"
@@ -47,6 +48,7 @@ __all__ = [
     "Snippet",
     "SourceError",
     "StorageError",
+    "SyncReport",
     "UsageError",
     "View",
     "create",

@@ -24,7 +24,15 @@ LONGEST_VALUE = 256  # a longer string is prose: it is searched, but not filtere
 LONGEST_FLOAT_LIST = 100  # a longer one is a vector, which is only stored
 
 HEADING_FIELD = "sections.heading"
-_UNSEARCHED = frozenset({"id", "_id", "url", "lang", "date", "links", "access"})
+# Fields that Findry's own readers give to pages.
+EMPHASIS_FIELD = "emphasis"
+ANCHOR_FIELD = "anchor_text"  # of the links that lead to the page
+LINK_LIST_FIELD = "link_list"  # in place of the text, if that is mostly links
+DUPLICATE_FIELD = "duplicate_of"
+
+_UNSEARCHED = frozenset(
+    {"id", "_id", "url", "lang", "date", "links", "access", "folder", "file_type", DUPLICATE_FIELD}
+)
 
 
 class Section(NamedTuple):
@@ -65,6 +73,13 @@ class DocumentReader:
         self._roles = {name: role for role, name in schema.fields}
         self._id_names = (*(name for role, name in schema.fields if role == "id"), "id", "_id")
 
+    @property
+    def id_name(self) -> str:
+        return self._id_names[0]
+
+    def has_id(self, document: Document) -> bool:
+        return any(document.get(name) not in (None, "") for name in self._id_names)
+
     def role_of(self, name: str) -> str:
         """The name under which a field is indexed."""
         return self._roles.get(name, name)
@@ -77,11 +92,17 @@ class DocumentReader:
                 raise DocumentError(f'a document is an object like {{"id": …}}, not a {kind}.')
             document = dict(document)
         contents = self.contents(document)
+        if origin and "file_type" not in document and (name := origin_parts(origin)[1]):
+            # A record stays as it was given, but is still counted under the file that it is in.
+            folder, _, name = name.removesuffix(".gz").rpartition("/")
+            contents.values.append(("file_type", name.rpartition(".")[2].lower() or "text"))
+            if "folder" not in document:
+                contents.values.append(("folder", folder or "."))
         return Record(id or self.id_of(document), _encode(document), contents, origin)
 
     def id_of(self, document: Document) -> str:
         for name in self._id_names:
-            if name in document:
+            if document.get(name) is not None:
                 return checked_id(document[name])
         raise DocumentError(f'the document has no id. Give it a field "{self._id_names[0]}".')
 
@@ -107,6 +128,16 @@ class DocumentReader:
         if len(contents.texts) > MOST_FIELDS and len(dict(contents.texts)) > MOST_FIELDS:
             raise LimitError(f"the document has more than {MOST_FIELDS:,} text fields.")
         return contents
+
+
+def origin_of(source: str, name: str) -> str:
+    """Names a file by its source and its path there, which is empty if the file is the source."""
+    return f"{source}\1{name}"
+
+
+def origin_parts(origin: str) -> tuple[str, str]:
+    source, _, name = origin.partition("\1")
+    return source, name
 
 
 def checked_id(value: object) -> str:

@@ -2,18 +2,21 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 from findry.backends.snapshot import Mark
-from findry.document import HEADING_FIELD, Contents, Section
+from findry.document import ANCHOR_FIELD, EMPHASIS_FIELD, HEADING_FIELD, Contents, Section
 
 # What counts as a word in a budget: text up to a space, or two characters of a script without any.
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff"
-_WORD = re.compile(f"[{_UNSPACED}]{{1,2}}[\u0e30-\u0e3a\u0e47-\u0e4e\u3099\u309a]*|[^\\s{_UNSPACED}]{{1,80}}")
+_WORD = re.compile(
+    f"[{_UNSPACED}]{{1,2}}[\u0e30-\u0e3a\u0e47-\u0e4e\u3099\u309a]*|[^\\s{_UNSPACED}]{{1,80}}"
+)
 _SENTENCE_END = re.compile(r"[.!?:;]\s+|[。！？]\s*|\n\s*\n\s*")
+_NEVER_SHOWN = ("title", "file_name", HEADING_FIELD, EMPHASIS_FIELD, ANCHOR_FIELD)
 _CHARACTERS_PER_WORD = 5
 _LONGEST_WORD = 40  # on average, for deciding how much text to look at
 
@@ -38,18 +41,22 @@ class Excerpt(NamedTuple):
     score: float
 
 
-def excerpts(contents: Contents, marks: list[Mark], words: int) -> Iterator[Excerpt]:
+def excerpts(
+    contents: Contents, marks: list[Mark], section_scores: Mapping[int, float], words: int
+) -> Iterator[Excerpt]:
     """Stretches of at most `words` words, from the best down. None overlap or cross a section.
 
     The title is shown anyway, so if nothing else matches, the excerpt is the start of the text.
     """
     texts = contents.texts
-    remaining = [mark for mark in marks if texts[mark.text][0] not in ("title", HEADING_FIELD)]
+    remaining = [mark for mark in marks if texts[mark.text][0] not in _NEVER_SHOWN]
     if not remaining:
         yield Excerpt(_opening(contents, marks, words), 0.0)
     taken: list[tuple[int, int, int]] = []
     while remaining:
-        cluster, score = _best_cluster(contents, remaining, words * _CHARACTERS_PER_WORD)
+        cluster, score = _best_cluster(
+            contents, remaining, section_scores, words * _CHARACTERS_PER_WORD
+        )
         number = cluster[0].text
         section, low, high = _section_around(contents, number, cluster[0].start)
         for other, start, end in taken:
@@ -62,7 +69,8 @@ def excerpts(contents: Contents, marks: list[Mark], words: int) -> Iterator[Exce
         remaining = [
             mark
             for mark in remaining
-            if mark is not cluster[0] and not (mark.text == number and mark.end > start and mark.start < end)
+            if mark is not cluster[0]
+            and not (mark.text == number and mark.end > start and mark.start < end)
         ]
 
 
@@ -73,11 +81,13 @@ def marked_title(contents: Contents, marks: list[Mark]) -> Snippet:
     return Snippet("", [], "title")
 
 
-def _best_cluster(contents: Contents, marks: list[Mark], width: int) -> tuple[list[Mark], float]:
+def _best_cluster(
+    contents: Contents, marks: list[Mark], section_scores: Mapping[int, float], width: int
+) -> tuple[list[Mark], float]:
     """The marks within some characters of each other that weigh most. Repeats add little."""
     best, best_score, best_rank = marks[:1], 0.0, -1.0
     for first, opening in enumerate(marks):
-        _, _, high = _section_around(contents, opening.text, opening.start)
+        _, low, high = _section_around(contents, opening.text, opening.start)
         limit, counts, score, end = min(opening.start + width, high), dict[int, int](), 0.0, first
         for mark in islice(marks, first, first + 200):
             if mark.text != opening.text or (mark.end > limit and end > first):
@@ -87,16 +97,26 @@ def _best_cluster(contents: Contents, marks: list[Mark], width: int) -> tuple[li
             end += 1
         spread = (marks[end - 1].end - opening.start) / width
         is_prose = contents.texts[opening.text][0] == "text"
+        if is_prose and section_scores:
+            # Choose the section first, and in it the opening, which says what the rest is about.
+            share = 0.5 if opening.start - low < width / 2 else 0.25
+            score = share * score + section_scores.get(
+                _section_number(contents.sections, opening.start), 0
+            )
         rank = score * (1 - 0.05 * min(spread, 1)) * (1 if is_prose else 0.7)
         if rank > best_rank:
             best, best_score, best_rank = marks[first:end], score, rank
     return best, best_score
 
 
+def _section_number(sections: list[Section], at: int) -> int:
+    return bisect_right(sections, at, key=lambda section: section.start) - 1
+
+
 def _section_around(contents: Contents, number: int, at: int) -> tuple[Section, int, int]:
     field, text = contents.texts[number]
     sections = contents.sections if field == "text" else []
-    after = bisect_right(sections, at, key=lambda section: section.start)
+    after = _section_number(sections, at) + 1
     section = sections[after - 1] if after else Section()
     end = sections[after].start if after < len(sections) else len(text)
     return section, min(section.start, len(text)), min(end, len(text))
@@ -125,8 +145,12 @@ def _opening(contents: Contents, marks: list[Mark], words: int) -> Snippet:
 
     def preference(number: int) -> tuple[bool, bool, int]:
         field, text = contents.texts[number]
-        is_long = len(text) > 80
-        return field == "text" and bool(text.strip()), is_long or field == "title", is_long * len(text)
+        is_long = len(text) > 80 and field not in _NEVER_SHOWN
+        return (
+            field == "text" and bool(text.strip()),
+            is_long or field == "title",
+            is_long * len(text),
+        )
 
     number = max(range(len(contents.texts)), key=preference)
     spans = [word.span() for word in islice(_WORD.finditer(contents.texts[number][1]), words)]
@@ -147,4 +171,6 @@ def _snippet(
                 first, previous = highlights.pop()
                 last = max(last, previous)
             highlights.append((first, last))
-    return Snippet(text[start:end], highlights, field, start, bool(_WORD.search(text, end)), section)
+    return Snippet(
+        text[start:end], highlights, field, start, bool(_WORD.search(text, end)), section
+    )

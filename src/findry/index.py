@@ -1,11 +1,11 @@
 """The `Index`, which wires the parts together."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import IO, Any, Self, TypeAlias
 
 from findry import settings
 from findry.analysis.languages import checked_language
@@ -16,10 +16,8 @@ from findry.errors import DocumentError, LimitError, UsageError
 from findry.query.parser import parse_filter
 from findry.query.tree import EVERYTHING
 from findry.settings import Schema, Settings
+from findry.sync import SyncReport
 from findry.view import Filter, View
-
-if TYPE_CHECKING:
-    from findry.sync import SyncReport
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -36,6 +34,11 @@ class Index(View):
         self._open.adopt(own.schema)
         super().__init__(self._snapshot_for, own)
 
+    @property
+    def language(self) -> str | None:
+        """Every document's language, or None if each one's is detected."""
+        return self._backend.schema.language
+
     def add(self, documents: Iterable[Mapping[str, Any]]) -> int:
         """Insert documents, replacing any with the same ids: all, or on an error none.
 
@@ -48,32 +51,67 @@ class Index(View):
             writer.commit()
         return count
 
-    def delete(self, ids: Iterable[str | int] | None = None, *, filter: Filter | None = None) -> int:
+    def delete(
+        self, ids: Iterable[str | int] | None = None, *, filter: Filter | None = None
+    ) -> int:
         """Delete documents by id, or those that pass a filter. Gives the number deleted."""
         if (ids is None) == (filter is None):
             raise UsageError("delete takes either a list of ids or a filter.")
-        if filter is None and (isinstance(ids, str | bytes | Mapping) or not isinstance(ids, Iterable)):
+        if filter is None and (
+            isinstance(ids, str | bytes | Mapping) or not isinstance(ids, Iterable)
+        ):
             raise UsageError("delete takes a list of ids. For one, write delete([id]).")
         with self._backend.writer() as writer:
             if filter is None:
                 count = writer.delete(checked_id(id) for id in ids or () if id != "")
             elif (condition := parse_filter(filter, writer.snapshot())) == EVERYTHING:
-                raise UsageError('An empty filter would delete everything. To mean that, use "id:*".')
+                raise UsageError(
+                    'An empty filter would delete everything. To mean that, use "id:*".'
+                )
             else:
                 count = writer.delete_matching(condition)
             writer.commit()
         return count
 
-    def sync(self, source: PathLike, **options: Any) -> "SyncReport":
-        """Add, update and drop documents to match a folder or a file. See docs/files.md."""
-        from findry.sync import sync
+    def sync(
+        self,
+        source: PathLike,
+        *,
+        allow_empty: bool = False,
+        progress: Callable[[int, int, int], None] | None = None,
+        **options: Any,
+    ) -> SyncReport:
+        """Add, update and drop documents to match a folder or a file. See docs/files.md.
+
+        In a folder, a file that can't be read is listed in `failed`. A lone file raises.
+        `progress` is called with the files done, the files to do, and the documents read.
+        """
+        from findry.sync.run import Sync
 
         with self._backend.writer() as writer:
-            return sync(writer, _folder(source), self.path, **options)
+            return Sync(writer, _folder(source), self.path, options, progress).run(allow_empty)
+
+    def load(self, stream: IO[bytes], **options: Any) -> int:
+        """Like `add`, from a stream of JSON Lines or a JSON array, such as standard input."""
+        from findry.sync.stream import load
+
+        with self._backend.writer() as writer:
+            return load(writer, stream, options)
+
+    def sources(self) -> list[Path]:
+        """The folders and files that have been synced."""
+        from findry.sync.ledger import known_sources
+
+        with self._backend.writer() as writer:
+            return known_sources(writer, self.path)
 
     def view(self, groups: Iterable[str] = ()) -> View:
         """The reading calls for an audience: public documents, and those of its groups."""
-        names = [groups] if isinstance(groups, str) or not isinstance(groups, Iterable) else list(groups)
+        names = (
+            [groups]
+            if isinstance(groups, str) or not isinstance(groups, Iterable)
+            else list(groups)
+        )
         if not all(isinstance(name, str) for name in names):
             raise UsageError(f"groups is a list of names, not {groups!r:.60}.")
         return View(partial(self._snapshot_for, frozenset(names)), self._settings)
@@ -86,7 +124,9 @@ class Index(View):
             "path": str(self.path),
             "documents": snapshot.doc_count,
             "languages": snapshot.languages(),
-            "fields": {name: [str(one.name).lower() for one in kinds] for name, kinds in fields.items()},
+            "fields": {
+                name: [str(one.name).lower() for one in kinds] for name, kinds in fields.items()
+            },
             **self._backend.facts(),
         }
 
@@ -155,7 +195,9 @@ def _read_settings(folder: Path) -> Settings | None:
     found = settings.read_settings(file)
     if found.schema.language is None:
         return found
-    return replace(found, schema=replace(found.schema, language=checked_language(found.schema.language)))
+    return replace(
+        found, schema=replace(found.schema, language=checked_language(found.schema.language))
+    )
 
 
 def _records(reader: DocumentReader, documents: Iterable[object]) -> Iterator[Record]:

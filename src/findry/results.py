@@ -3,15 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nlargest
 from itertools import islice
 from typing import overload
 from urllib.parse import quote
+
+import numpy as np
 
 from findry._hits import Placed
 from findry.backends.snapshot import Mark
 from findry.document import Contents, Document, Section, Value
 from findry.excerpts import Excerpt, Snippet, excerpts, marked_title
 from findry.explanation import Explanation
+from findry.ranking.rerank.sections import BestSection
 from findry.ranking.search import Search
 from findry.suggestions import did_you_mean
 
@@ -30,27 +34,31 @@ class Hit(Placed):
     @cached_property
     def snippet(self) -> Snippet:
         """The words around the best match."""
-        return next(excerpts(self._contents, self._marks, _SNIPPET_WORDS)).snippet
+        return next(excerpts(self._contents, *self._matches, _SNIPPET_WORDS)).snippet
 
     @cached_property
     def title(self) -> Snippet:
         """The whole title with its highlights. Its text is empty if the document has none."""
-        return marked_title(self._contents, self._marks)
+        return marked_title(self._contents, self._matches[0])
 
     @property
     def url(self) -> str | None:
         """The document's `url`, pointing at the section or page of the snippet."""
         return self._url_of(self.snippet.section)
 
+    @property
+    def duplicates(self) -> list[str]:
+        """The ids of the document's near-duplicates."""
+        snapshot = self._search.snapshot
+        return sorted(snapshot.ids(snapshot.duplicates(self._doc)))
+
     def explain(self) -> Explanation:
         return self._search.ranking.explain(self._doc)
 
     def passages(self, limit: int, words: int) -> list["Passage"]:
         """The best stretches of this document. Each scores its own matches and the document's."""
-        search = self._search
-        paragraphs = _SNIPPET_PARAGRAPHS + limit * (1 + words // 100)
-        marks = search.snapshot.marks(search.query, self._doc, self._contents, paragraphs)
-        return list(map(self._passage, islice(excerpts(self._contents, marks, words), limit)))
+        matches = self._find_matches(_SNIPPET_PARAGRAPHS + limit * (1 + words // 100), limit)
+        return list(map(self._passage, islice(excerpts(self._contents, *matches, words), limit)))
 
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4f})"
@@ -61,9 +69,20 @@ class Hit(Placed):
         return self._search.snapshot.contents(self._search.snapshot.document(self._doc))
 
     @cached_property
-    def _marks(self) -> list[Mark]:
-        search = self._search
-        return search.snapshot.marks(search.query, self._doc, self._contents, _SNIPPET_PARAGRAPHS)
+    def _matches(self) -> tuple[list[Mark], dict[int, float]]:
+        return self._find_matches(_SNIPPET_PARAGRAPHS, 1)
+
+    def _find_matches(self, paragraphs: int, sections: int) -> tuple[list[Mark], dict[int, float]]:
+        """What to highlight, and the score of each section that matches."""
+        snapshot, query = self._search.snapshot, self._search.query
+        scores: dict[int, float] = {}
+        if self._contents.sections and (
+            found := snapshot.section_counts(query, np.array([self._doc]))
+        ):
+            values = BestSection().scores(found, snapshot.mean_length)
+            scores = dict(zip(found.sections.tolist(), values.tolist(), strict=True))
+        best = nlargest(sections + 1, scores, key=scores.__getitem__)
+        return snapshot.marks(query, self._doc, self._contents, paragraphs, best), scores
 
     def _passage(self, excerpt: Excerpt) -> "Passage":
         section, title = excerpt.snippet.section, marked_title(self._contents, []).text
@@ -81,7 +100,9 @@ class Hit(Placed):
         url = next((value for field, value in self._contents.values if field == "url"), None)
         if not isinstance(url, str):
             return None
-        fragment = quote(section.anchor) if section.anchor else section.page and f"page={section.page}"
+        fragment = (
+            quote(section.anchor) if section.anchor else section.page and f"page={section.page}"
+        )
         return f"{url.partition('#')[0]}#{fragment}" if fragment else url
 
 
@@ -117,7 +138,7 @@ class Results(Sequence[Hit]):
 
     @property
     def scores(self) -> list[float]:
-        return self._scores.tolist()
+        return list(self._scores.tolist())
 
     @cached_property
     def hits(self) -> list[Hit]:

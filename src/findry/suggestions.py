@@ -19,12 +19,17 @@ def did_you_mean(snapshot: Snapshot, text: str, query: Query, level: str) -> str
         word = compound.readings[0][0]
         if not budget or word not in searched or text[compound.end : compound.end + 1] == ":":
             continue
-        if len(compound.words) > 1 and all(snapshot.has_match(Word(one)) for one in compound.readings[-1]):
+        if len(compound.words) > 1 and all(
+            snapshot.has_match(Word(one)) for one in compound.readings[-1]
+        ):
             continue
         budget -= 1
         if correction := _correction(snapshot, word, allowed_edits(word, level)):
             typed = text[compound.start : compound.end]
-            pieces += [text[at : compound.start], correction.capitalize() if typed.istitle() else correction]
+            pieces += [
+                text[at : compound.start],
+                correction.capitalize() if typed.istitle() else correction,
+            ]
             at = compound.end
     return "".join([*pieces, text[at:]]) if pieces else None
 

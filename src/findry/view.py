@@ -75,7 +75,9 @@ class View:
         pinned = View(lambda: snapshot, self._settings)
         if options.get("pipeline") is not None:
             options["pipeline"] = Pipeline.load(options["pipeline"])
-        options |= {name: list(given) for name, given in options.items() if isinstance(given, Iterator)}
+        options |= {
+            name: list(given) for name, given in options.items() if isinstance(given, Iterator)
+        }
 
         def search_all(share: list[str]) -> list[Results]:
             return [pinned.search(text, limit, **options) for text in share]
@@ -87,7 +89,9 @@ class View:
 
         size = max(len(texts) // (4 * workers), 1)
         with ThreadPoolExecutor(workers) as pool:
-            shares = pool.map(search_all, (texts[at : at + size] for at in range(0, len(texts), size)))
+            shares = pool.map(
+                search_all, (texts[at : at + size] for at in range(0, len(texts), size))
+            )
             return [results for share in shares for results in share]
 
     def passages(

@@ -70,7 +70,9 @@ def _detect(samples: list[bytes], main: str) -> list[Verdict]:
         samples, best, leads_over(main), leads_over("en"), strict=True
     ):
         code, needed = codes[column], max(_LEAD_BY_BYTES / (len(sample) or 1), _LEAST_LEAD)
-        votes = code == "en" or voting_lead > (_VOTING_LEAD if is_served(code) else _UNSERVED_VOTING_LEAD)
+        votes = code == "en" or voting_lead > (
+            _VOTING_LEAD if is_served(code) else _UNSERVED_VOTING_LEAD
+        )
         is_clear = sample and lead > min(needed, _LEAD_BY_BYTES / 16)
         verdicts.append(Verdict(code if is_clear else main, code if votes and sample else None))
     return verdicts

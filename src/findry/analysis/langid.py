@@ -33,7 +33,10 @@ class LanguageModel:
         handicaps = [0.0 if is_served(code) else _UNSERVED_HANDICAP for code in self.codes]
         self._priors = priors[columns] - np.array(handicaps, np.float32)
         self._classifier = Classifier(
-            np.asarray(moves, np.uint32), np.asarray(rows, np.uint32), np.array(emitted, np.int32), costs
+            np.asarray(moves, np.uint32),
+            np.asarray(rows, np.uint32),
+            np.array(emitted, np.int32),
+            costs,
         )
 
     def scores(self, samples: Sequence[bytes]) -> Array:

@@ -18,14 +18,19 @@ _SHORTEST = {
 _MOST_CORRECTIONS = 50
 _VOWELS = frozenset("aeiouy")
 _KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
-_KEYS = {key: (row, place + row / 3) for row, keys in enumerate(_KEYBOARD) for place, key in enumerate(keys)}
+_KEYS = {
+    key: (row, place + row / 3)
+    for row, keys in enumerate(_KEYBOARD)
+    for place, key in enumerate(keys)
+}
 _ALIKE = ("cks", "sz", "td", "bp", "fv", "gj", "mn")
 
 
 def allowed_edits(spelling: str, level: str) -> int:
     """None for numbers and codes, where the nearest neighbour is simply something else."""
     if "_" in spelling or any(
-        letter.isdigit() or letter in "+#." or kind_of(ord(letter)) == UNSPACED for letter in spelling
+        letter.isdigit() or letter in "+#." or kind_of(ord(letter)) == UNSPACED
+        for letter in spelling
     ):
         return 0
     return sum(len(spelling) >= length for length in _SHORTEST[level])
@@ -59,7 +64,7 @@ def slip_cost(typed: str, meant: str) -> float:
             if i > 1 and j > 1 and typed[i - 2 : i] == meant[j - 2 : j][::-1]:
                 ways.append(rows[i - 2][j - 2] + 0.55)
             rows[i][j] = min(ways, default=0.0)
-    return rows[-1][-1] + 0.4 * (typed[0] != meant[0])
+    return rows[-1][-1] + 0.4 * (typed[:1] != meant[:1])
 
 
 def _extra(word: str, at: int, usual: float) -> float:

@@ -17,7 +17,7 @@ class SortKey(NamedTuple):
 
 
 class Occurrences(NamedTuple):
-    """Where a query's words stand in some documents: one entry each, by document and position."""
+    """Where a query's words stand: one entry each, a document at a time, in order."""
 
     leaves: list[Leaf]  # the words that score, in the query's order
     weights: Floats  # of each of those: its idf times its weight in the query
@@ -26,6 +26,18 @@ class Occurrences(NamedTuple):
     exact: Integers  # 1 if spelled as typed
     starts: Integers  # counted in words, with a wide gap between one value and the next
     ends: Integers
+
+
+class SectionCounts(NamedTuple):
+    """The sections of some documents that hold a query word: one entry, or row, each."""
+
+    weights: Floats  # of each word that scores
+    rows: Integers  # which of the documents asked about
+    sections: Integers  # which of its `Contents.sections`, or -1 for the text before the first
+    text_counts: Floats  # a column for each word
+    heading_counts: Floats
+    text_lengths: Array
+    heading_lengths: Array
 
 
 class Mark(NamedTuple):
@@ -69,8 +81,23 @@ class Snapshot(Catalogue, Protocol):
     def occurrences(self, query: Query, docs: Integers) -> Occurrences:
         """Of a long document, only the paragraphs that match best are reported."""
 
-    def marks(self, query: Query, doc: int, contents: Contents, paragraphs: int) -> list[Mark]:
-        """What to highlight in a document's best paragraphs, in order."""
+    def section_counts(self, query: Query, docs: Integers) -> SectionCounts | None:
+        """None is a quick way to say that none of the documents has sections."""
+
+    def marks(
+        self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
+    ) -> list[Mark]:
+        """What to highlight in the best paragraphs of a document and of some of its sections."""
+
+    def folded(self, query: Query) -> "Snapshot":
+        """Without each near-duplicate whose original matches too, with every query word it has."""
+
+    def duplicates(self, doc: int) -> Integers:
+        """The documents whose `duplicate_of` is this one."""
+
+    @property
+    def mean_length(self) -> float:
+        """Of a document's text, in words that aren't stop words."""
 
     def has_match(self, leaf: Leaf) -> bool:
         """Whether any document holds any form of the word."""

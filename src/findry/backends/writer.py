@@ -44,6 +44,8 @@ class Writer(Protocol):
     def origins_of(self, ids: Collection[str]) -> dict[str, str | None]:
         """For each of the ids that is in use, the file that its document came from."""
 
+    def ledger_names(self) -> list[str]: ...
+
     def ledger(self, source: str) -> Any:
         """What `set_ledger` last recorded about a source, or None."""
 

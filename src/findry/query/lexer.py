@@ -49,9 +49,11 @@ _KEYWORDS: dict[str, Token] = {name: Operator(name) for name in ("AND", "OR", "N
 
 # After one of these, as after any other flag, -name is a flag and not an exclusion.
 _COMMANDS = frozenset(
-    "apt awk cargo chmod chown clang cmake cp curl docker ffmpeg g++ gcc git grep gzip ifconfig "
-    "iptables javac kubectl ln ls lsof mkdir mv mvn netstat nginx nmap npm openssl pip ps pytest "
-    "rm rsync scp sed ssh sudo tar terraform unzip wget xargs".split()
+    """
+    apt awk cargo chmod chown clang cmake cp curl docker ffmpeg g++ gcc git grep gzip ifconfig
+    iptables javac kubectl ln ls lsof mkdir mv mvn netstat nginx nmap npm openssl pip ps pytest
+    rm rsync scp sed ssh sudo tar terraform unzip wget xargs
+    """.split()
 )
 _COMMAND_LINE = re.compile(
     r"(?<!\S)(?:--\w|-[A-Za-z]{1,2}(?!\S)|java -(?:jar|version|classpath|[XD])|"
@@ -126,7 +128,9 @@ def _piece(text: str, at: int, depth: int) -> str:
 def _operand(piece: str, field: str | None, is_signed: bool) -> Token:
     suffixes = _SUFFIXES.search(piece, max(len(piece) - 32, 1)) if piece.strip("^~") else None
     if suffixes and suffixes[0]:
-        return Operand(piece[: suffixes.start()], field, False, suffixes["tilde"], _weight(suffixes))
+        return Operand(
+            piece[: suffixes.start()], field, False, suffixes["tilde"], _weight(suffixes)
+        )
     if field:
         return Operand(piece, field)
     return piece if is_signed else _KEYWORDS.get(piece, piece)

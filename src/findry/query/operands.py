@@ -34,7 +34,7 @@ class Role(IntEnum):
 
     OPTIONAL = 0  # a match needs one such part, unless there is a required one
     REQUIRED = 1
-    RESTRICTING = 2  # required, but not something to search for: a filter or an exclusion
+    RESTRICTING = 2  # required on top of the others: anything with a field, or an exclusion
 
 
 class Part(NamedTuple):
@@ -55,7 +55,7 @@ def part_of(query: Query, role: Role) -> Part:
 @lru_cache(maxsize=2**15)
 def text_part(text: str, field: str | None = None) -> Part | None:
     """None if the text holds no word."""
-    role = Role.REQUIRED if field else Role.OPTIONAL
+    role = Role.RESTRICTING if field else Role.OPTIONAL
     if text.isascii() and text.isalpha() and text.islower() and len(text) < 100:
         return part_of(Word(text, field), role)
     if patterns := _with_wildcards(text.rstrip("?!.,;"), field):
@@ -77,8 +77,8 @@ def search_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part
         test = _test(operand, field, kinds, catalogue, query_text)
     except QueryError:
         return found or text_part(f"{operand.field}:{operand.text}")
-    if found:
-        return part_of(any_of([found.query, test]), Role.REQUIRED)
+    if found and not (Kind.DATE in kinds and field != "title"):
+        test = any_of([found.query, test])
     return part_of(test, Role.RESTRICTING)
 
 
@@ -98,7 +98,9 @@ def filter_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part
     return part_of(_test(operand, field, kinds, catalogue, query_text), Role.RESTRICTING)
 
 
-def _test(operand: Operand, field: str, kinds: Kind, catalogue: Catalogue, query_text: str) -> Query:
+def _test(
+    operand: Operand, field: str, kinds: Kind, catalogue: Catalogue, query_text: str
+) -> Query:
     text = operand.text
     if not operand.is_quoted:
         if text == "*":
@@ -121,7 +123,8 @@ def _words_part(operand: Operand, field: str | None) -> Part | None:
         if slop and slop > WIDEST_SLOP:
             raise LimitError(f"Near words can be at most {WIDEST_SLOP:,} apart, not {slop:,}.")
         query = words.phrase(text, field, slop or None)
-        return None if query is None else part_of(query, Role.REQUIRED).boosted(operand.weight)
+        role = Role.RESTRICTING if field else Role.REQUIRED
+        return None if query is None else part_of(query, role).boosted(operand.weight)
     part = text_part(text, field)
     if part and tilde is not None:
 
@@ -137,7 +140,9 @@ def _with_wildcards(text: str, field: str | None) -> list[Query]:
     """The text's words and patterns, or nothing if it has no wildcard."""
     if "*" not in text and "?" not in text:
         return []
-    spans = [(one.start, one.end) for one in words.compounds(text.translate(_LETTERS_FOR_WILDCARDS))]
+    spans = [
+        (one.start, one.end) for one in words.compounds(text.translate(_LETTERS_FOR_WILDCARDS))
+    ]
     if len(spans) > 1 and "?" in text:  # a URL, or two sentences with no space between them
         return []
     found: list[Query] = []
@@ -146,10 +151,14 @@ def _with_wildcards(text: str, field: str | None) -> list[Query]:
         letters = piece.replace("*", "").replace("?", "")
         if letters == piece:
             found += filter(None, [words.together(piece, field)])
-        elif letters.isdecimal() and piece[0].isdecimal() and piece[-1].isdecimal():  # 6*7
-            return []
-        elif any(kind_of(ord(letter)) == UNSPACED for letter in letters):
+        elif _is_not_a_pattern(piece, letters):
             return []
         elif letters.strip("-_"):
             found.append(Wildcard(fold(spell(piece)), field))
     return found if any(isinstance(one, Wildcard) for one in found) else []
+
+
+def _is_not_a_pattern(piece: str, letters: str) -> bool:
+    """6*7 is a sum, and scripts without spaces match anywhere as it is."""
+    is_sum = letters.isdecimal() and piece[0].isdecimal() and piece[-1].isdecimal()
+    return is_sum or any(kind_of(ord(letter)) == UNSPACED for letter in letters)

@@ -3,7 +3,9 @@
 From loosest to tightest: standing side by side, OR, AND, then NOT and the signs.
 """
 
+import re
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 from findry.errors import LimitError, QueryError
@@ -16,6 +18,7 @@ from findry.query.tree import (
     And,
     Not,
     Or,
+    Phrase,
     Prefer,
     Query,
     Wildcard,
@@ -29,6 +32,11 @@ LONGEST_QUERY = 32_768
 DEEPEST = 50
 MOST_COSTLY_WORDS = 32  # wildcards and word~, each of which searches the vocabulary
 
+# The commonest queries, for which the full parser would take longer than the search.
+_SIMPLE = re.compile(
+    r'(?P<any>[a-z ]*+)|(?P<all>[a-z]++(?: AND [a-z]++)++)|(?P<row>"[a-z][a-z ]*+")'
+)
+
 AND, OR, NOT, MUST, MUST_NOT = Operator
 _Item: TypeAlias = Part | Operator | Open | Close | None
 
@@ -36,11 +44,19 @@ _Item: TypeAlias = Part | Operator | Open | Close | None
 def parse(text: str, catalogue: Catalogue, syntax: bool = True) -> Query:
     """What someone typed. Anything that isn't valid syntax is taken as words."""
     _check_length(text, "query")
-    if not syntax or (text.isascii() and text.islower() and text.replace(" ", "").isalpha()):
+    if not syntax:
         return plain_words(text)
+    if simple := _SIMPLE.fullmatch(text):
+        if simple.lastgroup == "any":
+            return plain_words(text)
+        words = plain_words(text.replace(" AND ", " ").strip('"')).children
+        return And(words) if simple.lastgroup == "all" else Phrase(words)  # type: ignore[arg-type]
     if text.strip() == "*":
         return EVERYTHING
     tokens = tokens_of(text, lambda name: bool(catalogue.field(name)[1]), has_flags=True)
+    if text.isupper() and any(type(a) is type(b) is str for a, b in pairwise(tokens)):
+        # In a sentence that is all in capitals, AND is only a word.
+        tokens = tokens_of(text.lower(), lambda name: False, has_flags=True)
     items = _items(tokens, lambda operand: search_part(operand, catalogue, text), is_strict=False)
     return _Parser(items, is_strict=False).query()
 
@@ -71,7 +87,9 @@ def _items(
     costly = 0
     for at, token in enumerate(tokens):
         if isinstance(token, Operator):
-            if not (token is NOT and not is_strict and any(map(is_shouted, tokens[at + 1 : at + 2]))):
+            if not (
+                token is NOT and not is_strict and any(map(is_shouted, tokens[at + 1 : at + 2]))
+            ):
                 items.append(token)
                 continue
             token = "not"
@@ -79,7 +97,9 @@ def _items(
             part = text_part(token)
             costly += "*" in token or (part is not None and type(part.query) is Wildcard)
         elif isinstance(token, Open | Close):
-            fields = [*fields, token.field or fields[-1]] if isinstance(token, Open) else fields[:-1]
+            fields = (
+                [*fields, token.field or fields[-1]] if isinstance(token, Open) else fields[:-1]
+            )
             if len(fields) > DEEPEST + 1:
                 raise LimitError(f"Brackets can be nested at most {DEEPEST} deep.")
             items.append(token)

@@ -69,7 +69,9 @@ def _wanted(field: str, kinds: Kind, value: object) -> Query:
         return _one_value(field, kinds, value)
     for sign in value or [""]:
         if sign not in _SIGNS:
-            raise QueryError(f'"{sign}" is not a comparison for "{field}". {did_you_mean("", _SIGNS)}')
+            raise QueryError(
+                f'"{sign}" is not a comparison for "{field}". {did_you_mean("", _SIGNS)}'
+            )
     ends = {sign: _scalar(field, kinds, end) for sign, end in value.items()}
     if {">", ">="} <= ends.keys() or {"<", "<="} <= ends.keys():
         raise QueryError(f'The range for "{field}" has the same end twice.')

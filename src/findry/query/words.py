@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 from findry.analysis._intern import LONGEST_WORD
@@ -110,4 +110,4 @@ def _words_of(piece: str) -> tuple[Word, ...]:
 
 def plain_words(text: str) -> Or:
     """Any of the words, with no character taken as syntax."""
-    return Or(tuple([word for piece in text.split() for word in _words_of(piece)]))
+    return Or(tuple(chain.from_iterable(map(_words_of, text.split()))))

@@ -6,8 +6,10 @@ from typing import Any
 # Modules are imported when they are first named, so a search pays only for its own stages.
 STAGES = {
     "typos": "expand.typos.Typos",
+    "fold": "expand.fold.Fold",
     "bm25": "retrieve.bm25.BM25",
     "bm25f": "retrieve.bm25.BM25F",
+    "best-section": "rerank.sections.BestSection",
     "wording": "rerank.wording.Wording",
 }
 

@@ -46,7 +46,9 @@ class Pipeline:
         if isinstance(source, str) and not source.endswith(".toml"):
             return _preset(source)
         if not isinstance(source, str | os.PathLike):
-            raise UsageError(f"A pipeline is a name, a TOML file or a Pipeline, not {source!r:.60}.")
+            raise UsageError(
+                f"A pipeline is a name, a TOML file or a Pipeline, not {source!r:.60}."
+            )
         return _read(Path(source))
 
 
@@ -85,7 +87,9 @@ def stages_from(tables: Any) -> list[Stage]:
 def _stage(table: dict[str, Any], number: int) -> Stage:
     name = table.pop("type", None)
     if not isinstance(name, str) or name not in STAGES:
-        raise UsageError(f"stage {number} has no known type: {name!r}. {did_you_mean(name, STAGES)}")
+        raise UsageError(
+            f"stage {number} has no known type: {name!r}. {did_you_mean(name, STAGES)}"
+        )
     kind = stage_type(name)
     known = [one.name for one in fields(kind)]
     for key in table.keys() - known:

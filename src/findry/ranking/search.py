@@ -22,7 +22,8 @@ class Ranking(NamedTuple):
     def with_bonuses(self, bonuses: Mapping[str, Floats]) -> "Ranking":
         """Add to the scores of the first documents, and put those in order again.
 
-        Bonuses go by their descriptions. None is negative, so the rest stay where they are and pages never overlap.
+        Bonuses go by their descriptions. None is negative, so the rest stay where they are and
+        pages never overlap.
         """
         total = sum(bonuses.values(), np.zeros(1))
         count = len(total)
@@ -60,7 +61,7 @@ class Search(NamedTuple):
         return Search(self.snapshot, query, *self[2:])
 
     def with_ranking(self, ranking: Ranking) -> "Search":
-        return Search(*self[:-1], ranking)
+        return tuple.__new__(Search, (*self[:-1], ranking))  # half the time of the constructor
 
 
 class Stage(Protocol):

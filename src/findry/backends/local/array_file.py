@@ -74,7 +74,9 @@ class ArrayFile:
             raise self.damaged(f"its {name} is malformed")
         return value
 
-    def array(self, name: str, dtype: type, length: int | None = None, verify: bool = True) -> Array:
+    def array(
+        self, name: str, dtype: type, length: int | None = None, verify: bool = True
+    ) -> Array:
         """A one-dimensional array of a known type. Callers keep it: each call verifies it again."""
         array = self.any_array(name, verify)
         if array.dtype != dtype or array.ndim != 1 or length not in (None, len(array)):
@@ -87,7 +89,10 @@ class ArrayFile:
             dtype = np.dtype(type_name)
             if dtype.kind not in "biuf" or offset % 8 or min(offset, size, *shape) < 0:
                 raise ValueError(name)
-            if verify and xxh3_64_intdigest(self.data[offset : offset + size + -size % 8]) != checksum:
+            if (
+                verify
+                and xxh3_64_intdigest(self.data[offset : offset + size + -size % 8]) != checksum
+            ):
                 raise self.damaged(f"the checksum of its {name} doesn't match")
             return _restored(self.data[offset : offset + size], coding, dtype).reshape(shape)
         except (ValueError, TypeError, KeyError, SyntaxError, zstandard.ZstdError) as error:

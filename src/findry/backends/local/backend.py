@@ -79,7 +79,7 @@ class LocalBackend:
             "segments": len(commit.parts),
             "deleted": sum(part.segment.doc_count - part.doc_count for part in commit.parts),
             "bytes": sum(len(file.data) for file in commit.files.values()),
-            "sources": sorted(commit.manifest.ledgers),
+            "sources": sorted(name for name in commit.manifest.ledgers if "\0" not in name),
         }
 
     def check(self) -> None:
@@ -148,13 +148,17 @@ _LEFTOVERS = {
 
 def _require_unused(folder: Path) -> None:
     if (folder / manifest.FILE_NAME).exists():
-        raise IndexExistsError(f"There is already an index at {folder}. Open it, or choose a new path.")
+        raise IndexExistsError(
+            f"There is already an index at {folder}. Open it, or choose a new path."
+        )
     if folder.exists() and not (
         folder.is_dir()
         and {path.name for path in folder.iterdir()} <= _LEFTOVERS
         and not any((folder / DATA_FOLDER).glob("*"))
     ):
-        raise IndexExistsError(f"{folder} already holds other things. Choose a new or empty folder.")
+        raise IndexExistsError(
+            f"{folder} already holds other things. Choose a new or empty folder."
+        )
 
 
 def _not_found(folder: Path) -> Exception:

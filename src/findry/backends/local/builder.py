@@ -10,6 +10,7 @@ from findry.analysis.languages import language_code, rules_code, rules_for
 from findry.backends.local.array_file import write_arrays
 from findry.backends.local.inversion import invert
 from findry.backends.local.kernels._strings import sort_strings
+from findry.backends.local.sections import SectionsBuilder
 from findry.backends.local.store import StoreBuilder
 from findry.backends.local.tables import table_arrays
 from findry.backends.local.text_feed import TextFeed
@@ -34,6 +35,7 @@ class SegmentBuilder:
         self._store = StoreBuilder()
         self._values = ValuesBuilder()
         self._texts = TextFeed()
+        self._sections = SectionsBuilder()
         self._rules: dict[str, int] = {}
         self._fields: dict[str, int] = {}
         self._text_docs: list[int] = []
@@ -71,11 +73,13 @@ class SegmentBuilder:
         facts = {
             "doc_count": len(self),
             "fields": fields,
+            "has_sections": self._sections.count > 0,
             "fill": self.fill,
             "fallback_language": self._fallback if self._used_fallback else None,
         }
         arrays = invert(
             interner,
+            self._sections,
             [rules_for(code, self._lemmas) for code in self._rules],
             np.array(self._text_docs, np.uint32),
             numbers[self._text_fields],
@@ -83,10 +87,14 @@ class SegmentBuilder:
             fields.index("title") if "title" in fields else -1,
         )
         arrays |= {**table_arrays("ids", ids), "id_ranks": id_ranks}
-        write_arrays(path, arrays | self._values.arrays() | self._store.arrays(), facts, squeeze=True)
+        write_arrays(
+            path, arrays | self._values.arrays() | self._store.arrays(), facts, squeeze=True
+        )
 
     def _add(self, doc: int, record: Record, language: int) -> None:
         contents = record.contents
+        if contents.sections:
+            self._sections.add(doc, len(self._text_docs), contents)
         for field, text in contents.texts:
             self._texts.add(text, language, contents.sections if field == "text" else None)
             self._text_docs.append(doc)
@@ -100,7 +108,9 @@ class SegmentBuilder:
         if record.origin is not None:
             self._values.add_private("origin", record.origin, [doc])
 
-    def _add_languages(self, first: int, records: list[Record], verdicts: list[Verdict]) -> list[int]:
+    def _add_languages(
+        self, first: int, records: list[Record], verdicts: list[Verdict]
+    ) -> list[int]:
         """Record each document's language, and give the number of the rules that analyse it."""
         groups: defaultdict[tuple[Verdict, str | None], list[int]] = defaultdict(list)
         for doc, (record, verdict) in enumerate(zip(records, verdicts, strict=True), first):
@@ -114,7 +124,9 @@ class SegmentBuilder:
             for doc in docs:
                 numbers[doc - first] = number
             # A `lang` that names no language, such as "python", is still a value to filter by.
-            self._values.add_to_all("lang", given if given and not language_code(given) else language, docs)
+            self._values.add_to_all(
+                "lang", given if given and not language_code(given) else language, docs
+            )
             self._values.add_private("rules", rules, docs)
             if verdict.vote:
                 self._values.add_private("vote", verdict.vote, docs)

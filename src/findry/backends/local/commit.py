@@ -27,7 +27,9 @@ class OpenFiles:
         self._parts: WeakValueDictionary[tuple[str, str | None], Visible] = WeakValueDictionary()
 
     def file(self, name: str) -> ArrayFile:
-        return self._files.get(name) or self._files.setdefault(name, ArrayFile(self.data_folder / name))
+        return self._files.get(name) or self._files.setdefault(
+            name, ArrayFile(self.data_folder / name)
+        )
 
     def live_part(self, entry: SegmentEntry) -> Visible:
         """The segment without its deleted documents."""

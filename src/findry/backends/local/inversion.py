@@ -14,6 +14,7 @@ from findry.backends.local.kernels import _invert, _postings
 from findry.backends.local.kernels._spellings import index_grams
 from findry.backends.local.kernels._stream import SHORT_CHUNKS
 from findry.backends.local.kernels._strings import sort_strings
+from findry.backends.local.sections import SectionsBuilder
 from findry.backends.local.tables import table_arrays
 
 _WORTH_A_THREAD = 200_000  # tokens
@@ -33,6 +34,7 @@ def spelling_key(spelling: str) -> str:
 
 def invert(
     interner: Interner,
+    sections: SectionsBuilder,
     rules: list[Rules],
     text_docs: Counts,
     text_fields: Array,
@@ -49,7 +51,9 @@ def invert(
     lines, languages, spans = interner.words()
     spellings = lines.split("\n")[:-1]
     if "`" in lines or not lines.isascii():  # the interner has done all the rest that ASCII needs
-        spellings = [word if word.isascii() and "`" not in word else spell(word) for word in spellings]
+        spellings = [
+            word if word.isascii() and "`" not in word else spell(word) for word in spellings
+        ]
 
     with ThreadPoolExecutor(1, "findry") as pool:
         aside: Callable[..., Future[Any]]
@@ -63,19 +67,26 @@ def invert(
         by_count = np.argsort(~counting.result(), kind="stable")
         numbers = np.empty(len(spellings), np.uint32)
         numbers[by_count] = np.arange(len(spellings))
-        streaming = aside(_invert.pack_stream, tokens, chunks.tokens, numbers, counted.view(np.uint8))
+        streaming = aside(
+            _invert.pack_stream, tokens, chunks.tokens, numbers, counted.view(np.uint8)
+        )
         term_table, word_terms = sort_strings(terms, distinct=True)
         del terms
 
         stream, chunk_offsets, chunk_lengths = streaming.result()
         _invert.renumber(tokens, word_terms)
-        doc_freqs = aside(_invert.count_documents, tokens, len(term_table), chunks.tokens[doc_chunks])
+        doc_freqs = aside(
+            _invert.count_documents, tokens, len(term_table), chunks.tokens[doc_chunks]
+        )
         in_title = chunks.fields == title_field
         body_lengths, title_lengths = (
             np.bincount(chunks.docs, chunk_lengths * part, doc_count).astype(np.uint32)
             for part in (~in_title, in_title)
         )
-        is_long = (np.diff(doc_chunks) > SHORT_CHUNKS)[chunks.docs]
+        section_arrays = sections.arrays(doc_count, chunk_texts, characters, chunk_lengths)
+        is_long = (np.diff(doc_chunks) > SHORT_CHUNKS)[chunks.docs] | (
+            section_arrays["chunk_sections"] > 0
+        )
         postings = _invert.invert(tokens, len(term_table), *_runs(chunks, is_long))
         data, offsets = _postings.pack(*postings, body_lengths, title_lengths, title_field)
 
@@ -97,6 +108,7 @@ def invert(
         "chunk_offsets": chunk_offsets,
         "chunk_fields": chunks.fields,
         "chunk_characters": characters,
+        **section_arrays,
     }
 
 
@@ -128,8 +140,8 @@ def _terms(spellings: list[str], languages: Bytes, rules: list[Rules]) -> list[s
 def _runs(chunks: _Chunks, is_long: Mask) -> tuple[Counts, Counts, Array]:
     """The stretches of tokens that postings count: their starts, ends and postings.
 
-    Each field of each document is one, in order of field. So is each chunk of a long document,
-    with its own number in place of the document's.
+    Each field of each document is one, in order of field. So is each chunk of a long or sectioned
+    document, with its own number in place of the document's.
     """
     firsts = run_starts(chunks.docs, chunks.fields)
     ends = np.append(firsts[1:], len(chunks.docs))[: len(firsts)]

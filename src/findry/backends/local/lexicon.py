@@ -24,12 +24,13 @@ class Binding:
     query has nothing else, so `scoring` holds its clauses for each set of such languages.
     """
 
-    __slots__ = ("clause", "doc_freq", "scoring", "stop_in")
+    __slots__ = ("clause", "doc_freq", "is_plain", "scoring", "stop_in")
 
     def __init__(self, clause: Clause, doc_freq: int, stop_in: int = 0) -> None:
         self.clause = clause  # everything that it matches
         self.doc_freq = doc_freq
         self.stop_in = stop_in
+        self.is_plain = not stop_in  # whether `clause` is also what it scores, in any query
         self.scoring: dict[int, tuple[Clause, ...]] = {stop_in: (clause,)}
 
 
@@ -91,7 +92,7 @@ class Lexicon(dict[Leaf, Binding]):
             # The word itself scores at least what any near miss can.
             near_idf = _NEAR_SHARE * self._idf(max(own_freq, near_freq))
             own = Clause(own_lists, self._idf(own_freq), floor=near_idf)
-            binding.scoring[0] = own, Clause(near_lists, near_idf)
+            binding.scoring[0], binding.is_plain = (own, Clause(near_lists, near_idf)), False
         return binding
 
     def _variants(self, spelling: str) -> tuple[dict[str, float], list[list[int]]]:

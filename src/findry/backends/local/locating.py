@@ -1,6 +1,6 @@
 """Where a query's words stand in documents: by position for ranking, by character for display."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from findry.backends.local.kernels._lists import Clause
 from findry.backends.local.kernels._stream import MOST_SCANNED_WORDS, SHORT_CHUNKS
 from findry.backends.local.plan import Planner, Scored
 from findry.backends.local.segment import Segment
-from findry.backends.snapshot import Mark, Occurrences
-from findry.document import Contents
+from findry.backends.snapshot import Mark, Occurrences, SectionCounts
+from findry.document import LINK_LIST_FIELD, Contents
 from findry.query.tree import Leaf, Phrase, Query, scored_leaves, scored_parts
 
 _ROW, _WORD, _EXACT, _START, _END, _FIELD, _CHUNK, _TOKEN = range(8)
@@ -20,17 +20,58 @@ _OVERHANG = 16  # characters: the last pair of a chunk ends in the next
 
 
 def occurrences(
-    planner: Planner, segments: Sequence[Segment], bases: Sequence[int], query: Query, docs: Integers
+    planner: Planner,
+    segments: Sequence[Segment],
+    bases: Sequence[int],
+    query: Query,
+    docs: Integers,
 ) -> Occurrences:
     scored, clauses, weights = _scannable(planner.scored(scored_leaves(query).items()))
-    found = [
-        segment.stream.occurrences(clauses, weights, number, docs, base, SHORT_CHUNKS)
-        for number, (segment, base) in enumerate(zip(segments, bases, strict=False))
-    ]
-    rows = found[0] if len(found) == 1 else np.concatenate([np.empty((0, 8), np.int64), *found])
-    if len(found) > 1:
-        rows = rows[np.argsort(rows[:, _ROW], kind="stable")]
+    found = [np.empty((0, 8), np.int64)]
+    for number, segment, places, own in _by_segment(segments, bases, docs):
+        ranges = segment.doc_chunks[own], segment.doc_chunks[own + 1]
+        rows = segment.stream.occurrences(clauses, weights, number, *ranges, SHORT_CHUNKS)
+        # Words that stand together in a list of links say nothing about the page.
+        found.append(rows[rows[:, _FIELD] != segment.fields.get(LINK_LIST_FIELD, -1)])
+        found[-1][:, _ROW] = places[found[-1][:, _ROW]]
+    rows = found[-1] if len(found) == 2 else np.concatenate(found)
     return Occurrences([one.leaf for one in scored], weights, *rows.T[: _END + 1])
+
+
+def section_counts(
+    planner: Planner,
+    segments: Sequence[Segment],
+    bases: Sequence[int],
+    query: Query,
+    docs: Integers,
+) -> SectionCounts | None:
+    if not any(segment.has_sections for segment in segments):
+        return None
+    leaves = scored_leaves(query).items()
+    _, clauses, weights = _scannable(
+        planner.scored(one for one in leaves if one[0].field in (None, "text"))
+    )
+    found = []
+    for number, segment, places, own in _by_segment(segments, bases, docs):
+        if segment.has_sections:
+            sections = segment.sections
+            held, counts = sections.counts([clause.lists[number] for clause in clauses], own)
+            owners, numbers = sections.places(held)
+            order = np.argsort(own)
+            rows = places[order[np.searchsorted(own[order], owners).clip(max=len(own) - 1)]]
+            lengths = sections.lengths[held], sections.heading_lengths[held]
+            found.append((rows, numbers, counts[:, 0], counts[:, 1], *lengths))
+    return SectionCounts(weights, *map(np.concatenate, zip(*found, strict=True))) if found else None
+
+
+def _by_segment(
+    segments: Sequence[Segment], bases: Sequence[int], docs: Integers
+) -> Iterator[tuple[int, Segment, Integers, Integers]]:
+    """Each segment that has some of the documents: their places in `docs`, and numbers there."""
+    for number, segment in enumerate(segments):
+        places = np.flatnonzero((docs >= bases[number]) & (docs < bases[number + 1]))
+        if len(places):
+            yield number, segment, places, docs[places] - bases[number]
 
 
 def marks(
@@ -41,6 +82,7 @@ def marks(
     query: Query,
     contents: Contents,
     paragraphs: int,
+    sections: Sequence[int],
 ) -> list[Mark]:
     """A phrase's words are marked only where they make the phrase."""
     parts = list(scored_parts(query))
@@ -56,7 +98,13 @@ def marks(
 
     scored = [one for one in planner.scored(weighted.items()) if one.leaf in loose]
     scored, clauses, weights = _scannable(scored)
-    rows = segment.stream.occurrences(clauses, weights, number, np.array([doc]), 0, paragraphs)
+    first, end = segment.doc_chunks[doc : doc + 2].tolist()
+    ranges = [(first, end), *(segment.sections.chunks(doc, at) for at in sections)]
+    if "title" in segment.fields:
+        in_title = np.flatnonzero(segment.chunk_fields[first:end] == segment.fields["title"])
+        ranges += [(first + at, first + at + 1) for at in in_title[:2].tolist()]
+    firsts, ends = np.array(ranges, np.uint32).T.copy()
+    rows = segment.stream.occurrences(clauses, weights, number, firsts, ends, paragraphs)
     note(rows, [one.leaf for one in scored], weights.tolist())
     for phrase in phrases:
         words = phrase.words[:MOST_SCANNED_WORDS]
@@ -95,5 +143,7 @@ def _in_characters(
             piece = contents.texts[text][1][start : following + _OVERHANG if following else None]
             current, tokens = chunk, tokenise(piece).tolist()
         if token < len(tokens):  # another Python may know other characters as letters
-            marked.append(Mark(text, start + tokens[token][0], start + tokens[token][1], word, weight))
+            marked.append(
+                Mark(text, start + tokens[token][0], start + tokens[token][1], word, weight)
+            )
     return marked

@@ -69,16 +69,23 @@ class Planner:
         words: Any = query.words if type(query) is Phrase else getattr(query, "children", ())
         if set(map(type, words)) != _ONLY_WORDS or len(set(words)) < len(words):
             return None
-        clauses = self._scoring(words)
-        if isinstance(query, Or):
-            return clauses, None, None, ANY_CLAUSE
-        bindings = [self._lexicon[word] for word in words]
-        unscored = [binding.clause for binding in bindings if binding.clause not in clauses]
-        if len(clauses) + len(unscored) != len(words):  # a word scores other than it matches
+        if type(query) is Or:
+            return self._scoring(words), None, None, ANY_CLAUSE
+        bindings = list(map(self._lexicon.__getitem__, words))
+        clauses = [one.clause for one in bindings if one.is_plain]
+        stop_words = [one.clause for one in bindings if not one.is_plain]
+        if stop_words and (
+            not clauses or self._scoring(words) != clauses
+        ):  # one scores other than it matches
             return None
-        if isinstance(query, Phrase):
-            return clauses, None, self._phrase([one.clause for one in bindings], query.slop), EVERY_CLAUSE
-        return clauses, None, (ALL, unscored) if unscored else None, EVERY_CLAUSE
+        if type(query) is Phrase:
+            return (
+                clauses,
+                None,
+                self._phrase([one.clause for one in bindings], query.slop),
+                EVERY_CLAUSE,
+            )
+        return clauses, None, (ALL, stop_words) if stop_words else None, EVERY_CLAUSE
 
     def _is_led_by_words(self, query: Query, scoring: Set[Leaf]) -> bool:
         """Whether every match holds a word that scores, and no required part is a better lead."""
@@ -159,7 +166,9 @@ class Planner:
 
     def _scoring(self, words: Sequence[Word], only_stops_in: int = -1) -> list[Clause]:
         lexicon = self._lexicon
-        bindings = [lexicon[word] for word in words]
+        bindings = list(map(lexicon.__getitem__, words))
+        if len(plain := [one.clause for one in bindings if one.is_plain]) == len(bindings):
+            return plain
         for binding in bindings:
             only_stops_in &= binding.stop_in
         clauses: list[Clause] = []

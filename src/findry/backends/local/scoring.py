@@ -16,7 +16,9 @@ from findry.query.tree import Word
 class Scorer:
     """A count is divided by base + slope × length, which is 1 − b + b × length / mean length."""
 
-    def __init__(self, parts: Sequence[Visible], bases: Sequence[int], weighting: Weighting) -> None:
+    def __init__(
+        self, parts: Sequence[Visible], bases: Sequence[int], weighting: Weighting
+    ) -> None:
         self._parts = parts
         self._k1 = weighting.k1
         self._by_field = weighting.fields is not None

@@ -10,12 +10,13 @@ from findry.backends.local.array_file import ArrayFile
 from findry.backends.local.kernels._lists import Postings
 from findry.backends.local.kernels._stream import Stream
 from findry.backends.local.kernels._strings import StringTable
+from findry.backends.local.sections import Sections
 from findry.backends.local.spellings import Spellings
 from findry.backends.local.store import Store
 from findry.backends.local.tables import read_table
 from findry.backends.local.value_keys import private_key, private_value
 from findry.backends.local.values import Values
-from findry.document import Document, decode
+from findry.document import HEADING_FIELD, Document, decode
 
 
 class Segment:
@@ -28,6 +29,7 @@ class Segment:
     def __init__(self, file: ArrayFile) -> None:
         self.file = file
         self.doc_count: int = file.fact("doc_count", int)
+        self.has_sections: bool = file.fact("has_sections", bool)
         self.fill: float = file.fact("fill", float)
         self.fallback_language: str | None = file.fact("fallback_language", str | None)
         self.fields = {str(name): number for number, name in enumerate(file.fact("fields", list))}
@@ -148,6 +150,11 @@ class Segment:
         )
 
     @cached_property
+    def sections(self) -> Sections:
+        heading_field = self.fields.get(HEADING_FIELD, -1)
+        return Sections(self.file, self.doc_chunks, self.chunk_fields, heading_field)
+
+    @cached_property
     def values(self) -> Values:
         return Values(self.file, self.doc_count)
 
@@ -178,7 +185,9 @@ class Segment:
 
     def has_words_in(self, field: str) -> Mask:
         """Whether each document has any word in a field."""
-        chunks = (self.chunk_fields == self.fields.get(field, -1)) & (np.diff(self.chunk_offsets) > 0)
+        chunks = (self.chunk_fields == self.fields.get(field, -1)) & (
+            np.diff(self.chunk_offsets) > 0
+        )
         docs = np.zeros(self.doc_count, bool)
         docs[np.repeat(np.arange(self.doc_count), np.diff(self.doc_chunks))[chunks]] = True
         return docs

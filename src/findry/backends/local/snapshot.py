@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache, partial
 from itertools import accumulate
 
 import numpy as np
@@ -10,13 +11,14 @@ import numpy as np
 from findry.arrays import Array, Floats, Integers, Mask
 from findry.backends.local import locating, value_keys
 from findry.backends.local.array_file import ArrayFile
+from findry.backends.local.folding import duplicate_pairs
 from findry.backends.local.lexicon import Lexicon
 from findry.backends.local.plan import Planner
 from findry.backends.local.scoring import Scorer
 from findry.backends.local.sorting import sorted_places
 from findry.backends.local.visible import Visible
 from findry.backends.local.vocabulary import Vocabulary
-from findry.backends.snapshot import Mark, Occurrences, SortKey, Spelling
+from findry.backends.snapshot import Mark, Occurrences, SectionCounts, SortKey, Spelling
 from findry.backends.weighting import Weighting
 from findry.document import Contents, Document, DocumentReader, Value
 from findry.errors import UsageError
@@ -45,12 +47,32 @@ class LocalSnapshot:
         self._filter: list[Mask] | None = None
         self._scorers: dict[Weighting, Scorer] = {}
         self._kinds: dict[str, Kind] = {}
+        self._duplicates = cache(partial(duplicate_pairs, parts, self._bases))
         self._column_rows: dict[str, list[Array]] = {}
 
     def filtered(self, condition: Query) -> "LocalSnapshot":
-        narrower = object.__new__(LocalSnapshot)
-        vars(narrower).update(vars(self), _filter=self._matches(condition))
-        return narrower
+        return self._within(self._matches(condition))
+
+    def folded(self, query: Query) -> "LocalSnapshot":
+        copies, originals = self._duplicates()
+        if not len(copies):
+            return self
+        matches = np.concatenate(self._matches(query))
+        is_folded = matches[copies] & matches[originals]
+        for one in self._planner().scored(scored_leaves(query).items()) if is_folded.any() else ():
+            has_word = np.concatenate(self._planner().masks(one.leaf))
+            is_folded &= has_word[originals] | ~has_word[copies]
+        kept = np.concatenate(self._matches(EVERYTHING))
+        kept[copies[is_folded]] = False
+        return self._within(np.split(kept, self._bases[1:-1]))
+
+    def duplicates(self, doc: int) -> Integers:
+        copies, originals = self._duplicates()
+        return copies.compress(originals == doc)
+
+    @property
+    def mean_length(self) -> float:
+        return sum(part.total_lengths[0] for part in self._parts) / max(self.doc_count, 1)
 
     def top(
         self, query: Query, weighting: Weighting, depth: int, order: Sequence[SortKey] = ()
@@ -74,13 +96,19 @@ class LocalSnapshot:
         return self._facet(field, self._matches(query))
 
     def occurrences(self, query: Query, docs: Integers) -> Occurrences:
-        docs = np.ascontiguousarray(docs, np.int64)
         return locating.occurrences(self._planner(), self._segments, self._bases, query, docs)
 
-    def marks(self, query: Query, doc: int, contents: Contents, paragraphs: int) -> list[Mark]:
+    def section_counts(self, query: Query, docs: Integers) -> SectionCounts | None:
+        return locating.section_counts(self._planner(), self._segments, self._bases, query, docs)
+
+    def marks(
+        self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
+    ) -> list[Mark]:
         number, local = self._place(doc)
         segment = self._segments[number]
-        return locating.marks(self._planner(), segment, number, local, query, contents, paragraphs)
+        return locating.marks(
+            self._planner(), segment, number, local, query, contents, paragraphs, sections
+        )
 
     def has_match(self, leaf: Leaf) -> bool:
         return self._lexicon[leaf].doc_freq > 0
@@ -149,6 +177,11 @@ class LocalSnapshot:
     def languages(self) -> dict[str, int]:
         counts = self._facet("lang", [part.mask for part in self._parts])
         return {str(value): count for value, count in sorted(counts, key=lambda pair: -pair[1])}
+
+    def _within(self, masks: list[Mask]) -> "LocalSnapshot":
+        narrower = object.__new__(LocalSnapshot)
+        vars(narrower).update(vars(self), _filter=masks)
+        return narrower
 
     def _planner(self) -> Planner:
         return Planner(self._lexicon, self._parts)

@@ -52,7 +52,9 @@ def _first(
     return np.lexsort([places, *reversed(keys)])[:depth]
 
 
-def _column(segment: Segment, key: SortKey, docs: Integers) -> tuple[Integers, Integers, StringTable]:
+def _column(
+    segment: Segment, key: SortKey, docs: Integers
+) -> tuple[Integers, Integers, StringTable]:
     """Each document's type and row. Of a list, the item that would come first counts."""
     if key.field == "id":
         return np.zeros(len(docs), np.int64), segment.id_ranks[docs].astype(np.int64), segment.ids

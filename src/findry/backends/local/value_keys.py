@@ -64,7 +64,9 @@ def value_of(key: bytes) -> Value | None:
     if payload[-1:] == _READ_FROM_TEXT:
         return None
     bits = int.from_bytes(payload[:8])
-    nearest: float = struct.unpack(">d", (bits ^ (1 << 63 if bits >> 63 else 2**64 - 1)).to_bytes(8))[0]
+    nearest: float = struct.unpack(
+        ">d", (bits ^ (1 << 63 if bits >> 63 else 2**64 - 1)).to_bytes(8)
+    )[0]
     if not nearest.is_integer():
         return nearest
     size = payload[8] - 128
@@ -104,9 +106,13 @@ def _ordered(value: str | float | datetime) -> bytes:
     nearest = float(value) + 0.0
     bits = int.from_bytes(struct.pack(">d", nearest))
     head = b"n" + (bits ^ (2**64 - 1 if bits >> 63 else 1 << 63)).to_bytes(8)
-    rest = value - int(nearest) if isinstance(value, int) else 0
-    size = (abs(rest).bit_length() + 7) // 8
-    return head + bytes([128 + (size if rest > 0 else -size)]) + (rest % 256**size).to_bytes(size)
+    rest: int = value - int(nearest) if isinstance(value, int) else 0
+    size: int = (abs(rest).bit_length() + 7) // 8
+    return (
+        head
+        + bytes([128 + (size if rest > 0 else -size)])
+        + (rest % (1 << 8 * size)).to_bytes(size)
+    )
 
 
 def _utf8(text: str) -> bytes:

@@ -34,7 +34,9 @@ class Visible:
             return self
         if (visible := self._audiences.get(groups)) is None:
             allowed = (values.rows_of(value_keys.private_key("group", name)) for name in groups)
-            visible = Visible(self.segment, self.among(~values.mask([restricted]) | values.mask(allowed)))
+            visible = Visible(
+                self.segment, self.among(~values.mask([restricted]) | values.mask(allowed))
+            )
             if len(self._audiences) >= 32:
                 self._audiences = {}
             self._audiences[groups] = visible
@@ -86,7 +88,9 @@ class Visible:
 
     def kinds_of(self, field: str) -> Kind:
         values, prefix = self.segment.values, value_keys.field_prefix(field)
-        kinds = Kind.WORDS if field in self.segment.fields and field in self.text_fields else Kind(0)
+        kinds = (
+            Kind.WORDS if field in self.segment.fields and field in self.text_fields else Kind(0)
+        )
         for kind, letter in value_keys.TYPES.items():
             rows = values.rows_with(prefix + letter)
             if rows and (self.mask is None or self.mask[values.docs(rows)].any()):

@@ -24,14 +24,18 @@ def wildcard_lists(
         terms.append(_distinct(part.segment.word_terms[words[-1]]))
     if len(parts) > 1:  # a stem counts in every segment, or scores would depend on the layout
         tables = [part.segment.terms for part in parts]
-        names = {table[row] for table, own in zip(tables, terms, strict=True) for row in own.tolist()}
+        names = {
+            table[row] for table, own in zip(tables, terms, strict=True) for row in own.tolist()
+        }
         rows = [np.fromiter(map(table.find, names), np.int64) for table in tables]
         terms = [np.sort(found[found >= 0]) for found in rows]
     lists = tuple(
         part.segment.postings.lists(own.tolist(), None, field, spelled.tolist(), only_exact=True)
         for part, own, spelled, field in zip(parts, terms, words, fields, strict=True)
     )
-    return lists, sum(int(part.doc_freqs[own].sum()) for part, own in zip(parts, terms, strict=True))
+    return lists, sum(
+        int(part.doc_freqs[own].sum()) for part, own in zip(parts, terms, strict=True)
+    )
 
 
 def _distinct(numbers: Array) -> Array:

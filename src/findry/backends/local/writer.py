@@ -49,9 +49,13 @@ class LocalWriter:
 
     def delete(self, ids: Iterable[str]) -> int:
         count, remaining = 0, iter(ids)
-        while batch := [id.encode(errors="surrogatepass") for id in islice(remaining, _DELETE_BATCH)]:
+        while batch := [
+            id.encode(errors="surrogatepass") for id in islice(remaining, _DELETE_BATCH)
+        ]:
             table, _ = sort_strings(batch, distinct=True)
-            count += self._draft.delete([part.segment.has_id_in(table) for part in self._draft.parts])
+            count += self._draft.delete(
+                [part.segment.has_id_in(table) for part in self._draft.parts]
+            )
         return count
 
     def delete_matching(self, condition: Query) -> int:
@@ -71,13 +75,15 @@ class LocalWriter:
         return counts
 
     def origins_of(self, ids: Collection[str]) -> dict[str, str | None]:
-        table, _ = sort_strings([id.encode(errors="surrogatepass") for id in ids], distinct=True)
-        found = {}
-        for part in self._draft.parts:
-            segment = part.segment
-            for doc in np.flatnonzero(part.among(segment.has_id_in(table))).tolist():
-                found[segment.id_of(doc)] = segment.origin_of(doc)
-        return found
+        return {
+            id: part.segment.origin_of(doc)
+            for part in self._draft.parts
+            for id in ids
+            if (doc := part.find(id)) is not None
+        }
+
+    def ledger_names(self) -> list[str]:
+        return list(self._draft.ledgers)
 
     def ledger(self, source: str) -> Any:
         name = self._draft.ledgers.get(source)
@@ -86,7 +92,9 @@ class LocalWriter:
     def set_ledger(self, source: str, ledger: Any) -> None:
         name, text = new_file_name("ledger"), json.dumps(ledger).encode()
         with storage_errors(self._files.folder):
-            write_arrays(self._files.data_folder / name, {"json": np.frombuffer(text, np.uint8)}, {})
+            write_arrays(
+                self._files.data_folder / name, {"json": np.frombuffer(text, np.uint8)}, {}
+            )
         self._draft.ledgers[source] = name
 
     def commit(self) -> None:

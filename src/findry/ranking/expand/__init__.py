@@ -1,1 +1,1 @@
-"""Stages that change the query."""
+"""Stages that change what is searched for."""

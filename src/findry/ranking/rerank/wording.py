@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from findry.arrays import Floats
+from findry.arrays import Array, Floats
 from findry.backends.snapshot import Occurrences
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
@@ -49,7 +49,7 @@ def exactness(found: Occurrences, count: int) -> Floats:
     return _weighted(np.bincount(cells, found.exact, count * len(found.leaves)) > 0, found, count)
 
 
-def _weighted(cells: Floats, found: Occurrences, count: int) -> Floats:
+def _weighted(cells: Array, found: Occurrences, count: int) -> Floats:
     # Not a matrix product, whose rounding depends on the row and so would break ties.
     sums: Floats = (cells.reshape(count, len(found.leaves)) * found.weights).sum(axis=1)
     return sums

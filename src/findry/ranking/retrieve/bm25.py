@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated
 
 from findry.backends.weighting import Weighting
-from findry.document import HEADING_FIELD
+from findry.document import ANCHOR_FIELD, EMPHASIS_FIELD, HEADING_FIELD, LINK_LIST_FIELD
 from findry.ranking.parameters import Range
 from findry.ranking.search import Ranking, Search
 
@@ -28,10 +28,21 @@ class BM25F:
     k1: Annotated[float, Range(0, 100)] = 1.2
     b: Annotated[float, Range(0, 1)] = 0.75
     title: Annotated[float, Range(0.001, 1000)] = 2.0
-    headings: Annotated[float, Range(0.001, 1000)] = 1.0  # on top of their words in the text
+    # Headings and emphasis count on top of their words in the text.
+    headings: Annotated[float, Range(0.001, 1000)] = 1.0
+    emphasis: Annotated[float, Range(0.001, 1000)] = 0.5
+    anchors: Annotated[float, Range(0.001, 1000)] = 1.5
+    link_lists: Annotated[float, Range(0.001, 1000)] = 0.03
 
     def apply(self, search: Search) -> Search:
-        fields = (("title", self.title), (HEADING_FIELD, self.headings), *search.settings.weights)
+        fields = (
+            ("title", self.title),
+            (HEADING_FIELD, self.headings),
+            (EMPHASIS_FIELD, self.emphasis),
+            (ANCHOR_FIELD, self.anchors),
+            (LINK_LIST_FIELD, self.link_lists),
+            *search.settings.weights,
+        )
         return _ranked(search, Weighting(self.k1, self.b, fields))
 
 

@@ -56,5 +56,12 @@ cdef inline bint contains(Numbers numbers, uint32_t number) noexcept nogil:
     return numbers.values[low] == number
 
 
+cdef inline size_t chunk_postings(const Word* word) noexcept nogil:
+    cdef size_t index, total = 0
+    for index in range(word.chunk_cursor_count):
+        total += word.chunk_cursors[index].total
+    return total
+
+
 cdef inline const Word* word_in(Clause clause, Py_ssize_t segment) noexcept:
     return &(<Lists>clause.lists[segment]).word

@@ -1,4 +1,4 @@
-from findry.arrays import Bytes, Counts
+from findry.arrays import Bytes, Counts, Floats, Integers
 
 class Postings:
     def __init__(
@@ -20,6 +20,7 @@ class Postings:
     ) -> Lists: ...
 
 class Lists:
+    def chunk_counts(self, firsts: Counts, ends: Counts) -> tuple[Integers, Floats]: ...
     def counts_in(self, doc: int) -> list[tuple[int, int, float]]: ...
 
 class Clause:

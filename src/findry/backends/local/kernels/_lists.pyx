@@ -5,7 +5,7 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdlib cimport free
 
 from findry._buffer cimport reserve
-from findry.backends.local.kernels._postings cimport CHUNK_FIELD, END, count_here, is_sound, open_list, seek
+from findry.backends.local.kernels._postings cimport CHUNK_FIELD, END, count_here, is_sound, open_list, seek, step
 
 import numpy as np
 
@@ -88,6 +88,27 @@ cdef class Lists:
             values[index] = numbers[index]
         self.owners.append(memory)
         return Numbers(values, count)
+
+    def chunk_counts(self, const uint32_t[::1] firsts, const uint32_t[::1] ends):
+        """The chunks that hold the word, within some rising ranges, and its weighted count in each."""
+        cdef size_t room = 0, found = 0, index
+        cdef Py_ssize_t at
+        cdef Cursor cursor
+        for at in range(min(firsts.shape[0], ends.shape[0])):
+            room += ends[at] - min(firsts[at], ends[at])
+        room = min(room * self.word.chunk_cursor_count, chunk_postings(&self.word))
+        chunks, counts = np.empty(room, np.int64), np.empty(room)
+        cdef int64_t[::1] chunk_view = chunks
+        cdef double[::1] count_view = counts
+        for index in range(self.word.chunk_cursor_count):
+            cursor = self.chunk_cursors[index]
+            for at in range(min(firsts.shape[0], ends.shape[0])):
+                seek(&cursor, min(firsts[at], <uint32_t>END))
+                while cursor.doc < min(ends[at], <uint32_t>END):
+                    chunk_view[found], count_view[found] = cursor.doc, count_here(&cursor) * cursor.weight
+                    found += 1
+                    step(&cursor)
+        return chunks[:found], counts[:found]
 
     def counts_in(self, uint32_t doc):
         """The field, count and weight of each list that holds the document."""

@@ -14,7 +14,7 @@ from libc.string cimport memchr, memcpy
 
 from findry.backends.local.kernels._lists cimport Clause, Word, word_in
 from findry.backends.local.kernels._postings cimport END, seek, step
-from findry.backends.local.kernels._stream cimport MOST_WORDS, begin_scan, find_phrase, prefetch_document
+from findry.backends.local.kernels._stream cimport MOST_WORDS, begin_scan, find_phrase, prefetch_chunk
 
 import numpy as np
 
@@ -94,7 +94,7 @@ cdef void prefetch(const Node* node, const uint32_t* docs, size_t count) noexcep
     cdef size_t index
     if node.kind == IS_PHRASE:
         for index in range(count):
-            prefetch_document(node.scan.order, docs[index])
+            prefetch_chunk(node.scan.order, node.scan.order.doc_chunks[docs[index]])
 
 
 cdef void mark_word(const Node* node, uint8_t* matches) noexcept nogil:

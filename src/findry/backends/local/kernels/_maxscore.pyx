@@ -14,7 +14,9 @@ from libc.string cimport memset
 from findry._buffer cimport __builtin_ctzll
 from findry.backends.local.kernels._best cimport key_of, offer
 from findry.backends.local.kernels._match cimport advance, holds, prefetch, rewind
-from findry.backends.local.kernels._postings cimport BLOCK, END, count_here, enter_block, packed_at, seek
+from findry.backends.local.kernels._postings cimport (
+    BLOCK, END, count_at, doc_at, enter_block, packed_at, position_in_block, reach_block,
+)
 
 cdef enum:
     WINDOW_WORDS = 32  # of a bitmap
@@ -60,19 +62,22 @@ cdef inline void keep(Batch* batch, int64_t needed) noexcept nogil:
 cdef void probe(Scorer* scorer, Batch* batch, Presence presence) noexcept nogil:
     cdef double[WINDOW] frequencies
     cdef size_t count = batch.count, number, index
-    cdef uint32_t last = batch.docs[count - 1], doc
+    cdef uint32_t last = batch.docs[count - 1], doc, at
     cdef Source* source
+    cdef Cursor* cursor
     memset(frequencies, 0, count * sizeof(double))
     for number in range(scorer.count):
-        source, index = &scorer.sources[number], 0
+        source, cursor, index = &scorer.sources[number], &scorer.sources[number].cursor, 0
         while index < count:
-            doc = seek(&source.cursor, batch.docs[index])
-            if doc > last:
+            if reach_block(cursor, batch.docs[index]) > last:
                 break
-            while batch.docs[index] < doc:
+            while batch.docs[index] < cursor.doc:
                 index += 1
-            if batch.docs[index] == doc:
-                frequencies[index] += frequency(source, doc, count_here(&source.cursor))
+            while index < count and batch.docs[index] <= cursor.skip.last:
+                doc = batch.docs[index]
+                at = position_in_block(cursor, doc)  # each search is on its own, so they overlap
+                if doc_at(cursor, at) == doc:
+                    frequencies[index] += frequency(source, doc, count_at(cursor, at))
                 index += 1
     for index in range(count):
         if frequencies[index] > 0:
@@ -116,6 +121,25 @@ cdef inline bint may_reach(const Scorer* scorer, const Source* source, int64_t n
     return needed <= 0 or saturate(scorer, others + top_frequency(source, source.cursor.skip.peak)) + 1 >= needed
 
 
+cdef void intersect(Batch* batch, Cursor* cursor) noexcept nogil:
+    """Keep the documents that are in a list, and leave its cursor before the first of them."""
+    cdef Cursor ahead = cursor[0]
+    cdef size_t index = 0, kept = 0, end, at
+    cdef uint32_t doc
+    while index < batch.count and reach_block(&ahead, batch.docs[index]) != END:
+        if not kept:
+            cursor[0] = ahead
+        end = index + 1
+        while end < batch.count and batch.docs[end] <= ahead.skip.last:
+            end += 1
+        for index in range(index, end):  # each search is on its own, so that they overlap
+            doc, at = batch.docs[index], position_in_block(&ahead, batch.docs[index])
+            batch.docs[kept], batch.scores[kept] = doc, batch.scores[index]
+            kept += doc_at(&ahead, at) == doc
+        index = end
+    batch.count = kept
+
+
 cdef int lead_alone(Search* search, Batch* batch, size_t lead) except -1 nogil:
     """Take candidates from a scorer that has one list, a block at a time."""
     cdef Scorer scorer = search.scorers[lead]
@@ -123,15 +147,21 @@ cdef int lead_alone(Search* search, Batch* batch, size_t lead) except -1 nogil:
     cdef Cursor* cursor = &source.cursor
     cdef uint64_t packed, counts
     cdef uint32_t index, doc
+    cdef Cursor* partner = NULL  # a list that a match has to be in too
+    if search.needs_all and lead and search.scorers[lead - 1].count == 1:
+        partner = &search.scorers[lead - 1].sources[0].cursor
     while cursor.doc != END and scorer.below + scorer.bound >= search.best.threshold:
-        if may_reach(&scorer, &source, search.best.threshold - scorer.below):
+        if (partner == NULL or partner.doc <= cursor.skip.last) and may_reach(&scorer, &source, search.best.threshold - scorer.below):
             counts = (<uint64_t>1 << cursor.skip.count_bits) - 1
             for index in range(cursor.size):
                 packed = packed_at(cursor.bits, cursor.skip.width, index)
                 doc = cursor.base + <uint32_t>(packed >> cursor.skip.count_bits)
-                batch.docs[index] = doc
-                batch.scores[index] = saturate(&scorer, frequency(&source, doc, 1 + <uint32_t>(packed & counts)))
+                batch.docs[index], batch.scores[index] = doc, 1 + (packed & counts)
             batch.count = cursor.size
+            if partner and search.best.threshold <= scorer.below:  # no score could rule one out
+                intersect(batch, partner)
+            for index in range(batch.count):
+                batch.scores[index] = saturate(&scorer, frequency(&source, batch.docs[index], batch.scores[index]))
             finish(search, batch, lead, lead + 1)
         enter_block(cursor, cursor.block + 1)
     return 0

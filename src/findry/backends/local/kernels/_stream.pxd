@@ -43,12 +43,12 @@ cdef class Stream:
     cdef uint32_t doc_count, term_count
 
 
-cdef inline void prefetch_document(const Order* order, uint32_t doc) noexcept nogil:
-    cdef const uint8_t* start = order.stream + order.chunk_offsets[order.doc_chunks[doc]]
+cdef inline void prefetch_chunk(const Order* order, uint32_t chunk) noexcept nogil:
+    cdef const uint8_t* start = order.stream + order.chunk_offsets[chunk]
     __builtin_prefetch(start)
     __builtin_prefetch(start + 64)
     __builtin_prefetch(start + 128)
-    __builtin_prefetch(order.chunk_characters + order.doc_chunks[doc])
+    __builtin_prefetch(order.chunk_characters + chunk)
 
 
 cdef int begin_scan(Scan* scan, Stream stream, clauses, Py_ssize_t segment) except -1

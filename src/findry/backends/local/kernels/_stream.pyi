@@ -24,9 +24,9 @@ class Stream:
         clauses: list[Clause],
         weights: Floats,
         segment: int,
-        docs: Integers,
-        base: int,
-        chunks: int,
+        firsts: Counts,
+        ends: Counts,
+        wanted: int,
     ) -> Integers: ...
     def phrases(
         self, clauses: list[Clause], segment: int, doc: int, slop: int, wanted: int

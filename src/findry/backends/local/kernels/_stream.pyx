@@ -9,7 +9,7 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
 from findry._buffer cimport __builtin_ctzll, reserve
-from findry.backends.local.kernels._lists cimport Clause, contains, word_in
+from findry.backends.local.kernels._lists cimport Clause, chunk_postings, contains, word_in
 from findry.backends.local.kernels._postings cimport Cursor, count_here, seek, step
 
 import numpy as np
@@ -188,15 +188,8 @@ cdef int find_phrase(Scan* scan, uint32_t doc, int slop, size_t wanted) except -
     return phrases
 
 
-cdef inline size_t chunk_postings(const Word* word) noexcept nogil:
-    cdef size_t index, total = 0
-    for index in range(word.chunk_cursor_count):
-        total += word.chunk_cursors[index].total
-    return total
-
-
-cdef int read_best_chunks(Scan* scan, uint32_t doc, const double* weights, size_t wanted) except -1 nogil:
-    cdef uint32_t first = scan.order.doc_chunks[doc], end = scan.order.doc_chunks[doc + 1], chunk, best
+cdef int read_best_chunks(Scan* scan, uint32_t first, uint32_t end, const double* weights, size_t wanted) except -1 nogil:
+    cdef uint32_t chunk, best
     if end - first <= SHORT:
         return read_chunks(scan, first, end)
     cdef double* scores = <double*>calloc(end - first, sizeof(double))
@@ -268,7 +261,7 @@ cdef bint rises_to(const uint32_t[::1] offsets, size_t count, int64_t last):
 cdef class Stream:
     """A segment's words in their order. Its methods give a row for each occurrence that they find:
 
-    row of `docs`, query word, whether spelled as typed, start, end, field, chunk, token in chunk.
+    which range, query word, whether spelled as typed, start, end, field, chunk, token in chunk.
     """
 
     def __init__(
@@ -294,25 +287,25 @@ cdef class Stream:
 
     def occurrences(
         self, list clauses not None, const double[::1] weights, Py_ssize_t segment,
-        const int64_t[::1] docs, int64_t base, size_t chunks,
+        const uint32_t[::1] firsts, const uint32_t[::1] ends, size_t wanted,
     ):
-        """The query words in the best `chunks` chunks of each of `docs` that is in this segment."""
+        """The query words in the `wanted` best chunks of each of some ranges, within a document each."""
         cdef Scan scan
         cdef Rows rows = Rows(NULL, 0, 0)
         cdef Py_ssize_t row
-        if len(weights) != len(clauses):
-            raise ValueError("each clause needs one weight")
+        if len(weights) != len(clauses) or len(firsts) != len(ends):
+            raise ValueError("each clause needs a weight, and each range an end")
+        for row in range(firsts.shape[0]):
+            if not firsts[row] <= ends[row] <= self.order.doc_chunks[self.doc_count]:
+                raise IndexError(ends[row])
+            prefetch_chunk(&self.order, firsts[row])
         begin_scan(&scan, self, clauses, segment)
         try:
             with nogil:
-                for row in range(docs.shape[0]):
-                    if 0 <= docs[row] - base < self.doc_count:
-                        prefetch_document(&self.order, docs[row] - base)
-                for row in range(docs.shape[0]):
-                    if 0 <= docs[row] - base < self.doc_count:
-                        scan.count = 0
-                        read_best_chunks(&scan, docs[row] - base, &weights[0], chunks)
-                        add_rows(&rows, &scan, row)
+                for row in range(firsts.shape[0]):
+                    scan.count = 0
+                    read_best_chunks(&scan, firsts[row], ends[row], &weights[0], wanted)
+                    add_rows(&rows, &scan, row)
             return as_array(&rows)
         finally:
             free(scan.found)

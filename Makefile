@@ -1,0 +1,41 @@
+# Needs only Python 3.11 or later, make and a C compiler.
+PYTHON ?= python3
+BIN := .venv/bin
+KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd')
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo test lint slow-test clean
+
+demo: .venv/.package
+	$(BIN)/findry index docs --index build/demo.findry
+	$(BIN)/findry search "search for a phrase" --limit 3 --index build/demo.findry
+
+test: .venv/.test
+	$(BIN)/python -m pytest -q -m "not slow"
+
+slow-test: .venv/.test
+	$(BIN)/python -m pytest -q -m slow
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+clean:
+	rm -rf .venv build dist src/*.egg-info
+	find src -name '*.so' -delete
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.package: pyproject.toml setup.py constraints.txt $(KERNELS) | $(BIN)/python
+	@echo "Installing Findry into .venv and compiling its kernels. This takes a minute or two."
+	$(INSTALL) --editable .
+	touch $@
+
+# An extra's packages are installed by name, so that the kernels aren't compiled again for it.
+.venv/.test .venv/.lint .venv/.bench: .venv/.%: .venv/.package
+	$(INSTALL) $$($(BIN)/python -c "import tomllib; \
+		print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies']['$*'])")
+	touch $@

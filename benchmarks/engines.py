@@ -1,0 +1,113 @@
+"""Findry and its peers behind one small interface, each set up to run at its best."""
+
+import json
+from pathlib import Path
+
+import findry
+from findry.analysis.languages import rules_for
+
+STOP_WORDS = sorted(rules_for("en").stop_words)
+
+
+def read_jsonl(path: Path) -> list[dict]:
+    with path.open(encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
+
+
+def size_of(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+class Findry:
+    def __init__(self, folder: Path, documents, language: str | None = "en"):
+        self.index = findry.create(folder, language)
+        self.index.add(documents)
+
+    def search(self, query: str, limit: int = 10, pipeline: str = "bm25", **options) -> list[str]:
+        return [hit.id for hit in self.index.search(query, limit, pipeline=pipeline, **options)]
+
+    def search_many(self, queries: list[str], limit: int = 10) -> list[list[str]]:
+        return [
+            one.ids for one in self.index.search_many(queries, limit, pipeline="bm25", threads=1)
+        ]
+
+
+class Tantivy:
+    """Stores the text and keeps positions. A search counts nothing and reads no stored field."""
+
+    def __init__(self, folder: Path, documents, stop_words=STOP_WORDS):
+        import tantivy
+
+        self.tantivy = tantivy
+        schema = tantivy.SchemaBuilder()
+        schema.add_text_field("id", stored=True, tokenizer_name="raw")
+        schema.add_text_field("text", stored=True, tokenizer_name="english")
+        schema.add_integer_field("year", indexed=True, fast=True)
+        self.schema = schema.build()
+        analyser = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+        analyser = analyser.filter(tantivy.Filter.lowercase())
+        analyser = analyser.filter(tantivy.Filter.custom_stopword(stop_words))
+        folder.mkdir()
+        self.index = tantivy.Index(self.schema, path=str(folder))
+        self.index.register_tokenizer(
+            "english", analyser.filter(tantivy.Filter.stemmer("english")).build()
+        )
+        writer = self.index.writer(heap_size=10**9, num_threads=1)
+        for one in documents:
+            document = tantivy.Document(id=one["_id"], text=one["text"])
+            if "year" in one:
+                document.add_integer("year", one["year"])
+            writer.add_document(document)
+        writer.commit()
+        writer.wait_merging_threads()
+        self.index.reload()
+        self.searcher = self.index.searcher()
+
+    def search(self, query: str, limit: int = 10) -> list:
+        return self.run(self.index.parse_query_lenient(query, ["text"])[0], limit)
+
+    def run(self, query, limit: int = 10) -> list:
+        return self.searcher.search(query, limit, count=False).hits
+
+
+class Bm25s:
+    """Keeps neither text nor positions, and lives in memory."""
+
+    def __init__(self, documents, stop_words=STOP_WORDS, **parameters):
+        import bm25s
+        import Stemmer
+
+        self.options = {
+            "stopwords": stop_words,
+            "stemmer": Stemmer.Stemmer("english"),
+            "show_progress": False,
+        }
+        self.tokenize = bm25s.tokenize
+        self.model = bm25s.BM25(backend="numba", **parameters)
+        self.model.index(
+            self.tokenize([one["text"] for one in documents], **self.options), show_progress=False
+        )
+
+    def search_many(self, queries: list[str], limit: int = 10):
+        tokens = self.tokenize(queries, return_ids=False, **self.options)
+        return self.model.retrieve(tokens, k=limit, n_threads=1, show_progress=False)
+
+
+class Pisa:
+    """Keeps neither text nor positions."""
+
+    def __init__(self, folder: Path, documents):
+        from pyterrier_pisa import PisaIndex
+
+        self.index = PisaIndex(
+            str(folder), text_field="text", stemmer="porter2", stops=STOP_WORDS, threads=1
+        )
+        self.index.index({"docno": one["_id"], "text": one["text"]} for one in documents)
+        self.retriever = self.index.bm25(k1=1.2, b=0.75, num_results=10, threads=1)
+
+    def search_many(self, queries: list[str]):
+        import pandas as pd
+
+        return self.retriever(
+            pd.DataFrame({"qid": map(str, range(len(queries))), "query": queries})
+        )

@@ -1,0 +1,277 @@
+"""Findry's speed, size and memory, as ratios to its peers in the same run.
+
+    python benchmarks/speed.py CORPUS_FOLDER [--only index search ...]
+
+The folder holds corpus.jsonl and queries.jsonl, as in BEIR. Everything is pinned to one core, since
+tantivy and Findry both use helper threads. docs/benchmarks.md gives the method and the figures.
+"""
+
+import argparse
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cached_property
+from pathlib import Path
+
+from engines import STOP_WORDS, Bm25s, Findry, Pisa, Tantivy, read_jsonl, size_of
+
+import findry
+
+ROUNDS = 3
+SLICE = 250  # queries; engines take turns this often, so that noise falls on both alike
+
+
+def seconds(function, *arguments) -> float:
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
+
+
+def report(measure: str, ours: float, theirs: float, unit: str, peer: str = "tantivy") -> None:
+    print(
+        f"{measure:<44} {ours:>10,.1f} {unit:<8} {peer:<16} {theirs:>10,.1f}   {ours / theirs:.2f}×",
+        flush=True,
+    )
+
+
+def race(measure: str, queries: list, ours, theirs, peer: str = "tantivy") -> None:
+    """Queries a second, in the median of some rounds that follow one to warm up."""
+    rounds = []
+    for _ in range(ROUNDS + 1):
+        slices = [queries[at : at + SLICE] for at in range(0, len(queries), SLICE)]
+        times = [(seconds(ours, some), seconds(theirs, some)) for some in slices]
+        rounds.append([len(queries) / sum(side) for side in zip(*times, strict=True)])
+    report(
+        measure, *sorted(rounds[1:], key=lambda pair: pair[0] / pair[1])[ROUNDS // 2], "q/s", peer
+    )
+
+
+def each(search):
+    def run(queries):
+        for query in queries:
+            search(query)
+
+    return run
+
+
+class Benchmark:
+    def __init__(self, corpus: Path, scratch: Path):
+        self.corpus, self.scratch = corpus, scratch
+        self.documents = read_jsonl(corpus / "corpus.jsonl")
+        texts = [query["text"] for query in read_jsonl(corpus / "queries.jsonl")]
+        self.queries = [text for text in texts if set(text.split()) - set(STOP_WORDS)]
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch)) / "index"
+
+    @cached_property
+    def findry(self) -> Findry:
+        return Findry(self.new_folder(), self.documents)
+
+    @cached_property
+    def tantivy(self) -> Tantivy:
+        return Tantivy(self.new_folder(), self.documents)
+
+    def index(self) -> None:
+        builders = {
+            "findry": Findry,
+            "tantivy": Tantivy,
+            "detecting": lambda *given: Findry(*given, None),
+        }
+        times, sizes = {name: [] for name in builders}, {}
+        for _ in range(ROUNDS):
+            for name, build in builders.items():
+                times[name].append(seconds(build, folder := self.new_folder(), self.documents))
+                sizes[name] = size_of(folder) / 1e6
+                shutil.rmtree(folder)
+        ours, theirs, detecting = (statistics.median(times[name]) for name in builders)
+        report("Indexing", len(self.documents) / ours, len(self.documents) / theirs, "docs/s")
+        report("Size on disk", sizes["findry"], sizes["tantivy"], "MB")
+        report("Indexing with language detection", detecting, ours, "s", 'language="en"')
+
+    def search(self) -> None:
+        ours, theirs, queries = self.findry, self.tantivy, self.queries
+        race("bm25, top 10", queries, each(ours.search), each(theirs.search))
+        race(
+            "bm25, top 1,000",
+            queries,
+            each(lambda q: ours.search(q, 1000)),
+            each(lambda q: theirs.search(q, 1000)),
+        )
+        race(
+            "default, top 10",
+            queries,
+            each(lambda q: ours.search(q, pipeline="default")),
+            each(theirs.search),
+        )
+
+    def batch(self) -> None:
+        for name, peer in (
+            ("bm25s", Bm25s(self.documents, k1=1.2)),
+            ("PISA", Pisa(self.new_folder(), self.documents)),
+        ):
+            race(
+                "search_many, top 10", self.queries, self.findry.search_many, peer.search_many, name
+            )
+
+    def operators(self) -> None:
+        ours, theirs, tantivy = self.findry, self.tantivy, self.tantivy.tantivy
+        words = [[word for word in text.split() if word not in STOP_WORDS] for text in self.queries]
+        race(
+            "AND",
+            [" AND ".join(some) for some in words if len(some) > 1],
+            each(ours.search),
+            each(theirs.search),
+        )
+        phrases = [f'"{" ".join(text.split()[:3])}"' for text in self.queries]
+        whole = Tantivy(self.new_folder(), self.documents, stop_words=[])
+        race("Phrase", phrases, each(ours.search), each(whole.search))
+        race("Phrase, tantivy ignoring stop words", phrases, each(ours.search), each(theirs.search))
+        race(
+            "Prefix of four letters",
+            [some[0][:4] for some in words],
+            each(lambda start: ours.search(f"{start}*")),
+            each(
+                lambda start: theirs.run(
+                    tantivy.Query.regex_query(theirs.schema, "text", f"{start}.*")
+                )
+            ),
+        )
+        # Each round misspells afresh, since Findry remembers the neighbours of recent words.
+        rng, long = random.Random(0), [some[0] for some in words if len(some[0]) > 5]
+
+        def misspelled(word: str) -> str:
+            at = rng.randrange(1, len(word))
+            return word[:at] + rng.choice("abcdefghijklmnopqrstuvwxyz") + word[at + 1 :]
+
+        race(
+            "One typo",
+            long,
+            each(lambda word: ours.search(f"{misspelled(word)}~1")),
+            each(
+                lambda word: theirs.run(
+                    tantivy.Query.fuzzy_term_query(theirs.schema, "text", misspelled(word), 1)
+                )
+            ),
+        )
+
+    def filters(self) -> None:
+        rng = random.Random(0)
+        dated = [one | {"year": rng.randrange(1975, 2025)} for one in self.documents]
+        ours, theirs = Findry(self.new_folder(), dated), Tantivy(self.new_folder(), dated)
+        for measure, widest in (
+            ("Filtered by one year of 50", 0),
+            ("Filtered by a range of years", 25),
+        ):
+            starts = [(text, rng.randrange(1975, 2000)) for text in self.queries]
+            race(
+                measure,
+                [
+                    (
+                        text,
+                        f"year:[{low} TO {low + rng.randint(0, widest)}]"
+                        if widest
+                        else f"year:{low}",
+                    )
+                    for text, low in starts
+                ],
+                each(lambda pair: ours.search(pair[0], filter=pair[1])),
+                each(lambda pair: theirs.search(f"+({pair[0]}) +{pair[1]}")),
+            )
+
+    def start(self) -> None:
+        program = Path(sys.executable).with_name("findry")
+        commands = (
+            [program, "search", self.queries[0], "--index", self.findry.index.path],
+            [sys.executable, "-c", "import numpy"],
+        )
+        times = [
+            [seconds(subprocess.check_output, command) for command in commands] for _ in range(21)
+        ]
+        ours, theirs = (1000 * statistics.median(side) for side in zip(*times, strict=True))
+        report("findry search, as a process", ours, theirs, "ms", "import numpy")
+
+    def write(self) -> None:
+        tantivy, writer = self.tantivy.tantivy, self.tantivy.index.writer(50_000_000, 1)
+
+        def add_to_tantivy(document: dict) -> None:
+            writer.add_document(tantivy.Document(**document))
+            writer.commit()
+
+        new = [{"id": f"new{one['_id']}", "text": one["text"]} for one in self.documents[:300]]
+        times = [
+            (seconds(self.findry.index.add, [one]), seconds(add_to_tantivy, one)) for one in new
+        ]
+        writer.wait_merging_threads()
+        ours, theirs = (1000 * statistics.mean(side) for side in zip(*times, strict=True))
+        report("A durable one-document add", ours, theirs, "ms")
+
+    def scale(self) -> None:
+        before, large, after = (self.index_copies(copies) for copies in (1, 10, 1))
+        report("Ten times the corpus", large[0], (before[0] + after[0]) / 2, "s", "the corpus")
+        report("Its peak memory, less mapped files", large[1], before[1], "MB", "the corpus")
+
+    def index_copies(self, copies: int) -> tuple[float, float]:
+        """Seconds and megabytes for `findry index`, on copies of the corpus under new ids."""
+        folder = self.new_folder().parent
+        with (folder / "corpus.jsonl").open("wb") as out:
+            for copy in range(copies):
+                out.write(
+                    (self.corpus / "corpus.jsonl")
+                    .read_bytes()
+                    .replace(b'{"_id": "', b'{"_id": "%d-' % copy)
+                )
+        command = [sys.executable, "-m", "findry", "index", "corpus.jsonl", "--language", "en"]
+        start, peak = time.perf_counter(), 0
+        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+            while process.poll() is None:
+                lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+                peak = max(
+                    [peak, *(int(line.split()[1]) for line in lines if line.startswith("RssAnon"))]
+                )
+                time.sleep(0.02)
+        elapsed = time.perf_counter() - start
+        if len(findry.open(folder / ".findry")) != copies * len(self.documents):
+            raise SystemExit("Indexing the copies failed.")
+        shutil.rmtree(folder)
+        return elapsed, peak / 1000
+
+    def folder(self) -> None:
+        root = self.new_folder()
+        for number in range(10_000):
+            path = root / str(number % 100) / f"{number}.{'md' if number % 2 else 'txt'}"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(
+                "\n\n".join(one["text"] for one in self.documents[number::20_000]), "utf-8"
+            )
+        command = [sys.executable, "-m", "findry", "index", root, "--index", self.new_folder()]
+        first, second = (seconds(subprocess.check_output, command) for _ in range(2))
+        report("A second run over 10,000 unchanged files", second, first, "s", "the first run")
+
+
+PARTS = ["index", "search", "batch", "operators", "filters", "start", "write", "scale", "folder"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--all-cores", action="store_true", help="don't pin to one core")
+    given = parser.parse_args()
+    if not given.all_cores:
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(given.corpus, Path(scratch))
+        for part in given.only:
+            getattr(benchmark, part)()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,3 @@
+from findry.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,39 @@
+"""The command line. Each command parses its arguments, calls `Index`, and prints."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from findry.cli.arguments import build_parser
+from findry.cli.terminal import harmless
+from findry.errors import FindryError, UsageError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Gives the exit status: 0, 1 for a failure, or 2 for wrong usage."""
+    parser = build_parser()
+    given, unknown = parser.parse_known_args(arguments)
+    if unknown and (given.command != "search" or any(one.startswith("--") for one in unknown)):
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    if given.command == "search":  # -word is an exclusion or a flag in the query, not an option
+        typed = list(sys.argv[1:] if arguments is None else arguments)
+        given.query = sorted(given.query + unknown, key=typed.index) if unknown else given.query
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    try:
+        status: int = given.run(given) or 0
+        sys.stdout.flush()
+        return status
+    except FindryError as error:
+        print(f"findry: {harmless(str(error))}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        print("findry: interrupted. The index holds its last finished write.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        print(f"findry: {harmless(str(error))}", file=sys.stderr)
+        return 1

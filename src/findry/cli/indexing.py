@@ -1,0 +1,124 @@
+"""`findry index`."""
+
+import shutil
+import sys
+from argparse import Namespace
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import findry
+from findry.analysis.languages import checked_language
+from findry.cli.terminal import counted, one_line, progress_bar
+from findry.sources.options import SourceOptions
+
+_SOURCE_ERRORS = (findry.SourceError, findry.DocumentError, findry.LimitError)
+
+
+def index(given: Namespace) -> int:
+    """Index folders and files, or bring an index up to date with them."""
+    names = [field.name for field in fields(SourceOptions)]
+    options = {name: value for name in names if (value := getattr(given, name)) is not None}
+    SourceOptions.of(options)
+    if given.watch and "-" in given.sources:
+        raise findry.UsageError("--watch follows files, not standard input.")
+    existed = Path(given.index).expanduser().exists()
+    with _open_or_create(given) as target:
+        sources = given.sources or [str(path) for path in target.sources()]
+        if not sources:
+            raise findry.UsageError("Name a folder or a file to index.")
+        if given.watch:
+            return _watch(target, sources, given.allow_empty, options)
+        results = [_update(target, source, given.allow_empty, options) for source in sources]
+        if all(result is None for result in results):
+            if not existed and not len(target):  # a first try that failed leaves nothing behind
+                shutil.rmtree(target.path)
+            return 1
+        print(f"{one_line(given.index)} holds {counted(len(target), 'document')}.")
+        return 0 if all(results) else 1
+
+
+def _open_or_create(given: Namespace) -> findry.Index:
+    try:
+        target = findry.open(given.index)
+    except findry.IndexNotFoundError:
+        if not given.sources:
+            raise findry.UsageError("Name a folder or a file to index.") from None
+        return findry.create(given.index, given.language)
+    if given.language and checked_language(given.language) != target.language:
+        raise findry.UsageError(
+            f"The index already exists, with {target.language or 'detected languages'}. "
+            f"To change that, set language in {target.path / 'findry.toml'}."
+        )
+    return target
+
+
+def _update(
+    target: findry.Index,
+    source: str,
+    allow_empty: bool,
+    options: dict[str, Any],
+    is_quiet: bool = False,
+) -> bool | None:
+    """Whether every file was read, or None if the source itself couldn't be."""
+    try:
+        with progress_bar(f"Indexing {source}") as show:
+            if source == "-":
+                count = target.load(sys.stdin.buffer, **options)
+            else:
+
+                def progress(done: int, total: int, documents: int) -> None:
+                    show(done, total if total > 1 else None, counted(documents, "document"))
+
+                report = target.sync(source, allow_empty=allow_empty, progress=progress, **options)
+    except _SOURCE_ERRORS as error:
+        print(f"findry: {one_line(str(error))}", file=sys.stderr)
+        return None
+    if source == "-":
+        print(f"Added {counted(count, 'document')}.")
+        return True
+    if not is_quiet or report.added or report.updated or report.removed or report.failed:
+        _print_report(source, report)
+    return not report.failed
+
+
+def _print_report(source: str, report: findry.SyncReport) -> None:
+    counts = {name: getattr(report, name) for name in ("added", "updated", "removed", "unchanged")}
+    summary = ", ".join(
+        f"{counted(count, 'file')} {name}" for name, count in counts.items() if count
+    )
+    print(f"{one_line(source)}: {summary or 'no files indexed'}.", flush=True)
+    if others := report.other_types:
+        kinds = ", ".join(f"{count:,} {one_line(name)}" for name, count in list(others.items())[:6])
+        more = ", …" if len(others) > 6 else ""
+        files = counted(sum(others.values()), "file")
+        print(f"Passed over {files} of other types ({kinds}{more}).", flush=True)
+    for note in report.notes:
+        print(f"Note: {one_line(str(note))}", file=sys.stderr)
+    if report.failed:
+        print(
+            f"Skipped {counted(len(report.failed), 'file')}; any earlier version is kept:",
+            file=sys.stderr,
+        )
+    for problem in report.failed:
+        print(f"  {one_line(str(problem))}", file=sys.stderr)
+
+
+def _watch(
+    target: findry.Index, sources: list[str], allow_empty: bool, options: dict[str, Any]
+) -> int:
+    from findry.sync.watch import changes
+
+    paths = {Path(source).expanduser().resolve(): source for source in sources}
+    if None in [_update(target, source, allow_empty, options) for source in sources]:
+        return 1
+    print("Watching for changes. Press Ctrl-C to stop.", flush=True)
+    try:
+        for path in changes(list(paths), ignored=target.path):
+            try:
+                _update(target, paths[path], allow_empty, options, is_quiet=True)
+            except (findry.LockedError, findry.StorageError) as error:  # the next round tries again
+                print(f"findry: {one_line(str(error))}", file=sys.stderr)
+    except KeyboardInterrupt:
+        pass
+    return 0

@@ -1,0 +1,103 @@
+"""The commands that look after an index."""
+
+import gzip
+import json
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import IO
+
+import findry
+from findry.cli.terminal import BOLD, counted, one_line, progress_bar, styled
+
+
+def delete(given: Namespace) -> None:
+    """Delete documents by id, or by filter."""
+    if bool(given.ids) == (given.filter is not None):
+        raise findry.UsageError("Give either ids or --filter.")
+    count = findry.open(given.index).delete(given.ids or None, filter=given.filter)
+    unknown = len(set(given.ids)) - count
+    print(
+        f"Deleted {counted(count, 'document')}."
+        + f" {counted(unknown, 'id')} matched none." * (unknown > 0)
+    )
+
+
+def info(given: Namespace) -> None:
+    """Describe the index."""
+    facts = findry.open(given.index).info()
+    if given.json:
+        print(json.dumps(facts))
+        return
+    lines = {
+        "Index": facts["path"],
+        "Documents": f"{facts['documents']:,}",
+        "Languages": ", ".join(f"{code} ({count:,})" for code, count in facts["languages"].items()),
+        "Fields": ", ".join(
+            f"{name} ({', '.join(kinds)})" for name, kinds in facts["fields"].items()
+        ),
+        "Sources": ", ".join(facts["sources"]),
+        "Storage": f"{facts['bytes'] / 1e6:,.1f} MB in {counted(facts['segments'], 'segment')}, "
+        f"format {facts['format']}, with {counted(facts['deleted'], 'deleted document')}",
+    }
+    for label, text in lines.items():
+        print(f"{styled(f'{label:<10}', BOLD)} {one_line(text) or 'none'}")
+
+
+def check(given: Namespace) -> None:
+    """Verify every checksum."""
+    index = findry.open(given.index)
+    with progress_bar("Checking"):
+        index.check()
+    print(f"OK: {counted(len(index), 'document')}, and every checksum matches.")
+
+
+def export(given: Namespace) -> None:
+    """Write every document as JSON Lines, which `findry index` reads."""
+    index = findry.open(given.index)
+    if given.file in (None, "-"):
+        _write_documents(index, sys.stdout.buffer, shows_progress=not sys.stdout.isatty())
+        return
+    path = Path(given.file)
+    if path.exists():
+        raise findry.FindryError(f"{path} already exists. Choose a new file.")
+    try:
+        with (
+            gzip.open(path, "xb", compresslevel=6)
+            if path.suffix == ".gz"
+            else path.open("xb") as file
+        ):
+            count = _write_documents(index, file, shows_progress=True)
+    except FileExistsError:
+        raise
+    except BaseException:  # half an export would pass for a whole one
+        path.unlink(missing_ok=True)
+        raise
+    print(f"Wrote {counted(count, 'document')} to {one_line(given.file)}.")
+
+
+def backup(given: Namespace) -> None:
+    """Copy the index to a new folder, even while it is being written."""
+    with progress_bar("Copying"):
+        findry.open(given.index).backup(given.folder)
+    print(f"Backed up to {one_line(given.folder)}. Use it with --index.")
+
+
+def compact(given: Namespace) -> None:
+    """Rewrite the index, leaving nothing of deleted documents in its files."""
+    index = findry.open(given.index)
+    with progress_bar("Compacting"):
+        index.compact()
+    print(f"The index now takes {index.info()['bytes'] / 1e6:,.1f} MB.")
+
+
+def _write_documents(
+    index: findry.Index, file: IO[bytes] | gzip.GzipFile, shows_progress: bool
+) -> int:
+    count, total = 0, len(index)
+    with progress_bar("Exporting", is_shown=shows_progress) as show:
+        for count, document in enumerate(index, 1):
+            file.write(json.dumps(document, ensure_ascii=False).encode() + b"\n")
+            if count % 1024 == 0:
+                show(count, total, counted(count, "document"))
+    return count

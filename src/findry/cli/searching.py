@@ -1,0 +1,130 @@
+"""`findry search` and `findry show`."""
+
+import json
+import textwrap
+from argparse import Namespace
+from typing import Any
+
+import findry
+from findry.cli.terminal import BOLD, DIM, LINK, MATCH, counted, harmless, one_line, styled
+
+_FACET_VALUES = 10
+_LONGEST_TITLE = 200
+
+
+def search(given: Namespace) -> None:
+    """Search the index."""
+    if not (given.query or given.filter or given.facet or given.sort):
+        raise findry.UsageError('Say what to search for, as in: findry search "solar storage"')
+    results = findry.open(given.index).search(
+        " ".join(given.query),
+        given.limit,
+        given.offset,
+        pipeline=given.pipeline,
+        syntax=not given.plain,
+        filter=given.filter,
+        facets=given.facet,
+        sort=given.sort,
+        typos=given.typos,
+    )
+    if given.json:
+        print(json.dumps(_as_json(results, given.explain)))
+        return
+    if results.suggestion:
+        print(f"Did you mean: {styled(one_line(results.suggestion), BOLD)}\n")
+    for number, hit in enumerate(results, given.offset + 1):
+        _print_hit(number, hit, given.explain)
+    for field, counts in results.facets.items():
+        values = [f"{one_line(str(value))} ({count:,})" for value, count in counts.items()]
+        more = ", …" if len(values) > _FACET_VALUES else ""
+        print(f"{styled(one_line(field), BOLD)}: {', '.join(values[:_FACET_VALUES])}{more}")
+    shown = f"{len(results):,} of " if len(results) < results.total else ""
+    print(
+        styled(
+            f"{shown}{counted(results.total, 'result')}" if results.total else "No results.", DIM
+        )
+    )
+
+
+def show(given: Namespace) -> None:
+    """Print one document."""
+    document = findry.open(given.index).get(given.id)
+    if document is None:
+        raise findry.FindryError(f'No document has the id "{given.id}". `findry search` shows ids.')
+    if given.json:
+        print(json.dumps(document))
+        return
+    text = document.pop("text") if isinstance(document.get("text"), str) else None
+    for field, value in document.items():
+        written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        if len(written) > 300 and isinstance(value, list):
+            written = f"{written[:300]}… ({counted(len(value), 'item')})"
+        print(f"{styled(one_line(field), BOLD)}: {harmless(written)}")
+    if text:
+        print(f"\n{harmless(text)}")
+
+
+def _print_hit(number: int, hit: findry.Hit, explains: bool) -> None:
+    snippet, section = hit.snippet, hit.snippet.section
+    has_title = 0 < len(hit.title.text.strip()) <= _LONGEST_TITLE
+    heading = section.heading if section.heading and section.heading not in hit.title.text else None
+    line = [
+        f"{number:>2}. "
+        + (_highlighted(hit.title, BOLD) if has_title else styled(one_line(hit.id), BOLD))
+    ]
+    line += [one_line(heading)] if heading else []
+    line += [f"page {section.page}"] if section.page else []
+    print(" › ".join(line), styled(f" {hit.score:.2f}", DIM))
+    places = [hit.id] if has_title and not (hit.url or "").startswith(hit.id) else []
+    places += filter(None, [hit.url])
+    if copies := hit.duplicates:
+        places.append(f"(also {copies[0]}{f' and {len(copies) - 1} more' * (len(copies) > 1)})")
+    if places:
+        print(f"    {styled(one_line('  '.join(places)), LINK)}")
+    if snippet.text and not (has_title and snippet.field == "title"):
+        opens = snippet.start <= section.start
+        print(
+            f"    {'' if opens else '… '}{_highlighted(snippet, '')}{' …' * snippet.is_cut_short}"
+        )
+    if explains:
+        print(styled(textwrap.indent(harmless(str(hit.explain())), "      "), DIM))
+    print()
+
+
+def _highlighted(snippet: findry.Snippet, style: str) -> str:
+    pieces, at = [], 0
+    for start, end in snippet.highlights:
+        pieces += [
+            styled(one_line(snippet.text[at:start]), style),
+            styled(one_line(snippet.text[start:end]), MATCH),
+        ]
+        at = end
+    return "".join([*pieces, styled(one_line(snippet.text[at:]), style)])
+
+
+def _as_json(results: findry.Results, explains: bool) -> dict[str, Any]:
+    hits = [
+        {
+            "id": hit.id,
+            "score": hit.score,
+            "title": hit.title.text or None,
+            "url": hit.url,
+            "heading": hit.snippet.section.heading,
+            "page": hit.snippet.section.page,
+            "duplicates": hit.duplicates,
+            "snippet": {"text": hit.snippet.text, "highlights": hit.snippet.highlights},
+            **({"explanation": hit.explain().to_dict()} if explains else {}),
+        }
+        for hit in results
+    ]
+    facets = {
+        field: [{"value": value, "count": count} for value, count in counts.items()]
+        for field, counts in results.facets.items()
+    }
+    return {
+        "query": results.query,
+        "total": results.total,
+        "suggestion": results.suggestion,
+        "hits": hits,
+        "facets": facets,
+    }

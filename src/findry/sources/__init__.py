@@ -1,0 +1,1 @@
+"""How do files become documents? A walk lists them, and one reader for each format reads them."""

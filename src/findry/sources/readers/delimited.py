@@ -1,0 +1,70 @@
+"""CSV and TSV, a row to a document."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal
+
+import clevercsv
+
+from findry.document import MOST_BYTES
+from findry.errors import SourceError
+from findry.sources.file import Entry, SourceFile
+from findry.sources.table import Row, table_entries
+
+_DECLARED = re.compile(r'"?sep=(.)"?\s')  # Excel's first line
+_SAMPLE_LINES = 100
+
+
+def read(file: SourceFile) -> Iterator[Entry]:
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
+    with file.open_text() as stream:
+        sample = "".join(islice(stream.read(2**16).splitlines(keepends=True), _SAMPLE_LINES))
+    declared = _DECLARED.match(sample)
+    delimiter = (
+        declared[1]
+        if declared
+        else "\t"
+        if file.extension == "tsv" and "\t" in sample
+        else _delimiter(sample)
+    )
+    # Many programs write tab-separated files in which a quote is only a quote.
+    is_quoted = delimiter != "\t" or _is_valid(file, delimiter)
+
+    def rows() -> Iterator[Row]:
+        return islice(_rows(file, delimiter, is_quoted), bool(declared), None)
+
+    yield from table_entries(rows, file.options, has_semicolons=delimiter == ";")
+
+
+def _delimiter(sample: str) -> str:
+    dialect = sample and clevercsv.Detector().detect(
+        sample, delimiters=[",", ";", "\t", "|"], method="consistency"
+    )
+    return (dialect and dialect.delimiter) or ","
+
+
+def _is_valid(file: SourceFile, delimiter: str) -> bool:
+    try:
+        return all(True for _ in _rows(file, delimiter, is_quoted=True))
+    except SourceError:
+        return False
+
+
+def _rows(file: SourceFile, delimiter: str, is_quoted: bool) -> Iterator[Row]:
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+    with file.open_text() as stream:
+        reader = csv.reader(
+            stream, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
+        )
+        line = 1
+        try:
+            for cells in reader:
+                yield f"line {line}", [cell.strip() for cell in cells]
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise SourceError(
+                f"line {line}: a quote is never closed, or text follows it ({error}). "
+                'Inside a quoted cell, write " as "".'
+            ) from None

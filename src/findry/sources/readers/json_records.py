@@ -1,0 +1,118 @@
+"""JSON Lines, JSON arrays and BEIR corpora: an object to a document."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import chain
+from typing import IO, Any
+
+from findry.analysis.scalars import period_in
+from findry.document import MOST_BYTES
+from findry.errors import LimitError, SourceError
+from findry.sources.columns import Column, converters
+from findry.sources.file import Entry, SourceFile
+from findry.sources.roles import renamings, require_chosen
+
+# Python's own parser, because the faster ones turn integers past 64 bits into floats. NaN, which
+# pandas writes for an empty cell, becomes null.
+_DECODER = json.JSONDecoder(parse_constant=lambda name: None)
+_LONGEST_ARRAY = 2 * MOST_BYTES
+
+
+def read(file: SourceFile) -> Iterator[Entry]:
+    date_reader = cache(partial(_date_reader, file))
+    for entry in _named_entries(file):
+        written = entry.document.get("date")
+        if isinstance(written, str) and not period_in(written) and (convert := date_reader()):
+            entry.document["date"] = convert(written.strip())
+        yield entry
+
+
+def _date_reader(file: SourceFile) -> Callable[[str], Any] | None:
+    """Only a file whose dates aren't ISO needs this second pass."""
+    column = Column("date", may_be_numbers=False)
+    for place, document in _named_entries(file):
+        if isinstance(written := document.get("date"), str) and written.strip():
+            column.see(place, written.strip())
+    return converters([column], file.options)[0]
+
+
+def _named_entries(file: SourceFile) -> Iterator[Entry]:
+    names: dict[str, None] = {}
+    for place, value in _values(file):
+        if not isinstance(value, dict):
+            raise SourceError(
+                f'{place}: a record is an object like {{"id": …}}, not {json.dumps(value):.40}.'
+            )
+        if len(names) < 1000:
+            names.update(dict.fromkeys(value))
+        if renamed := renamings(tuple(value), file.options):
+            value = {str(renamed.get(name, name)): item for name, item in value.items()}
+        yield Entry(place, value)
+    if names:
+        require_chosen(list(names), file.options)
+
+
+def _values(file: SourceFile) -> Iterator[tuple[str, object]]:
+    with file.open_text() as stream:
+        lines = _lines(stream, _LONGEST_ARRAY)
+        number, first = next(lines, (0, ""))
+        if first.lstrip().startswith("[") or (
+            first and file.extension == "json" and not _has_more_records(first, file)
+        ):
+            text = "\n" * (number - 1) + first + stream.read(_LONGEST_ARRAY)
+            if len(text) > _LONGEST_ARRAY:
+                raise LimitError(
+                    f"it is over {_LONGEST_ARRAY >> 20} MiB. Save it as JSON Lines, which streams."
+                )
+            yield from (
+                (f"record {at}", item) for at, item in enumerate(_records(_parsed(text, 1)), 1)
+            )
+        elif first:
+            for number, line in chain([(number, first)], lines):  # noqa: B020
+                yield f"line {number}", _parsed(line.rstrip(), number)
+
+
+def _has_more_records(first: str, file: SourceFile) -> bool:
+    """Whether a file that is named .json is really JSON Lines."""
+    with file.open_text() as stream:
+        lines = _lines(stream, _LONGEST_ARRAY)
+        next(lines)
+        return first.rstrip().endswith("}") and next(lines, (0, ""))[1].lstrip().startswith("{")
+
+
+def _lines(stream: IO[str], longest: int) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(iter(partial(stream.readline, longest + 1), ""), 1):
+        if len(line) > longest:
+            raise LimitError(
+                f"line {number}: it is over {longest >> 20} MiB. Split the record into parts."
+            )
+        if not line.isspace():
+            yield number, line
+
+
+def _records(value: object) -> list[object]:
+    """An array, the one array of objects that an export is wrapped around, or a lone record."""
+    if isinstance(value, dict) and value.keys().isdisjoint(("id", "_id", "title", "text")):
+        arrays = [
+            one
+            for one in value.values()
+            if isinstance(one, list) and one and isinstance(one[0], dict)
+        ]
+        if len(arrays) == 1:
+            return arrays[0]
+    return value if isinstance(value, list) else [value]
+
+
+def _parsed(text: str, first_line: int) -> object:
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise SourceError(
+            f"line {line}: it is not valid JSON ({error.msg}, column {error.colno})."
+        ) from None
+    except (RecursionError, ValueError):
+        raise LimitError(
+            f"line {first_line}: it is nested too deep, or has too long a number."
+        ) from None

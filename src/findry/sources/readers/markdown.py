@@ -1,0 +1,85 @@
+"""Markdown, which is rendered and then read as HTML, and its front matter."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import yaml
+from markdown_it import MarkdownIt
+
+from findry.document import Document
+from findry.errors import SourceError
+from findry.sources.dates import certain_date, readings
+from findry.sources.file import Entry, SourceFile
+from findry.sources.readers.html import fragment_document
+
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FIELD_LINE = re.compile(r"^[\"']?[\w-]+[\"']?[ \t]*[:=]", re.MULTILINE)
+_OWN_FIELDS = ("id", "_id", "text", "sections", "links")
+
+
+class _Loader(yaml.SafeLoader):
+    """Takes `no` for Norwegian, `007` for a code, and no aliases, which can multiply endlessly."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            raise yaml.YAMLError("aliases aren't supported")
+        return super().compose_node(parent, index)
+
+
+def _scalar(loader: _Loader, node: Any) -> object:
+    text: str = node.value
+    if re.fullmatch(r"-?(0|[1-9]\d{0,29})(\.\d*[1-9]|\.0)?", text):
+        return float(text) if "." in text else int(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+for _kind in ("bool", "int", "float", "timestamp"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _scalar)
+
+
+def read(file: SourceFile) -> Iterator[Entry]:
+    text, fields = file.read_text(), {}
+    if (found := _FRONT_MATTER.match(text)) and _FIELD_LINE.search(found[2]):
+        text, fields = text[found.end() :], _front_matter(found[1], found[2], file)
+    yield Entry("", fragment_document(_renderer().render(text)) | fields)
+
+
+@cache
+def _renderer() -> MarkdownIt:
+    return MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def _front_matter(fence: str, text: str, file: SourceFile) -> Document:
+    """It may say who can read the page, so one that can't be parsed is never passed over."""
+    try:
+        table = tomllib.loads(text) if fence == "+++" else _yaml(text)
+    except (yaml.YAMLError, tomllib.TOMLDecodeError) as error:
+        raise SourceError(
+            f"its front matter is not valid: {' '.join(str(error).split())}"
+        ) from None
+    if not isinstance(table, dict):
+        raise SourceError("its front matter is not a list of name: value lines.")
+    fields = {str(name).strip().lower(): value for name, value in table.items()}
+    fields = {
+        f"original_{name}" if name in _OWN_FIELDS else name: value for name, value in fields.items()
+    }
+    if title := fields.pop("title", None):
+        fields["title"] = str(title)
+    if written := fields.get("date"):
+        ways = readings(str(written))
+        date = ways.get(file.options.date_order or "") or certain_date(written)
+        if ways and not date:
+            raise SourceError(
+                f'its date "{written}" could be day-first or month-first. Give --date-order.'
+            )
+        fields["date"] = date or written
+    return fields
+
+
+def _yaml(text: str) -> object:
+    # People write `title: Notes: part 2`, which YAML wants in quotes.
+    text = re.sub(r"(?m)^([\w-]+): +([^\s\"'\[{|>].*: .*)$", r"\1: |-\n  \2", text)
+    return yaml.load(text, _Loader)

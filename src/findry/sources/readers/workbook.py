@@ -1,0 +1,42 @@
+"""Excel workbooks: a row to a document, from every sheet that isn't hidden."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, time
+from functools import partial
+from typing import Any
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from findry.sources.file import Entry, SourceFile
+from findry.sources.table import Row, table_entries
+
+
+def read(file: SourceFile) -> Iterator[Entry]:
+    file.check_zip()
+    with CalamineWorkbook.from_path(file.path) as workbook:
+        names = [
+            one.name for one in workbook.sheets_metadata if one.visible == SheetVisibleEnum.Visible
+        ]
+        sheets = [sheet for name in names if (sheet := workbook.get_sheet_by_name(name)).height]
+        for sheet in sheets:
+            for place, document in table_entries(partial(_rows, sheet), file.options):
+                yield Entry(
+                    place, {"sheet": sheet.name} | document if len(sheets) > 1 else document
+                )
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        yield f'sheet "{sheet.name}", row {number}', [_plain(cell) for cell in cells]
+
+
+def _plain(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, float):  # Excel keeps 17 as 17.0
+        return int(cell) if cell.is_integer() and abs(cell) < 2**63 else cell
+    if isinstance(cell, datetime) and cell.time() == time():
+        return cell.date().isoformat()
+    if isinstance(cell, date | time):
+        return cell.isoformat()
+    return cell if isinstance(cell, int) else str(cell)

@@ -1,0 +1,43 @@
+"""Checks the entries of a file that holds many, and sees that each has an id of its own."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+from xxhash import xxh3_64_intdigest
+
+from findry.document import DocumentReader, Record
+from findry.errors import DocumentError, LimitError
+from findry.sources._seen import Seen
+from findry.sources.file import Entry
+
+
+def checked_records(
+    read: Callable[[], Iterable[Entry]], reader: DocumentReader, origin: str | None, name: str
+) -> Iterator[Record]:
+    """A record with no id gets the file's name and a hash of its fields, which reordering keeps."""
+    ids, contents = Seen(), Seen()
+    for number, (place, document) in enumerate(read(), 1):
+        try:
+            if not reader.has_id(document):
+                key = _hash(json.dumps(document, sort_keys=True, default=str))
+                contents.set(key, copy := contents.get(key) + 1)
+                id = f"{name}#{key:016x}{f'-{copy}' if copy > 1 else ''}"
+                document = {**document, reader.id_name: id}
+            record = reader.record(document, origin)
+        except (DocumentError, LimitError) as error:
+            raise type(error)(f"{place}: {error}") from None
+        key = _hash(record.id)
+        if earlier := ids.get(key):
+            other = next(islice(read(), earlier - 1, None))
+            if not reader.has_id(other.document) or reader.id_of(other.document) == record.id:
+                raise DocumentError(
+                    f'{place}: the id "{record.id:.60}" is already used at {other.place}. Give each '
+                    "Give each record its own, or name another column with --id-field."
+                )
+        ids.set(key, number)
+        yield record
+
+
+def _hash(text: str) -> int:
+    return xxh3_64_intdigest(text.encode(errors="surrogatepass"))

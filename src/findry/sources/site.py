@@ -1,0 +1,91 @@
+"""What only the pages of a source taken together can tell: links, a site's name, duplicates."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from findry.document import ANCHOR_FIELD, DUPLICATE_FIELD, Document
+from findry.sources.duplicates import originals
+
+SITE_FIELDS = ("links", ANCHOR_FIELD, DUPLICATE_FIELD)
+
+_PREFERRED_TYPES = ("html", "pdf", "docx", "markdown", "email", "rst", "text")
+_SEPARATOR = re.compile(r" (?:[-–—|·•»/]|::) ")
+_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//")
+_MOST_ANCHOR_TEXTS = 50
+_MOST_REPEATS = 3
+
+
+class PageFacts(NamedTuple):
+    id: str
+    file_type: str
+    title: str
+    links: list[list[str]]  # each one's target as written, and its anchor text
+    sketch: str
+
+
+def site_fields(pages: Mapping[str, PageFacts], base_url: str | None) -> dict[str, Document]:
+    """For each page by its name, its title and the `SITE_FIELDS` that it should have."""
+    suffix = _shared_suffix([page.title for page in pages.values() if page.file_type == "html"])
+    fields: dict[str, Document] = {
+        name: {"title": page.title.removesuffix(suffix) or page.title}
+        for name, page in pages.items()
+    }
+    names = sorted(
+        pages, key=lambda name: (_PREFERRED_TYPES.index(pages[name].file_type), len(name), name)
+    )
+    duplicates = originals(names, {name: page.sketch for name, page in pages.items()})
+    for name, original in duplicates.items():
+        fields[name][DUPLICATE_FIELD] = pages[original].id
+
+    anchors: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for name in names:
+        targets: dict[str, None] = {}
+        for written, text in pages[name].links:
+            if (target := _resolved(written, name, pages, base_url)) and target != name:
+                targets[pages[target].id] = None
+                if text and name not in duplicates:
+                    anchors[target][text] += 1
+        if targets:
+            fields[name]["links"] = list(targets)
+    for name, counts in anchors.items():
+        commonest = counts.most_common(_MOST_ANCHOR_TEXTS)
+        texts = [text for text, count in commonest for _ in range(min(count, _MOST_REPEATS))]
+        fields[name][ANCHOR_FIELD] = texts
+    return fields
+
+
+def _shared_suffix(titles: list[str]) -> str:
+    """The longest ending, such as " | Acme Docs", that nearly every title has."""
+    counts = Counter(
+        title[found.start() :] for title in titles for found in _SEPARATOR.finditer(title)
+    )
+    shared = [suffix for suffix, count in counts.items() if count >= max(2, 0.7 * len(titles))]
+    return max(shared, key=len, default="")
+
+
+def _resolved(
+    written: str, name: str, pages: Mapping[str, PageFacts], base_url: str | None
+) -> str | None:
+    base = f"{base_url.rstrip('/')}/" if base_url else None
+    if base and written.startswith(base):
+        written = f"/{written.removeprefix(base)}"
+    elif _SCHEME.match(written):
+        return None
+    elif base and written.startswith(prefix := "/" + base.partition("://")[2].partition("/")[2]):
+        written = f"/{written.removeprefix(prefix)}"
+    path = posixpath.normpath(posixpath.join(posixpath.dirname(name), unquote(written))).lstrip("/")
+    folder = "" if path in (".", "") else f"{path}/"
+    stem = path.removesuffix(".html")
+    guesses = (
+        path,
+        f"{stem}.html",
+        f"{stem}.md",
+        f"{folder}index.html",
+        f"{folder}index.md",
+        f"{folder}README.md",
+    )
+    return next((guess for guess in guesses if guess in pages), None)

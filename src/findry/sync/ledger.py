@@ -1,0 +1,128 @@
+"""What an index remembers about one source. It is committed together with its documents."""
+
+import os
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from xxhash import xxh3_128
+
+from findry.backends.writer import Writer
+from findry.sources.formats import reading_errors
+from findry.sources.options import SourceOptions
+from findry.sources.site import PageFacts
+
+_PAGES = "\0pages"
+_SETTLED_NS = 2 * 10**9  # the coarsest clock of any file system
+
+
+class FileRecord(NamedTuple):
+    stamp: str  # of its size and times
+    digest: str  # of its bytes
+    documents: int
+
+
+class Ledger:
+    """The facts about pages are kept apart, since a run that finds no change never needs them."""
+
+    def __init__(self, writer: Writer, source: Path, index_folder: Path) -> None:
+        self._writer = writer
+        self._place = {
+            "path": str(source),
+            "beside_index": os.path.relpath(source, index_folder.parent),
+        }
+        self.key, saved = _find(writer, self._place)
+        self._saved = saved
+        self.options: dict[str, Any] = saved.get("options", {})
+        self.files = {name: FileRecord(*row) for name, row in saved.get("files", {}).items()}
+        self.site_is_stale: bool = saved.get("site_is_stale", False)
+        self._pages: dict[str, tuple[PageFacts, str]] | None = None
+
+    @property
+    def pages(self) -> dict[str, tuple[PageFacts, str]]:
+        """By name: a page's facts, and a digest of the site fields that its document has."""
+        if self._pages is None:
+            rows = self._writer.ledger(self.key + _PAGES) or {}
+            self._pages = {
+                name: (PageFacts(*facts), digest) for name, (facts, digest) in rows.items()
+            }
+        return self._pages
+
+    def set_options(self, options: SourceOptions) -> None:
+        """A change in how files are read makes every file count as changed."""
+        chosen = {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in asdict(options).items()
+            if value
+        }
+        if any(
+            chosen.get(name) != self.options.get(name)
+            for name in {*chosen, *self.options} - {"include", "exclude"}
+        ):
+            self.files = {
+                name: FileRecord("", "", one.documents) for name, one in self.files.items()
+            }
+        self.options = chosen
+
+    def save(self) -> None:
+        files = {name: list(record) for name, record in self.files.items()}
+        ledger = {
+            **self._place,
+            "options": self.options,
+            "files": files,
+            "site_is_stale": self.site_is_stale,
+        }
+        if ledger != self._saved:
+            self._writer.set_ledger(self.key, ledger)
+            self._saved = ledger
+        if self._pages is not None:
+            self._writer.set_ledger(self.key + _PAGES, self._pages)
+
+
+def known_sources(writer: Writer, index_folder: Path) -> list[Path]:
+    """Where each source is now: where it was, or else as far from the index as it was."""
+    paths = []
+    for key in writer.ledger_names():
+        if not key.endswith(_PAGES):
+            saved = writer.ledger(key)
+            beside = (index_folder.parent / saved["beside_index"]).resolve()
+            paths.append(
+                beside
+                if beside.exists() and not Path(saved["path"]).exists()
+                else Path(saved["path"])
+            )
+    return paths
+
+
+def stamp_of(status: os.stat_result) -> str:
+    """Empty while a file is so new that it could change again within the same tick of its clock."""
+    if abs(time.time_ns() - status.st_ctime_ns) < _SETTLED_NS:
+        return ""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def digest_of(path: Path | str) -> str:
+    digest = xxh3_128()
+    with reading_errors(), open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        while block := file.read(2**16):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _find(writer: Writer, place: dict[str, str]) -> tuple[str, dict[str, Any]]:
+    """A source that has moved together with its index is still the same source."""
+    saved = {key: writer.ledger(key) for key in writer.ledger_names() if not key.endswith(_PAGES)}
+    for key, ledger in saved.items():
+        if ledger["path"] == place["path"]:
+            return key, ledger
+    for key, ledger in saved.items():
+        is_inside = not place["beside_index"].startswith("..")
+        if ledger["beside_index"] == place["beside_index"] and (
+            is_inside or not Path(ledger["path"]).exists()
+        ):
+            return key, ledger
+    key = place["path"]
+    while key in saved:
+        key += "'"
+    return key, {}
