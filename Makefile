@@ -32,6 +32,7 @@ $(BIN)/python:
 .venv/.package: pyproject.toml setup.py constraints.txt $(KERNELS) | $(BIN)/python
 	@echo "Installing Findry into .venv and compiling its kernels. This takes a minute or two."
 	$(INSTALL) --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 # An extra's packages are installed by name, so that the kernels aren't compiled again for it.

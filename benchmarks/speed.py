@@ -34,7 +34,10 @@ def seconds(function, *arguments) -> float:
 
 def report(measure: str, ours: float, theirs: float, unit: str, peer: str = "tantivy") -> None:
     print(
-        f"{measure:<44} {ours:>10,.1f} {unit:<8} {peer:<16} {theirs:>10,.1f}   {ours / theirs:.2f}×",
+        (
+            f"{measure:<44} {ours:>10,.1f} {unit:<8} {peer:<16} {theirs:>10,.1f}   "
+            f"{ours / theirs:.2f}×"
+        ),
         flush=True,
     )
 

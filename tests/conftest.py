@@ -55,3 +55,15 @@ def folder(tmp_path):
 def no_fsync(monkeypatch):
     """For tests that make hundreds of commits and don't cut the power."""
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+
+
+@pytest.fixture
+def read(make, folder):
+    """Syncs one file into a new index, and gives its documents."""
+
+    def read(name, content, **options):
+        index = make()
+        index.sync(folder.write(name, content), **options)
+        return list(index)
+
+    return read

@@ -5,27 +5,31 @@
 >>> [hit.id for hit in index.search("battery")]
 """
 
-from findry.errors import (
-    DamagedIndexError,
-    DocumentError,
-    FindryError,
-    FormatError,
-    IndexExistsError,
-    IndexNotFoundError,
-    LimitError,
-    LockedError,
-    QueryError,
-    SourceError,
-    StorageError,
-    UsageError,
-)
-from findry.excerpts import Snippet
-from findry.explanation import Explanation
-from findry.index import Index, create, open
-from findry.ranking.pipeline import Pipeline
-from findry.results import Hit, Passage, Results
-from findry.sync import SyncReport
-from findry.view import View
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from findry.errors import (
+        DamagedIndexError,
+        DocumentError,
+        FindryError,
+        FormatError,
+        IndexExistsError,
+        IndexNotFoundError,
+        LimitError,
+        LockedError,
+        QueryError,
+        SourceError,
+        StorageError,
+        UsageError,
+    )
+    from findry.excerpts import Snippet
+    from findry.explanation import Explanation
+    from findry.index import Index, create, open
+    from findry.ranking.pipeline import Pipeline
+    from findry.results import Hit, Passage, Results
+    from findry.sync import SyncReport
+    from findry.view import View
 
 __version__ = "0.1.0"
 
@@ -54,3 +58,26 @@ __all__ = [
     "create",
     "open",
 ]
+
+_HOMES = {
+    **dict.fromkeys(("Index", "create", "open"), "index"),
+    **dict.fromkeys(("Hit", "Passage", "Results"), "results"),
+    "Explanation": "explanation",
+    "Pipeline": "ranking.pipeline",
+    "Snippet": "excerpts",
+    "SyncReport": "sync",
+    "View": "view",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Each name is imported when first used, so the command line can set NumPy up first."""
+        if name not in __all__:
+            raise AttributeError(f"module 'findry' has no attribute {name!r}")
+        return globals().setdefault(
+            name, getattr(import_module(f"findry.{_HOMES.get(name, 'errors')}"), name)
+        )
+
+    def __dir__() -> list[str]:
+        return __all__

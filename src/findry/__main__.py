@@ -1,3 +1,3 @@
-from findry.cli import main
+from findry.cli import program
 
-raise SystemExit(main())
+program()

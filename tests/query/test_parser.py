@@ -61,7 +61,7 @@ def catalogue(tmp_path_factory):
         ('title:"red sun"', '"title:red title:sun"'),
         ("title:(sun OR wind)", "(title:sun title:wind)"),
         ("sun year:>2019", "(sun & [year])"),
-        ('sun "due date":2020', "(sun & [due date])"),
+        ('sun "due date":2020', "(sun & ([due date] [due date]))"),
         ("e-mail", "(e-mail e mail)"),
         ("+e-mail", '(e-mail "e mail")'),
         ("get_user", '(get_user "get user")'),

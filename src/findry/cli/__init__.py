@@ -1,16 +1,29 @@
 """The command line. Each command parses its arguments, calls `Index`, and prints."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
-from findry.cli.arguments import build_parser
 from findry.cli.terminal import harmless
 from findry.errors import FindryError, UsageError
 
 
+def program() -> NoReturn:
+    """What `findry` runs. A search takes a millisecond, so the rest is starting and stopping."""
+    if "search" in sys.argv[1:2]:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.disable()
+    status = main()
+    gc.freeze()  # which spares the exit a walk over every object
+    sys.exit(status)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Gives the exit status: 0, 1 for a failure, or 2 for wrong usage."""
+    from findry.cli.arguments import build_parser
+
     parser = build_parser()
     given, unknown = parser.parse_known_args(arguments)
     if unknown and (given.command != "search" or any(one.startswith("--") for one in unknown)):

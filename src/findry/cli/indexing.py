@@ -10,13 +10,14 @@ from typing import Any
 import findry
 from findry.analysis.languages import checked_language
 from findry.cli.terminal import counted, one_line, progress_bar
-from findry.sources.options import SourceOptions
 
 _SOURCE_ERRORS = (findry.SourceError, findry.DocumentError, findry.LimitError)
 
 
 def index(given: Namespace) -> int:
     """Index folders and files, or bring an index up to date with them."""
+    from findry.sources.options import SourceOptions
+
     names = [field.name for field in fields(SourceOptions)]
     options = {name: value for name in names if (value := getattr(given, name)) is not None}
     SourceOptions.of(options)
@@ -82,7 +83,7 @@ def _update(
     return not report.failed
 
 
-def _print_report(source: str, report: findry.SyncReport) -> None:
+def _print_report(source: str, report: "findry.SyncReport") -> None:
     counts = {name: getattr(report, name) for name in ("added", "updated", "removed", "unchanged")}
     summary = ", ".join(
         f"{counted(count, 'file')} {name}" for name, count in counts.items() if count

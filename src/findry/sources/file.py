@@ -14,6 +14,8 @@ from findry.sources.options import SourceOptions
 
 _BLOCK = 2**16
 _SAMPLE_BLOCKS = 3
+# A log with colour codes is still text.
+_CONTROLS_AS_SPACES = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
 # Real text packs about 4 to 1, and repetitive logs up to about 100 to 1.
 _MOST_EXPANSION = 200
 _ALWAYS_UNPACKED = 32 * 2**20
@@ -125,7 +127,7 @@ def _encoding(file: IO[bytes]) -> str:
     while len(sample) < _SAMPLE_BLOCKS and (block := file.read(_BLOCK) + file.readline(_BLOCK)):
         if not block.isascii():
             sample.append(block)
-    data = b"".join(sample)
+    data = b"".join(sample).translate(_CONTROLS_AS_SPACES)
     era = chardet.EncodingEra.MODERN_WEB
     found = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1, prefer_superset=True)
     if found["encoding"] is None:

@@ -32,7 +32,8 @@ def checked_records(
             other = next(islice(read(), earlier - 1, None))
             if not reader.has_id(other.document) or reader.id_of(other.document) == record.id:
                 raise DocumentError(
-                    f'{place}: the id "{record.id:.60}" is already used at {other.place}. Give each '
+                    f'{place}: the id "{record.id:.60}" is already used at '
+                    f"{other.place}. Give each "
                     "Give each record its own, or name another column with --id-field."
                 )
         ids.set(key, number)

@@ -88,7 +88,8 @@ class Sync:
                 self._commit()
         for file, format in jobs:
             if self._is_large(file, format, listing):
-                self._commit()
+                if self._is_folder:  # since a failure rolls back
+                    self._commit()
                 self._attempt(file.name, partial(self._stream, file, format, allow_empty))
         if self._ledger.site_is_stale:
             self._update_site()

@@ -65,26 +65,28 @@ class Planner:
         return clauses, weights, self.condition(query), needs
 
     def _simple_plan(self, query: Query) -> Plan | None:
-        """For distinct words under one operator, which most queries are."""
+        """For a few words under one operator, which most queries are."""
         words: Any = query.words if type(query) is Phrase else getattr(query, "children", ())
-        if set(map(type, words)) != _ONLY_WORDS or len(set(words)) < len(words):
+        if set(map(type, words)) != _ONLY_WORDS or len(words) > MOST_SCANNED_WORDS:
             return None
         if type(query) is Or:
             return self._scoring(words), None, None, ANY_CLAUSE
         bindings = list(map(self._lexicon.__getitem__, words))
-        clauses = [one.clause for one in bindings if one.is_plain]
-        stop_words = [one.clause for one in bindings if not one.is_plain]
-        if stop_words and (
-            not clauses or self._scoring(words) != clauses
-        ):  # one scores other than it matches
+        clauses = self._scoring(words)
+        stop_words = [one.clause for one in bindings if one.clause not in clauses]
+        if len(clauses) + len(stop_words) != len(words):  # a word scores other than it matches
             return None
         if type(query) is Phrase:
-            return (
-                clauses,
-                None,
-                self._phrase([one.clause for one in bindings], query.slop),
-                EVERY_CLAUSE,
-            )
+            if len(words) == 1:
+                return None
+            slop = -1 if query.slop is None else query.slop
+            phrase = (
+                PHRASE,
+                [one.clause for one in bindings],
+                slop,
+                (),
+            )  # the search checks postings
+            return clauses, None, phrase, EVERY_CLAUSE
         return clauses, None, (ALL, stop_words) if stop_words else None, EVERY_CLAUSE
 
     def _is_led_by_words(self, query: Query, scoring: Set[Leaf]) -> bool:

@@ -1,7 +1,8 @@
 """Which documents meet a Boolean condition.
 
 A condition is a `Clause`, or one of (ALL, conditions), (ANY, conditions), (NOT, condition),
-(MASK, one mask for each segment) and (PHRASE, clauses, slop).
+(MASK, one mask for each segment) and (PHRASE, clauses, slop). A phrase may go on to name the
+clauses whose postings are worth checking, if not all are.
 
 Matching has two steps, as in Lucene. `advance` leaps to a document that may match, using postings
 alone; `holds` settles it, reading word order if it must. Top-k search asks the second only about
@@ -14,7 +15,7 @@ from libc.string cimport memchr, memcpy
 
 from findry.backends.local.kernels._lists cimport Clause, Word, word_in
 from findry.backends.local.kernels._postings cimport END, seek, step
-from findry.backends.local.kernels._stream cimport MOST_WORDS, begin_scan, find_phrase, prefetch_chunk
+from findry.backends.local.kernels._stream cimport MOST_WORDS, anchor_scan, begin_scan, find_phrase, prefetch_chunk
 
 import numpy as np
 
@@ -182,8 +183,12 @@ cdef class Matcher:
                 raise ValueError("a phrase has too many words, or none")
             node.slop, node.scan = condition[2], <Scan*>checked(calloc(1, sizeof(Scan)))
             begin_scan(node.scan, segment.stream, operand, number)
+            if node.slop < 0 and len(operand) > 1:
+                anchor_scan(node.scan, segment.stream)
 
         children = [operand] if node.kind == IS_NOT else operand
+        if node.kind == IS_PHRASE and len(condition) > 3:
+            children = condition[3]
         node.children = <Node*>checked(calloc(len(children) + 1, sizeof(Node)))
         node.count, node.is_exact = len(children), node.kind in (IS_ALL, IS_ANY)
         for index in range(node.count):

@@ -15,12 +15,13 @@ from findry._buffer cimport __builtin_ctzll
 from findry.backends.local.kernels._best cimport key_of, offer
 from findry.backends.local.kernels._match cimport advance, holds, prefetch, rewind
 from findry.backends.local.kernels._postings cimport (
-    BLOCK, END, count_at, doc_at, enter_block, packed_at, position_in_block, reach_block,
+    BLOCK, END, count_at, doc_at, enter_block, packed_at, seek,
 )
 
 cdef enum:
     WINDOW_WORDS = 32  # of a bitmap
     WINDOW = 64 * WINDOW_WORDS
+    DENSE = 5  # with more candidates than this in a block, it pays to unpack the block
     FEW_SCORERS = 5
     FEW_POSTINGS = 600
     MANY_RESULTS = 100
@@ -59,26 +60,58 @@ cdef inline void keep(Batch* batch, int64_t needed) noexcept nogil:
     batch.count = kept
 
 
+cdef inline uint32_t position_among(const uint32_t* docs, uint32_t target) noexcept nogil:
+    """In an unpacked block, by two rounds of comparisons that don't wait for each other."""
+    cdef uint32_t eighth = 0, place = 0, index
+    for index in range(7):
+        eighth += docs[8 * index + 7] < target
+    for index in range(7):
+        place += docs[8 * eighth + index] < target
+    return 8 * eighth + place
+
+
+cdef size_t find_all(Cursor* cursor, const Batch* batch, uint32_t* places, uint32_t* counts) noexcept nogil:
+    """Which of the batch's documents are in a list, and their counts there. Gives how many."""
+    cdef uint32_t[BLOCK] docs
+    cdef size_t index = 0, found = 0, first, size = batch.count
+    cdef uint32_t last = batch.docs[size - 1], at
+    while index < size and seek(cursor, batch.docs[index]) <= last:
+        while batch.docs[index] < cursor.doc:
+            index += 1
+        if index + DENSE < size and batch.docs[index + DENSE] <= cursor.skip.last:
+            for at in range(cursor.size):
+                docs[at] = doc_at(cursor, at)
+            for at in range(cursor.size, BLOCK):
+                docs[at] = END
+            first = found
+            while index < size and batch.docs[index] <= cursor.skip.last:
+                places[found] = index
+                counts[found] = at = position_among(docs, batch.docs[index])
+                found += docs[at] == batch.docs[index]
+                index += 1
+            for first in range(first, found):
+                counts[first] = count_at(cursor, counts[first])
+        elif batch.docs[index] == cursor.doc:
+            places[found], counts[found] = index, count_at(cursor, cursor.index)
+            found += 1
+            index += 1
+    return found
+
+
 cdef void probe(Scorer* scorer, Batch* batch, Presence presence) noexcept nogil:
     cdef double[WINDOW] frequencies
+    cdef uint32_t[WINDOW + 1] places, counts
     cdef size_t count = batch.count, number, index
-    cdef uint32_t last = batch.docs[count - 1], doc, at
-    cdef Source* source
-    cdef Cursor* cursor
+    cdef Source* source = scorer.sources
+    if scorer.count == 1 and presence == OPTIONAL:
+        for index in range(find_all(&source.cursor, batch, places, counts)):
+            batch.scores[places[index]] += saturate(scorer, frequency(source, batch.docs[places[index]], counts[index]))
+        return
     memset(frequencies, 0, count * sizeof(double))
     for number in range(scorer.count):
-        source, cursor, index = &scorer.sources[number], &scorer.sources[number].cursor, 0
-        while index < count:
-            if reach_block(cursor, batch.docs[index]) > last:
-                break
-            while batch.docs[index] < cursor.doc:
-                index += 1
-            while index < count and batch.docs[index] <= cursor.skip.last:
-                doc = batch.docs[index]
-                at = position_in_block(cursor, doc)  # each search is on its own, so they overlap
-                if doc_at(cursor, at) == doc:
-                    frequencies[index] += frequency(source, doc, count_at(cursor, at))
-                index += 1
+        source = &scorer.sources[number]
+        for index in range(find_all(&source.cursor, batch, places, counts)):
+            frequencies[places[index]] += frequency(source, batch.docs[places[index]], counts[index])
     for index in range(count):
         if frequencies[index] > 0:
             batch.scores[index] += REJECTED if presence == FORBIDDEN else saturate(scorer, frequencies[index])
@@ -121,23 +154,17 @@ cdef inline bint may_reach(const Scorer* scorer, const Source* source, int64_t n
     return needed <= 0 or saturate(scorer, others + top_frequency(source, source.cursor.skip.peak)) + 1 >= needed
 
 
-cdef void intersect(Batch* batch, Cursor* cursor) noexcept nogil:
-    """Keep the documents that are in a list, and leave its cursor before the first of them."""
+cdef inline void intersect(Batch* batch, Cursor* cursor) noexcept nogil:
+    """Keep the documents that are in a list. Its cursor stays before them, for scoring."""
+    cdef uint32_t[BLOCK + 1] places, counts
+    cdef size_t index
+    seek(cursor, batch.docs[0])
     cdef Cursor ahead = cursor[0]
-    cdef size_t index = 0, kept = 0, end, at
-    cdef uint32_t doc
-    while index < batch.count and reach_block(&ahead, batch.docs[index]) != END:
-        if not kept:
-            cursor[0] = ahead
-        end = index + 1
-        while end < batch.count and batch.docs[end] <= ahead.skip.last:
-            end += 1
-        for index in range(index, end):  # each search is on its own, so that they overlap
-            doc, at = batch.docs[index], position_in_block(&ahead, batch.docs[index])
-            batch.docs[kept], batch.scores[kept] = doc, batch.scores[index]
-            kept += doc_at(&ahead, at) == doc
-        index = end
-    batch.count = kept
+    batch.count = find_all(&ahead, batch, places, counts)
+    for index in range(batch.count):
+        batch.docs[index], batch.scores[index] = batch.docs[places[index]], batch.scores[places[index]]
+    if not batch.count:
+        cursor[0] = ahead
 
 
 cdef int lead_alone(Search* search, Batch* batch, size_t lead) except -1 nogil:

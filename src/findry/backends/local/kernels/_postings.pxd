@@ -91,34 +91,27 @@ cdef inline void step(Cursor* cursor) noexcept nogil:
         enter_block(cursor, cursor.block + 1)
 
 
-cdef inline uint32_t reach_block(Cursor* cursor, uint32_t target) noexcept nogil:
-    """Move on to the block that `target` would be in, and return the cursor's document."""
-    cdef uint32_t at = cursor.block + 1
-    if cursor.skip.last < target and cursor.doc != END:
+cdef inline uint32_t seek(Cursor* cursor, uint32_t target) noexcept nogil:
+    """Move to the first posting at or after `target`, and return its document."""
+    cdef uint32_t at, size, half
+    if cursor.doc >= target:
+        return cursor.doc
+    if cursor.skip.last < target:
+        at = cursor.block + 1
         while at + 8 < cursor.blocks and cursor.skips[at + 7].last < target:
             at += 8
         while at < cursor.blocks and cursor.skips[at].last < target:
             at += 1
         enter_block(cursor, at)
-    return cursor.doc
-
-
-cdef inline uint32_t position_in_block(const Cursor* cursor, uint32_t target) noexcept nogil:
-    """Of the first posting at or after `target`, which is within the block's range."""
-    cdef uint64_t least = <uint64_t>(target - cursor.base) << cursor.skip.count_bits
-    cdef uint32_t at = 0, size = cursor.size, half
-    while size > 1:
+        if cursor.doc >= target:
+            return cursor.doc
+    at, size = cursor.index, cursor.size - 1 - cursor.index
+    while size > 1:  # the posting at `at` is before the target, and the one at `at + size` is not
         half = size >> 1
-        at += half * (packed_at(cursor.bits, cursor.skip.width, at + half - 1) < least)
+        at += half if doc_at(cursor, at + half) < target else 0
         size -= half
-    return at
-
-
-cdef inline uint32_t seek(Cursor* cursor, uint32_t target) noexcept nogil:
-    """Move to the first posting at or after `target`, and return its document."""
-    if cursor.doc < target and reach_block(cursor, target) < target:
-        cursor.index = position_in_block(cursor, target)
-        cursor.doc = doc_at(cursor, cursor.index)
+    cursor.index = at + 1
+    cursor.doc = doc_at(cursor, at + 1)
     return cursor.doc
 
 

@@ -16,6 +16,7 @@ cdef struct Order:
     const uint32_t* word_terms
     const uint8_t* word_spans
     uint32_t word_count
+    uint32_t size
 
 cdef struct Occurrence:
     uint64_t words  # a bit for each query word that the token matches
@@ -32,6 +33,8 @@ cdef struct Scan:
     const Word* words[MOST_WORDS]
     int word_count
     uint64_t sieve[16]  # a bit for each wanted term, modulo 1,024
+    int anchor  # the query word that `may_follow` looks for, or -1
+    uint8_t anchor_bytes[256]  # whether one of its spellings starts with each byte
     int64_t position
     Occurrence* found
     size_t count, capacity
@@ -41,6 +44,7 @@ cdef class Stream:
     cdef Order order
     cdef object arrays
     cdef uint32_t doc_count, term_count
+    cdef uint32_t[::1] first_words, next_words
 
 
 cdef inline void prefetch_chunk(const Order* order, uint32_t chunk) noexcept nogil:
@@ -52,4 +56,5 @@ cdef inline void prefetch_chunk(const Order* order, uint32_t chunk) noexcept nog
 
 
 cdef int begin_scan(Scan* scan, Stream stream, clauses, Py_ssize_t segment) except -1
+cdef int anchor_scan(Scan* scan, Stream stream) except -1
 cdef int find_phrase(Scan* scan, uint32_t doc, int slop, size_t wanted) except -1 nogil

@@ -45,13 +45,82 @@ cdef int begin_scan(Scan* scan, Stream stream, clauses, Py_ssize_t segment) exce
     cdef const Word* word
     cdef size_t index
     memset(scan, 0, sizeof(Scan))
-    scan.order = &stream.order
+    scan.order, scan.anchor = &stream.order, -1
     for clause in clauses[:MOST_WORDS]:
         word = scan.words[scan.word_count] = word_in(<Clause?>clause, segment)
         scan.word_count += 1
         for index in range(word.terms.count):
             scan.sieve[word.terms.values[index] >> 6 & 15] |= <uint64_t>1 << (word.terms.values[index] & 63)
     return 0
+
+
+cdef int anchor_scan(Scan* scan, Stream stream) except -1:
+    """Choose the rarest word of a phrase in order, but for its last, and note how it is written."""
+    cdef const Word* word
+    cdef uint32_t spelling, extra
+    cdef size_t index
+    if stream.first_words is None:
+        chain_spellings(stream)
+    scan.anchor = 0
+    for index in range(<size_t>scan.word_count - 1):
+        if scan.words[index].postings < scan.words[scan.anchor].postings:
+            scan.anchor = index
+    word = scan.words[scan.anchor]
+    for index in range(word.terms.count):
+        spelling = stream.first_words[min(word.terms.values[index], stream.term_count)]
+        while spelling:
+            extra = (spelling > 1u << 6) + (spelling > 1u << 14) + (spelling > 1u << 22)
+            scan.anchor_bytes[<uint8_t>((spelling - 1) << 2 | extra)] = True
+            spelling = stream.next_words[spelling - 1]
+    return 0
+
+
+cdef int chain_spellings(Stream stream) except -1:
+    """Link each term's spellings into a list. A link is a spelling's number plus 1, and 0 ends it."""
+    cdef uint32_t[::1] firsts = np.zeros(stream.term_count + 1, np.uint32)
+    cdef uint32_t[::1] nexts = np.empty(stream.order.word_count, np.uint32)
+    cdef uint32_t spelling, term
+    for spelling in range(stream.order.word_count):
+        term = stream.order.word_terms[spelling]
+        nexts[spelling], firsts[term] = firsts[term], spelling + 1
+    stream.next_words, stream.first_words = nexts, firsts
+    return 0
+
+
+cdef inline bint is_followed(const Scan* scan, size_t at) noexcept nogil:
+    """Whether the bytes at `at` read as the anchor, and the phrase's next word may come after it."""
+    cdef const Order* order = scan.order
+    cdef uint32_t word = next_word(order, &at)
+    if not contains(scan.words[scan.anchor].terms, order.word_terms[word]):
+        return False
+    if order.word_spans[word]:
+        return True
+    while at < order.size:  # past any wholes, to their first part
+        word = next_word(order, &at)
+        if contains(scan.words[scan.anchor + 1].terms, order.word_terms[word]):
+            return True
+        if not order.word_spans[word]:
+            break
+    return False
+
+
+cdef bint may_follow(const Scan* scan, uint32_t first, uint32_t end) noexcept nogil:
+    """A quick test that some chunks could hold the phrase: looking at bytes spares decoding them."""
+    cdef const uint8_t* stream = scan.order.stream
+    cdef size_t at = scan.order.chunk_offsets[first], stop = scan.order.chunk_offsets[end], index
+    cdef uint64_t starts
+    if scan.anchor < 0:
+        return True
+    while at < stop:
+        starts = 0
+        for index in range(min(stop - at, <size_t>64)):
+            starts |= <uint64_t>scan.anchor_bytes[stream[at + index]] << index
+        while starts:
+            if is_followed(scan, at + __builtin_ctzll(starts)):
+                return True
+            starts &= starts - 1
+        at += 64
+    return False
 
 
 cdef int read_chunks(Scan* scan, uint32_t first, uint32_t end) except -1 nogil:
@@ -166,7 +235,7 @@ cdef int find_phrase(Scan* scan, uint32_t doc, int slop, size_t wanted) except -
     cdef uint32_t first = order.doc_chunks[doc], end = order.doc_chunks[doc + 1], low, high
     scan.count = 0
     if end - first <= SHORT:
-        return read_phrases(scan, first, end, slop)
+        return read_phrases(scan, first, end, slop) if may_follow(scan, first, end) else 0
 
     cdef const Word* rarest = scan.words[0]
     cdef size_t index, phrases = 0, margin = 16 * (scan.word_count + max(slop, 0))
@@ -174,6 +243,10 @@ cdef int find_phrase(Scan* scan, uint32_t doc, int slop, size_t wanted) except -
     for index in range(<size_t>scan.word_count):
         if chunk_postings(scan.words[index]) < chunk_postings(rarest):
             rarest = scan.words[index]
+    cdef const Word* anchor = scan.words[max(scan.anchor, 0)]
+    cdef bint is_anchor = scan.anchor >= 0 and chunk_postings(anchor) <= 4 * chunk_postings(rarest)
+    if is_anchor:
+        rarest = anchor
     for index in range(rarest.chunk_cursor_count):
         cursor = rarest.chunk_cursors[index]
         seek(&cursor, first)
@@ -183,7 +256,8 @@ cdef int find_phrase(Scan* scan, uint32_t doc, int slop, size_t wanted) except -
                 low -= 1
             while high < end and order.chunk_offsets[high] - order.chunk_offsets[cursor.doc + 1] < margin:
                 high += 1
-            phrases += read_phrases(scan, low, high, slop)
+            if may_follow(scan, cursor.doc, cursor.doc + 1) if is_anchor else may_follow(scan, low, high):
+                phrases += read_phrases(scan, low, high, slop)
             step(&cursor)
     return phrases
 
@@ -280,9 +354,10 @@ cdef class Stream:
             raise DamagedIndexError(name, "its word order is malformed")
         self.arrays = stream, chunk_offsets, chunk_fields, chunk_characters, doc_chunks, word_terms, word_spans
         self.doc_count, self.term_count = doc_count, term_count
+        self.first_words = self.next_words = None
         self.order = Order(
             &stream[0], &chunk_offsets[0], &chunk_fields[0], &chunk_characters[0], &doc_chunks[0],
-            &word_terms[0], &word_spans[0], words,
+            &word_terms[0], &word_spans[0], words, len(stream) - 4,
         )
 
     def occurrences(

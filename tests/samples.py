@@ -1,0 +1,63 @@
+"""Small files of the binary formats, made on the spot."""
+
+import io
+
+import docx
+import openpyxl
+
+
+def pdf(*pages, title=None, encrypted=False):
+    """Each page is a list of lines."""
+    kids = " ".join(f"{5 + 2 * number} 0 R" for number in range(len(pages)))
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
+        f"<< /Title ({title or ''}) /CreationDate (D:20240331120000) >>",
+    ]
+    for lines in pages:
+        content = (
+            "BT /F 12 Tf 72 720 Td 14 TL " + " ".join(f"({line}) Tj T*" for line in lines) + " ET"
+        )
+        objects.append(
+            f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents "
+            f"{len(objects) + 2} 0 R "
+            "/Resources << /Font << /F 3 0 R >> >> >>"
+        )
+        objects.append(f"<< /Length {len(content)} >>\nstream\n{content}\nendstream")
+    body, offsets = "%PDF-1.4\n", []
+    for number, one in enumerate(objects, 1):
+        offsets.append(f"{len(body):010} 00000 n \n")
+        body += f"{number} 0 obj\n{one}\nendobj\n"
+    lock = (
+        f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O ({'o' * 32}) /U ({'u' * 32}) "
+        f">> /ID [(a) (a)]"
+    )
+    return (
+        f"{body}xref\n0 {len(objects) + 1}\n0000000000 65535 f \n{''.join(offsets)}trailer\n"
+        f"<< /Size {len(objects) + 1} /Root 1 0 R /Info 4 0 R {lock * encrypted} >>\n"
+        f"startxref\n{len(body)}\n%%EOF\n"
+    ).encode()
+
+
+def word():
+    document = docx.Document()
+    document.add_heading("Site survey", 0)
+    document.add_paragraph("The roof faces ").add_run("south").bold = True
+    document.add_heading("Costs", 1)
+    for cell, text in zip(document.add_table(1, 2).rows[0].cells, ("inverter", "900"), strict=True):
+        cell.text = text
+    document.save(out := io.BytesIO())
+    return out.getvalue()
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name == "hidden" else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(out := io.BytesIO())
+    return out.getvalue()

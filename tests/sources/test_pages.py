@@ -1,0 +1,144 @@
+import pytest
+import samples
+
+import findry
+
+HTML = """<!doctype html><title>Solar  guide</title>
+<meta property="article:published_time" content="2024-03-31">
+<script>tracker()</script><style>p {}</style>
+<nav><a href="other.html">Menu</a></nav><div class="sidebar">Adverts</div>
+<section id="roofs"><span id="old"></span><h1>Roofs<a class="headerlink" href="#roofs">¶</a></h1>
+<p>Face <strong>due south</strong>.</p><p>Sec<i>ond</i></p><table><tr><td>a<td>b</table></section>
+<dl><dt id="sun.angle">sun.angle(<em>day</em>)<dd>Degrees<p hidden>secret</dl>
+<pre>x = 1\n  y</pre><footer>Copyright</footer>"""
+
+
+def headings(document):
+    """Each section's heading and anchor, with the first word at its start."""
+    return [
+        (one.get("heading"), one.get("anchor"), document["text"][one["start"] :].split()[0])
+        for one in document["sections"]
+    ]
+
+
+def test_html_gives_its_main_content_with_sections(read):
+    (page,) = read("guide.html", HTML)
+    assert (
+        page["text"]
+        == "Roofs\n\nFace due south.\n\nSecond\n\na b\n\nsun.angle(day)\n\nDegrees\n\nx = 1\n  y"
+    )
+    assert (page["title"], page["date"], page["emphasis"]) == (
+        "Solar guide",
+        "2024-03-31",
+        ["due south", "day"],
+    )
+    assert headings(page) == [
+        ("Roofs", "roofs", "Roofs"),
+        ("sun.angle", "sun.angle", "sun.angle(day)"),
+    ]
+
+
+def test_html_that_marks_its_main_content_is_believed(read):
+    assert read("a.html", "<p>banner</p><main><aside>note</aside></main>")[0]["text"] == "note"
+
+
+def test_html_may_nest_deeper_than_python_can(read):
+    assert read("deep.html", "<span>" * 5000 + "bottom")[0]["text"] == "bottom"
+
+
+def test_markdown_gives_front_matter_headings_and_plain_text(read):
+    (page,) = read(
+        "notes.md",
+        "---\nTitle: Notes: part 2\nlang: no\ncode: 007\ntags: [a, b]\ndate: March "
+        "3, 2024\nid: x\n---\n"(
+            "# Set up\nRun **make** and see [the docs](http://x.org).\n```\n# no "
+            "heading\n```\n## Set up\n"
+        ),
+    )
+    assert page["text"] == "Set up\n\nRun make and see the docs.\n\n# no heading\n\nSet up"
+    assert [page[name] for name in ("id", "title", "lang", "code", "tags", "date")] == [
+        *("notes.md", "Notes: part 2", "no", "007", ["a", "b"], "2024-03-03")
+    ]
+    assert headings(page) == [("Set up", "set-up", "Set"), ("Set up", "set-up-1", "Set")]
+
+
+@pytest.mark.parametrize("front_matter", ["access: [board", "a: &a [1]\nb: *a"])
+def test_front_matter_that_cannot_be_read_is_never_passed_over(read, front_matter):
+    with pytest.raises(findry.SourceError, match="front matter"):
+        read("a.md", f"---\n{front_matter}\n---\nSalaries")
+
+
+def test_restructured_text_has_headings(read):
+    (page,) = read(
+        "a.rst",
+        "=====\nGuide\n=====\n\nIntro.\n\nThe ``run`` call\n----------------\n\nBody\nmore\n---\n",
+    )
+    assert page["title"] == "Guide"
+    assert headings(page) == [("Guide", "guide", "Guide"), ("The run call", "the-run-call", "The")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.html"])
+def test_the_encoding_and_line_ends_make_no_difference(read, name, encoding):
+    text = "Plain words.\n" * 9000 + "\nThe café’s “crème brûlée” costs 5 €.\n"
+    (page,) = read(name, text.replace("\n", "\r\n").encode(encoding))
+    assert page == read(name, text)[0]
+    assert page["text"].endswith("café’s “crème brûlée” costs 5 €.")
+
+
+def test_a_hit_in_a_pdf_names_its_page_and_broken_words_are_whole(make, folder):
+    folder.write(
+        "a b.pdf", samples.pdf(["Front page"], ["The photo-", "voltaic cell"], title="Cells")
+    )
+    index = make()
+    index.sync(folder, base_url="https://example.org/papers/")
+    (hit,) = index.search("photovoltaic", typos="off")
+    assert (hit.snippet.section.page, hit.url) == (2, "https://example.org/papers/a%20b.pdf#page=2")
+    assert (hit.document["title"], hit.document["date"]) == ("Cells", "2024-03-31")
+
+
+def test_word_gives_headings_and_tables_in_order(read):
+    (page,) = read("survey.docx", samples.word())
+    assert page["text"] == "Site survey\n\nThe roof faces south\n\nCosts\n\ninverter\n900"
+    assert (page["title"], headings(page)[1][0]) == ("Site survey", "Costs")
+
+
+MAIL = """From: Ada <ada@example.org>
+To: bob@example.org, eve@example.org
+Subject: =?utf-8?q?Caf=C3=A9_plans?=
+Date: Sun, 31 Mar 2024 10:00:00 +0200
+Content-Type: multipart/mixed; boundary=B
+
+--B
+Content-Type: text/html; charset=iso-8859-1
+Content-Transfer-Encoding: quoted-printable
+
+<p>Cr=E8me</p><p>today</p>
+--B
+Content-Disposition: attachment; filename=menu.bin
+
+AAAA
+--B--
+"""
+
+
+def test_a_message_gives_its_subject_people_and_body(read):
+    (mail,) = read("a.eml", MAIL)
+    assert (mail["title"], mail["text"], mail["date"]) == (
+        "Café plans",
+        "Crème\n\ntoday",
+        "2024-03-31T10:00:00+02:00",
+    )
+    assert (mail["from"], len(mail["to"]), mail["attachments"]) == (
+        ["Ada <ada@example.org>"],
+        2,
+        ["menu.bin"],
+    )
+
+
+def test_a_mailbox_gives_each_message(read):
+    separator = "From ada Sun Mar 31 10:00:00 2024\n"
+    mails = read(
+        "inbox.mbox", f"{separator}{MAIL}\n{separator}Subject: Two\n\n>From here\nFrom there\n"
+    )
+    assert [mail["text"] for mail in mails] == ["Crème\n\ntoday", "From here\nFrom there"]

@@ -1,0 +1,178 @@
+import datetime
+import gzip
+import io
+import json
+import zipfile
+
+import pytest
+import samples
+
+import findry
+
+CLEAN = 'id,title,price,date\n007,Crème brûlée,1250.5,2024-03-31\n17,"Tea, green",3,2024-04-02\n'
+EXPECTED = [
+    {"id": "007", "title": "Crème brûlée", "price": 1250.5, "date": "2024-03-31"},
+    {"id": "17", "title": "Tea, green", "price": 3, "date": "2024-04-02"},
+]
+LINES = "".join(json.dumps(one, ensure_ascii=False) + "\n" for one in EXPECTED)
+SHEET = [
+    ["Price list"],
+    [],
+    ["ID", "Title", "Price", "Date"],
+    ["007", "Crème brûlée", 1250.5, datetime.datetime(2024, 3, 31)],
+    [17, "Tea, green", 3, datetime.date(2024, 4, 2)],
+]
+FILES = {
+    "clean.csv": CLEAN,
+    "bom.csv": CLEAN.encode("utf-8-sig"),
+    "utf16.csv": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "cp1252.csv": CLEAN.encode("cp1252"),
+    "titled.csv": "Price list,,,\nPrinted today\n\n" + CLEAN.replace("\n17", "\n,,,\n\n17"),
+    "padded.csv": CLEAN.replace("id,title,price,date", " ID , Name ,PRICE, Created At"),
+    "german.csv": (
+        "id;title;price;date\n007;Crème brûlée;1.250,50;31.03.2024\n17;Tea, green;3;02.04.2024"
+    ),
+    "declared.csv": (
+        "sep=|\nid|title|price|date\n007|Crème brûlée|1,250.50|3/31/24\n17|Tea, green|3|4/2/24"
+    ),
+    "named.tsv": (
+        "id\ttitle\tprice\tdate\n007\tCrème brûlée\t$1250.5\t31 Mar 2024\n17\tTea, "
+        "green\t3\tApril 2, 2024"
+    ),
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "book.xlsx": samples.workbook(prices=SHEET, hidden=[["id"], ["secret"]]),
+    "lines.jsonl": "\n" + LINES.replace("\n", "\r\n\r\n"),
+    "lines.json": LINES.encode("utf-16"),
+    "lines.jsonl.gz": gzip.compress(LINES.encode()),
+    "cased.jsonl": LINES.replace('"id"', '"ID"')
+    .replace("2024-03-31", "31/03/2024")
+    .replace("2024-04-02", "02/04/2024"),
+    "array.json": json.dumps(EXPECTED, indent=2),
+    "wrapped.json": json.dumps({"count": 2, "items": EXPECTED}),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_as_people_save_it_gives_the_same_documents(read, name):
+    assert read(name, FILES[name]) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "option", "expected"),
+    [
+        (
+            "id,x\n1,03/04/2024\n2,05/06/2024",
+            'line 2: "03/04/2024" in column "x"',
+            {"date_order": "mdy"},
+            "2024-03-04",
+        ),
+        ("id;x\n1;1.250\n2;3", 'line 2: "1.250" in column "x"', {"decimal": ","}, 1250),
+        ('id,x\n1,"1,250"\n2,3', 'line 2: "1,250" in column "x"', {"decimal": ","}, 1.25),
+    ],
+)
+def test_an_ambiguous_column_is_named_and_an_option_settles_it(
+    read, content, message, option, expected
+):
+    with pytest.raises(findry.SourceError, match=f"a.csv, {message} could"):
+        read("a.csv", content)
+    assert read("a.csv", content, **option)[0]["x"] == expected
+
+
+def test_codes_stay_text_and_a_clear_column_settles_another(read):
+    first, _ = read(
+        "a.csv", "zip,due,paid,n,ok\n01234,03/04/2024,31/12/2024,n/a,TRUE\n54321,,,5,false"
+    )
+    assert first | {"id": ""} == {
+        "id": "",
+        "zip": "01234",
+        "due": "2024-04-03",
+        "paid": "2024-12-31",
+        "n": "n/a",
+        "ok": True,
+    }
+
+
+def test_a_quote_in_a_tab_separated_file_may_be_only_a_quote(read):
+    assert [one["text"] for one in read("a.tsv", 'id\ttext\n1\t"Open\n2\t5" nail')] == [
+        '"Open',
+        '5" nail',
+    ]
+
+
+def test_columns_can_be_named_by_option(read):
+    (row,) = read(
+        "a.csv",
+        "id,SKU,Blurb,Stars\n1,k9,Soft,4",
+        id_field="sku",
+        text_field="Blurb",
+        votes_field="stars",
+    )
+    assert row == {"original_id": 1, "id": "k9", "text": "Soft", "votes": 4}
+    with pytest.raises(findry.SourceError, match='Did you mean "sku"'):
+        read("a.csv", "SKU,x\n1,2", id_field="skus")
+
+
+def test_a_record_without_an_id_keeps_the_one_it_is_given_when_rows_move(read):
+    before, after = (
+        read("a.csv", "text,n\nx,1\ny,2\ny,2"),
+        read("a.csv", "n,text\n2,y\n3,z\n1,x\n2,y"),
+    )
+    assert len({one["id"] for one in before}) == 3
+    assert all(one in after for one in before)
+
+
+def test_trec_documents(read):
+    text = (
+        "<DOC>\n<DOCNO> A-1 </DOCNO><HEADLINE>Sun &amp; wind</HEADLINE>\n"
+        "<TEXT><P>Power</P></TEXT></DOC>\n"
+    )
+    assert read("ap890101", text) == [{"id": "A-1", "title": "Sun & wind", "text": "Power"}]
+
+
+def test_a_beir_folder_gives_its_corpus_and_not_its_queries(make, folder):
+    folder.write("corpus.jsonl", '{"_id": "d1", "text": "x", "big": 1208925819614629174706177}')
+    folder.write("queries.jsonl", '{"_id": "q1", "text": "x"}')
+    folder.write("qrels/test.tsv", "query-id\tcorpus-id\tscore\nq1\td1\t1")
+    index = make()
+    index.sync(folder)
+    assert list(index) == [{"_id": "d1", "text": "x", "big": 2**80 + 1}]
+
+
+def zip_bomb():
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/document.xml", bytes(100 * 2**20))
+    return out.getvalue()
+
+
+BAD_FILES = {
+    "syntax.jsonl": ('{"id": 1}\n\n{"id": 2,}', "line 3: it is not valid JSON"),
+    "scalar.jsonl": ('{"id": 1}\n7', "line 2: a record is an object"),
+    "id.jsonl": ('{"id": 1}\n{"id": [2]}', "line 2: an id is a string"),
+    "twice.jsonl": (
+        '{"id": 1}\n{"id": 2}\n{"id": "1"}',
+        'line 3: the id "1" is already used at line 1',
+    ),
+    "deep.jsonl": ('{"id": 1}\n{"x": ' + "[" * 100_000, "line 2: it is nested too deep"),
+    "syntax.json": ('[\n{"id": 1},\n}]', "line 3: it is not valid JSON"),
+    "wide.csv": ("id,text\n1,a\n2,b\n3,c,d", "line 4: it has 3 cells"),
+    "quote.csv": ('id,text\n1,"a\n2,b', "line 2: a quote is never closed"),
+    "mixed.csv": ("id,x\n1,31/01/2024\n2,01/31/2024", "line 3: .* the other way round"),
+    "cut.jsonl.gz": (gzip.compress(LINES.encode())[:-20], "cut short"),
+    "bomb.jsonl.gz": (lambda: gzip.compress(b" " * 2**24) * 200, "over 200 times its size"),
+    "bomb.docx": (zip_bomb, "over 200 times its size"),
+    "locked.xlsx": (b"\xd0\xcf\x11\xe0" + bytes(100), "encrypted"),
+    "locked.pdf": (samples.pdf(["x"], encrypted=True), "encrypted"),
+    "cut.pdf": (samples.pdf(["x"])[:200], "cut short"),
+    "scan.pdf": (samples.pdf([]), "probably a scan"),
+    "cut.trec": ("<DOC><DOCNO>1</DOCNO>", "line 1: this <DOC> is never closed"),
+    "photo.jpg": (b"\xff\xd8", "doesn't read this type"),
+}
+
+
+@pytest.mark.parametrize("name", BAD_FILES)
+def test_a_bad_file_is_named_with_its_fault_and_changes_nothing(make, folder, name):
+    content, message = BAD_FILES[name]
+    index = make("old")
+    with pytest.raises(findry.FindryError, match=f"{name}.*{message}"):
+        index.sync(folder.write(name, content() if callable(content) else content))
+    assert (len(index), index.sources()) == (1, [])
