@@ -49,11 +49,9 @@ def test_html_may_nest_deeper_than_python_can(read):
 def test_markdown_gives_front_matter_headings_and_plain_text(read):
     (page,) = read(
         "notes.md",
-        "---\nTitle: Notes: part 2\nlang: no\ncode: 007\ntags: [a, b]\ndate: March "
-        "3, 2024\nid: x\n---\n"(
-            "# Set up\nRun **make** and see [the docs](http://x.org).\n```\n# no "
-            "heading\n```\n## Set up\n"
-        ),
+        "---\nTitle: Notes: part 2\nlang: no\ncode: 007\ntags: [a, b]\ndate: March 3, 2024\n"
+        "id: x\n---\n# Set up\nRun **make** and see [the docs](http://x.org).\n"
+        "```\n# no heading\n```\n## Set up\n",
     )
     assert page["text"] == "Set up\n\nRun make and see the docs.\n\n# no heading\n\nSet up"
     assert [page[name] for name in ("id", "title", "lang", "code", "tags", "date")] == [
