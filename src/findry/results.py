@@ -47,6 +47,12 @@ class Hit(Placed):
         return self._url_of(self.snippet.section)
 
     @property
+    def label(self) -> str | None:
+        """The score in words, such as "very high", under the `fuzzy` pipeline."""
+        label = self._search.ranking.label
+        return label(self.score) if label else None
+
+    @property
     def duplicates(self) -> list[str]:
         """The ids of the document's near-duplicates."""
         snapshot = self._search.snapshot

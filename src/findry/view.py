@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+import numpy as np
+
+from findry.arrays import Integers
 from findry.backends.snapshot import Snapshot, SortKey
 from findry.document import Document, checked_id
 from findry.errors import DocumentError, QueryError, UsageError
 from findry.query.fields import Kind, known_field
-from findry.query.parser import parse, parse_filter
+from findry.query.parser import parse, parse_filter, parse_fuzzy
 from findry.query.tree import EVERYTHING
 from findry.ranking.pipeline import Pipeline, PipelineSource
-from findry.ranking.search import Search
+from findry.ranking.search import NO_RANKING, Search
 from findry.results import Passage, Results
 from findry.settings import Settings, check_typos
 from findry.suggestions import completions
@@ -40,19 +43,28 @@ class View:
         facets: Iterable[str] | None = None,
         sort: str | Iterable[str] | None = None,
         typos: str | None = None,
+        relevant: Iterable[str | int] | None = None,
     ) -> Results:
         """Find documents. docs/queries.md describes queries, filters, facets and sorting.
 
         `pipeline` is a preset's name, a TOML file or a `Pipeline`. `syntax=False` reads the query
         as plain words. `typos` is a level of typo tolerance, in place of the index's own.
+        `relevant` are the ids of good results, whose words are then searched for too.
         """
         if not isinstance(query, str):
             raise UsageError(f"A query is a string, not {query!r:.60}.")
         start = _count("offset", offset)
         end = start + _count("limit", limit)
         snapshot, settings = self._snapshot(), self._settings
-        ranker = Pipeline.load("default" if pipeline is None else pipeline)
-        tree = parse(query, snapshot, syntax)
+        marked = NO_RANKING.docs if relevant is None else _marked(snapshot, relevant)
+        if pipeline is None:
+            pipeline = "rm3" if len(marked) else "default"
+        ranker = Pipeline.load(pipeline)
+        tree = (
+            parse_fuzzy(query, snapshot)
+            if syntax and ranker.is_fuzzy
+            else parse(query, snapshot, syntax)
+        )
         if filter is not None:
             snapshot = snapshot.filtered(parse_filter(filter, snapshot, query))
         if (filter or facets or sort) and not query.strip():
@@ -62,7 +74,9 @@ class View:
             settings = replace(settings, typos=typos)
         order = () if sort is None else _sort_keys(sort, snapshot)
         fields = () if facets is None else _facet_fields(facets, snapshot)
-        search = ranker.apply(Search(snapshot, tree, settings, max(end, ranker.depth), order))
+        search = ranker.apply(
+            Search(snapshot, tree, settings, max(end, ranker.depth), order, marked)
+        )
         return Results(search, query, start, end, fields)
 
     def search_many(
@@ -134,6 +148,14 @@ def _find(snapshot: Snapshot, id: object) -> int | None:
         return snapshot.find(id if isinstance(id, str) else checked_id(id))
     except DocumentError as error:
         raise UsageError(f"Can't look that up: {error}") from None
+
+
+def _marked(snapshot: Snapshot, ids: Iterable[str | int]) -> Integers:
+    """An id that is unknown, deleted or hidden is passed over."""
+    if isinstance(ids, str) or not isinstance(ids, Iterable):
+        raise UsageError(f"relevant is a list of ids, not {ids!r:.60}.")
+    docs = dict.fromkeys(_find(snapshot, id) for id in ids)
+    return np.array([doc for doc in docs if doc is not None], np.int64)
 
 
 def _count(name: str, value: int, least: int = 0) -> int:

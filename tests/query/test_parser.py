@@ -22,7 +22,7 @@ def shown(query):
         case tree.Not(child):
             return f"!{shown(child)}"
         case tree.Prefer(required, optional):
-            return f"{shown(required)} then {shown(optional)}"
+            return f"{shown(required)} then {shown(optional)}".removesuffix(" then ()")
         case tree.Boost(child, weight):
             return f"{shown(child)}^{weight:g}"
     return f"[{query.field}]"

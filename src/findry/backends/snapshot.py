@@ -1,6 +1,6 @@
 """The `Snapshot` protocol: all that ranking may know about a collection."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from findry.arrays import Array, Floats, Integers
@@ -40,6 +40,31 @@ class SectionCounts(NamedTuple):
     heading_lengths: Array
 
 
+class QueryWords(NamedTuple):
+    """The words of a query that score: one entry each."""
+
+    leaves: list[Leaf]
+    weights: Floats  # as the query gives them
+    doc_freqs: Floats
+
+
+class TermVectors(NamedTuple):
+    """The terms of some documents. Stop words are left out, unless they are all that the query has."""
+
+    query: QueryWords
+    lengths: Floats  # of each document
+    # One entry for each term of each document.
+    rows: Integers  # which of the documents asked about
+    terms: Integers  # numbered from 0, in order of their names
+    counts: Integers
+    title_counts: Integers  # the share of `counts` that is in the title
+    firsts: Integers  # how many words of its text come before it
+    # One entry for each distinct term.
+    doc_freqs: Floats
+    words: Integers  # which query word it is a form of, or -1
+    name_of: Callable[[int], str]
+
+
 class Mark(NamedTuple):
     """A query word in one of a document's texts."""
 
@@ -72,6 +97,24 @@ class Snapshot(Catalogue, Protocol):
         """The first matches and their scores: by `order`, then by score, then by id."""
 
     def explain(self, query: Query, weighting: Weighting, doc: int) -> Explanation: ...
+
+    def best(
+        self, docs: Integers, scores: Floats, depth: int, order: Sequence[SortKey] = ()
+    ) -> tuple[Integers, Floats]:
+        """The first of some documents that a stage has scored, in the order of `top`."""
+
+    def matches(self, query: Query) -> Integers: ...
+
+    def within(self, docs: Integers) -> "Snapshot":
+        """The same snapshot, in which only these of the documents can still match."""
+
+    def term_vectors(self, query: Query, docs: Integers) -> TermVectors: ...
+
+    def numbers(self, field: str, docs: Integers | None = None, are_dates: bool = False) -> Floats:
+        """Each document's highest value, or NaN. With no `docs`, that of every visible one.
+
+        A date is in days since 1970.
+        """
 
     def count(self, query: Query) -> int: ...
 

@@ -12,6 +12,8 @@ class Operator(Enum):
     NOT = "NOT"
     MUST = "+"
     MUST_NOT = "-"
+    VERY = "VERY"
+    SOMEWHAT = "SOMEWHAT"
 
 
 class Operand(NamedTuple):
@@ -19,7 +21,7 @@ class Operand(NamedTuple):
     field: str | None = None
     is_quoted: bool = False
     tilde: str | None = None  # the digits after ~, which may be none at all
-    weight: float = 1.0
+    weight: float | str = 1.0  # or a label
 
 
 class Open(NamedTuple):
@@ -27,13 +29,13 @@ class Open(NamedTuple):
 
 
 class Close(NamedTuple):
-    weight: float
+    weight: float | str
 
 
 Token: TypeAlias = Operator | Operand | Open | Close | str  # a str is an operand that is only text
 
 _QUOTES = '"“”„«»＂'
-_WEIGHT = r"(?:\^(?P<weight>[0-9]{1,9}(?:\.[0-9]{1,9})?|\.[0-9]{1,9}))?"
+_WEIGHT = r"(?:\^(?P<weight>[0-9]{1,9}(?:\.[0-9]{1,9})?|\.[0-9]{1,9}|\0[^\0]{0,40}\0))?"
 _TILDE = r"(?:~(?P<tilde>[0-9]{0,9}))?"
 _SYNTAX = re.compile(f"[{_QUOTES}():^~+-]")
 _START = re.compile(
@@ -44,6 +46,8 @@ _PHRASE = re.compile(f"[{_QUOTES}](?P<text>[^{_QUOTES}]*)[{_QUOTES}]{_TILDE}{_WE
 _PIECE = re.compile(r'[\[{]\S{1,99} TO \S{1,99}?[\]}]|[<>]=?"[^"]{1,99}"|(?:AND|OR|NOT)(?=\()|\S+')
 _SUFFIXES = re.compile(f"{_TILDE}{_WEIGHT}$")
 _CLOSE = re.compile(rf"\){_WEIGHT}")
+_LABEL = re.compile(rf"(?<=\S)\^([^\W\d_]{{1,20}}\b|[{_QUOTES}][\w ]{{1,20}}[{_QUOTES}])")
+_HEDGED_GROUP = re.compile(r"\b(VERY|SOMEWHAT)(?=\()")
 _BRACKET = re.compile("[()]")
 _KEYWORDS: dict[str, Token] = {name: Operator(name) for name in ("AND", "OR", "NOT")}
 
@@ -62,6 +66,16 @@ _COMMAND_LINE = re.compile(
 _FLAG = re.compile(r"(?:\w{1,2}|[0-9][0-9.,]*)(?![\w*?:+#-])|\w+=", re.ASCII)
 # 404 NOT FOUND and NOT NULL are messages, not negations.
 _SHOUTED = re.compile(r"(?:FOUND|NULL|EXISTS?|SET|VALID|READY|OK|IN|[A-Z]{2,}(?:ED|ABLE|ING))\W*")
+
+
+def fuzzy_tokens_of(text: str, is_field: Callable[[str], bool]) -> list[Token]:
+    """With hedges, and weights that are labels. A label is fenced so that it scans as one piece."""
+    text = _LABEL.sub(
+        lambda found: "^\0" + "_".join(found[1].strip(_QUOTES).split()) + "\0",
+        text.replace("\0", " "),
+    )
+    tokens = tokens_of(_HEDGED_GROUP.sub(r"\1 ", text), is_field, has_flags=True)
+    return [Operator(one) if one in ("VERY", "SOMEWHAT") else one for one in tokens]
 
 
 def tokens_of(text: str, is_field: Callable[[str], bool], has_flags: bool) -> list[Token]:
@@ -126,7 +140,7 @@ def _piece(text: str, at: int, depth: int) -> str:
 
 
 def _operand(piece: str, field: str | None, is_signed: bool) -> Token:
-    suffixes = _SUFFIXES.search(piece, max(len(piece) - 32, 1)) if piece.strip("^~") else None
+    suffixes = _SUFFIXES.search(piece, max(len(piece) - 44, 1)) if piece.strip("^~") else None
     if suffixes and suffixes[0]:
         return Operand(
             piece[: suffixes.start()], field, False, suffixes["tilde"], _weight(suffixes)
@@ -136,5 +150,6 @@ def _operand(piece: str, field: str | None, is_signed: bool) -> Token:
     return piece if is_signed else _KEYWORDS.get(piece, piece)
 
 
-def _weight(found: re.Match[str]) -> float:
-    return float(found["weight"] or 1)
+def _weight(found: re.Match[str]) -> float | str:
+    weight = found["weight"] or "1"
+    return weight.strip("\0").replace("_", " ") if weight[0] == "\0" else float(weight)

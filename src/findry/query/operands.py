@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from findry.analysis.characters import UNSPACED, kind_of
+from findry.analysis.scalars import number_in, period_in
 from findry.analysis.spelling import fold, spell
 from findry.errors import LimitError, QueryError
 from findry.query import words
@@ -13,6 +14,8 @@ from findry.query.lexer import Operand
 from findry.query.tree import (
     Boost,
     Exists,
+    Graded,
+    Near,
     Query,
     Range,
     Wildcard,
@@ -42,7 +45,11 @@ class Part(NamedTuple):
     role: Role
     loose: Query  # as an optional part, where one word of `solar-powered` is enough
 
-    def boosted(self, weight: float) -> "Part":
+    def boosted(self, weight: float | str) -> "Part":
+        if isinstance(weight, str):
+            return Part(
+                Graded(self.query, "label", weight), self.role, Graded(self.loose, "label", weight)
+            )
         if weight == 1:
             return self
         return Part(Boost(self.query, weight), self.role, Boost(self.loose, weight))
@@ -80,6 +87,23 @@ def search_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part
     if found and not (Kind.DATE in kinds and field != "title"):
         test = any_of([found.query, test])
     return part_of(test, Role.RESTRICTING)
+
+
+def fuzzy_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part | None:
+    """Like `search_part`, but `price:~20000` scores by closeness and `colour:~grey` by spelling."""
+    if operand.field is None or operand.is_quoted or not operand.text.startswith("~"):
+        return search_part(operand, catalogue, query_text)
+    (field, kinds), text = catalogue.field(operand.field), operand.text[1:]
+    number, period = number_in(text), period_in(text)
+    if Kind.DATE in kinds and period:
+        part: Part | None = part_of(
+            Near(field, period[0] + (period[1] - period[0]) / 2), Role.OPTIONAL
+        )
+    elif Kind.NUMBER in kinds and number is not None:
+        part = part_of(Near(field, float(number)), Role.OPTIONAL)
+    else:
+        part = _words_part(Operand(text, field, tilde=""), field)
+    return part and part._replace(role=Role.OPTIONAL).boosted(operand.weight)
 
 
 def filter_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part:

@@ -10,12 +10,30 @@ from typing import Any, TypeAlias
 
 from findry.errors import LimitError, QueryError
 from findry.query.fields import Catalogue
-from findry.query.lexer import Close, Open, Operand, Operator, Token, is_shouted, tokens_of
-from findry.query.operands import Part, Role, filter_part, part_of, search_part, text_part
+from findry.query.lexer import (
+    Close,
+    Open,
+    Operand,
+    Operator,
+    Token,
+    fuzzy_tokens_of,
+    is_shouted,
+    tokens_of,
+)
+from findry.query.operands import (
+    Part,
+    Role,
+    filter_part,
+    fuzzy_part,
+    part_of,
+    search_part,
+    text_part,
+)
 from findry.query.tree import (
     EVERYTHING,
     NOTHING,
     And,
+    Graded,
     Not,
     Or,
     Phrase,
@@ -30,6 +48,7 @@ from findry.query.words import plain_words
 
 LONGEST_QUERY = 32_768
 DEEPEST = 50
+MOST_HEDGES = 4
 MOST_COSTLY_WORDS = 32  # wildcards and word~, each of which searches the vocabulary
 
 # The commonest queries, for which the full parser would take longer than the search.
@@ -37,7 +56,7 @@ _SIMPLE = re.compile(
     r'(?P<any>[a-z ]*+)|(?P<all>[a-z]++(?: AND [a-z]++)++)|(?P<row>"[a-z][a-z ]*+")'
 )
 
-AND, OR, NOT, MUST, MUST_NOT = Operator
+AND, OR, NOT, MUST, MUST_NOT, VERY, SOMEWHAT = Operator
 _Item: TypeAlias = Part | Operator | Open | Close | None
 
 
@@ -53,12 +72,23 @@ def parse(text: str, catalogue: Catalogue, syntax: bool = True) -> Query:
         return And(words) if simple.lastgroup == "all" else Phrase(words)  # type: ignore[arg-type]
     if text.strip() == "*":
         return EVERYTHING
+    text = text.replace("\0", " ")  # which the lexer keeps for its own use
     tokens = tokens_of(text, lambda name: bool(catalogue.field(name)[1]), has_flags=True)
     if text.isupper() and any(type(a) is type(b) is str for a, b in pairwise(tokens)):
         # In a sentence that is all in capitals, AND is only a word.
         tokens = tokens_of(text.lower(), lambda name: False, has_flags=True)
     items = _items(tokens, lambda operand: search_part(operand, catalogue, text), is_strict=False)
     return _Parser(items, is_strict=False).query()
+
+
+def parse_fuzzy(text: str, catalogue: Catalogue) -> Query:
+    """A query for the fuzzy model, with hedges, labels, soft fields and a soft NOT."""
+    _check_length(text, "query")
+    if text.strip() == "*":
+        return EVERYTHING
+    tokens = fuzzy_tokens_of(text, lambda name: bool(catalogue.field(name)[1]))
+    items = _items(tokens, lambda operand: fuzzy_part(operand, catalogue, text), is_strict=False)
+    return _Parser(items, is_strict=False, is_fuzzy=True).query()
 
 
 def parse_filter(given: str | Mapping[Any, object], catalogue: Catalogue, query: str = "") -> Query:
@@ -68,7 +98,7 @@ def parse_filter(given: str | Mapping[Any, object], catalogue: Catalogue, query:
     if not isinstance(given, str):
         raise QueryError(f"A filter is a string or a dict, not a {type(given).__name__}.")
     _check_length(given, "filter")
-    tokens = tokens_of(given, lambda name: True, has_flags=False)
+    tokens = tokens_of(given.replace("\0", " "), lambda name: True, has_flags=False)
     items = _items(tokens, lambda operand: filter_part(operand, catalogue, query), is_strict=True)
     return _Parser(items, is_strict=True).query() if items else EVERYTHING
 
@@ -124,10 +154,11 @@ def _items(
 class _Parser:
     """Recursive descent. Each rule gives None where there is nothing to search for."""
 
-    def __init__(self, items: list[_Item], is_strict: bool) -> None:
+    def __init__(self, items: list[_Item], is_strict: bool, is_fuzzy: bool = False) -> None:
         self._items = [*items, None, None, None]
         self._at = 0
         self._is_strict = is_strict
+        self._is_fuzzy = is_fuzzy
 
     def query(self) -> Query:
         part = self._sequence()
@@ -165,18 +196,22 @@ class _Parser:
         if type(item) is Part:
             self._at += 1
             return item
-        negations = musts = 0
-        while item in (NOT, MUST, MUST_NOT) and self._operand_follows():
-            musts += item is MUST
-            negations += item is not MUST
+        prefixes = []
+        while item in (NOT, MUST, MUST_NOT, VERY, SOMEWHAT) and self._operand_follows():
+            prefixes.append(item)
             self._at += 1
             item = self._items[self._at]
         part = self._primary()
-        if part and negations % 2:
+        if part and self._is_fuzzy:
+            part = _graded(part, [one for one in prefixes if one not in (MUST, MUST_NOT)])
+            prefixes = [one for one in prefixes if one in (MUST, MUST_NOT)]
+        if not part or not prefixes:
+            return part
+        if (len(prefixes) - prefixes.count(MUST)) % 2:
             return part_of(Not(part.query), Role.RESTRICTING)
-        if part and (musts or negations):
-            return part_of(part.query, max(part.role, Role.REQUIRED))
-        return part
+        if part.role is Role.OPTIONAL:  # marked, so that no expansion takes it for optional
+            return part_of(Prefer(part.query, NOTHING), Role.REQUIRED)
+        return part_of(part.query, part.role)
 
     def _primary(self) -> Part | None:
         item = self._items[self._at]
@@ -198,6 +233,16 @@ class _Parser:
     def _operand_follows(self) -> bool:
         item = self._items[self._at + 1]
         return not (item is None or item is AND or item is OR or type(item) is Close)
+
+
+def _graded(part: Part, prefixes: list[Any]) -> Part:
+    if len(prefixes) > MOST_HEDGES:
+        raise LimitError(f"A word can have at most {MOST_HEDGES} hedges and NOTs before it.")
+    for prefix in reversed(prefixes):
+        part = part_of(
+            Graded(part.query, prefix.value), Role.RESTRICTING if prefix is NOT else part.role
+        )
+    return part
 
 
 def _joined(join: type[And] | type[Or], found: list[Part | None]) -> Part | None:

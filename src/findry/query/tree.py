@@ -7,7 +7,7 @@ wherever they stand in the tree, except under `Not`.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from findry.document import Value
 
@@ -24,6 +24,20 @@ class Word(NamedTuple):
     field: str | None = None
     edits: int = 0
 
+    def __str__(self) -> str:
+        return self.spelling
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """One term of the index, such as `solar/en`, which feedback has added to a query."""
+
+    name: str
+    field: None = None
+
+    def __str__(self) -> str:
+        return self.name.partition("/")[0]
+
 
 @dataclass(frozen=True, slots=True)
 class Wildcard:
@@ -31,6 +45,9 @@ class Wildcard:
 
     pattern: str
     field: str | None = None
+
+    def __str__(self) -> str:
+        return self.pattern
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,9 +116,26 @@ class Exists:
     field: str
 
 
-Leaf: TypeAlias = Word | Wildcard
+@dataclass(frozen=True, slots=True)
+class Graded:
+    """A hedge, a soft NOT, or a weight from a scale. Only the fuzzy model's queries have these."""
+
+    child: "Query"
+    kind: Literal["VERY", "SOMEWHAT", "NOT", "label"]
+    label: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Near:
+    """A number or a moment that a field should be close to. This too is only for the fuzzy model."""
+
+    field: str
+    value: float | datetime
+
+
+Leaf: TypeAlias = Word | Wildcard | Term
 Test: TypeAlias = Equals | Range | Exists
-Query: TypeAlias = Leaf | Test | Phrase | And | Or | Not | Prefer | Boost
+Query: TypeAlias = Leaf | Test | Phrase | And | Or | Not | Prefer | Boost | Graded | Near
 
 EVERYTHING = And(())
 NOTHING = Or(())
@@ -124,7 +158,7 @@ def all_of(queries: Iterable[Query]) -> Query:
 def scored_parts(query: Query, weight: float = 1.0) -> Iterator[tuple[Leaf | Phrase, float]]:
     """The words, wildcards and phrases that add to a score, in order, with their weights."""
     match query:
-        case Word() | Wildcard() | Phrase():
+        case Word() | Wildcard() | Term() | Phrase():
             yield query, weight
         case And(children) | Or(children):
             for child in children:
@@ -132,6 +166,8 @@ def scored_parts(query: Query, weight: float = 1.0) -> Iterator[tuple[Leaf | Phr
         case Prefer(required, optional):
             yield from scored_parts(required, weight)
             yield from scored_parts(optional, weight)
+        case Graded(child, kind, _) if kind != "NOT":
+            yield from scored_parts(child, weight)
         case Boost(child, factor):
             yield from scored_parts(child, min(weight * factor, HEAVIEST))
 
@@ -158,4 +194,31 @@ def replace_words(query: Query, replacement: Callable[[Word], Query]) -> Query:
             )
         case Boost(child, weight):
             return Boost(replace_words(child, replacement), weight)
+        case Graded(child, kind, label) if kind != "NOT":
+            return Graded(replace_words(child, replacement), kind, label)
     return query
+
+
+def broadened(query: Query, extra: Query) -> Query:
+    """Let `extra` stand in for the query's optional words. All that it requires still holds."""
+    if _is_optional(query):
+        return any_of([query, extra])
+    if isinstance(query, And):
+        searched = [one for one in query.children if not _only_restricts(one)]
+        if len(searched) == 1 and _is_optional(searched[0]):
+            others = [one for one in query.children if one is not searched[0]]
+            return And((any_of([searched[0], extra]), *others))
+    return Prefer(query, extra)
+
+
+def _is_optional(query: Query) -> bool:
+    if isinstance(query, Boost):
+        return _is_optional(query.child)
+    if isinstance(query, Or):  # a phrase here is one reading of a compound
+        words = [one for one in query.children if not isinstance(one, Phrase)]
+        return bool(words) and all(map(_is_optional, words))
+    return isinstance(query, Word | Wildcard | Term) and query.field is None
+
+
+def _only_restricts(query: Query) -> bool:
+    return all(leaf.field for leaf in scored_leaves(query))

@@ -21,6 +21,7 @@ class Pipeline:
     stages: tuple[Stage, ...]
     name: str = field(compare=False)
     depth: int = field(compare=False, repr=False)  # the most documents that any stage reorders
+    is_fuzzy: bool = field(compare=False, repr=False)  # whether its queries may have hedges
 
     def __init__(self, stages: Iterable[Stage], name: str = "custom") -> None:
         stages = tuple(stages)
@@ -31,7 +32,8 @@ class Pipeline:
         if not stages:
             raise UsageError("A pipeline needs a stage that finds documents, such as bm25.")
         depth = max(getattr(stage, "depth", 0) for stage in stages)
-        vars(self).update(stages=stages, name=name, depth=depth)
+        is_fuzzy = any(getattr(stage, "is_fuzzy", False) for stage in stages)
+        vars(self).update(stages=stages, name=name, depth=depth, is_fuzzy=is_fuzzy)
 
     def apply(self, search: Search) -> Search:
         for stage in self.stages:
@@ -91,8 +93,21 @@ def _stage(table: dict[str, Any], number: int) -> Stage:
             f"stage {number} has no known type: {name!r}. {did_you_mean(name, STAGES)}"
         )
     kind = stage_type(name)
+    if name == "fuse" and isinstance(table.get("pipelines"), list):  # files name only presets
+        table["pipelines"] = [_member(one) for one in table["pipelines"]]
     known = [one.name for one in fields(kind)]
     for key in table.keys() - known:
         raise UsageError(f'stage {number} ({name}) has no "{key}". {did_you_mean(key, known)}')
-    stage: Stage = kind(**table)
+    stage: Stage = kind(**{key: _frozen(value) for key, value in table.items()})
     return stage
+
+
+def _member(given: object) -> Pipeline:
+    """Of a fusion: a preset's name, or a list of stages."""
+    return _preset(given) if isinstance(given, str) else Pipeline(stages_from(given))
+
+
+def _frozen(value: object) -> object:
+    if isinstance(value, dict):
+        return tuple((key, _frozen(item)) for key, item in value.items())
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

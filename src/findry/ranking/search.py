@@ -18,6 +18,7 @@ class Ranking(NamedTuple):
     docs: Integers
     scores: Floats
     explain: Callable[[int], Explanation]  # for any of the documents
+    label: Callable[[float], str] | None = None  # a score in words, where the model has some
 
     def with_bonuses(self, bonuses: Mapping[str, Floats]) -> "Ranking":
         """Add to the scores of the first documents, and put those in order again.
@@ -40,7 +41,7 @@ class Ranking(NamedTuple):
                     parts.append(Explanation(extra, description))
             return Explanation(sum(part.value for part in parts), _SUM, tuple(parts))
 
-        return Ranking(docs, scores, explain)
+        return Ranking(docs, scores, explain, self.label)
 
 
 _SUM = "sum of"
@@ -55,6 +56,7 @@ class Search(NamedTuple):
     settings: Settings
     depth: int  # how many documents to find
     order: Sequence[SortKey] = ()  # the caller's own order, which stages leave alone
+    relevant: Integers = NO_RANKING.docs  # documents that the caller marked
     ranking: Ranking = NO_RANKING
 
     def with_query(self, query: Query) -> "Search":

@@ -12,7 +12,7 @@ from findry.analysis.spelling import fold, spell
 from findry.arrays import Array, Bytes, Counts, Mask, offsets_of, run_starts
 from findry.backends.local.kernels import _invert, _postings
 from findry.backends.local.kernels._spellings import index_grams
-from findry.backends.local.kernels._stream import SHORT_CHUNKS
+from findry.backends.local.kernels._stream import SHORT_CHUNKS, STOP_FLAG
 from findry.backends.local.kernels._strings import sort_strings
 from findry.backends.local.sections import SectionsBuilder
 from findry.backends.local.tables import table_arrays
@@ -61,7 +61,8 @@ def invert(
         counting = aside(_invert.count_words, tokens, len(spellings))
         sorting = aside(_spelling_arrays, spellings)
         terms = _terms(spellings, languages, rules)
-        counted = (spans == 0) & ~np.fromiter(map(is_stop, terms), bool, len(terms))
+        spans[np.fromiter(map(is_stop, terms), bool, len(terms))] |= STOP_FLAG
+        counted = spans == 0
 
         # Words are numbered from the commonest down, so that most take one or two bytes.
         by_count = np.argsort(~counting.result(), kind="stable")

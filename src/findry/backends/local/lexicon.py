@@ -10,7 +10,7 @@ from findry.backends.local.visible import Visible
 from findry.backends.local.vocabulary import Vocabulary
 from findry.backends.local.wildcards import wildcard_lists
 from findry.backends.weighting import inverse_doc_freq
-from findry.query.tree import Leaf, Wildcard, Word
+from findry.query.tree import Leaf, Term, Wildcard, Word
 
 _MOST_KEPT = 50_000
 _NEAR_SHARE = 0.5  # of a word's idf, for its near misses when the word itself is there too
@@ -53,6 +53,9 @@ class Lexicon(dict[Leaf, Binding]):
             return Binding(Clause(lists, self._idf(doc_freq)), doc_freq)
         if len(self) >= _MOST_KEPT:
             self.clear()
+        if isinstance(leaf, Term):
+            lists, doc_freq = self._lists(leaf, {leaf.name: 1.0}, [()] * len(self._parts))
+            return self.setdefault(leaf, Binding(Clause(lists, self._idf(doc_freq)), doc_freq))
         return self.setdefault(leaf, self._bind_near(leaf) if leaf.edits else self._bind(leaf))
 
     def scoring(self, leaf: Leaf, binding: Binding, only_stops_in: int) -> tuple[Clause, ...]:
@@ -113,13 +116,13 @@ class Lexicon(dict[Leaf, Binding]):
                     continue
                 is_exact = spellings[row] == spelling
                 (exact if is_exact else alike)[number].append(word)
-                term = segment.terms[segment.word_terms.item(word)].decode(errors="replace")
+                term = segment.terms.text(segment.word_terms.item(word))
                 if is_exact or folded == spelling or not is_stop(term):  # "thé" is not "the"
                     terms[term] = 1.0
         return terms, exact if any(exact) else alike
 
     def _lists(
-        self, word: Word, terms: Mapping[str, float], exact: Sequence[Iterable[int]]
+        self, word: Leaf, terms: Mapping[str, float], exact: Sequence[Iterable[int]]
     ) -> tuple[tuple[Lists, ...], int]:
         lists, doc_freq, ordered = [], 0, sorted(terms.items())
         for part, spelled in zip(self._parts, exact, strict=True):

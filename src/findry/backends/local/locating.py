@@ -12,7 +12,7 @@ from findry.backends.local.plan import Planner, Scored
 from findry.backends.local.segment import Segment
 from findry.backends.snapshot import Mark, Occurrences, SectionCounts
 from findry.document import LINK_LIST_FIELD, Contents
-from findry.query.tree import Leaf, Phrase, Query, scored_leaves, scored_parts
+from findry.query.tree import Leaf, Phrase, Query, Term, scored_leaves, scored_parts
 
 _ROW, _WORD, _EXACT, _START, _END, _FIELD, _CHUNK, _TOKEN = range(8)
 _EXACT_FAVOUR = 1.1
@@ -26,9 +26,10 @@ def occurrences(
     query: Query,
     docs: Integers,
 ) -> Occurrences:
-    scored, clauses, weights = _scannable(planner.scored(scored_leaves(query).items()))
+    typed = (one for one in scored_leaves(query).items() if not isinstance(one[0], Term))
+    scored, clauses, weights = _scannable(planner.scored(typed))
     found = [np.empty((0, 8), np.int64)]
-    for number, segment, places, own in _by_segment(segments, bases, docs):
+    for number, segment, places, own in by_segment(segments, bases, docs):
         ranges = segment.doc_chunks[own], segment.doc_chunks[own + 1]
         rows = segment.stream.occurrences(clauses, weights, number, *ranges, SHORT_CHUNKS)
         # Words that stand together in a list of links say nothing about the page.
@@ -52,7 +53,7 @@ def section_counts(
         planner.scored(one for one in leaves if one[0].field in (None, "text"))
     )
     found = []
-    for number, segment, places, own in _by_segment(segments, bases, docs):
+    for number, segment, places, own in by_segment(segments, bases, docs):
         if segment.has_sections:
             sections = segment.sections
             held, counts = sections.counts([clause.lists[number] for clause in clauses], own)
@@ -64,7 +65,7 @@ def section_counts(
     return SectionCounts(weights, *map(np.concatenate, zip(*found, strict=True))) if found else None
 
 
-def _by_segment(
+def by_segment(
     segments: Sequence[Segment], bases: Sequence[int], docs: Integers
 ) -> Iterator[tuple[int, Segment, Integers, Integers]]:
     """Each segment that has some of the documents: their places in `docs`, and numbers there."""

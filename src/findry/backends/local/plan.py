@@ -23,6 +23,7 @@ from findry.query.tree import (
     Prefer,
     Query,
     Range,
+    Term,
     Test,
     Wildcard,
     Word,
@@ -92,7 +93,7 @@ class Planner:
     def _is_led_by_words(self, query: Query, scoring: Set[Leaf]) -> bool:
         """Whether every match holds a word that scores, and no required part is a better lead."""
         match query:
-            case Word() | Wildcard():
+            case Word() | Wildcard() | Term():
                 return query in scoring
             case Phrase(words):
                 return not scoring.isdisjoint(words)
@@ -124,7 +125,7 @@ class Planner:
         ]
 
     def binding(self, leaf: Leaf) -> Binding:
-        if isinstance(leaf, Word):
+        if not isinstance(leaf, Wildcard):
             return self._lexicon[leaf]
         if leaf not in self._wildcards:
             self._wildcards[leaf] = self._lexicon[leaf]
@@ -132,7 +133,7 @@ class Planner:
 
     def condition(self, query: Query) -> object:
         match query:
-            case Word():
+            case Word() | Term():
                 return self._lexicon[query].clause
             case And(children):
                 return ALL, [self.condition(child) for child in children]
@@ -146,6 +147,7 @@ class Planner:
                 return NOT, self.condition(child)
             case Prefer(child, _) | Boost(child, _):
                 return self.condition(child)
+        assert isinstance(query, Test), "only the fuzzy stage can run a graded query"
         return MASK, [passing(part.segment, [query]) for part in self._parts]
 
     def masks(self, query: Query) -> list[Mask]:
@@ -209,4 +211,4 @@ def _is_any_word(query: Query) -> bool:
     query = _unboosted(query)
     if isinstance(query, Or):
         return all(map(_is_any_word, query.children))
-    return isinstance(query, Word)
+    return isinstance(query, Word | Term)

@@ -10,7 +10,6 @@ from findry.backends.local.segment import Segment
 from findry.backends.local.visible import Visible
 from findry.backends.weighting import Weighting
 from findry.explanation import Explanation
-from findry.query.tree import Word
 
 
 class Scorer:
@@ -50,7 +49,7 @@ class Scorer:
                     saturation = frequency / (self._k1 + frequency)
                     places = ", ".join(f"{count} in {names[field]}" for field, count, _ in counts)
                     description = (
-                        f'"{leaf.spelling if isinstance(leaf, Word) else leaf.pattern}"{note}'
+                        f'"{leaf}"{note}'
                         f"{f' × {weight:g}' if weight != 1 else ''}: idf {clause.idf:.3f} "
                         f"({binding.doc_freq:,} of {self._doc_count:,} documents) "
                         f"× frequency {saturation:.3f} ({places})"

@@ -159,6 +159,10 @@ class Segment:
         return Values(self.file, self.doc_count)
 
     @cached_property
+    def _last_rows(self) -> Integers:
+        return np.flatnonzero(~self.ids.repeats())
+
+    @cached_property
     def _origin_rows(self) -> Integers:
         return self.values.row_by_doc(self.values.rows_with(private_key("origin")))
 
@@ -173,15 +177,19 @@ class Segment:
         return int(self.id_docs[row]) if row >= 0 and self.ids[row] == key else None
 
     def id_of(self, doc: int) -> str:
-        return self.ids[self.id_ranks.item(doc)].decode(errors="replace")
+        return self.ids.text(self.id_ranks.item(doc))
 
     def origin_of(self, doc: int) -> str | None:
         row = self._origin_rows.item(doc)
         return private_value(self.values.keys[row]) if row >= 0 else None
 
     def has_id_in(self, ids: StringTable) -> Mask:
-        shared = self.ids.shared_with(ids)
-        return shared[self.id_ranks] if shared.any() else shared
+        """Of documents with one id, only the last is ever live, and only it is marked."""
+        rows = self.ids.rows_of(ids)
+        rows = rows[rows >= 0]
+        mask = np.zeros(self.doc_count, bool)
+        mask[self.id_docs[self._last_rows[np.searchsorted(self._last_rows, rows)]]] = True
+        return mask
 
     def has_words_in(self, field: str) -> Mask:
         """Whether each document has any word in a field."""

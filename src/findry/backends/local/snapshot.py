@@ -16,9 +16,17 @@ from findry.backends.local.lexicon import Lexicon
 from findry.backends.local.plan import Planner
 from findry.backends.local.scoring import Scorer
 from findry.backends.local.sorting import sorted_places
+from findry.backends.local.vectors import term_vectors
 from findry.backends.local.visible import Visible
 from findry.backends.local.vocabulary import Vocabulary
-from findry.backends.snapshot import Mark, Occurrences, SectionCounts, SortKey, Spelling
+from findry.backends.snapshot import (
+    Mark,
+    Occurrences,
+    SectionCounts,
+    SortKey,
+    Spelling,
+    TermVectors,
+)
 from findry.backends.weighting import Weighting
 from findry.document import Contents, Document, DocumentReader, Value
 from findry.errors import UsageError
@@ -62,9 +70,7 @@ class LocalSnapshot:
         for one in self._planner().scored(scored_leaves(query).items()) if is_folded.any() else ():
             has_word = np.concatenate(self._planner().masks(one.leaf))
             is_folded &= has_word[originals] | ~has_word[copies]
-        kept = np.concatenate(self._matches(EVERYTHING))
-        kept[copies[is_folded]] = False
-        return self._within(np.split(kept, self._bases[1:-1]))
+        return self.within(np.delete(np.arange(len(matches)), copies[is_folded]))
 
     def duplicates(self, doc: int) -> Integers:
         copies, originals = self._duplicates()
@@ -88,6 +94,45 @@ class LocalSnapshot:
     def explain(self, query: Query, weighting: Weighting, doc: int) -> Explanation:
         scored = self._planner().scored(scored_leaves(query).items())
         return self._scorer(weighting).explain(scored, *self._place(doc))
+
+    def best(
+        self, docs: Integers, scores: Floats, depth: int, order: Sequence[SortKey] = ()
+    ) -> tuple[Integers, Floats]:
+        if 0 < depth < len(docs) and not order:
+            kept = scores >= np.partition(scores, -depth)[-depth]
+            docs, scores = docs[kept], scores[kept]
+        places = sorted_places(self._segments, self._bases, docs, [SortKey("id", False)], len(docs))
+        places = places[np.argsort(-scores[places], kind="stable")]
+        if order:
+            places = places[sorted_places(self._segments, self._bases, docs[places], order, depth)]
+        return docs[places[:depth]], scores[places[:depth]]
+
+    def matches(self, query: Query) -> Integers:
+        return np.flatnonzero(np.concatenate([np.empty(0, bool), *self._matches(query)]))
+
+    def within(self, docs: Integers) -> "LocalSnapshot":
+        kept = np.zeros(self._bases[-1], bool)
+        kept[docs] = True
+        own = np.split(kept, self._bases[1:-1])
+        return self._within([a & b for a, b in zip(self._matches(EVERYTHING), own, strict=False)])
+
+    def term_vectors(self, query: Query, docs: Integers) -> TermVectors:
+        scored = self._planner().scored(scored_leaves(query).items())
+        return term_vectors(self._parts, self._bases, scored, docs)
+
+    def numbers(self, field: str, docs: Integers | None = None, are_dates: bool = False) -> Floats:
+        columns = [segment.values.numbers(field, are_dates) for segment in self._segments]
+        if docs is None:
+            return np.concatenate(
+                [
+                    np.empty(0),
+                    *(one[part.docs()] for one, part in zip(columns, self._parts, strict=True)),
+                ]
+            )
+        values = np.empty(len(docs))
+        for number, _, places, own in locating.by_segment(self._segments, self._bases, docs):
+            values[places] = columns[number][own]
+        return values
 
     def count(self, query: Query) -> int:
         return sum(int(np.count_nonzero(mask)) for mask in self._matches(query))

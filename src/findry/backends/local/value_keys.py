@@ -7,8 +7,11 @@ serves every field and type, and each filter is a range of it.
 import struct
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
+
 from findry.analysis.scalars import number_in, period_in
 from findry.analysis.spelling import fold, spell
+from findry.arrays import Bytes, Floats
 from findry.document import Value
 from findry.query.fields import Kind
 from findry.query.tree import Equals, Range
@@ -63,14 +66,17 @@ def value_of(key: bytes) -> Value | None:
         return payload == b"\1"
     if payload[-1:] == _READ_FROM_TEXT:
         return None
-    bits = int.from_bytes(payload[:8])
-    nearest: float = struct.unpack(
-        ">d", (bits ^ (1 << 63 if bits >> 63 else 2**64 - 1)).to_bytes(8)
-    )[0]
+    nearest = float(nearest_floats(np.frombuffer(payload[:8], np.uint8))[0])
     if not nearest.is_integer():
         return nearest
     size = payload[8] - 128
     return int(nearest) + int.from_bytes(payload[9:-1]) - (256**-size if size < 0 else 0)
+
+
+def nearest_floats(heads: Bytes) -> Floats:
+    """The numbers that the first eight bytes of some keys' values stand for."""
+    bits = heads.reshape(-1).view(">u8").astype(np.uint64)
+    return np.where(bits >> 63, bits ^ np.uint64(1 << 63), ~bits).view(np.float64)
 
 
 def key_range(test: Equals | Range) -> tuple[bytes, bytes]:

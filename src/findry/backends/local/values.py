@@ -6,13 +6,14 @@ from itertools import chain
 
 import numpy as np
 
-from findry.arrays import Array, Counts, Integers, Mask, offsets_of
+from findry.arrays import Array, Counts, Floats, Integers, Mask, offsets_of
 from findry.backends.local import value_keys
 from findry.backends.local.array_file import ArrayFile
 from findry.backends.local.kernels._strings import sort_strings
 from findry.backends.local.tables import read_table, table_arrays
 from findry.backends.local.value_keys import AFTER
 from findry.document import Value
+from findry.query.fields import Kind
 
 
 class ValuesBuilder:
@@ -54,6 +55,7 @@ class Values:
     def __init__(self, file: ArrayFile, doc_count: int) -> None:
         self.keys = read_table(file, "values")
         self._doc_count = doc_count
+        self._numbers: dict[tuple[str, bool], Floats] = {}
         self._starts = file.array("value_starts", np.uint32, len(self.keys) + 1)
         self._docs = file.array("value_docs", np.uint32, int(self._starts[-1]))
         if (self._starts[1:] <= self._starts[:-1]).any() or self._docs.max(initial=0) >= doc_count:
@@ -98,6 +100,26 @@ class Values:
         (np.maximum if highest else np.minimum).at(found, self.docs(rows), entries)
         found[found == rows.stop] = -1
         return found
+
+    def numbers(self, field: str, are_dates: bool) -> Floats:
+        """Each document's highest number, or date in days since 1970, or NaN."""
+        if (column := self._numbers.get((field, are_dates))) is None:
+            prefix = (
+                value_keys.field_prefix(field)
+                + value_keys.TYPES[Kind.DATE if are_dates else Kind.NUMBER]
+            )
+            rows = self.rows_with(prefix)
+            places = self.keys.offsets[rows.start : rows.stop, None] + np.arange(
+                len(prefix), len(prefix) + 8
+            )
+            by_row = value_keys.nearest_floats(self.keys.letters.take(places, mode="clip")) / (
+                86_400e6 if are_dates else 1
+            )
+            found = self.row_by_doc(rows, highest=True)
+            column = np.append(by_row, np.nan)[np.where(found < 0, -1, found - rows.start)]
+            if rows:
+                self._numbers[field, are_dates] = column
+        return column
 
     def fields(self) -> Iterator[str]:
         row, end = 0, self.keys.rank(value_keys.PRIVATE)

@@ -89,6 +89,9 @@ cdef class Lists:
         self.owners.append(memory)
         return Numbers(values, count)
 
+    def terms(self):
+        return [self.word.terms.values[index] for index in range(self.word.terms.count)]
+
     def chunk_counts(self, const uint32_t[::1] firsts, const uint32_t[::1] ends):
         """The chunks that hold the word, within some rising ranges, and its weighted count in each."""
         cdef size_t room = 0, found = 0, index

@@ -1,4 +1,5 @@
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from findry._buffer cimport __builtin_prefetch
 from findry.backends.local.kernels._lists cimport Word
@@ -6,6 +7,8 @@ from findry.backends.local.kernels._lists cimport Word
 
 cdef enum:
     MOST_WORDS = 64  # one bit each
+    SPAN_BITS = 15  # of `word_spans`
+    STOP_BIT = 16
 
 cdef struct Order:
     const uint8_t* stream
@@ -45,6 +48,14 @@ cdef class Stream:
     cdef object arrays
     cdef uint32_t doc_count, term_count
     cdef uint32_t[::1] first_words, next_words
+
+
+cdef inline uint32_t next_word(const Order* order, size_t* at) noexcept nogil:
+    cdef uint32_t four = 0, extra
+    memcpy(&four, order.stream + at[0], 4)
+    extra = four & 3
+    at[0] += 1 + extra
+    return min((four & 0xFFFFFFFFu >> (24 - 8 * extra)) >> 2, order.word_count - 1u)
 
 
 cdef inline void prefetch_chunk(const Order* order, uint32_t chunk) noexcept nogil:

@@ -2,6 +2,7 @@ from findry.arrays import Array, Bytes, Counts, Floats, Integers
 from findry.backends.local.kernels._lists import Clause
 
 SHORT_CHUNKS: int
+STOP_FLAG: int
 MOST_SCANNED_WORDS: int
 
 class Stream:

@@ -6,7 +6,7 @@ paragraphs are worth reading.
 
 cimport cython
 from libc.stdlib cimport calloc, free
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from findry._buffer cimport __builtin_ctzll, reserve
 from findry.backends.local.kernels._lists cimport Clause, chunk_postings, contains, word_in
@@ -21,6 +21,7 @@ cdef enum:
     GAP = 1 << 16  # between values, so that no phrase crosses from one to the next
 
 SHORT_CHUNKS = SHORT
+STOP_FLAG = STOP_BIT
 MOST_SCANNED_WORDS = MOST_WORDS
 
 
@@ -30,14 +31,6 @@ cdef struct Row:
 cdef struct Rows:
     Row* rows
     size_t count, capacity
-
-
-cdef inline uint32_t next_word(const Order* order, size_t* at) noexcept nogil:
-    cdef uint32_t four = 0, extra
-    memcpy(&four, order.stream + at[0], 4)
-    extra = four & 3
-    at[0] += 1 + extra
-    return min((four & 0xFFFFFFFFu >> (24 - 8 * extra)) >> 2, order.word_count - 1u)
 
 
 cdef int begin_scan(Scan* scan, Stream stream, clauses, Py_ssize_t segment) except -1:
@@ -93,13 +86,13 @@ cdef inline bint is_followed(const Scan* scan, size_t at) noexcept nogil:
     cdef uint32_t word = next_word(order, &at)
     if not contains(scan.words[scan.anchor].terms, order.word_terms[word]):
         return False
-    if order.word_spans[word]:
+    if order.word_spans[word] & SPAN_BITS:
         return True
     while at < order.size:  # past any wholes, to their first part
         word = next_word(order, &at)
         if contains(scan.words[scan.anchor + 1].terms, order.word_terms[word]):
             return True
-        if not order.word_spans[word]:
+        if not order.word_spans[word] & SPAN_BITS:
             break
     return False
 
@@ -135,7 +128,7 @@ cdef int read_chunks(Scan* scan, uint32_t first, uint32_t end) except -1 nogil:
         at, stop, token = order.chunk_offsets[chunk], order.chunk_offsets[chunk + 1], 0
         while at < stop:
             word = next_word(order, &at)
-            term, span = order.word_terms[word], order.word_spans[word] & 15
+            term, span = order.word_terms[word], order.word_spans[word] & SPAN_BITS
             if scan.sieve[term >> 6 & 15] >> (term & 63) & 1:
                 note(scan, word, Occurrence(0, 0, 0, position, position + max(span, 1u), chunk, token, False))
             position += span == 0

@@ -58,6 +58,9 @@ cdef class StringTable:
             raise IndexError(row)
         return self.data[self.starts[row] : self.starts[row + 1]]
 
+    def text(self, size_t row):
+        return self[row].decode(errors="replace")
+
     cdef size_t lower_bound(self, Text key, size_t low, size_t high) noexcept nogil:
         cdef size_t middle
         while low < high:
@@ -87,10 +90,10 @@ cdef class StringTable:
             flags[row - 1] = compare(text_at(self, row - 1), text_at(self, row)) == 0
         return repeats.view(bool)
 
-    def shared_with(self, StringTable other not None):
-        """Whether each of this table's strings is in the other."""
-        shared = np.zeros(self.count, np.uint8)
-        cdef uint8_t[::1] flags = shared
+    def rows_of(self, StringTable other not None):
+        """The first row here of each of the other table's strings, or -1."""
+        rows = np.empty(other.count, np.int64)
+        cdef int64_t[::1] out = rows
         cdef size_t row, at = 0, step
         cdef Text key
         with nogil:
@@ -99,10 +102,23 @@ cdef class StringTable:
                 while at + step < self.count and compare(text_at(self, at + step), key) < 0:
                     step *= 2
                 at = self.lower_bound(key, at, min(at + step, self.count))
-                while at < self.count and compare(text_at(self, at), key) == 0:
-                    flags[at] = True
-                    at += 1
-        return shared.view(bool)
+                out[row] = <int64_t>at if at < self.count and compare(text_at(self, at), key) == 0 else -1
+        return rows
+
+    def select(self, const int64_t[::1] rows not None):
+        """A table of the strings in some rising rows."""
+        offsets = np.zeros(rows.shape[0] + 1, np.uint32)
+        cdef uint32_t[::1] starts = offsets
+        cdef Py_ssize_t index
+        for index in range(rows.shape[0]):
+            if not 0 <= rows[index] < <int64_t>self.count:
+                raise IndexError(rows[index])
+            starts[index + 1] = starts[index] + text_at(self, rows[index]).size
+        letters = np.empty(starts[rows.shape[0]], np.uint8)
+        cdef uint8_t[::1] out = letters
+        for index in range(rows.shape[0]):
+            memcpy(&out[starts[index]], text_at(self, rows[index]).data, starts[index + 1] - starts[index])
+        return StringTable(letters, offsets)
 
 
 def sort_strings(list strings not None, bint distinct):

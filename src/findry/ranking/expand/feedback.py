@@ -1,0 +1,89 @@
+"""Query expansion from the best documents so far, or from those that the caller marked."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import numpy as np
+
+from findry.arrays import Floats
+from findry.query.tree import Boost, Term, any_of, broadened
+from findry.ranking.combiners import combined
+from findry.ranking.expand.selection import SELECTORS, FeedbackSet
+from findry.ranking.parameters import Range
+from findry.ranking.search import Search
+
+_VOTERS = ("kld", "bim", "rsv", "cooccurrence")
+_BALLOT = 2  # times as many terms as are wanted, from each voter
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """Add the best terms of the feedback documents to the query. A retrieving stage must follow.
+
+    The first five methods each score terms. The next four combine the lists of kld, bim, rsv and
+    cooccurrence, and "intersection" keeps the terms that both kld and cooccurrence chose.
+    """
+
+    method: Literal[
+        "rm3",
+        "kld",
+        "bim",
+        "rsv",
+        "cooccurrence",
+        "borda",
+        "condorcet",
+        "reciprocal",
+        "sumscore",
+        "intersection",
+    ] = "rm3"
+    depth: Annotated[int, Range(1, 100)] = 10  # feedback documents
+    terms: Annotated[int, Range(1, 200)] = 20
+    share: Annotated[float, Range(0, 0.95)] = 0.4  # of the expanded query's weight
+
+    def apply(self, search: Search) -> Search:
+        snapshot, ranking = search.snapshot, search.ranking
+        if len(search.relevant):
+            docs, weights = search.relevant, np.ones(len(search.relevant))
+        elif search.order or not ranking.scores[:1].any():  # the first aren't the best
+            return search
+        else:
+            docs, weights = ranking.docs[: self.depth], ranking.scores[: self.depth] ** 2
+        vectors = snapshot.term_vectors(search.query, docs)
+        scores = self.scores(
+            FeedbackSet(vectors, weights / weights.sum(), snapshot.doc_count, snapshot.mean_length)
+        )
+        chosen = np.flatnonzero(~np.isnan(_shortlist(scores, self.terms)))
+        if not len(chosen):
+            return search
+        budget = self.share / (1 - self.share) * max(vectors.query.weights.sum(), 1)
+        weighted = zip(
+            chosen.tolist(), (budget * scores[chosen] / scores[chosen].sum()).tolist(), strict=True
+        )
+        extra = any_of(Boost(Term(vectors.name_of(term)), weight) for term, weight in weighted)
+        return search.with_query(broadened(search.query, extra))
+
+    def scores(self, feedback: FeedbackSet) -> Floats:
+        """Of each term. One that isn't above 0 is never chosen."""
+
+        def listed(name: str, size: int) -> Floats:
+            # A term that no other document has can't find any.
+            is_useful = feedback.vectors.doc_freqs > np.minimum(feedback.holders, 1)
+            return _shortlist(SELECTORS[name](feedback) * is_useful, size)
+
+        if self.method in ("rm3", "kld", "bim", "rsv", "cooccurrence"):
+            return np.nan_to_num(listed(self.method, self.terms))
+        size = _BALLOT * self.terms
+        if self.method == "intersection":
+            return np.nan_to_num(listed("kld", size) * (listed("cooccurrence", size) > 0))
+        table = np.array([listed(name, size) for name in _VOTERS])
+        named, scores = ~np.isnan(table).all(axis=0), np.zeros(table.shape[1])
+        scores[named] = combined(self.method, table[:, named], np.ones(len(table))).sum(axis=0)
+        return scores
+
+
+def _shortlist(scores: Floats, size: int) -> Floats:
+    """NaN for all but the highest scores above 0. Terms are in order of name, which breaks ties."""
+    best = np.argsort(-scores.round(12), kind="stable")[:size]
+    kept = np.full(len(scores), np.nan)
+    kept[best] = np.where(scores[best] > 0, scores[best], np.nan)
+    return kept

@@ -1,0 +1,57 @@
+"""Term weights that several stages share."""
+
+import numpy as np
+
+from findry.arrays import Array, Floats
+from findry.backends.snapshot import TermVectors
+
+_K1, _B, _TITLE = 1.2, 0.75, 2.0
+_EARLY_BONUS, _EARLY_WORDS = 0.1, 20
+_LEAST_WEIGHT = 1e-6
+
+
+def inverse_doc_freqs(doc_freqs: Array, doc_count: int) -> Floats:
+    """BM25's idf, in Lucene's form."""
+    held = np.minimum(doc_freqs, doc_count)
+    weights: Floats = np.log1p((doc_count - held + 0.5) / (held + 0.5))
+    return weights
+
+
+def relevance_weight(
+    doc_freqs: Array, doc_count: int, held: Array | float = 0, relevant: int = 0
+) -> Floats:
+    """Robertson and Spärck Jones (1976), for terms that `held` of `relevant` documents have.
+
+    It is floored just above 0, where it would turn negative for common terms.
+    """
+    others = np.maximum(doc_count - doc_freqs - relevant + held, 0)
+    odds = (held + 0.5) * (others + 0.5) / ((doc_freqs - held + 0.5) * (relevant - held + 0.5))
+    weights: Floats = np.maximum(np.log(odds), _LEAST_WEIGHT)
+    return weights
+
+
+def bm25_weights(vectors: TermVectors, doc_count: int, mean_length: float) -> Floats:
+    """Of each entry, with the title counted twice."""
+    counts = vectors.counts + (_TITLE - 1) * vectors.title_counts
+    norms = _K1 * (1 - _B + _B * vectors.lengths / max(mean_length, 1))
+    idf = inverse_doc_freqs(vectors.doc_freqs, doc_count)
+    weights: Floats = idf[vectors.terms] * counts / (counts + norms[vectors.rows])
+    return weights
+
+
+def impacts(vectors: TermVectors, doc_count: int, mean_length: float) -> Floats:
+    """How much each term is what its document is about, from 0 to 1. The definition is Findry's.
+
+    It is the BM25 weight, raised a little for an early first position, over the document's largest.
+    """
+    weights = bm25_weights(vectors, doc_count, mean_length)
+    weights *= 1 + _EARLY_BONUS * _EARLY_WORDS / (_EARLY_WORDS + vectors.firsts)
+    shares: Floats = weights / largest_by_row(vectors, weights)[vectors.rows]
+    return shares
+
+
+def largest_by_row(vectors: TermVectors, values: Array) -> Floats:
+    """Each document's largest value, among those of its entries."""
+    largest = np.zeros(len(vectors.lengths))
+    np.maximum.at(largest, vectors.rows, values.astype(float))
+    return largest

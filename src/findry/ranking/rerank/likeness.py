@@ -1,0 +1,35 @@
+"""Feedback that reorders the first documents, and adds none."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from findry.query.tree import NOTHING
+from findry.ranking.formulas import bm25_weights
+from findry.ranking.parameters import Range
+from findry.ranking.search import Search
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Reward documents that resemble the other good ones: the cluster hypothesis (Diaz 2005)."""
+
+    strength: Annotated[float, Range(0, 10)] = 1.0
+    focus: Annotated[float, Range(0, 20)] = 4.0  # how much more the best documents count
+    depth: Annotated[int, Range(2, 1000)] = 20
+
+    def apply(self, search: Search) -> Search:
+        snapshot, docs = search.snapshot, search.ranking.docs[: self.depth]
+        scores = search.ranking.scores[: self.depth]
+        if search.order or len(docs) < 3 or not scores[0]:
+            return search
+        vectors = snapshot.term_vectors(NOTHING, docs)
+        weights = bm25_weights(vectors, snapshot.doc_count, snapshot.mean_length)
+        weights /= np.sqrt(np.bincount(vectors.rows, weights**2))[vectors.rows]
+        votes = (scores / scores[0]) ** self.focus
+        own = weights * votes[vectors.rows]
+        others = np.bincount(vectors.terms, own)[vectors.terms] - own
+        likeness = np.bincount(vectors.rows, weights * others, len(docs)) / votes.sum()
+        bonus = {"like the other good matches": self.strength * scores[0] * likeness}
+        return search.with_ranking(search.ranking.with_bonuses(bonus))

@@ -1,0 +1,97 @@
+"""The models that came before BM25, as Manning, Raghavan and Schütze (2008) give them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from findry.arrays import Array, Floats, Integers
+from findry.backends.snapshot import TermVectors
+from findry.explanation import Explanation
+from findry.ranking.formulas import relevance_weight
+from findry.ranking.retrieve.vector_model import Matches, VectorModel, matches_in, ranked
+from findry.ranking.search import Ranking, Search
+
+
+@dataclass(frozen=True)
+class Boolean:
+    """The exact set that the query describes, in order of id."""
+
+    def apply(self, search: Search) -> Search:
+        docs = search.snapshot.matches(search.query)
+        explanation = Explanation(1.0, "meets the query")
+        return ranked(search, Ranking(docs, np.ones(len(docs)), lambda doc: explanation))
+
+
+@dataclass(frozen=True)
+class Coordination(VectorModel):
+    """How many distinct query words a document holds."""
+
+    def contributions(
+        self, vectors: TermVectors, matches: Matches, search: Search, docs: Integers
+    ) -> Floats:
+        return np.ones(len(matches.rows))
+
+
+@dataclass(frozen=True)
+class TfIdf(VectorModel):
+    """The vector space model (Salton, Wong and Yang 1975)."""
+
+    tf: Literal["log", "raw"] = "log"  # 1 + ln tf, or tf
+    idf: Literal["log", "smooth", "none"] = "log"  # ln(N / df), or log10(1 + N / df)
+    similarity: Literal["cosine", "inner"] = "cosine"
+
+    def contributions(
+        self, vectors: TermVectors, matches: Matches, search: Search, docs: Integers
+    ) -> Floats:
+        count, query = search.snapshot.doc_count, vectors.query
+        asked = self.weights(query.weights, query.doc_freqs, count)
+        products = asked[matches.words] * self.weights(
+            matches.counts, query.doc_freqs[matches.words], count
+        )
+        if self.similarity == "inner":
+            return products
+        held = self.weights(vectors.counts, vectors.doc_freqs[vectors.terms], count)
+        norms = np.sqrt(np.bincount(vectors.rows, held**2, len(docs)) * (asked**2).sum())
+        cosines: Floats = products / np.maximum(norms, 1e-300)[matches.rows]
+        return cosines
+
+    def weights(self, counts: Array, doc_freqs: Array, doc_count: int) -> Floats:
+        # A query's weight can be a fraction, whose logarithm would be negative.
+        tf = counts if self.tf == "raw" else np.minimum(counts, 1) + np.log(np.maximum(counts, 1))
+        rarity = doc_count / np.clip(doc_freqs, 1, doc_count)
+        idf = {"log": np.log, "smooth": lambda ratio: np.log10(1 + ratio), "none": np.ones_like}[
+            self.idf
+        ](rarity)
+        weights: Floats = tf * idf * (doc_freqs > 0)
+        return weights
+
+
+@dataclass(frozen=True)
+class Overlap(VectorModel):
+    """How far the query's and the document's sets of terms are the same."""
+
+    measure: Literal["jaccard", "dice"] = "jaccard"
+
+    def contributions(
+        self, vectors: TermVectors, matches: Matches, search: Search, docs: Integers
+    ) -> Floats:
+        sizes = np.bincount(vectors.rows, minlength=len(docs))[matches.rows] + len(
+            vectors.query.leaves
+        )
+        shared = np.bincount(matches.rows)[matches.rows]
+        return 2 / sizes if self.measure == "dice" else 1 / (sizes - shared)
+
+
+@dataclass(frozen=True)
+class BinaryIndependence(VectorModel):
+    """The sum of the relevance weights of the words held, which learn from marked documents."""
+
+    def contributions(
+        self, vectors: TermVectors, matches: Matches, search: Search, docs: Integers
+    ) -> Floats:
+        query, snapshot = vectors.query, search.snapshot
+        marked = matches_in(snapshot.term_vectors(search.query, search.relevant))
+        held = np.bincount(marked.words, minlength=len(query.leaves))
+        weights = relevance_weight(query.doc_freqs, snapshot.doc_count, held, len(search.relevant))
+        return weights[matches.words]

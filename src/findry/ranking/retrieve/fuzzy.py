@@ -1,0 +1,249 @@
+"""Weighted Boolean queries over fuzzy sets (Bordogna and Pasi 1993)."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from findry.arrays import Floats, Integers
+from findry.explanation import Explanation
+from findry.query.tree import (
+    EVERYTHING,
+    And,
+    Boost,
+    Graded,
+    Leaf,
+    Near,
+    Not,
+    Or,
+    Phrase,
+    Prefer,
+    Query,
+    any_of,
+    scored_leaves,
+    scored_parts,
+)
+from findry.ranking.formulas import impacts
+from findry.ranking.parameters import Range
+from findry.ranking.retrieve.vector_model import matches_in, ranked
+from findry.ranking.scales import Scale
+from findry.ranking.search import Ranking, Search
+
+_BATCH_CELLS = 2_000_000  # documents times words
+
+
+@dataclass(frozen=True)
+class Fuzzy:
+    """A word's membership in a document is its impact, and the query's tree combines those.
+
+    "min" is Zadeh's min and max, "product" their probabilistic forms, and "p-norm" is from
+    Salton, Fox and Wu (1983).
+    """
+
+    is_fuzzy: ClassVar[bool] = True
+
+    connectives: Literal["p-norm", "product", "min"] = "p-norm"
+    p: Annotated[float, Range(1, 100)] = 2.0
+    scale: Any = 7
+
+    def __post_init__(self) -> None:
+        Scale(self.scale)
+
+    def apply(self, search: Search) -> Search:
+        query, scale = search.query, Scale(self.scale)
+        words = any_of(part for part, _ in scored_parts(query))
+        # Only a soft field or a NOT can give membership to a document that has none of the words.
+        needs_no_word = not scored_leaves(query) or any(
+            isinstance(node, Near | Not) or _is_soft_not(node) for node in _nodes(query)
+        )
+        docs = search.snapshot.matches(EVERYTHING if needs_no_word else words)
+        size = min(_BATCH_CELLS // (len(scored_leaves(query)) + 1), 20_000)
+        scores = np.concatenate(
+            [
+                _Grader(self, scale, search, batch).grade(query).values
+                for batch in np.split(docs, range(size, len(docs), size))
+            ]
+        )
+        docs, scores = docs[scores > 0], scores[scores > 0]
+
+        def explain(doc: int) -> Explanation:
+            return _Grader(self, scale, search, np.array([doc])).grade(query).explanation()
+
+        # What follows sees a crisp query, for highlights, and a snapshot with just the members.
+        crisp = search._replace(
+            snapshot=search.snapshot.within(docs), query=Prefer(EVERYTHING, words)
+        )
+        return ranked(crisp, Ranking(docs, scores, explain, scale.label))
+
+    def conjunction(self, grades: Floats) -> Floats:
+        return 1 - self.disjunction(1 - grades)
+
+    def disjunction(self, grades: Floats) -> Floats:
+        """Of the rows."""
+        if self.connectives == "min":
+            joined: Floats = grades.max(axis=0)
+        elif self.connectives == "product":
+            joined = 1 - (1 - grades).prod(axis=0)
+        else:
+            joined = (grades**self.p).mean(axis=0) ** (1 / self.p)
+        return joined
+
+
+class _Grade(NamedTuple):
+    values: Floats
+    description: str
+    parts: tuple["_Grade", ...] = ()
+
+    def explanation(self) -> Explanation:
+        return Explanation(
+            float(self.values[0]),
+            self.description,
+            tuple(part.explanation() for part in self.parts),
+        )
+
+
+class _Grader:
+    """Grades some documents against any part of one query."""
+
+    def __init__(self, model: Fuzzy, scale: Scale, search: Search, docs: Integers) -> None:
+        self._model, self._scale, self._snapshot, self._docs = model, scale, search.snapshot, docs
+        every = any_of(node for node in _nodes(search.query) if isinstance(node, Leaf))
+        vectors = self._snapshot.term_vectors(every, docs)
+        matches = matches_in(vectors)
+        table = np.zeros((len(vectors.query.leaves), len(docs)))
+        weights = impacts(vectors, self._snapshot.doc_count, self._snapshot.mean_length)
+        table[matches.words, matches.rows] = weights[matches.entries]
+        self._impacts = dict(zip(vectors.query.leaves, table, strict=True))
+
+    def grade(self, query: Query) -> _Grade:
+        match query:
+            case And(children) | Or(children):
+                return self._group(children, isinstance(query, And))
+            case Prefer(required, optional):
+                both = self._group((required, optional), is_and=False)
+                return both._replace(values=both.values * self._is_met(required))
+            case Graded(child, "NOT", _):
+                part = self.grade(child)
+                return _Grade(1 - part.values, "NOT", (part,))
+            case Graded(child, "VERY" | "SOMEWHAT" as hedge, _):
+                part = self.grade(child)
+                return _Grade(part.values ** (2 if hedge == "VERY" else 0.5), hedge, (part,))
+            case Graded(child, _, _) | Boost(child, _):
+                return self.grade(child)
+            case Near():
+                return _Grade(self._closeness(query), f"{query.field} near {query.value}")
+            case Phrase(words, _):
+                parts = [self._impacts[word] for word in words if word in self._impacts] or [
+                    np.ones(len(self._docs))
+                ]
+                return _Grade(
+                    np.mean(parts, axis=0) * self._is_met(query), f'"{" ".join(map(str, words))}"'
+                )
+        if isinstance(query, Leaf) and query in self._impacts:
+            return _Grade(
+                self._impacts[query] * (self._is_met(query) if query.field else 1),
+                f'impact of "{query}"',
+            )
+        return _Grade(self._is_met(query), "a hard condition")
+
+    def _group(self, children: tuple[Query, ...], is_and: bool) -> _Grade:
+        """An importance is a weight over the group's largest. It sets a floor or a ceiling."""
+        hard = [child for child in children if is_and and _is_hard(child)]
+        soft = [
+            child for child in children if self._counts(child) and not (is_and and _is_test(child))
+        ]
+        values, parts = np.full(len(self._docs), float(is_and)), []
+        if soft:
+            weights = np.array([self._weight(child) for child in soft])
+            importances = (weights / (weights.max() or 1))[:, None]
+            parts = [self.grade(child) for child in soft]
+            grades = np.array([part.values for part in parts])
+            if is_and:
+                values = self._model.conjunction(np.maximum(grades, 1 - importances))
+            else:
+                values = self._model.disjunction(np.minimum(grades, importances))
+            parts = [
+                part._replace(description=f"{part.description}, of importance {importance:.2f}")
+                if importance < 1
+                else part
+                for part, importance in zip(parts, importances[:, 0], strict=True)
+            ]
+        for child in hard:
+            values = values * self._is_met(child)
+        return _Grade(
+            values, f"{'AND' if is_and else 'OR'} by {self._model.connectives}", tuple(parts)
+        )
+
+    def _counts(self, query: Query) -> bool:
+        """Stop words among other words don't, and nor does an empty group."""
+        return query in self._impacts if isinstance(query, Leaf) else query != Or(())
+
+    def _weight(self, query: Query) -> float:
+        if isinstance(query, Graded):
+            return (
+                self._scale.value(query.label)
+                if query.kind == "label"
+                else self._weight(query.child)
+            )
+        return query.weight if isinstance(query, Boost) else 1.0
+
+    def _is_met(self, query: Query) -> Floats:
+        return np.isin(self._docs, self._snapshot.matches(_crisp(query))).astype(float)
+
+    def _closeness(self, near: Near) -> Floats:
+        """1 at the value, and a half at half the interquartile range from it."""
+        is_date = isinstance(near.value, datetime)
+        target = near.value.timestamp() / 86_400 if isinstance(near.value, datetime) else near.value
+        every = self._snapshot.numbers(near.field, None, is_date)
+        low, high = np.nanpercentile(every, [25, 75])
+        width = (high - low) / 2 or np.nanstd(every) or 1
+        distances = np.abs(self._snapshot.numbers(near.field, self._docs, is_date) - target) / width
+        return np.nan_to_num(1 / (1 + np.minimum(distances, 1e4) ** 2))
+
+
+def _nodes(query: Query) -> list[Query]:
+    """The query and everything in it."""
+    children: tuple[Query, ...] = ()
+    match query:
+        case And(children) | Or(children) | Phrase(children, _):
+            pass
+        case Prefer(required, optional):
+            children = required, optional
+        case Not(child) | Boost(child, _) | Graded(child, _, _):
+            children = (child,)
+    return [query, *(node for child in children for node in _nodes(child))]
+
+
+def _is_soft_not(query: Query) -> bool:
+    return isinstance(query, Graded) and query.kind == "NOT"
+
+
+def _is_test(query: Query) -> bool:
+    """Whether it is only met or not, with no grade of its own."""
+    return isinstance(query, Not) or not any(
+        isinstance(node, Leaf | Near) for node in _nodes(query)
+    )
+
+
+def _is_hard(query: Query) -> bool:
+    if isinstance(query, Boost | Graded) and not _is_soft_not(query):
+        return _is_hard(query.child)
+    if isinstance(query, Or):
+        return all(map(_is_hard, query.children))
+    is_fielded = isinstance(query, Leaf) and bool(query.field) and not getattr(query, "edits", 0)
+    return _is_test(query) or is_fielded or isinstance(query, Phrase | Prefer)
+
+
+def _crisp(query: Query) -> Query:
+    """What a document has to match for its grade to count at all."""
+    match query:
+        case Near() | Graded(_, "NOT", _):
+            return EVERYTHING
+        case And(children) | Or(children):
+            return type(query)(tuple(map(_crisp, children)))
+        case Prefer(child, _) | Boost(child, _) | Graded(child, _, _):
+            return _crisp(child)
+        case Not(child):
+            return Not(_crisp(child))
+    return query

@@ -1,0 +1,110 @@
+"""Scores each query word by Mamdani rules (Mamdani and Assilian 1975), and sums the results."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from findry.arrays import Floats, Integers
+from findry.backends.snapshot import TermVectors
+from findry.errors import UsageError
+from findry.ranking.formulas import inverse_doc_freqs
+from findry.ranking.retrieve.vector_model import Matches, VectorModel
+from findry.ranking.search import Search
+
+INPUTS = ("tf", "tf ratio", "df ratio", "idf", "share matched")
+LEVELS = ("low", "medium", "high")
+
+# Where each input is wholly low, medium and high. In between, it is partly each neighbour.
+_PEAKS = ((0, 2, 8), (0, 0.03, 0.15), (0, 0.1, 0.5), (0, 0.35, 1), (0, 0.5, 1))
+
+
+class Rule(NamedTuple):
+    conditions: str  # such as "tf is high and idf is low"
+    relevance: float
+
+    def __str__(self) -> str:
+        return f"If {self.conditions}, then relevance is {self.relevance:.2f}."
+
+
+# A word counts as far as it is rare, and the more for being frequent here or in good company.
+_RULES = (
+    *(
+        Rule(f"{name} is {level} and idf is {rarity}", round(amount * weight, 2))
+        for name, amounts in (
+            ("tf", (0.1, 0.7, 1)),
+            ("tf ratio", (0, 0.7, 1)),
+            ("share matched", (0.3, 0.6, 0.9)),
+        )
+        for level, amount in zip(LEVELS, amounts, strict=True)
+        for rarity, weight in zip(LEVELS, (0, 0.35, 1), strict=True)
+    ),
+    Rule("df ratio is high", 0),
+)
+
+
+@dataclass(frozen=True, repr=False)
+class NeuroFuzzy(VectorModel):
+    """A rule fires by the product of its conditions, and the firing rules' outputs are averaged.
+
+    Both are smooth in `peaks` and in the outputs, so that they can be fitted as in ANFIS (Jang 1993).
+    """
+
+    peaks: tuple[tuple[float, ...], ...] = _PEAKS
+    rules: tuple[tuple[str, float], ...] = _RULES
+
+    def __post_init__(self) -> None:
+        try:
+            peaks = np.array(self.peaks, float)
+            is_valid = peaks.shape == (len(INPUTS), len(LEVELS)) and (np.diff(peaks) > 0).all()
+            is_valid &= all(_conditions(text) and 0 <= output <= 1 for text, output in self.rules)
+        except (ValueError, TypeError, AttributeError):
+            is_valid = False
+        if not is_valid:
+            raise UsageError(
+                f"NeuroFuzzy needs three rising peaks for each of "
+                f"{', '.join(INPUTS)}, and rules like "
+                '["tf is high and idf is low", 0.3].'
+            )
+
+    def __repr__(self) -> str:
+        return f"NeuroFuzzy({len(self.rules)} rules)"
+
+    def __str__(self) -> str:
+        return "\n".join(str(Rule(*rule)) for rule in self.rules)
+
+    def contributions(
+        self, vectors: TermVectors, matches: Matches, search: Search, docs: Integers
+    ) -> Floats:
+        doc_count, query = search.snapshot.doc_count, vectors.query
+        doc_freqs = query.doc_freqs[matches.words]
+        inputs = (
+            matches.counts + vectors.title_counts[matches.entries],
+            matches.counts / np.maximum(vectors.lengths[matches.rows], 1),
+            doc_freqs / doc_count,
+            inverse_doc_freqs(doc_freqs, doc_count) / np.log1p(doc_count),
+            np.bincount(matches.rows)[matches.rows] / max(len(query.leaves), 1),
+        )
+        values: Floats = self.relevance(np.array(inputs)) * query.weights[matches.words]
+        return values
+
+    def relevance(self, inputs: Floats) -> Floats:
+        """`inputs` has a row for each of `INPUTS`."""
+        memberships = [
+            [np.interp(values, peaks, level) for level in np.eye(len(LEVELS))]
+            for values, peaks in zip(inputs, self.peaks, strict=True)
+        ]
+        total, firing = np.zeros((2, inputs.shape[1]))
+        for text, output in self.rules:
+            strength = np.prod(
+                [memberships[name][level] for name, level in _conditions(text)], axis=0
+            )
+            total += strength * output
+            firing += strength
+        mean: Floats = total / np.maximum(firing, 1e-12)
+        return mean
+
+
+def _conditions(text: str) -> list[tuple[int, int]]:
+    pairs = (condition.split(" is ") for condition in text.split(" and "))
+    return [(INPUTS.index(name), LEVELS.index(level)) for name, level in pairs]
