@@ -51,6 +51,11 @@ def test_a_match_in_a_list_item_shows_that_item(make):
     assert (hit.snippet.field, hit.snippet.text) == ("tags", "solar power")
 
 
+def test_prose_makes_a_better_snippet_than_a_tag(make):
+    (hit,) = make({"text": "How solar cells work.", "tags": ["storage"]}).search("solar storage")
+    assert hit.snippet.text == "How solar cells work."
+
+
 def test_a_hit_links_to_its_best_section(make):
     (hit,) = make(
         book(Intro=f"See batteries below. {FILLER}", Batteries=FILLER, End=FILLER)

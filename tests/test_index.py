@@ -146,6 +146,31 @@ def test_a_phrase_on_the_last_page_of_a_50_mb_book_is_found(make):
     assert hit.snippet.start > 49_000_000
 
 
+def test_fields_take_roles_by_their_usual_names_and_keep_their_own(make):
+    given = {
+        "ID": 17.0,
+        "Name": "Solar lamp",
+        "body": "Bright " * 50,
+        "Created": "March 5, 2023",
+        "points": 4,
+    }
+    index = make({"title": "x"})
+    index.add([given, {"id": "hidden", "Access": "board"}])
+    assert index.get(17) == given
+    assert index.search("lamp")[0].title.text == "Solar lamp"
+    for query in (
+        "title:lamp",
+        "Name:lamp",
+        "body:bright",
+        "body:*",
+        "date:<2024",
+        "votes:4",
+        "points:4",
+    ):
+        assert index.search(query).ids == ["17"], query
+    assert "hidden" not in index.view()
+
+
 class TestViews:
     @pytest.fixture
     def index(self, make):
@@ -182,6 +207,10 @@ class TestViews:
         with pytest.raises(findry.QueryError) as caught:
             view.search("budget", filter="targe:x")
         assert "target" not in str(caught.value)
+
+    def test_hidden_documents_do_not_set_the_language_of_public_ones(self, make):
+        german = {"text": "Die Kinder spielen hinter den alten Häusern", "access": "board"}
+        assert found(make("running shoes", *[german] * 9, language=None).view(), "run") == "a"
 
     def test_a_view_follows_a_change_of_access(self, index):
         view = index.view()

@@ -4,12 +4,14 @@ import json
 import math
 from collections.abc import Mapping
 from datetime import date
+from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import orjson
 
 from findry.errors import DocumentError, LimitError
+from findry.roles import usual_roles
 from findry.settings import Schema
 
 Document: TypeAlias = dict[str, Any]
@@ -47,11 +49,12 @@ class Section(NamedTuple):
 class Contents:
     """A document's fields, flattened. A nested field has a dotted name, such as `author.name`."""
 
-    __slots__ = ("groups", "language", "sections", "texts", "values")
+    __slots__ = ("aliases", "groups", "language", "sections", "texts", "values")
 
     def __init__(self) -> None:
         self.texts: list[tuple[str, str]] = []  # by field, then in the document's order
         self.values: list[tuple[str, Value]] = []
+        self.aliases: Mapping[str, str] = {}  # fields that took a role by having its usual name
         self.sections: list[Section] = []
         self.language: str | None = None
         self.groups: list[str] | None = None  # who may see it; None for everyone
@@ -72,13 +75,14 @@ class DocumentReader:
     def __init__(self, schema: Schema) -> None:
         self._roles = {name: role for role, name in schema.fields}
         self._id_names = (*(name for role, name in schema.fields if role == "id"), "id", "_id")
+        self._aliases = lru_cache(maxsize=256)(partial(_aliases, self._roles))
 
     @property
     def id_name(self) -> str:
         return self._id_names[0]
 
     def has_id(self, document: Document) -> bool:
-        return any(document.get(name) not in (None, "") for name in self._id_names)
+        return self._given_id(document) not in (None, "")
 
     def role_of(self, name: str) -> str:
         """The name under which a field is indexed."""
@@ -101,15 +105,26 @@ class DocumentReader:
         return Record(id or self.id_of(document), _encode(document), contents, origin)
 
     def id_of(self, document: Document) -> str:
+        if (id := self._given_id(document)) is None:
+            raise DocumentError(f'the document has no id. Give it a field "{self.id_name}".')
+        return checked_id(id)
+
+    def _given_id(self, document: Document) -> object:
         for name in self._id_names:
-            if document.get(name) is not None:
-                return checked_id(document[name])
-        raise DocumentError(f'the document has no id. Give it a field "{self._id_names[0]}".')
+            if (id := document.get(name)) is not None:
+                return id
+        aliases = self._aliases(tuple(document))
+        return next((document[name] for name, role in aliases.items() if role == "id"), None)
 
     def contents(self, document: Document) -> Contents:
         contents = Contents()
+        aliases = contents.aliases = self._aliases(tuple(document))
         for name, value in document.items():
-            field = self._roles.get(name, name)
+            field = aliases.get(name) or self._roles.get(name, name)
+            if name in aliases:  # it can still be filtered by its own name
+                own = Contents()
+                _flatten(name, value, own, 1)
+                contents.values += own.values
             if field == "text" and type(value) is str:
                 contents.texts.append((field, value))
             elif field == "sections" and (sections := _sections(value)):
@@ -117,10 +132,12 @@ class DocumentReader:
                 contents.texts += [(HEADING_FIELD, one.heading) for one in sections if one.heading]
             elif field == "lang" and isinstance(value, str):
                 contents.language = value.strip() or None
-            elif field not in ("id", "_id") or not isinstance(value, str | int):
+            elif field not in ("id", "_id"):
                 if field == "access":
                     contents.groups = _groups(value, contents.groups)
                 _flatten(_checked_name(field), value, contents, 1)
+            elif not isinstance(value, str | int):
+                _flatten(field, value, Contents(), 1)  # only to check it
         if len(contents.texts) > 1:
             contents.texts.sort(key=itemgetter(0))
         if len(contents.texts) + len(contents.values) + len(contents.sections) > 2 * MOST_VALUES:
@@ -128,6 +145,10 @@ class DocumentReader:
         if len(contents.texts) > MOST_FIELDS and len(dict(contents.texts)) > MOST_FIELDS:
             raise LimitError(f"the document has more than {MOST_FIELDS:,} text fields.")
         return contents
+
+
+def _aliases(mapped: dict[str, str], names: tuple[str, ...]) -> dict[str, str]:
+    return usual_roles(tuple(mapped.get(name, name) for name in names))
 
 
 def origin_of(source: str, name: str) -> str:
@@ -148,6 +169,10 @@ def checked_id(value: object) -> str:
         raise DocumentError(f"an id has 1 to {LONGEST_ID:,} characters, not {len(value):,}.")
     if hasattr(value, "__index__") and not isinstance(value, bool):
         return str(value)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:  # as pandas has 17
+        return str(int(value))
+    if isinstance(value, dict) and value.keys() == {"$oid"}:  # as MongoDB exports one
+        return checked_id(value["$oid"])
     raise DocumentError(f"an id is a string or an integer, not {value!r:.60}.")
 
 

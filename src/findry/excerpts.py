@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -49,29 +50,23 @@ def excerpts(
     The title is shown anyway, so if nothing else matches, the excerpt is the start of the text.
     """
     texts = contents.texts
-    remaining = [mark for mark in marks if texts[mark.text][0] not in _NEVER_SHOWN]
-    if not remaining:
+    shown = [mark for mark in marks if texts[mark.text][0] not in _NEVER_SHOWN]
+    # A tag or a name is a poor excerpt beside prose.
+    shown = [mark for mark in shown if _is_prose(*texts[mark.text])] or shown
+    if not shown:
         yield Excerpt(_opening(contents, marks, words), 0.0)
+    clusters = _clusters(contents, shown, section_scores, words * _CHARACTERS_PER_WORD)
     taken: list[tuple[int, int, int]] = []
-    while remaining:
-        cluster, score = _best_cluster(
-            contents, remaining, section_scores, words * _CHARACTERS_PER_WORD
-        )
-        number = cluster[0].text
-        section, low, high = _section_around(contents, number, cluster[0].start)
+    for _, score, first, last in sorted(clusters, key=lambda cluster: -cluster[0]):
+        number, at = shown[first].text, shown[first].start
+        section, low, high = _section_around(contents, number, at)
         for other, start, end in taken:
             if other == number:
-                low = max(low, end) if end <= cluster[0].start else low
-                high = min(high, start) if start > cluster[0].start else high
-        start, end = _widened(texts[number][1], cluster, low, high, words)
-        yield Excerpt(_snippet(contents, number, start, end, marks, section), score)
-        taken.append((number, start, end))
-        remaining = [
-            mark
-            for mark in remaining
-            if mark is not cluster[0]
-            and not (mark.text == number and mark.end > start and mark.start < end)
-        ]
+                low, high = (max(low, end), high) if start <= at else (low, min(high, start))
+        if at >= low and shown[last].start < high:
+            start, end = _widened(texts[number][1], shown[first : last + 1], low, high, words)
+            taken.append((number, start, end))
+            yield Excerpt(_snippet(contents, number, start, end, marks, section), score)
 
 
 def marked_title(contents: Contents, marks: list[Mark]) -> Snippet:
@@ -81,32 +76,39 @@ def marked_title(contents: Contents, marks: list[Mark]) -> Snippet:
     return Snippet("", [], "title")
 
 
-def _best_cluster(
+def _clusters(
     contents: Contents, marks: list[Mark], section_scores: Mapping[int, float], width: int
-) -> tuple[list[Mark], float]:
-    """The marks within some characters of each other that weigh most. Repeats add little."""
-    best, best_score, best_rank = marks[:1], 0.0, -1.0
+) -> Iterator[tuple[float, float, int, int]]:
+    """From each mark, those within some characters: a rank, a score, and the first and last.
+
+    Repeats of a word add little.
+    """
+    counts: Counter[int] = Counter()
+    weights: dict[int, float] = {}
+    end = 0
     for first, opening in enumerate(marks):
         _, low, high = _section_around(contents, opening.text, opening.start)
-        limit, counts, score, end = min(opening.start + width, high), dict[int, int](), 0.0, first
-        for mark in islice(marks, first, first + 200):
-            if mark.text != opening.text or (mark.end > limit and end > first):
-                break
-            count = counts[mark.word] = counts.get(mark.word, 0) + 1
-            score += mark.weight / count**2
+        limit = min(opening.start + width, high)
+        while end < len(marks) and (
+            end == first or (marks[end].text == opening.text and marks[end].end <= limit)
+        ):
+            counts[marks[end].word] += 1
+            weights[marks[end].word] = marks[end].weight
             end += 1
-        spread = (marks[end - 1].end - opening.start) / width
-        is_prose = contents.texts[opening.text][0] == "text"
-        if is_prose and section_scores:
+        weights[opening.word] = opening.weight
+        score = sum(weights[word] * (1.5 - 0.5 / count) for word, count in counts.items() if count)
+        if section_scores and contents.texts[opening.text][0] == "text":
             # Choose the section first, and in it the opening, which says what the rest is about.
             share = 0.5 if opening.start - low < width / 2 else 0.25
-            score = share * score + section_scores.get(
-                _section_number(contents.sections, opening.start), 0
-            )
-        rank = score * (1 - 0.05 * min(spread, 1)) * (1 if is_prose else 0.7)
-        if rank > best_rank:
-            best, best_score, best_rank = marks[first:end], score, rank
-    return best, best_score
+            number = _section_number(contents.sections, opening.start)
+            score = share * score + section_scores.get(number, 0)
+        spread = min((marks[end - 1].end - opening.start) / width, 1)
+        yield score * (1 - 0.05 * spread), score, first, end - 1
+        counts[opening.word] -= 1
+
+
+def _is_prose(field: str, text: str) -> bool:
+    return field == "text" or len(text) > 80
 
 
 def _section_number(sections: list[Section], at: int) -> int:

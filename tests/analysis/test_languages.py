@@ -98,6 +98,10 @@ def test_a_wrong_language_neither_hides_a_document_nor_lifts_it(make):
     assert hits["a"] < 1.2 * hits["c"]
 
 
+def test_an_arabic_word_is_found_behind_and_the(make):
+    assert found(make("البيت والمدرسة", language="ar"), "مدرسة", typos="off") == "a"
+
+
 def test_lemmas_find_irregular_forms(make):
     assert found(make("three blind mice"), "mouse", typos="off") == ""
     assert (

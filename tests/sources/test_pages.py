@@ -66,6 +66,36 @@ def test_front_matter_that_cannot_be_read_is_never_passed_over(read, front_matte
         read("a.md", f"---\n{front_matter}\n---\nSalaries")
 
 
+def test_a_tag_that_markdown_only_mentions_is_text(read):
+    (page,) = read(
+        "a.md", "Press <button> in List<String>.<br>Go <!-- x -->\n\n<script>no()</script>\n\nzebra"
+    )
+    assert page["text"] == "Press <button> in List<String>. Go\n\nzebra"
+
+
+def test_front_matter_that_sets_access_has_to_be_closed(read):
+    with pytest.raises(findry.SourceError, match="never closed"):
+        read("a.md", "---\naccess: board\n\nSalaries")
+
+
+def test_content_is_kept_whatever_its_container_is_called(read):
+    html = (
+        '<div class="sidebar"><article>Main</article></div><p '
+        'id="menu">Soup<h2><button>Why?</button></h2>'
+    )
+    assert read("a.html", html)[0]["text"].split() == ["Main", "Soup", "Why?"]
+
+
+def test_a_message_keeps_all_its_text_despite_malformed_addresses(read):
+    (mail,) = read(
+        "a.eml",
+        'From: "Bad <a@b\nTo: undisclosed-recipients:;, a@\nContent-Type: '
+        "multipart/mixed; boundary=B\n\n"
+        "--B\n\nOne\n--B\nContent-Type: message/rfc822\n\nSubject: x\n\nTwo\n--B--\n",
+    )
+    assert mail["text"] == "One\n\nTwo"
+
+
 def test_restructured_text_has_headings(read):
     (page,) = read(
         "a.rst",

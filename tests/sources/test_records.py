@@ -28,7 +28,7 @@ FILES = {
     "utf16.csv": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "cp1252.csv": CLEAN.encode("cp1252"),
     "titled.csv": "Price list,,,\nPrinted today\n\n" + CLEAN.replace("\n17", "\n,,,\n\n17"),
-    "padded.csv": CLEAN.replace("id,title,price,date", " ID , Name ,PRICE, Created At"),
+    "padded.csv": CLEAN.replace("id,title,price,date", " ID , Title ,PRICE, Date"),
     "german.csv": (
         "id;title;price;date\n007;Crème brûlée;1.250,50;31.03.2024\n17;Tea, green;3;02.04.2024"
     ),
@@ -39,14 +39,15 @@ FILES = {
         "id\ttitle\tprice\tdate\n007\tCrème brûlée\t$1250.5\t31 Mar 2024\n17\tTea, "
         "green\t3\tApril 2, 2024"
     ),
+    "labelled.csv": f"Exported:,today,by,Ada\n{CLEAN}Total,,1253.5,",
+    "excel.csv": (
+        'id,title,price,date\n007,Crème brûlée,１２５０．５,45382\n17.0,"Tea, green" ,3,45384'
+    ),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
     "book.xlsx": samples.workbook(prices=SHEET, hidden=[["id"], ["secret"]]),
     "lines.jsonl": "\n" + LINES.replace("\n", "\r\n\r\n"),
     "lines.json": LINES.encode("utf-16"),
     "lines.jsonl.gz": gzip.compress(LINES.encode()),
-    "cased.jsonl": LINES.replace('"id"', '"ID"')
-    .replace("2024-03-31", "31/03/2024")
-    .replace("2024-04-02", "02/04/2024"),
     "array.json": json.dumps(EXPECTED, indent=2),
     "wrapped.json": json.dumps({"count": 2, "items": EXPECTED}),
 }
@@ -76,6 +77,31 @@ def test_an_ambiguous_column_is_named_and_an_option_settles_it(
     with pytest.raises(findry.SourceError, match=f"a.csv, {message} could"):
         read("a.csv", content)
     assert read("a.csv", content, **option)[0]["x"] == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (",fruit\n0,apple\n1,pear", {"column 1": 0, "fruit": "apple"}),
+        ("fruit,,qty\napple,x,3\npear,y,4", {"fruit": "apple", "column 2": "x", "qty": 3}),
+        ("Report,Q1\na,b,c,d\n1,2\n1,,3", {"a": 1, "b": 2}),
+        ("n;due\n(1,50);25/03/2024\non request;TBD\n2-;", {"n": -1.5, "due": "2024-03-25"}),
+        ("version,access\n1.10,\n3.10,public", {"version": "1.10", "access": ""}),
+    ],
+)
+def test_an_awkward_table_keeps_its_first_row(read, content, expected):
+    first = read("a.csv", content)[0]
+    assert first == expected | {"id": first["id"]}
+
+
+def test_sheets_may_each_number_their_own_rows(read):
+    rows = read("a.xlsx", samples.workbook(May=[["ID"], [1]], June=[["ID"], [1]]))
+    assert rows == [{"sheet": "May", "id": "1"}, {"sheet": "June", "id": "June#1"}]
+
+
+def test_json_dates_that_read_two_ways_are_settled_by_the_others(read):
+    lines = '{"id": 1, "Created": "02/04/2024"}\n{"id": 2, "Created": "31/03/2024"}'
+    assert [one["Created"] for one in read("a.jsonl", lines)] == ["2024-04-02", "31/03/2024"]
 
 
 def test_codes_stay_text_and_a_clear_column_settles_another(read):

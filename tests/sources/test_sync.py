@@ -65,7 +65,7 @@ def test_two_files_with_the_same_ids_are_reported_and_keep_both(make, folder):
     index = make()
     (note,) = index.sync(folder).notes
     assert ids(index) == ["1", "orders.csv#1"]
-    assert str(note).startswith("orders.csv: 1 of its ids are also in customers.csv")
+    assert str(note).startswith("orders.csv: 1 of its ids is also in customers.csv")
 
 
 def test_a_record_may_move_between_files(make, folder):
@@ -214,6 +214,48 @@ def test_an_interrupted_sync_resumes_where_it_stopped(make, folder, monkeypatch,
         index.sync(folder, progress=interrupt)
     assert counts(index.sync(folder)) == (3, 0, 0, 3)
     assert index.get("0.md")["anchor_text"] == ["the zebra page"] * 3
+
+
+def test_tables_of_two_sources_keep_both_and_a_replaced_record_stays_replaced(make, folder):
+    index = make()
+    files = [
+        folder.write(name, text)
+        for name, text in (
+            ("a.csv", "id\n1"),
+            ("b.csv", "id\n1"),
+            ("old.jsonl", '{"id": "x", "v": 1}'),
+            ("new.jsonl", '{"id": "x", "v": 2}'),
+        )
+    ]
+    for file in files + files[::-1]:
+        index.sync(file)
+    assert (ids(index), index.get("x")["v"]) == (["1", "b.csv#1", "x"], 2)
+
+
+def test_a_bad_files_records_survive_another_file_taking_their_ids(make, folder):
+    index = make()
+    index.sync(folder.write("b.csv", "id,text\n2,old").parent)
+    folder.write("a.csv", "id,text\n2,new")
+    folder.write("b.csv", 'id,text\n2,"open')
+    index.sync(folder)
+    assert sorted(one["text"] for one in index) == ["new", "old"]
+
+
+def test_a_renamed_folder_replaces_its_old_self(make, folder):
+    index = make()
+    index.sync(folder.write("old/a.txt", "x").parent)
+    index.sync((folder / "old").rename(folder / "new"))
+    assert ids(index) == ["a.txt"]
+
+
+def test_a_restricted_page_leaves_no_trace_on_a_public_one(make, folder):
+    folder.write("a.md", f"---\naccess: board\n---\n[layoffs](public.md) {prose(1)}")
+    folder.write("public.md", f"[notes](a.md) {prose(1)}")
+    index = make()
+    index.sync(folder)
+    (page,) = index.view()
+    assert not page.keys() & {"anchor_text", "duplicate_of", "links"}
+    assert index.get("a.md")["links"] == ["public.md"]
 
 
 class TestSites:

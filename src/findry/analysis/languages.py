@@ -89,6 +89,7 @@ CODES = {
     "jpn": "ja",
 }
 
+_ARABIC_AND = re.compile(r"(?m)^و(?=(?:[بك]?ال|لل)...)")
 _BATCH = 4096  # words whose intermediate forms fit in the cache
 _STOP = "/stop"
 # What a compound loses, so that e-mail is email. Between digits, 1-2 and 1.2 must not become 12.
@@ -146,6 +147,8 @@ class Rules:
         lines = "\n".join(spellings)
         if not lines.isalnum():
             lines = _JOINERS.sub("", f"{lines}\n".replace("'s\n", "\n"))[:-1]
+        if self.code == "ar":  # the stemmer takes "the" off a word, but not "and the"
+            lines = _ARABIC_AND.sub("", lines)
         # Other stemmers need the accents to find their endings.
         words = (fold(lines) if self.code == "en" else lines).split("\n")
         if self._lemmas:

@@ -49,7 +49,7 @@ class QueryWords(NamedTuple):
 
 
 class TermVectors(NamedTuple):
-    """The terms of some documents. Stop words are left out, unless they are all that the query has."""
+    """The terms of some documents. Stop words are left out, unless the query is only those."""
 
     query: QueryWords
     lengths: Floats  # of each document
@@ -153,8 +153,6 @@ class Snapshot(Catalogue, Protocol):
 
     def completions(self, prefix: str, limit: int) -> list[Spelling]:
         """The commonest words that begin with the prefix."""
-
-    def find(self, id: str) -> int | None: ...
 
     def ids(self, docs: Integers) -> list[str]: ...
 

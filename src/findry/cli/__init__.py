@@ -25,11 +25,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from findry.cli.arguments import build_parser
 
     parser = build_parser()
-    given, unknown = parser.parse_known_args(arguments)
+    typed = list(sys.argv[1:] if arguments is None else arguments)
+    for at in reversed(
+        range(len(typed) - 1)
+    ):  # argparse would take the -year of "--sort -year" for an option
+        if typed[at] in ("--sort", "--filter") and not typed[at + 1].startswith("--"):
+            typed[at : at + 2] = ["=".join(typed[at : at + 2])]
+    given, unknown = parser.parse_known_args(typed)
     if unknown and (given.command != "search" or any(one.startswith("--") for one in unknown)):
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     if given.command == "search":  # -word is an exclusion or a flag in the query, not an option
-        typed = list(sys.argv[1:] if arguments is None else arguments)
         given.query = sorted(given.query + unknown, key=typed.index) if unknown else given.query
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):

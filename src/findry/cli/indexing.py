@@ -11,6 +11,7 @@ import findry
 from findry.analysis.languages import checked_language
 from findry.cli.terminal import counted, one_line, progress_bar
 
+_MOST_NOTES = 10
 _SOURCE_ERRORS = (findry.SourceError, findry.DocumentError, findry.LimitError)
 
 
@@ -63,7 +64,7 @@ def _update(
 ) -> bool | None:
     """Whether every file was read, or None if the source itself couldn't be."""
     try:
-        with progress_bar(f"Indexing {source}") as show:
+        with progress_bar(f"Indexing {Path(source).name[:30]}") as show:
             if source == "-":
                 count = target.load(sys.stdin.buffer, **options)
             else:
@@ -94,8 +95,10 @@ def _print_report(source: str, report: "findry.SyncReport") -> None:
         more = ", …" if len(others) > 6 else ""
         files = counted(sum(others.values()), "file")
         print(f"Passed over {files} of other types ({kinds}{more}).", flush=True)
-    for note in report.notes:
+    for note in report.notes[:_MOST_NOTES]:
         print(f"Note: {one_line(str(note))}", file=sys.stderr)
+    if len(report.notes) > _MOST_NOTES:
+        print(f"And {counted(len(report.notes) - _MOST_NOTES, 'such note')} more.", file=sys.stderr)
     if report.failed:
         print(
             f"Skipped {counted(len(report.failed), 'file')}; any earlier version is kept:",

@@ -4,6 +4,7 @@ import json
 import textwrap
 from argparse import Namespace
 from typing import Any
+from urllib.parse import unquote
 
 import findry
 from findry.cli.terminal import BOLD, DIM, LINK, MATCH, counted, harmless, one_line, styled
@@ -74,8 +75,8 @@ def _print_hit(number: int, hit: findry.Hit, explains: bool) -> None:
     ]
     line += [one_line(heading)] if heading else []
     line += [f"page {section.page}"] if section.page else []
-    print(" › ".join(line), styled(f" {hit.score:.2f}", DIM))
-    places = [hit.id] if has_title and not (hit.url or "").startswith(hit.id) else []
+    print(" › ".join(line), styled(f" {hit.score:.2f} {hit.label or ''}".rstrip(), DIM))
+    places = [hit.id] if has_title and not unquote(hit.url or "").startswith(hit.id) else []
     places += filter(None, [hit.url])
     if copies := hit.duplicates:
         places.append(f"(also {copies[0]}{f' and {len(copies) - 1} more' * (len(copies) > 1)})")

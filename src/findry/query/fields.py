@@ -27,6 +27,9 @@ class Catalogue(Protocol):
     def field(self, name: str) -> tuple[str, Kind]:
         """The name under which a field is indexed, and what it holds."""
 
+    def find(self, id: str) -> int | None:
+        """The number of the document with this id."""
+
     def field_names(self) -> Collection[str]: ...
 
     def languages(self) -> dict[str, int]:

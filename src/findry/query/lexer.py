@@ -54,15 +54,18 @@ _KEYWORDS: dict[str, Token] = {name: Operator(name) for name in ("AND", "OR", "N
 # After one of these, as after any other flag, -name is a flag and not an exclusion.
 _COMMANDS = frozenset(
     """
+    bash make set sh
     apt awk cargo chmod chown clang cmake cp curl docker ffmpeg g++ gcc git grep gzip ifconfig
     iptables javac kubectl ln ls lsof mkdir mv mvn netstat nginx nmap npm openssl pip ps pytest
     rm rsync scp sed ssh sudo tar terraform unzip wget xargs
     """.split()
 )
 _COMMAND_LINE = re.compile(
-    r"(?<!\S)(?:--\w|-[A-Za-z]{1,2}(?!\S)|java -(?:jar|version|classpath|[XD])|"
+    r"(?<!\S)(?:--\w|-[A-Za-z]{1,2}(?!\S)|go (?:test|build|run|vet) |java "
+    r"-(?:jar|version|classpath|[XD])|"
     r"find (?:[./~]|-(?:i?name|type|exec|mtime|size)\b))"
 )
+_PHONE = re.compile(r"[0-9]{1,3}(?![\w.])|[0-9]{9,}")  # +49 and +1 are not requirements
 _FLAG = re.compile(r"(?:\w{1,2}|[0-9][0-9.,]*)(?![\w*?:+#-])|\w+=", re.ASCII)
 # 404 NOT FOUND and NOT NULL are messages, not negations.
 _SHOUTED = re.compile(r"(?:FOUND|NULL|EXISTS?|SET|VALID|READY|OK|IN|[A-Z]{2,}(?:ED|ABLE|ING))\W*")
@@ -104,9 +107,9 @@ def _scan(text: str, is_field: Callable[[str], bool], has_flags: bool) -> list[T
         at = start.end()
         if field and not is_field(field := field.strip('"')):
             field, at = None, start.start("field")
-        if sign == "+":
+        if sign == "+" and not (has_flags and _PHONE.match(text, at)):
             tokens.append(Operator.MUST)
-        elif sign:
+        elif sign == "-":
             is_word = has_flags and not field and text[at] not in _QUOTES + "("
             if not (is_word and (is_command or _FLAG.match(text, at))):
                 tokens.append(Operator.MUST_NOT)

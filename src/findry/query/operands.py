@@ -76,6 +76,8 @@ def search_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part
     if operand.field is None:
         return _words_part(operand, None)
     field, kinds = catalogue.field(operand.field)
+    if field == "id" and operand.text.isalnum() and catalogue.find(operand.text) is None:
+        return text_part(f"{operand.field}:{operand.text}")  # every index has ids, and so do logs
     is_test = not operand.is_quoted and (operand.text == "*" or COMPARISON.fullmatch(operand.text))
     found = _words_part(operand, field) if Kind.WORDS in kinds and not is_test else None
     if found and not kinds & _TYPED:
@@ -117,6 +119,8 @@ def filter_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part
     is_prose = Kind.WORDS in kinds and (field in ("title", "text") or kinds == Kind.WORDS)
     if is_prose and operand.text != "*" and (found := _words_part(operand, field)):
         return part_of(found.query, Role.RESTRICTING)
+    if not operand.is_quoted and operand.text.startswith('"'):
+        raise QueryError(f'A quote in the filter on "{field}" is never closed.')
     if operand.tilde is not None or operand.weight != 1:
         raise QueryError(f'A filter on "{field}" can\'t have ~ or ^. Put the value in quotes.')
     return part_of(_test(operand, field, kinds, catalogue, query_text), Role.RESTRICTING)

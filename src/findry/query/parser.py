@@ -55,6 +55,8 @@ MOST_COSTLY_WORDS = 32  # wildcards and word~, each of which searches the vocabu
 _SIMPLE = re.compile(
     r'(?P<any>[a-z ]*+)|(?P<all>[a-z]++(?: AND [a-z]++)++)|(?P<row>"[a-z][a-z ]*+")'
 )
+# In a pasted message, as in `error: cannot open "x"`, the quotes are not the searcher's.
+_MESSAGE = re.compile(r'^[^"]*[\w\]]: ')
 
 AND, OR, NOT, MUST, MUST_NOT, VERY, SOMEWHAT = Operator
 _Item: TypeAlias = Part | Operator | Open | Close | None
@@ -77,7 +79,15 @@ def parse(text: str, catalogue: Catalogue, syntax: bool = True) -> Query:
     if text.isupper() and any(type(a) is type(b) is str for a, b in pairwise(tokens)):
         # In a sentence that is all in capitals, AND is only a word.
         tokens = tokens_of(text.lower(), lambda name: False, has_flags=True)
-    items = _items(tokens, lambda operand: search_part(operand, catalogue, text), is_strict=False)
+    is_message = bool(_MESSAGE.search(text))
+
+    def read(operand: Operand) -> Part | None:
+        part = search_part(operand, catalogue, text)
+        if part and is_message and part.role is Role.REQUIRED:
+            return part_of(any_of([part.query, plain_words(operand.text)]), Role.OPTIONAL)
+        return part
+
+    items = _items(tokens, read, is_strict=False)
     return _Parser(items, is_strict=False).query()
 
 

@@ -127,7 +127,7 @@ class Graded:
 
 @dataclass(frozen=True, slots=True)
 class Near:
-    """A number or a moment that a field should be close to. This too is only for the fuzzy model."""
+    """A number or a moment that a field should be close to. Only for the fuzzy model."""
 
     field: str
     value: float | datetime

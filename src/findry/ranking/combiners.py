@@ -35,9 +35,10 @@ def ranks(scores: Floats) -> Floats:
 
 
 def borda(scores: Floats) -> Floats:
-    """k points for the first of k, down to 1. The unranked share what is left (Aslam and Montague 2001)."""
-    left_over = (np.isnan(scores).sum(axis=1, keepdims=True) + 1) / 2
-    return np.where(np.isnan(scores), left_over, scores.shape[1] + 1 - ranks(scores))
+    """k points, k − 1, and so on. The unranked share what is left (Aslam and Montague 2001)."""
+    left_over: Floats = (np.isnan(scores).sum(axis=1, keepdims=True) + 1) / 2
+    points: Floats = scores.shape[1] + 1 - ranks(scores)
+    return np.where(np.isnan(scores), left_over, points)
 
 
 def reciprocal(scores: Floats, offset: float) -> Floats:
@@ -54,7 +55,7 @@ def min_max(scores: Floats) -> Floats:
 
 
 def condorcet(scores: Floats, weights: Floats) -> Floats:
-    """How many others each beats by a weighted majority, a draw being a half (Montague and Aslam 2002)."""
+    """Pairwise wins by a weighted majority, a draw being a half (Montague and Aslam 2002)."""
     table, wins = np.nan_to_num(scores, nan=-np.inf), np.zeros(scores.shape[1])
     for start in range(0, len(wins), 256):
         margins = np.zeros((len(wins[start : start + 256]), len(wins)))

@@ -19,7 +19,7 @@ from findry.ranking.search import Ranking, Search
 class Fuse:
     """Run several pipelines, and combine the first `depth` documents of each.
 
-    The depth is fixed, so that every page comes from one ranking. Other matches follow with no score.
+    The depth is fixed, so that all pages come from one ranking. Other matches follow, unscored.
     """
 
     pipelines: tuple[PipelineSource, ...] = ()

@@ -17,7 +17,9 @@ class Scale:
             given = {label: place / given for place, label in enumerate(_BUILT_IN[given], 1)}
         try:
             pairs = given.items() if isinstance(given, Mapping) else given
-            self._values = {label.lower().replace("_", " "): float(value) for label, value in pairs}
+            self._values: dict[str, float] = {
+                label.lower().replace("_", " "): float(value) for label, value in pairs
+            }
         except (TypeError, ValueError, AttributeError):
             self._values = {}
         if not self._values or not all(0 <= value <= 1 for value in self._values.values()):

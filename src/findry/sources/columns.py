@@ -1,14 +1,15 @@
 """Works out what a column holds from all of its cells, since one cell alone is often ambiguous."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from findry.analysis import dates
 from findry.errors import SourceError
-from findry.sources import dates
 from findry.sources.options import SourceOptions
 
-_BLANKS = frozenset({"-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "none", "null"})
+_DIGIT = re.compile(r"\d")
 _BOOLEANS = {"true": True, "false": False}
 _GROUPERS = " \u00a0\u202f'’"
 
@@ -17,7 +18,9 @@ def _number_pattern(decimal: str, grouper: str) -> re.Pattern[str]:
     whole = rf"0|[1-9]\d{{0,29}}|[1-9]\d{{0,2}}(?:[{grouper}{_GROUPERS}]\d{{3}}){{1,9}}"
     fraction = rf"(?:[{decimal}]\d{{1,30}}(?:[eE][-+]?\d\d?)?)?"
     return re.compile(
-        rf"(?P<sign>[-−]?)[$€£]? ?(?P<digits>(?:{whole}){fraction})(?:\s?[$€£])?", re.ASCII
+        rf"(?P<sign>[-−]|(\())?[$€£]? ?(?P<digits>(?:{whole}){fraction})(?:\s?[$€£])?"
+        r"(?(2)\)|(?P<late_sign>-)?)",
+        re.ASCII,
     )
 
 
@@ -43,9 +46,10 @@ class Column:
         if cell.isdecimal() and cell[0] != "0" and cell.isascii() and len(cell) <= 30:
             self.orders, self._is_boolean, self._conflict = set(), False, None
             return
-        if (lower := cell.lower()) in _BLANKS:
+        self._is_boolean = self._is_boolean and cell.lower() in _BOOLEANS
+        if cell[0] == "#" or not _DIGIT.search(cell):  # such as "n/a" or "#DIV/0!", which stay text
             return
-        self._is_boolean = self._is_boolean and lower in _BOOLEANS
+        cell = _plain(cell)
         self.decimals = {mark for mark in self.decimals if _NUMBERS[mark].fullmatch(cell)}
         if len(self.decimals) == 2 and ("," in cell or "." in cell):
             self._doubt = self._doubt or (place, cell)
@@ -65,6 +69,8 @@ class Column:
                 f'{self._conflict[0]}: "{self._conflict[1]}" in column "{self.name}" has its day '
                 "and month the other way round from the dates above it. Write them all one way."
             )
+        if self._is_boolean:
+            return lambda cell: _BOOLEANS.get(cell.lower(), cell)
         if self.decimals and not self.orders:
             mark = self._choose(
                 self.decimals, decimal, "be a decimal or thousands", "decimal . or ,"
@@ -74,8 +80,8 @@ class Column:
             chosen = self._choose(
                 self.orders, order, "be day-first or month-first", "date-order dmy or mdy"
             )
-            return lambda cell: dates.readings(cell).get(chosen, cell)
-        return (lambda cell: _BOOLEANS.get(cell.lower(), cell)) if self._is_boolean else None
+            return lambda cell: dates.readings(_plain(cell)).get(chosen, cell)
+        return None
 
     def _choose(self, possible: set[str], given: str | None, doubt: str, option: str) -> str:
         if given in possible:
@@ -113,11 +119,15 @@ def _agreed(possibilities: list[set[str]]) -> str | None:
     return settled.pop() if len(settled) == 1 else None
 
 
+def _plain(cell: str) -> str:
+    return cell if cell.isascii() else unicodedata.normalize("NFKC", cell)
+
+
 def _number(cell: str, decimal: str) -> int | float | str:
     if cell.isdecimal():
         return int(cell)
-    if not (found := _NUMBERS[decimal].fullmatch(cell)):
+    if not (found := _NUMBERS[decimal].fullmatch(_plain(cell))):
         return cell
     digits = re.sub(rf"[^\d{decimal}eE+-]", "", found["digits"]).replace(",", ".")
     number = float(digits) if "." in digits else int(digits)
-    return -number if found["sign"] else number
+    return -number if found["sign"] or found["late_sign"] else number

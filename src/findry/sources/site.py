@@ -25,6 +25,7 @@ class PageFacts(NamedTuple):
     title: str
     links: list[list[str]]  # each one's target as written, and its anchor text
     sketch: str
+    audience: str = ""  # empty for everyone
 
 
 def site_fields(pages: Mapping[str, PageFacts], base_url: str | None) -> dict[str, Document]:
@@ -37,7 +38,13 @@ def site_fields(pages: Mapping[str, PageFacts], base_url: str | None) -> dict[st
     names = sorted(
         pages, key=lambda name: (_PREFERRED_TYPES.index(pages[name].file_type), len(name), name)
     )
-    duplicates = originals(names, {name: page.sketch for name, page in pages.items()})
+    # Nothing about a page may reach one that has a wider audience: not even its name.
+    sketches = {name: page.sketch for name, page in pages.items()}
+    duplicates: dict[str, str] = {}
+    for audience in {page.audience for page in pages.values()}:
+        duplicates |= originals(
+            [name for name in names if pages[name].audience == audience], sketches
+        )
     for name, original in duplicates.items():
         fields[name][DUPLICATE_FIELD] = pages[original].id
 
@@ -46,8 +53,10 @@ def site_fields(pages: Mapping[str, PageFacts], base_url: str | None) -> dict[st
         targets: dict[str, None] = {}
         for written, text in pages[name].links:
             if (target := _resolved(written, name, pages, base_url)) and target != name:
-                targets[pages[target].id] = None
-                if text and name not in duplicates:
+                own, other = pages[name].audience, pages[target].audience
+                if other in ("", own):
+                    targets[pages[target].id] = None
+                if text and name not in duplicates and own in ("", other):
                     anchors[target][text] += 1
         if targets:
             fields[name]["links"] = list(targets)

@@ -1,21 +1,27 @@
 """Turns rows of cells, from a CSV file or a worksheet, into documents."""
 
-from collections import Counter
+import re
 from collections.abc import Callable, Iterator
+from datetime import date, timedelta
 from itertools import islice
 from typing import Any, TypeAlias
 
 from findry.errors import SourceError
+from findry.roles import usual_roles
 from findry.sources.columns import Column, converters
 from findry.sources.file import Entry
+from findry.sources.header import header_number
 from findry.sources.options import SourceOptions
 from findry.sources.page import tidy
-from findry.sources.roles import renamings, require_chosen
+from findry.sources.renaming import renamings, require_chosen
 
 Row: TypeAlias = tuple[str, list[Any]]  # its place, and its cells with "" for the empty ones
 
 _ROWS_SEEN_FOR_HEADER = 50
-_ALWAYS_TEXT = frozenset({"id", "_id", "title", "text", "url", "lang", "access"})
+_TEXT_ROLES = frozenset({"id", "_id", "title", "text", "url", "lang", "access"})
+_CODE_NAMES = re.compile(r"(.*[ _-])?(version|phone|mobile|fax|isbn|iban|sku)")
+_TOTALS = ("total", "totals", "grand total", "sum")
+_EXCEL_EPOCH = date(1899, 12, 30)
 
 
 def table_entries(
@@ -26,53 +32,66 @@ def table_entries(
     def filled_rows() -> Iterator[Row]:
         return (row for row in read_rows() if row[1].count("") < len(row[1]))
 
-    first_rows = list(islice(filled_rows(), _ROWS_SEEN_FOR_HEADER))
+    first_rows = [cells for _, cells in islice(filled_rows(), _ROWS_SEEN_FOR_HEADER)]
     if not first_rows:
         return
-    header = _header_number([cells for _, cells in first_rows])
-    names = _names(first_rows[header][1], options)
-    columns = [Column(name) for name in names]
-    open_columns = [(at, one) for at, one in enumerate(columns) if one.name not in _ALWAYS_TEXT]
-    for place, cells in islice(filled_rows(), header + 1, None):
-        if any(cell != "" for cell in cells[len(names) :]):
-            raise SourceError(
-                f"{place}: it has {len(cells)} cells, but the header has {len(names)}. "
-                "Put quotes around any cell that holds the separator."
-            )
-        for at, column in open_columns:
-            if at < len(cells) and type(cell := cells[at]) is str and cell and not column.is_text:
-                column.see(place, cell)
+    header = header_number(first_rows)
+    names = _names(first_rows[header], options)
+    aliases = usual_roles(tuple(names))
+    roles = [aliases.get(name, name) for name in names]
+    columns = {
+        at: Column(name)
+        for at, name in enumerate(names)
+        if roles[at] not in _TEXT_ROLES and not _CODE_NAMES.fullmatch(name)
+    }
+    last: Row = "", []
+    for last in islice(filled_rows(), header + 1, None):
+        _observe(last, columns, len(names))
 
-    convert = dict(
-        zip(
-            (at for at, _ in open_columns),
-            converters([one for _, one in open_columns], options, has_semicolons),
-            strict=True,
-        )
+    readers = dict(
+        zip(columns, converters(list(columns.values()), options, has_semicolons), strict=True)
     )
     for place, cells in islice(filled_rows(), header + 1, None):
-        document = {}
-        for at, (name, cell) in enumerate(zip(names, cells, strict=False)):
-            if cell == "":
-                continue
-            if at not in convert:
-                document[name] = str(cell)
-            else:
-                document[name] = (
-                    reader(cell) if (reader := convert[at]) and type(cell) is str else cell
-                )
+        if place == last[0] and _is_total(cells):
+            continue
+        # A blank access hides its row, as any value does that isn't understood.
+        document = {name: "" for name, role in zip(names, roles, strict=True) if role == "access"}
+        for at, (name, role, cell) in enumerate(zip(names, roles, cells, strict=False)):
+            if cell != "":
+                reader = readers.get(at, str)
+                is_read = reader and (reader is str or type(cell) is str)
+                document[name] = _for_role(role, reader(cell) if reader and is_read else cell)
         yield Entry(place, document)
 
 
-def _header_number(rows: list[list[Any]]) -> int:
-    """The first row that is about as full as the table. Those above it are titles and notes."""
-    filled = [len(cells) - cells.count("") for cells in rows]
-    usual = max(Counter(filled).items(), key=lambda pair: (pair[0] > 1, pair[1], pair[0]))[0]
-    for number, count in enumerate(filled):
-        is_words = all(isinstance(cell, str) for cell in rows[number])
-        if count >= usual or (count > 2 and count >= 0.7 * usual and is_words):
-            return number
-    return 0
+def _observe(row: Row, columns: dict[int, Column], width: int) -> None:
+    place, cells = row
+    if any(cell != "" for cell in cells[width:]):
+        raise SourceError(
+            f"{place}: it has {len(cells)} cells, but the header has {width}. "
+            "Put quotes around any cell that holds the separator."
+        )
+    for at, column in columns.items():
+        if at < len(cells) and type(cell := cells[at]) is str and cell and not column.is_text:
+            column.see(place, cell)
+
+
+def _for_role(role: str, value: Any) -> Any:
+    """Undo what a spreadsheet does to an id of 17, or to a date that has lost its format."""
+    if role == "id":
+        return value.removesuffix(".0") if value[:-2].isdecimal() else value
+    if role == "date" and type(value) in (int, float) and 10_000 < value < 80_000:
+        return (_EXCEL_EPOCH + timedelta(days=int(value))).isoformat()
+    return value
+
+
+def _is_total(cells: list[Any]) -> bool:
+    label, *sums = (str(cell) for cell in cells if cell != "")
+    return (
+        label.lower().rstrip(":") in _TOTALS
+        and bool(sums)
+        and not any(re.search(r"[^\W\d]", one) for one in sums)
+    )
 
 
 def _names(header: list[Any], options: SourceOptions) -> list[str]:

@@ -1,45 +1,49 @@
 """Settles what happens when a file brings an id that the index already has."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Set
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import islice
+from pathlib import Path
 
 from findry.backends.writer import Writer
 from findry.document import Record, decode, origin_parts
+from findry.sources.file import SourceFile
+from findry.sources.formats import Format
 from findry.sources.reading import printable
 from findry.sync.report import Problem
 
 _BATCH = 256
+_OWN_NUMBERING = ("csv", "tsv", "xlsx")  # where two files' ids are alike only by chance
 
 
 class Claims:
-    """A record's id is its author's choice, so it replaces another source's record, with a note.
+    """The later document gets a longer id, unless it is plainly a new version of the earlier.
 
-    Two files of one source never replace each other's documents, and nor do two pages that merely
-    have the same path in different folders: the later one's id is made longer.
+    It is one if the earlier's file has gone, or if it is a JSON or TREC record from another source.
     """
 
-    def __init__(self, writer: Writer, source_name: str) -> None:
+    def __init__(self, writer: Writer) -> None:
         self._writer = writer
-        self._source_name = source_name
         self._pending: dict[str, str | None] = {}  # not handed to the writer yet
-        self._renamed: Counter[tuple[str, str]] = Counter()
-        self._replaced: Counter[tuple[str, str]] = Counter()
+        self._outcomes: defaultdict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
         self._examples: dict[tuple[str, str], str] = {}
 
     def settle(
-        self, records: Iterable[Record], name: str, is_page: bool, unread: Set[str]
+        self, records: Iterable[Record], file: SourceFile, format: Format, is_changed: bool
     ) -> Iterator[Record]:
-        """`unread` are the source's changed files, whose old documents are about to go anyway."""
+        """A file that hasn't changed doesn't take back what a later one replaced."""
+        self._outcomes.pop(file.name, None)
         remaining = iter(records)
         while batch := list(islice(remaining, _BATCH)):
             owners = self._writer.origins_of([record.id for record in batch])
             for record in batch:
-                owner = self._pending.get(record.id, owners.get(record.id))
-                if owner is None or owner == record.origin:
+                owner = self._pending.get(record.id, owners.get(record.id, record.origin))
+                if owner == record.origin:
                     yield record
-                else:
-                    yield self._contested(record, owner, name, is_page, unread)
+                elif _keeps_both(record, owner, format):
+                    yield self._noted(self._renamed(record, file, format), file, "kept", owner)
+                elif is_changed:
+                    yield self._noted(record, file, "replaced", owner)
 
     def hold(self, records: Iterable[Record]) -> None:
         self._pending.update((record.id, record.origin) for record in records)
@@ -47,52 +51,67 @@ class Claims:
     def release(self) -> None:
         self._pending.clear()
 
-    def notes(self) -> list[Problem]:
-        renamed = [
-            Problem(
-                name,
-                f"{count:,} of its ids are also in {other}, so they became ids "
-                f"like {self._examples[name, other]}.",
-            )
-            for (name, other), count in self._renamed.items()
-        ]
-        return renamed + [
-            Problem(
-                name,
-                f"replaced {count:,} documents with the same ids from {other}, such "
-                f"as {self._examples[name, other]}.",
-            )
-            for (name, other), count in self._replaced.items()
-        ]
+    def rivals(self, name: str) -> set[str]:
+        """The files, by name within the source, with which this one shared ids."""
+        return {other for _, other in self._outcomes.get(name, ())}
 
-    def _contested(
-        self, record: Record, owner: str, name: str, is_page: bool, unread: Set[str]
-    ) -> Record:
-        source, other_name = origin_parts(owner)
-        is_own_source = source == origin_parts(record.origin or "")[0]
-        if is_own_source and other_name in unread:
-            return record
-        other = other_name if is_own_source else "/".join(filter(None, [source, other_name]))
-        is_others_page = record.id == printable(other_name or source.rpartition("/")[2])
-        if is_own_source or (is_page and is_others_page):
-            id = self._free_id(
-                record,
-                f"{self._source_name}/{record.id}" if is_page else f"{printable(name)}#{record.id}",
-            )
-            document = decode(record.stored) | {self._writer.reader.id_name: id}
-            record = self._writer.reader.record(document, record.origin)
-            self._renamed[name, other] += 1
+    def notes(self) -> list[Problem]:
+        notes = []
+        for name, outcomes in self._outcomes.items():
+            for (outcome, other), count in outcomes.items():
+                ids = f"{count:,} of its ids {'is' if count == 1 else 'are'} also in {other}"
+                result = (
+                    "Both are kept, the later as in"
+                    if outcome == "kept"
+                    else "The earlier is replaced, as in"
+                )
+                notes.append(
+                    Problem(printable(name), f"{ids}. {result} {self._examples[name, other]}.")
+                )
+        return notes
+
+    def _noted(self, record: Record, file: SourceFile, outcome: str, owner: str | None) -> Record:
+        if owner is None:
+            other = "the index"
         else:
-            self._replaced[name, other] += 1
-        self._examples.setdefault((name, other), f'"{record.id:.80}"')
+            other = (
+                origin_parts(owner)[1] if _is_same_source(record, owner) else str(_path_of(owner))
+            )
+        self._outcomes[file.name][outcome, other] += 1
+        self._examples.setdefault((file.name, other), f'"{record.id:.80}"')
         return record
 
-    def _free_id(self, record: Record, wanted: str) -> str:
-        id, number = wanted, 1
+    def _renamed(self, record: Record, file: SourceFile, format: Format) -> Record:
+        folder = file.path.parents[file.name.count("/")].name
+        id = wanted = printable(
+            f"{folder}/{record.id}" if format.is_page else f"{file.name}#{record.id}"
+        )
+        number = 1
         while (
             self._pending.get(id, self._writer.origins_of([id]).get(id, record.origin))
             != record.origin
         ):
             number += 1
             id = f"{wanted} ({number})"
-        return id
+        reader = self._writer.reader
+        return reader.record(decode(record.stored) | {reader.id_name: id}, record.origin)
+
+
+def _keeps_both(record: Record, owner: str | None, format: Format) -> bool:
+    if owner is None:
+        return format.name in _OWN_NUMBERING
+    if _is_same_source(record, owner):
+        return True
+    path = _path_of(owner)
+    if not path.exists() or path == _path_of(record.origin or ""):
+        return False
+    is_others_page = printable(path.as_posix()).endswith(f"/{record.id}")
+    return is_others_page if format.is_page else format.name in _OWN_NUMBERING
+
+
+def _is_same_source(record: Record, owner: str) -> bool:
+    return origin_parts(owner)[0] == origin_parts(record.origin or "")[0]
+
+
+def _path_of(origin: str) -> Path:
+    return Path(*origin_parts(origin))

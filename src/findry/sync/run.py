@@ -1,6 +1,5 @@
 """One pass over one source."""
 
-import json
 import os
 import time
 from collections import Counter
@@ -9,22 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from xxhash import xxh3_64_hexdigest
-
 from findry.backends.writer import Writer
-from findry.document import Record, decode, origin_of
+from findry.document import Record, origin_of
 from findry.errors import DocumentError, FindryError, LimitError, SourceError
-from findry.sources.file import SourceFile
+from findry.sources.file import Entry, SourceFile
 from findry.sources.formats import EXTENSIONS, Format, entries_of, format_of
 from findry.sources.options import SourceOptions
 from findry.sources.pool import read_all
 from findry.sources.reading import Reading, printable
 from findry.sources.records import checked_records
-from findry.sources.site import SITE_FIELDS, site_fields
 from findry.sources.walk import Listing, list_folder
 from findry.sync.claims import Claims
 from findry.sync.ledger import FileRecord, Ledger, digest_of, stamp_of
 from findry.sync.report import Problem, SyncReport
+from findry.sync.site_update import with_site_fields
 
 Progress: TypeAlias = Callable[[int, int, int], None]  # files done, files to do, documents read
 
@@ -53,10 +50,11 @@ class Sync:
         )
         self._options = SourceOptions.of({**self._ledger.options, **options})
         self._ledger.set_options(self._options)
-        self._claims = Claims(writer, printable(source.name))
+        self._claims = Claims(writer)
         self._report = SyncReport()
         self._progress = progress or (lambda done, total, documents: None)
         self._changed: dict[str, FileRecord] = {}  # the files that are still to be read
+        self._done: set[str] = set()
         self._total = self._documents_read = 0
         self._batch: list[Record] = []
         self._batch_origins: list[str] = []
@@ -76,26 +74,43 @@ class Sync:
             self._drop(name)
         self._flush()
 
-        small = [
-            (file, format) for file, format in jobs if not self._is_large(file, format, listing)
-        ]
-        for (file, _), reading in zip(small, read_all(small), strict=True):
-            self._attempt(file.name, partial(self._take, file, reading, allow_empty))
-            if (
-                self._batch_bytes > BATCH_BYTES
-                or time.monotonic() > self._batch_started + BATCH_SECONDS
-            ):
+        self._read(jobs, listing, allow_empty)
+        # A record that has moved between two files met its old self there. Now its id is free.
+        if contested := [job for job in jobs if self._claims.rivals(job[0].name) & self._done]:
+            self._commit()
+            report, self._report = self._report, SyncReport()
+            self._changed = {
+                file.name: self._ledger.files[file.name]
+                for file, _ in contested
+                if file.name in self._done
+            }
+            self._read(
+                [job for job in contested if job[0].name in self._done], listing, allow_empty
+            )
+            self._report = report
+        if self._ledger.site_is_stale:
+            unwritten, self._batch = self._batch, []
+            self._flush()
+            self._writer.add(with_site_fields(unwritten, self._writer, self._ledger, self._origin))
+            self._ledger.site_is_stale = False
+        self._commit()
+        self._report.notes += self._claims.notes()
+        return self._report
+
+    def _read(
+        self, jobs: list[tuple[SourceFile, Format]], listing: Listing, allow_empty: bool
+    ) -> None:
+        small = [job for job in jobs if not self._is_large(*job, listing)]
+        for (file, format), reading in zip(small, read_all(small), strict=True):
+            self._attempt(file.name, partial(self._take, file, format, reading, allow_empty))
+            is_due = time.monotonic() > self._batch_started + BATCH_SECONDS
+            if is_due or self._batch_bytes > BATCH_BYTES:
                 self._commit()
         for file, format in jobs:
             if self._is_large(file, format, listing):
                 if self._is_folder:  # since a failure rolls back
                     self._commit()
                 self._attempt(file.name, partial(self._stream, file, format, allow_empty))
-        if self._ledger.site_is_stale:
-            self._update_site()
-        self._commit()
-        self._report.notes += self._claims.notes()
-        return self._report
 
     def _listing(self, allow_empty: bool) -> Listing:
         if self._source.is_dir():
@@ -149,6 +164,7 @@ class Sync:
         except _FILE_ERRORS as error:
             self._fail(name, error)
         else:
+            self._done.add(name)
             self._report.documents += count
             self._report.updated += name in self._ledger.files
             self._report.added += name not in self._ledger.files
@@ -156,43 +172,51 @@ class Sync:
         del self._changed[name]
         self._show_progress()
 
-    def _take(self, file: SourceFile, reading: Reading | FindryError, allow_empty: bool) -> int:
+    def _take(
+        self, file: SourceFile, format: Format, reading: Reading | FindryError, allow_empty: bool
+    ) -> int:
         if isinstance(reading, FindryError):
             raise reading
-        records = list(self._records(file, lambda: reading.entries, is_page=bool(reading.page)))
-        self._require_records(file.name, len(records), allow_empty)
-        self._claims.hold(records)
-        self._batch += records
+        records, count = self._records(file, format, lambda: reading.entries), len(reading.entries)
+        self._require_records(file.name, count, allow_empty)
+        self._batch += (taken := list(records))
+        self._claims.hold(taken)
         self._batch_origins.append(self._origin(file.name))
-        self._batch_bytes += sum(len(record.stored) for record in records)
-        if reading.page:
-            self._ledger.pages[file.name] = reading.page._replace(id=records[0].id), ""
+        self._batch_bytes += sum(len(record.stored) for record in taken)
+        if reading.page and taken:
+            groups = taken[0].contents.groups
+            audience = "" if groups is None else repr(sorted(groups))
+            self._ledger.pages[file.name] = (
+                reading.page._replace(id=taken[0].id, audience=audience),
+                "",
+            )
             self._ledger.site_is_stale = True
-        return len(records)
+        return count
 
     def _stream(self, file: SourceFile, format: Format, allow_empty: bool) -> int:
+        before = self._documents_read
         try:
             self._writer.delete_origins([self._origin(file.name)])
-            count = self._writer.add(
-                self._records(file, partial(entries_of, file, format), is_page=False)
-            )
-            self._require_records(file.name, count, allow_empty)
+            self._writer.add(self._records(file, format, partial(entries_of, file, format)))
+            self._require_records(file.name, self._documents_read - before, allow_empty)
         except _FILE_ERRORS:
             self._writer.roll_back()
             raise
-        return count
+        return self._documents_read - before
 
     def _records(
-        self, file: SourceFile, read: Callable[[], Iterable[Any]], is_page: bool
+        self, file: SourceFile, format: Format, read: Callable[[], Iterable[Entry]]
     ) -> Iterator[Record]:
-        records = checked_records(
-            read, self._writer.reader, self._origin(file.name), printable(file.name)
-        )
-        for record in self._claims.settle(records, file.name, is_page, self._changed.keys()):
-            self._documents_read += 1
-            if self._documents_read % 1024 == 0:
-                self._show_progress()
-            yield record
+        origin, old = self._origin(file.name), self._ledger.files.get(file.name)
+        records = checked_records(read, self._writer.reader, origin, printable(file.name))
+        is_changed = old is None or old.digest != self._changed[file.name].digest
+        return self._claims.settle(map(self._counted, records), file, format, is_changed)
+
+    def _counted(self, record: Record) -> Record:
+        self._documents_read += 1
+        if self._documents_read % 1024 == 0:
+            self._show_progress()
+        return record
 
     def _require_records(self, name: str, count: int, allow_empty: bool) -> None:
         if (
@@ -202,42 +226,6 @@ class Sync:
             and old.documents
         ):
             raise SourceError(f"it has no records any more. {_KEPT}")
-
-    def _update_site(self) -> None:
-        """Rewrite the pages whose title, links, anchor text or original the other pages changed."""
-        pages, snapshot, reader = self._ledger.pages, self._writer.snapshot(), self._writer.reader
-        wanted = site_fields(
-            {name: facts for name, (facts, _) in pages.items()}, self._options.base_url
-        )
-        waiting, self._batch = {record.id: record for record in self._batch}, []
-        self._flush()
-
-        def records() -> Iterator[Record]:
-            for name, fields in wanted.items():
-                facts, old_digest = pages[name]
-                digest = (
-                    ""
-                    if fields == {"title": facts.title}
-                    else xxh3_64_hexdigest(json.dumps(fields).encode())
-                )
-                if digest != old_digest:
-                    pages[name] = facts, digest
-                    if record := waiting.pop(facts.id, None):
-                        document = decode(record.stored)
-                    elif self._writer.origins_of([facts.id]).get(facts.id) == self._origin(name):
-                        document = snapshot.document(snapshot.find(facts.id) or 0)
-                    else:
-                        continue
-                    kept = {
-                        field: value
-                        for field, value in document.items()
-                        if field not in SITE_FIELDS
-                    }
-                    yield reader.record(kept | fields, self._origin(name), facts.id)
-            yield from waiting.values()
-
-        self._writer.add(records())
-        self._ledger.site_is_stale = False
 
     def _drop(self, name: str) -> None:
         self._batch_origins.append(self._origin(name))

@@ -105,6 +105,9 @@ class SegmentBuilder:
             self._values.add_private("restricted", "", [doc])
             for group in set(contents.groups):
                 self._values.add_private("group", group, [doc])
+        for name, role in contents.aliases.items():
+            if role in ("title", "text"):
+                self._values.add_private(f"{role} as", name, [doc])
         if record.origin is not None:
             self._values.add_private("origin", record.origin, [doc])
 

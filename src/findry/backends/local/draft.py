@@ -80,7 +80,9 @@ class Draft:
         if self._manifest.schema.language or not self.parts:
             return []
         votes: Counter[str] = Counter()
-        for part in self.parts:
+        # Public documents decide, so that what is hidden leaves no trace in what isn't.
+        public = [part.seen_by(frozenset()) for part in self.parts]
+        for part in public if any(part.doc_count for part in public) else self.parts:
             votes.update(part.votes)
         language = main_language(votes, self._manifest.fallback_language)
         self._manifest = replace(self._manifest, fallback_language=language)

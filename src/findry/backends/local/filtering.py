@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from findry.arrays import Counts, Mask
 from findry.backends.local.segment import Segment
-from findry.backends.local.value_keys import field_prefix, key_range
+from findry.backends.local.value_keys import field_prefix, key_range, private_key
 from findry.query.tree import Equals, Exists, Range, Test
 
 
@@ -22,7 +22,12 @@ def passing(segment: Segment, tests: Sequence[Test]) -> Mask:
 def _rows(segment: Segment, test: Test) -> list[range]:
     if isinstance(test, Exists):
         prefix = field_prefix(test.field)
-        return [segment.values.rows_with(prefix), segment.values.rows_with(prefix[:-1] + b".")]
+        nested = segment.values.rows_with(prefix[:-1] + b".")
+        return [
+            segment.values.rows_with(prefix),
+            nested,
+            segment.values.rows_of(private_key("text as", test.field)),
+        ]
     return [segment.values.rows(*key_range(test))]
 
 

@@ -47,7 +47,7 @@ class Lexicon(dict[Leaf, Binding]):
 
     def __missing__(self, leaf: Leaf) -> Binding:
         if isinstance(leaf, Wildcard):  # not kept, since it may have thousands of lists
-            fields = [_field(part, leaf) for part in self._parts]
+            fields = [self._field(part, leaf) for part in self._parts]
             lists, doc_freq = wildcard_lists(self._parts, leaf.pattern, fields)
             doc_freq = min(doc_freq, self._doc_count)
             return Binding(Clause(lists, self._idf(doc_freq)), doc_freq)
@@ -132,7 +132,9 @@ class Lexicon(dict[Leaf, Binding]):
                     rows.append(row)
                     weights.append(weight)
                     doc_freq += part.doc_freqs.item(row)
-            lists.append(segment.postings.lists(rows, weights, _field(part, word), sorted(spelled)))
+            lists.append(
+                segment.postings.lists(rows, weights, self._field(part, word), sorted(spelled))
+            )
         return tuple(lists), doc_freq
 
     def _stop_bit(self, term: str) -> int:
@@ -141,6 +143,11 @@ class Lexicon(dict[Leaf, Binding]):
     def _idf(self, doc_freq: int) -> float:
         return inverse_doc_freq(doc_freq, self._doc_count)
 
-
-def _field(part: Visible, leaf: Leaf) -> int:
-    return -1 if leaf.field is None else part.segment.fields.get(leaf.field, _NO_FIELD)
+    def _field(self, part: Visible, leaf: Leaf) -> int:
+        """A name such as "body" stands for the role that it took, unless it is a field itself."""
+        if (name := leaf.field) is None:
+            return -1
+        roles = {one.text_aliases[name] for one in self._parts if name in one.text_aliases}
+        if roles and not any(name in one.text_fields for one in self._parts):
+            name = min(roles)
+        return part.segment.fields.get(name, _NO_FIELD)

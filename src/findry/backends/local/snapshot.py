@@ -213,10 +213,13 @@ class LocalSnapshot:
                 kinds |= part.kinds_of(field)
             if len(self._kinds) < _MOST_KEPT:
                 self._kinds[field] = kinds
+        if not kinds and name != name.lower() and (lower := self.field(name.lower()))[1]:
+            return lower  # a table's headers are stored in lower case
         return field, kinds
 
     def field_names(self) -> Collection[str]:
         names = {name for one in self._segments for name in (*one.fields, *one.values.fields())}
+        names.update(*(part.text_aliases for part in self._parts))
         return {name for name in names | {"id"} if self.field(name)[1]}
 
     def languages(self) -> dict[str, int]:

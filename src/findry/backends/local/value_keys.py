@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
+from findry.analysis.dates import certain_date
 from findry.analysis.scalars import number_in, period_in
 from findry.analysis.spelling import fold, spell
 from findry.arrays import Bytes, Floats
@@ -46,8 +47,10 @@ def keys_of(field: str, value: Value) -> list[bytes]:
     if not isinstance(value, str):
         return [prefix + _ordered(value) + _GIVEN]
     keys = [prefix + _string(value)]
-    if value[0] in "-0123456789":
+    if value[0] in "-0123456789" or field == "date":
         number, period = number_in(value), period_in(value)
+        if field == "date" and not period:
+            period = period_in(certain_date(value) or "")
         if number is not None:
             keys.append(prefix + _ordered(number) + _READ_FROM_TEXT)
         if period and (number is None or field == "date"):

@@ -73,6 +73,13 @@ class Visible:
         return self.private_counts("vote")
 
     @cached_property
+    def text_aliases(self) -> dict[str, str]:
+        """The fields that serve as some documents' title or text."""
+        return {
+            name: role for role in ("text", "title") for name in self.private_counts(f"{role} as")
+        }
+
+    @cached_property
     def text_fields(self) -> set[str]:
         segment = self.segment
         chunks = np.diff(segment.chunk_offsets) > 0
@@ -91,6 +98,8 @@ class Visible:
         kinds = (
             Kind.WORDS if field in self.segment.fields and field in self.text_fields else Kind(0)
         )
+        if field in self.text_aliases:
+            kinds = Kind.WORDS
         for kind, letter in value_keys.TYPES.items():
             rows = values.rows_with(prefix + letter)
             if rows and (self.mask is None or self.mask[values.docs(rows)].any()):

@@ -14,7 +14,7 @@ from findry.ranking.search import Search
 
 @dataclass(frozen=True)
 class Priors:
-    """Raise a score by at most each strength's share of it, so a poor match can't pass a good one."""
+    """Each raises a score by at most its own share, so a poor match can't pass a good one."""
 
     date: Annotated[float, Range(0, 1)] = 0.1
     votes: Annotated[float, Range(0, 1)] = 0.1
@@ -36,7 +36,7 @@ class Priors:
 
 
 def recency(snapshot: Snapshot, docs: Integers, half_life_days: float) -> Floats:
-    """From 1 down, or 0 with no date. Age counts from the newest document, so it suits archives too."""
+    """From 1 down, or 0 with no date. Age counts from the newest document, to suit archives."""
     newest = np.fmax.reduce(snapshot.numbers("date", None, are_dates=True), initial=-np.inf)
     ages = min(newest, time.time() // 86_400 + 1) - snapshot.numbers("date", docs, are_dates=True)
     return np.nan_to_num(0.5 ** np.minimum(np.maximum(ages, 0) / half_life_days, 500))

@@ -60,9 +60,7 @@ class TfIdf(VectorModel):
         # A query's weight can be a fraction, whose logarithm would be negative.
         tf = counts if self.tf == "raw" else np.minimum(counts, 1) + np.log(np.maximum(counts, 1))
         rarity = doc_count / np.clip(doc_freqs, 1, doc_count)
-        idf = {"log": np.log, "smooth": lambda ratio: np.log10(1 + ratio), "none": np.ones_like}[
-            self.idf
-        ](rarity)
+        idf = {"log": np.log(rarity), "smooth": np.log10(1 + rarity), "none": 1}[self.idf]
         weights: Floats = tf * idf * (doc_freqs > 0)
         return weights
 

@@ -199,7 +199,8 @@ class _Grader:
         low, high = np.nanpercentile(every, [25, 75])
         width = (high - low) / 2 or np.nanstd(every) or 1
         distances = np.abs(self._snapshot.numbers(near.field, self._docs, is_date) - target) / width
-        return np.nan_to_num(1 / (1 + np.minimum(distances, 1e4) ** 2))
+        closeness: Floats = 1 / (1 + np.minimum(distances, 1e4) ** 2)
+        return np.nan_to_num(closeness)
 
 
 def _nodes(query: Query) -> list[Query]:

@@ -47,7 +47,7 @@ _RULES = (
 class NeuroFuzzy(VectorModel):
     """A rule fires by the product of its conditions, and the firing rules' outputs are averaged.
 
-    Both are smooth in `peaks` and in the outputs, so that they can be fitted as in ANFIS (Jang 1993).
+    That is continuous in `peaks` and the outputs, so both can be fitted as in ANFIS (Jang 1993).
     """
 
     peaks: tuple[tuple[float, ...], ...] = _PEAKS
@@ -56,7 +56,9 @@ class NeuroFuzzy(VectorModel):
     def __post_init__(self) -> None:
         try:
             peaks = np.array(self.peaks, float)
-            is_valid = peaks.shape == (len(INPUTS), len(LEVELS)) and (np.diff(peaks) > 0).all()
+            is_valid = peaks.shape == (len(INPUTS), len(LEVELS)) and bool(
+                (np.diff(peaks) > 0).all()
+            )
             is_valid &= all(_conditions(text) and 0 <= output <= 1 for text, output in self.rules)
         except (ValueError, TypeError, AttributeError):
             is_valid = False

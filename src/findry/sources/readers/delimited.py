@@ -20,7 +20,9 @@ _SAMPLE_LINES = 100
 def read(file: SourceFile) -> Iterator[Entry]:
     csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
     with file.open_text() as stream:
-        sample = "".join(islice(stream.read(2**16).splitlines(keepends=True), _SAMPLE_LINES))
+        sample = "".join(
+            islice(stream.read(2**16).replace("\0", "").splitlines(keepends=True), _SAMPLE_LINES)
+        )
     declared = _DECLARED.match(sample)
     delimiter = (
         declared[1]
@@ -55,8 +57,10 @@ def _is_valid(file: SourceFile, delimiter: str) -> bool:
 def _rows(file: SourceFile, delimiter: str, is_quoted: bool) -> Iterator[Row]:
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
     with file.open_text() as stream:
+        padding = re.compile(rf'(?<=") +(?={re.escape(delimiter)}|$)')  # after a closing quote
+        lines = (padding.sub("", line) if '" ' in line else line for line in stream)
         reader = csv.reader(
-            stream, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
+            lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
         )
         line = 1
         try:

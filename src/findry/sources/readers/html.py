@@ -5,12 +5,15 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from findry.analysis.dates import certain_date
 from findry.document import EMPHASIS_FIELD, LINK_LIST_FIELD, Document
-from findry.sources.dates import certain_date
 from findry.sources.file import Entry, SourceFile
 from findry.sources.page import Page, slug, tidy
 
-_UNSEEN = "script, style, template, noscript, svg, select, button, [hidden], a.headerlink"
+_UNSEEN = (
+    "script, style, template, noscript, svg, select, button:not(h1 *, h2 *, h3 *, h4 *, "
+    "dt *), [hidden], a.headerlink"
+)
 _MENUS = (
     "nav, [role=navigation], [role=search], [role=banner], [role=contentinfo], "
     "[role=complementary], [role=menu]"
@@ -50,9 +53,22 @@ def read(file: SourceFile) -> Iterator[Entry]:
     }
     found = tree.css("main, [role=main]")
     content = found[0] if found and found[0].text(strip=True) else tree.body
-    removed = f"{_UNSEEN}, {_MENUS}" if found else f"{_UNSEEN}, {_MENUS}, {_FRAME}"
-    document = _Walk(content, removed, makes_anchors=False).document()
+    if content is not None and not found:
+        _remove_frame(content)
+    document = _Walk(content, f"{_UNSEEN}, {_MENUS}", makes_anchors=False).document()
     yield Entry("", document | {name: value for name, value in fields.items() if value})
+
+
+def _remove_frame(body: LexborNode) -> None:
+    """A name like "menu" or "sidebar" may be on content too, so it has to look the part."""
+    whole = len(body.text(strip=True))
+    for node in reversed(body.css(_FRAME)):
+        size = len(node.text(strip=True))
+        linked = sum(len(link.text(strip=True)) for link in node.css("a"))
+        has_content = node.css_first("article, h1") is not None or 2 * size > whole
+        is_a_menu = "menu" in f"{node.id} {node.attributes.get('class')}".split()
+        if node != body and (2 * linked > size or not (has_content or is_a_menu)):
+            node.decompose()
 
 
 def fragment_document(html: str) -> Document:

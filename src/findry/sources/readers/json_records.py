@@ -6,12 +6,14 @@ from functools import cache, partial
 from itertools import chain
 from typing import IO, Any
 
+from findry.analysis.dates import readings
 from findry.analysis.scalars import period_in
-from findry.document import MOST_BYTES
+from findry.document import MOST_BYTES, Document
 from findry.errors import LimitError, SourceError
+from findry.roles import usual_roles
 from findry.sources.columns import Column, converters
 from findry.sources.file import Entry, SourceFile
-from findry.sources.roles import renamings, require_chosen
+from findry.sources.renaming import renamings, require_chosen
 
 # Python's own parser, because the faster ones turn integers past 64 bits into floats. NaN, which
 # pandas writes for an empty cell, becomes null.
@@ -20,20 +22,31 @@ _LONGEST_ARRAY = 2 * MOST_BYTES
 
 
 def read(file: SourceFile) -> Iterator[Entry]:
+    """Records stay as they are, but for a date like 03/04/2024, which only its file can settle."""
     date_reader = cache(partial(_date_reader, file))
     for entry in _named_entries(file):
-        written = entry.document.get("date")
-        if isinstance(written, str) and not period_in(written) and (convert := date_reader()):
-            entry.document["date"] = convert(written.strip())
+        name, written = _date_in(entry.document)
+        is_doubtful = (
+            written and not period_in(written) and len(set(readings(written).values())) > 1
+        )
+        if is_doubtful and (convert := date_reader()):
+            entry.document[name] = convert(written)
         yield entry
 
 
+def _date_in(document: Document) -> tuple[str, str]:
+    """The name of the field with the date, and its text if it has any."""
+    roles = usual_roles(tuple(document))
+    name = next((name for name in roles if roles[name] == "date"), "date") if roles else "date"
+    written = document.get(name)
+    return name, written.strip() if isinstance(written, str) else ""
+
+
 def _date_reader(file: SourceFile) -> Callable[[str], Any] | None:
-    """Only a file whose dates aren't ISO needs this second pass."""
     column = Column("date", may_be_numbers=False)
     for place, document in _named_entries(file):
-        if isinstance(written := document.get("date"), str) and written.strip():
-            column.see(place, written.strip())
+        if written := _date_in(document)[1]:
+            column.see(place, written)
     return converters([column], file.options)[0]
 
 

@@ -5,6 +5,7 @@ import email.policy
 import re
 from collections.abc import Iterator
 from email.message import EmailMessage
+from email.utils import getaddresses
 from typing import IO
 
 from findry.document import LINK_LIST_FIELD, MOST_BYTES, Document
@@ -58,17 +59,30 @@ def _document(data: bytes) -> Document:
 
 
 def _people(message: EmailMessage, header: str) -> list[str]:
-    people = (str(one) for line in message.get_all(header, []) for one in line.addresses)
-    return [one.encode(errors="surrogateescape").decode(errors="replace") for one in people]
+    """Read leniently, since a malformed address is no reason to lose a message."""
+    lines = [str(value) for name, value in message.raw_items() if name.lower() == header]
+    people = (f"{name} <{address}>" if name else address for name, address in getaddresses(lines))
+    decoded = (str(email.policy.default.header_factory("subject", one)) for one in people if one)
+    return [one.encode(errors="surrogateescape").decode(errors="replace") for one in decoded]
 
 
 def _body(message: EmailMessage) -> str:
-    if (part := message.get_body(("plain", "html"))) is None:
+    """Every part that a reader would see, forwarded messages included."""
+    if message.get_content_type() == "multipart/alternative":
+        chosen = message.get_body(("plain", "html"))
+        return _body(chosen) if isinstance(chosen, EmailMessage) else ""
+    if message.is_multipart():
+        parts = (part for part in message.get_payload() if isinstance(part, EmailMessage))
+        return "\n\n".join(filter(None, map(_body, parts)))
+    payload = message.get_payload(decode=True)
+    if (
+        message.get_content_type() not in ("text/plain", "text/html")
+        or message.is_attachment()
+        or not isinstance(payload, bytes)
+    ):
         return ""
-    payload = part.get_payload(decode=True)
-    assert isinstance(payload, bytes)
-    text = text_of(payload, part.get_content_charset())
-    if part.get_content_subtype() != "html":
+    text = text_of(payload, message.get_content_charset())
+    if message.get_content_subtype() == "plain":
         return text.strip()
     document = fragment_document(text)
     return str(document["text"] or document.get(LINK_LIST_FIELD, ""))

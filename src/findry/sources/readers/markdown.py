@@ -9,14 +9,25 @@ from typing import Any
 import yaml
 from markdown_it import MarkdownIt
 
+from findry.analysis.dates import certain_date, readings
 from findry.document import Document
 from findry.errors import SourceError
-from findry.sources.dates import certain_date, readings
 from findry.sources.file import Entry, SourceFile
 from findry.sources.readers.html import fragment_document
 
-_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(
+    r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)(?:\1-*|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
+)
 _FIELD_LINE = re.compile(r"^[\"']?[\w-]+[\"']?[ \t]*[:=]", re.MULTILINE)
+_CLOSED_CODE = re.compile(r"<(script|style|svg)\b.{0,100000}?</\1>", re.DOTALL | re.IGNORECASE)
+_NOT_MARKUP = re.compile(
+    r"<(?!!--|/?(?:a|abbr|b|blockquote|br|center|code|d[dlt]|del|details|div|em|figcaption|figure"
+    r"|font|h[1-6r]|i|img|ins|kbd|li|mark|[ou]l|p|picture|pre|s|section|small|source|span|strong"
+    r"|su[bp]|summary|table|tbody|t[dhrt]|thead|u|video)[\s/>])"
+)
+_UNCLOSED_ACCESS = re.compile(
+    r"\s*(?:---|\+\+\+)\s*\n(?:.+\n){0,50}?\W*access\W*[:=]", re.IGNORECASE
+)
 _OWN_FIELDS = ("id", "_id", "text", "sections", "links")
 
 
@@ -44,12 +55,23 @@ def read(file: SourceFile) -> Iterator[Entry]:
     text, fields = file.read_text(), {}
     if (found := _FRONT_MATTER.match(text)) and _FIELD_LINE.search(found[2]):
         text, fields = text[found.end() :], _front_matter(found[1], found[2], file)
+    elif _UNCLOSED_ACCESS.match(text):
+        raise SourceError("its front matter sets access, but is never closed. End it with ---.")
     yield Entry("", fragment_document(_renderer().render(text)) | fields)
 
 
 @cache
 def _renderer() -> MarkdownIt:
-    return MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    renderer = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    for rule in ("html_inline", "html_block"):
+        renderer.add_render_rule(rule, _raw_html)
+    return renderer
+
+
+def _raw_html(renderer: Any, tokens: Any, at: int, options: Any, environment: Any) -> str:
+    """`List<String>`, or a mention of <script>, is text that would otherwise vanish."""
+    markup = _CLOSED_CODE.sub("", tokens[at].content)
+    return _NOT_MARKUP.sub("&lt;", markup)
 
 
 def _front_matter(fence: str, text: str, file: SourceFile) -> Document:
@@ -80,6 +102,10 @@ def _front_matter(fence: str, text: str, file: SourceFile) -> Document:
 
 
 def _yaml(text: str) -> object:
-    # People write `title: Notes: part 2`, which YAML wants in quotes.
-    text = re.sub(r"(?m)^([\w-]+): +([^\s\"'\[{|>].*: .*)$", r"\1: |-\n  \2", text)
+    # People write `title: Notes: part 2` or `author: @ada`, which YAML wants in quotes.
+    text = re.sub(
+        r"(?m)^([\w-]+): +([^\s\"'\[{|>].*: .*|[@`%].*|\[[^]\n]*\] +[^\s#].*)$",
+        r"\1: |-\n  \2",
+        text,
+    )
     return yaml.load(text, _Loader)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import pypdfium2 as pdfium
 
+from findry.analysis.dates import certain_date
 from findry.errors import SourceError
-from findry.sources.dates import certain_date
 from findry.sources.file import Entry, SourceFile
 from findry.sources.page import Page, tidy
 

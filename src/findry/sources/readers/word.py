@@ -31,7 +31,7 @@ def read(file: SourceFile) -> Iterator[Entry]:
     notes = [
         parse_xml(link.target_part.blob)
         for link in word.part.rels.values()
-        if link.reltype.endswith(("/footnotes", "/endnotes"))
+        if link.reltype.endswith(("/footnotes", "/endnotes", "/header", "/footer"))
     ]
     for part in (word.element.body, *notes):
         for ghost in list(part.iter(*_GHOSTS)):

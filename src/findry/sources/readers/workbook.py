@@ -18,8 +18,14 @@ def read(file: SourceFile) -> Iterator[Entry]:
             one.name for one in workbook.sheets_metadata if one.visible == SheetVisibleEnum.Visible
         ]
         sheets = [sheet for name in names if (sheet := workbook.get_sheet_by_name(name)).height]
+        first_sheets: dict[str, str] = {}  # of each id
         for sheet in sheets:
             for place, document in table_entries(partial(_rows, sheet), file.options):
+                if (
+                    "id" in document
+                    and first_sheets.setdefault(document["id"], sheet.name) != sheet.name
+                ):
+                    document["id"] = f"{sheet.name}#{document['id']}"  # each numbers its own rows
                 yield Entry(
                     place, {"sheet": sheet.name} | document if len(sheets) > 1 else document
                 )
