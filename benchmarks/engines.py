@@ -1,5 +1,6 @@
 """Findry and its peers behind one small interface, each set up to run at its best."""
 
+import gzip
 import json
 from pathlib import Path
 
@@ -10,8 +11,14 @@ STOP_WORDS = sorted(rules_for("en").stop_words)
 
 
 def read_jsonl(path: Path) -> list[dict]:
-    with path.open(encoding="utf-8") as file:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
         return [json.loads(line) for line in file]
+
+
+def read_corpus(folder: Path, *fields: str) -> list[dict]:
+    """A BEIR corpus, with just its ids and some fields."""
+    documents = read_jsonl(next(folder.glob("corpus.jsonl*")))
+    return [{name: one.get(name, "") for name in ("_id", *fields)} for one in documents]
 
 
 def size_of(folder: Path) -> int:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         StorageError,
         UsageError,
     )
+    from findry.evaluation import Report, evaluate
     from findry.excerpts import Snippet
     from findry.explanation import Explanation
     from findry.index import Index, create, open
@@ -48,6 +49,7 @@ __all__ = [
     "Passage",
     "Pipeline",
     "QueryError",
+    "Report",
     "Results",
     "Snippet",
     "SourceError",
@@ -56,12 +58,14 @@ __all__ = [
     "UsageError",
     "View",
     "create",
+    "evaluate",
     "open",
 ]
 
 _HOMES = {
     **dict.fromkeys(("Index", "create", "open"), "index"),
     **dict.fromkeys(("Hit", "Passage", "Results"), "results"),
+    **dict.fromkeys(("Report", "evaluate"), "evaluation"),
     "Explanation": "explanation",
     "Pipeline": "ranking.pipeline",
     "Snippet": "excerpts",

@@ -51,3 +51,11 @@ def test_an_explanation_adds_up_at_every_level(make):
         for part in (explanation, explanation.parts[0]):
             assert sum(one.value for one in part.parts) == pytest.approx(part.value)
     assert "1 in text, 1 in title" in str(index.search("solar")[0].explain())
+
+
+def test_likeness_reorders_the_runners_up_and_never_the_first(make):
+    texts = "cell cell anode cathode ion", "cell prison guard gate key", "cell anode cathode x y z"
+    index = make(*texts, *[FILLER] * 9)
+    assert index.search("cell", pipeline="bm25").ids == ["a", "b", "c"]
+    assert index.search("cell").ids == ["a", "c", "b"]
+    assert make("cell cell", *["cell prison guard"] * 9).search("cell")[0].id == "a"

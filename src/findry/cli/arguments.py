@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 
 from findry import __version__
-from findry.cli import indexing, maintenance, searching
+from findry.cli import evaluating, indexing, maintenance, searching
 from findry.settings import TYPO_LEVELS
 
 _QUERY_HELP = """\
@@ -16,6 +16,12 @@ queries:
   (solar OR wind) AND grid   Boolean operators, in capitals
   title:solar  year:>2020    a word in one field; a test on a value
   sol*  col?r  solr~  a^2    wildcards; near spellings; a weight
+"""
+_EVAL_HELP = """\
+data sets:
+  a BEIR folder    corpus.jsonl, queries.jsonl and qrels/test.tsv; it is indexed for the run
+  a TREC folder    files with "topics" and "qrels" in their names, and the documents
+  a sheet          CSV, TSV or XLSX with a query and a relevant id in each row, for your own index
 """
 
 
@@ -50,6 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     _index_options(command("index", indexing.index))
     _search_options(command("search", searching.search, _QUERY_HELP))
+    _eval_options(command("eval", evaluating.evaluate, _EVAL_HELP))
     show = command("show", searching.show)
     show.add_argument("id", metavar="ID")
     show.add_argument("--json", action="store_true", help="print it as JSON")
@@ -57,6 +64,7 @@ def build_parser() -> argparse.ArgumentParser:
     delete.add_argument("ids", nargs="*", metavar="ID")
     delete.add_argument("--filter", help="delete what passes a filter, such as year:<2020")
     command("info", maintenance.info).add_argument("--json", action="store_true", help="print JSON")
+    command("pipelines", searching.pipelines)
     command("check", maintenance.check)
     export = command("export", maintenance.export)
     export.add_argument(
@@ -118,5 +126,38 @@ def _search_options(parser: argparse.ArgumentParser) -> None:
     add("--pipeline", metavar="P", help="a preset such as bm25, or a TOML file")
     add("--typos", choices=TYPO_LEVELS, help="how many typos to tolerate")
     add("--plain", action="store_true", help="read the query as words, with no operators")
+    add("--relevant", action="append", metavar="ID", help="a good result, to find more like it")
     add("--explain", action="store_true", help="show how each score came about")
     add("--json", action="store_true", help="print one JSON object")
+
+
+def _eval_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("dataset", metavar="DATASET")
+    add(
+        "--pipeline",
+        action="append",
+        metavar="P",
+        help="a preset or a TOML file; the first is the baseline (default: bm25 and default)",
+    )
+    add(
+        "--measure",
+        action="append",
+        metavar="M",
+        help="such as nDCG@20 or P@5; the first is the one tested",
+    )
+    add(
+        "--depth",
+        type=int,
+        default=1000,
+        metavar="N",
+        help="results to score for each query (default: 1000)",
+    )
+    add("--split", default="test", help="which of a BEIR folder's qrels to use (default: test)")
+    add("--topics", metavar="FILE", help="the queries, if they are not in DATASET")
+    add("--qrels", metavar="FILE", help="the judgments, if they are not in DATASET")
+    add("--language", metavar="L", help="the documents' language (default: detect each one's)")
+    add(
+        "--output", metavar="FOLDER", help="write report.html, report.json and TREC run files there"
+    )
+    add("--json", action="store_true", help="print JSON instead of a table")

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 import findry
 from findry.cli.terminal import BOLD, DIM, LINK, MATCH, counted, harmless, one_line, styled
+from findry.ranking.pipeline import presets
 
 _FACET_VALUES = 10
 _LONGEST_TITLE = 200
@@ -27,6 +28,7 @@ def search(given: Namespace) -> None:
         facets=given.facet,
         sort=given.sort,
         typos=given.typos,
+        relevant=given.relevant,
     )
     if given.json:
         print(json.dumps(_as_json(results, given.explain)))
@@ -63,6 +65,12 @@ def show(given: Namespace) -> None:
         print(f"{styled(one_line(field), BOLD)}: {harmless(written)}")
     if text:
         print(f"\n{harmless(text)}")
+
+
+def pipelines(given: Namespace) -> None:
+    """List the ranking pipelines that --pipeline can name."""
+    for name, description in presets().items():
+        print(f"{styled(f'{name:<17}', BOLD)} {description}")
 
 
 def _print_hit(number: int, hit: findry.Hit, explains: bool) -> None:
@@ -108,6 +116,7 @@ def _as_json(results: findry.Results, explains: bool) -> dict[str, Any]:
         {
             "id": hit.id,
             "score": hit.score,
+            **({"label": hit.label} if hit.label else {}),
             "title": hit.title.text or None,
             "url": hit.url,
             "heading": hit.snippet.section.heading,

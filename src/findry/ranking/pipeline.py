@@ -57,6 +57,12 @@ class Pipeline:
 PipelineSource: TypeAlias = Pipeline | str | os.PathLike[str]
 
 
+def presets() -> dict[str, str]:
+    """Each preset's description."""
+    texts = {name: (_PRESETS / f"{name}.toml").read_text("utf-8") for name in preset_names()}
+    return {name: tomllib.loads(text)["description"] for name, text in texts.items()}
+
+
 def preset_names() -> list[str]:
     return sorted(path.stem for path in _PRESETS.glob("*.toml"))
 

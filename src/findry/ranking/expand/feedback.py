@@ -38,7 +38,7 @@ class Feedback:
     ] = "rm3"
     depth: Annotated[int, Range(1, 100)] = 10  # feedback documents
     terms: Annotated[int, Range(1, 200)] = 20
-    share: Annotated[float, Range(0, 0.95)] = 0.4  # of the expanded query's weight
+    share: Annotated[float, Range(0, 0.95)] = 0.3  # of the expanded query's weight
 
     def apply(self, search: Search) -> Search:
         snapshot, ranking = search.snapshot, search.ranking

@@ -10,13 +10,19 @@ from findry.ranking.formulas import bm25_weights
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
 
+_MOST_LIKENESS = 0.25
+
 
 @dataclass(frozen=True)
 class Likeness:
-    """Reward documents that resemble the other good ones: the cluster hypothesis (Diaz 2005)."""
+    """Reward documents that resemble the other good ones: the cluster hypothesis (Diaz 2005).
+
+    The first keeps its place. Every other is judged mostly by its likeness to that one, which
+    can't vote for itself, so it would lose whenever a searcher is after one known document.
+    """
 
     strength: Annotated[float, Range(0, 10)] = 1.0
-    focus: Annotated[float, Range(0, 20)] = 4.0  # how much more the best documents count
+    focus: Annotated[float, Range(0, 20)] = 8.0  # how much more the best documents count
     depth: Annotated[int, Range(2, 1000)] = 20
 
     def apply(self, search: Search) -> Search:
@@ -31,5 +37,9 @@ class Likeness:
         own = weights * votes[vectors.rows]
         others = np.bincount(vectors.terms, own)[vectors.terms] - own
         likeness = np.bincount(vectors.rows, weights * others, len(docs)) / votes.sum()
+        # Past a point more likeness only shows a shared template. Rounding keeps ties tied.
+        likeness = np.minimum(likeness, _MOST_LIKENESS).round(9)
+        likeness[0] = likeness.max()
+        likeness -= likeness.min()
         bonus = {"like the other good matches": self.strength * scores[0] * likeness}
         return search.with_ranking(search.ranking.with_bonuses(bonus))

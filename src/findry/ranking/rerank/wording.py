@@ -15,7 +15,7 @@ from findry.ranking.search import Search
 class Wording:
     """Reward query words that stand close together, and words that are spelled as typed."""
 
-    proximity: Annotated[float, Range(0, 10)] = 0.3
+    proximity: Annotated[float, Range(0, 10)] = 0.2
     spelling: Annotated[float, Range(0, 10)] = 0.1
     depth: Annotated[int, Range(1, 10_000)] = 50
 

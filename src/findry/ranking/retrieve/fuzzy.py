@@ -8,6 +8,7 @@ import numpy as np
 
 from findry.arrays import Floats, Integers
 from findry.explanation import Explanation
+from findry.query.graded import candidates, crisp, is_hard, is_test, nodes
 from findry.query.tree import (
     EVERYTHING,
     And,
@@ -15,7 +16,6 @@ from findry.query.tree import (
     Graded,
     Leaf,
     Near,
-    Not,
     Or,
     Phrase,
     Prefer,
@@ -44,7 +44,8 @@ class Fuzzy:
     is_fuzzy: ClassVar[bool] = True
 
     connectives: Literal["p-norm", "product", "min"] = "p-norm"
-    p: Annotated[float, Range(1, 100)] = 2.0
+    and_p: Annotated[float, Range(1, 100)] = 2.0
+    or_p: Annotated[float, Range(1, 100)] = 1.0
     scale: Any = 7
 
     def __post_init__(self) -> None:
@@ -53,11 +54,7 @@ class Fuzzy:
     def apply(self, search: Search) -> Search:
         query, scale = search.query, Scale(self.scale)
         words = any_of(part for part, _ in scored_parts(query))
-        # Only a soft field or a NOT can give membership to a document that has none of the words.
-        needs_no_word = not scored_leaves(query) or any(
-            isinstance(node, Near | Not) or _is_soft_not(node) for node in _nodes(query)
-        )
-        docs = search.snapshot.matches(EVERYTHING if needs_no_word else words)
+        docs = search.snapshot.matches(candidates(query))
         size = min(_BATCH_CELLS // (len(scored_leaves(query)) + 1), 20_000)
         scores = np.concatenate(
             [
@@ -71,22 +68,25 @@ class Fuzzy:
             return _Grader(self, scale, search, np.array([doc])).grade(query).explanation()
 
         # What follows sees a crisp query, for highlights, and a snapshot with just the members.
-        crisp = search._replace(
+        members = search._replace(
             snapshot=search.snapshot.within(docs), query=Prefer(EVERYTHING, words)
         )
-        return ranked(crisp, Ranking(docs, scores, explain, scale.label))
+        return ranked(members, Ranking(docs, scores, explain, scale.label))
 
     def conjunction(self, grades: Floats) -> Floats:
-        return 1 - self.disjunction(1 - grades)
+        return 1 - self._union(1 - grades, self.and_p)
 
     def disjunction(self, grades: Floats) -> Floats:
+        return self._union(grades, self.or_p)
+
+    def _union(self, grades: Floats, p: float) -> Floats:
         """Of the rows."""
         if self.connectives == "min":
             joined: Floats = grades.max(axis=0)
         elif self.connectives == "product":
             joined = 1 - (1 - grades).prod(axis=0)
         else:
-            joined = (grades**self.p).mean(axis=0) ** (1 / self.p)
+            joined = (grades**p).mean(axis=0) ** (1 / p)
         return joined
 
 
@@ -108,7 +108,7 @@ class _Grader:
 
     def __init__(self, model: Fuzzy, scale: Scale, search: Search, docs: Integers) -> None:
         self._model, self._scale, self._snapshot, self._docs = model, scale, search.snapshot, docs
-        every = any_of(node for node in _nodes(search.query) if isinstance(node, Leaf))
+        every = any_of(node for node in nodes(search.query) if isinstance(node, Leaf))
         vectors = self._snapshot.term_vectors(every, docs)
         matches = matches_in(vectors)
         table = np.zeros((len(vectors.query.leaves), len(docs)))
@@ -149,9 +149,9 @@ class _Grader:
 
     def _group(self, children: tuple[Query, ...], is_and: bool) -> _Grade:
         """An importance is a weight over the group's largest. It sets a floor or a ceiling."""
-        hard = [child for child in children if is_and and _is_hard(child)]
+        hard = [child for child in children if is_and and is_hard(child)]
         soft = [
-            child for child in children if self._counts(child) and not (is_and and _is_test(child))
+            child for child in children if self._counts(child) and not (is_and and is_test(child))
         ]
         values, parts = np.full(len(self._docs), float(is_and)), []
         if soft:
@@ -189,7 +189,7 @@ class _Grader:
         return query.weight if isinstance(query, Boost) else 1.0
 
     def _is_met(self, query: Query) -> Floats:
-        return np.isin(self._docs, self._snapshot.matches(_crisp(query))).astype(float)
+        return np.isin(self._docs, self._snapshot.matches(crisp(query))).astype(float)
 
     def _closeness(self, near: Near) -> Floats:
         """1 at the value, and a half at half the interquartile range from it."""
@@ -201,50 +201,3 @@ class _Grader:
         distances = np.abs(self._snapshot.numbers(near.field, self._docs, is_date) - target) / width
         closeness: Floats = 1 / (1 + np.minimum(distances, 1e4) ** 2)
         return np.nan_to_num(closeness)
-
-
-def _nodes(query: Query) -> list[Query]:
-    """The query and everything in it."""
-    children: tuple[Query, ...] = ()
-    match query:
-        case And(children) | Or(children) | Phrase(children, _):
-            pass
-        case Prefer(required, optional):
-            children = required, optional
-        case Not(child) | Boost(child, _) | Graded(child, _, _):
-            children = (child,)
-    return [query, *(node for child in children for node in _nodes(child))]
-
-
-def _is_soft_not(query: Query) -> bool:
-    return isinstance(query, Graded) and query.kind == "NOT"
-
-
-def _is_test(query: Query) -> bool:
-    """Whether it is only met or not, with no grade of its own."""
-    return isinstance(query, Not) or not any(
-        isinstance(node, Leaf | Near) for node in _nodes(query)
-    )
-
-
-def _is_hard(query: Query) -> bool:
-    if isinstance(query, Boost | Graded) and not _is_soft_not(query):
-        return _is_hard(query.child)
-    if isinstance(query, Or):
-        return all(map(_is_hard, query.children))
-    is_fielded = isinstance(query, Leaf) and bool(query.field) and not getattr(query, "edits", 0)
-    return _is_test(query) or is_fielded or isinstance(query, Phrase | Prefer)
-
-
-def _crisp(query: Query) -> Query:
-    """What a document has to match for its grade to count at all."""
-    match query:
-        case Near() | Graded(_, "NOT", _):
-            return EVERYTHING
-        case And(children) | Or(children):
-            return type(query)(tuple(map(_crisp, children)))
-        case Prefer(child, _) | Boost(child, _) | Graded(child, _, _):
-            return _crisp(child)
-        case Not(child):
-            return Not(_crisp(child))
-    return query

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Literal
 
@@ -18,6 +18,12 @@ _SAMPLE_LINES = 100
 
 
 def read(file: SourceFile) -> Iterator[Entry]:
+    rows, delimiter = row_reader(file)
+    yield from table_entries(rows, file.options, has_semicolons=delimiter == ";")
+
+
+def row_reader(file: SourceFile) -> tuple[Callable[[], Iterator[Row]], str]:
+    """A function that reads the rows, and the separator that it uses."""
     csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
     with file.open_text() as stream:
         sample = "".join(
@@ -37,7 +43,7 @@ def read(file: SourceFile) -> Iterator[Entry]:
     def rows() -> Iterator[Row]:
         return islice(_rows(file, delimiter, is_quoted), bool(declared), None)
 
-    yield from table_entries(rows, file.options, has_semicolons=delimiter == ";")
+    return rows, delimiter
 
 
 def _delimiter(sample: str) -> str:

@@ -12,8 +12,7 @@ from findry.sources.table import Row, table_entries
 
 
 def read(file: SourceFile) -> Iterator[Entry]:
-    file.check_zip()
-    with CalamineWorkbook.from_path(file.path) as workbook:
+    with _open(file) as workbook:
         names = [
             one.name for one in workbook.sheets_metadata if one.visible == SheetVisibleEnum.Visible
         ]
@@ -29,6 +28,16 @@ def read(file: SourceFile) -> Iterator[Entry]:
                 yield Entry(
                     place, {"sheet": sheet.name} | document if len(sheets) > 1 else document
                 )
+
+
+def first_sheet_rows(file: SourceFile) -> list[Row]:
+    with _open(file) as workbook:
+        return list(_rows(workbook.get_sheet_by_index(0)))
+
+
+def _open(file: SourceFile) -> CalamineWorkbook:
+    file.check_zip()
+    return CalamineWorkbook.from_path(file.path, load_merged_cells=False)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:

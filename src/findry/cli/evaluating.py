@@ -1,0 +1,32 @@
+"""`findry eval`."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+
+import findry
+from findry.cli.terminal import harmless, one_line, progress_bar
+
+
+def evaluate(given: Namespace) -> None:
+    """Compare pipelines on queries whose right answers are known."""
+    from findry.evaluation.dataset import load_dataset
+    from findry.evaluation.measures import DEFAULT_MEASURES
+
+    files = [path and Path(path) for path in (given.topics, given.qrels)]
+    dataset = load_dataset(Path(given.dataset), given.split, *files)
+    with progress_bar(f"Evaluating {dataset.name}") as show:
+        report = findry.evaluate(
+            dataset,
+            given.pipeline or ("bm25", "default"),
+            index=None if dataset.documents else findry.open(given.index),
+            measures=given.measure or DEFAULT_MEASURES,
+            depth=given.depth,
+            language=given.language,
+            progress=lambda done, total: show(done, total, f"{done:,} searches"),
+        )
+    print(json.dumps(report.to_dict()) if given.json else harmless(str(report)))
+    if given.output:
+        report.write(given.output)
+        if not given.json:
+            print(f"Wrote {one_line(given.output)}/report.html, report.json and the run files.")

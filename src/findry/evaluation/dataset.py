@@ -1,0 +1,117 @@
+"""Finds the parts of a test collection."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from findry.document import Document
+from findry.errors import FindryError, SourceError, did_you_mean
+from findry.evaluation.judgments import Judgments, Queries, read_qrels, read_queries, read_sheet
+from findry.index import Index
+from findry.sources.file import SourceFile
+from findry.sources.formats import JSON, entries_of
+from findry.sources.options import SourceOptions
+from findry.sync import Problem
+
+# Other fields of a test collection, such as labels and keywords, often give the answer away.
+_FAIR_FIELDS = ("_id", "id", "title", "text", "lang", "date", "votes", "views", "links")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    queries: Queries  # just those with a relevant document
+    judgments: Judgments
+    lost_queries: list[str]  # that are judged, but have no text
+    documents: Path | None = None  # None if the judgments are about the caller's own index
+    skipped: tuple[str, ...] = ()  # files among the documents that aren't any
+
+    def fill(self, index: Index) -> None:
+        assert self.documents is not None
+        if self.documents.name.startswith("corpus.jsonl"):
+            index.add(_beir_documents(self.documents))
+        elif failed := index.sync(self.documents, exclude=self.skipped).failed:
+            raise SourceError(f"{self.documents}/{failed[0]}")
+
+
+def load_dataset(
+    path: Path, split: str = "test", topics: Path | None = None, qrels: Path | None = None
+) -> Dataset:
+    if not path.exists():
+        raise SourceError(f"There is no data set at {path}.")
+    if path.is_file() and not (topics or qrels):
+        return _dataset(path, *read_sheet(path))
+    files = (
+        sorted(one for one in path.rglob("*") if one.is_file() and not one.name.startswith("."))
+        if path.is_dir()
+        else []
+    )
+    topics = topics or _one(
+        path,
+        [one for one in files if _is_named(one, path, "queries", "topics")],
+        split,
+        "queries",
+        "--topics",
+    )
+    qrels = qrels or _one(
+        path, [one for one in files if _is_named(one, path, "qrel")], split, "judgments", "--qrels"
+    )
+    others = [
+        one
+        for one in files
+        if not _is_named(one, path, "queries", "topics", "qrel", "readme")
+        and one not in (topics, qrels)
+    ]
+    corpus = next(
+        (one for one in others if one.name.startswith("corpus.jsonl")),
+        path if others or path.is_file() else None,
+    )
+    skipped = tuple(f"/{one.relative_to(path)}" for one in set(files) - set(others))
+    return _dataset(path, read_queries(topics), read_qrels(qrels), corpus, skipped)
+
+
+def _dataset(
+    path: Path,
+    queries: Queries,
+    judgments: Judgments,
+    documents: Path | None = None,
+    skipped: tuple[str, ...] = (),
+) -> Dataset:
+    # As in trec_eval, a query with nothing to find says nothing about a ranking.
+    judged = {id: grades for id, grades in judgments.items() if max(grades.values()) > 0}
+    texts = {
+        id: text
+        for id in judged
+        if (text := queries.get(id, queries.get(id.lstrip("0")))) is not None
+    }
+    if not texts:
+        raise SourceError(
+            f"No query of {path} has a relevant document. Check that the ids of "
+            f"queries and judgments agree."
+        )
+    lost = [id for id in judged if id not in texts]
+    return Dataset(
+        path.resolve().name, texts, {id: judged[id] for id in texts}, lost, documents, skipped
+    )
+
+
+def _is_named(file: Path, root: Path, *words: str) -> bool:
+    return any(word in file.relative_to(root).as_posix().lower() for word in words)
+
+
+def _one(root: Path, files: list[Path], split: str, noun: str, option: str) -> Path:
+    in_split = [file for file in files if split in file.name]
+    if len(in_split) == 1 or (len(files) == 1 and (split == "test" or noun == "queries")):
+        return (in_split or files)[0]
+    hint = did_you_mean(split, [file.name for file in files]) if files else "It seems to have none."
+    raise SourceError(
+        f"Can't tell which file of {root} holds the {noun}. Give {option} or --split. {hint}"
+    )
+
+
+def _beir_documents(path: Path) -> Iterator[Document]:
+    try:
+        for _, document in entries_of(SourceFile(path, path.name, SourceOptions()), JSON):
+            yield {name: document[name] for name in _FAIR_FIELDS if name in document}
+    except FindryError as error:
+        raise type(error)(str(Problem(str(path), str(error)))) from None
