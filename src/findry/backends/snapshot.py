@@ -108,7 +108,10 @@ class Snapshot(Catalogue, Protocol):
     def within(self, docs: Integers) -> "Snapshot":
         """The same snapshot, in which only these of the documents can still match."""
 
-    def term_vectors(self, query: Query, docs: Integers) -> TermVectors: ...
+    def term_vectors(
+        self, query: Query, docs: Integers, paragraphs: int | None = None
+    ) -> TermVectors:
+        """Of whole documents, or of the first few paragraphs or items of each field."""
 
     def numbers(self, field: str, docs: Integers | None = None, are_dates: bool = False) -> Floats:
         """Each document's highest value, or NaN. With no `docs`, that of every visible one.

@@ -116,9 +116,11 @@ class LocalSnapshot:
         own = np.split(kept, self._bases[1:-1])
         return self._within([a & b for a, b in zip(self._matches(EVERYTHING), own, strict=False)])
 
-    def term_vectors(self, query: Query, docs: Integers) -> TermVectors:
+    def term_vectors(
+        self, query: Query, docs: Integers, paragraphs: int | None = None
+    ) -> TermVectors:
         scored = self._planner().scored(scored_leaves(query).items())
-        return term_vectors(self._parts, self._bases, scored, docs)
+        return term_vectors(self._parts, self._bases, scored, docs, paragraphs)
 
     def numbers(self, field: str, docs: Integers | None = None, are_dates: bool = False) -> Floats:
         columns = [segment.values.numbers(field, are_dates) for segment in self._segments]

@@ -14,7 +14,11 @@ from findry.backends.snapshot import QueryWords, TermVectors
 
 
 def term_vectors(
-    parts: Sequence[Visible], bases: Sequence[int], scored: list[Scored], docs: Integers
+    parts: Sequence[Visible],
+    bases: Sequence[int],
+    scored: list[Scored],
+    docs: Integers,
+    paragraphs: int | None,
 ) -> TermVectors:
     segments = [part.segment for part in parts]
     wanted = [
@@ -24,9 +28,9 @@ def term_vectors(
     lengths = np.zeros(len(docs))
     for number, segment, places, own in by_segment(segments, bases, docs):
         kept = np.array(sorted(term for terms in wanted[number] for term in terms), np.uint32)
-        entries = counted(segment.stream, own, segment.fields.get("title", -1), kept).astype(
-            np.int64
-        )
+        entries = counted(
+            segment.stream, own, segment.fields.get("title", -1), kept, paragraphs or 2**31
+        ).astype(np.int64)
         entries[:, 0], lengths[places] = places[entries[:, 0]], segment.lengths[own]
         rows, entries[:, 1] = _distinct(entries[:, 1], len(segment.terms))
         found.append(entries)
@@ -46,6 +50,8 @@ def term_vectors(
             words[present[at[is_held]]] = pairs[is_held, 1]
 
     rows, terms, counts, title_counts, firsts = np.concatenate(found).T
+    if paragraphs:
+        lengths = np.minimum(lengths, np.bincount(rows, counts, len(docs)))
     query = QueryWords(
         [one.leaf for one in scored],
         np.array([one.weight for one in scored], float),

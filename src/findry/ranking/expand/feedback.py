@@ -14,6 +14,8 @@ from findry.ranking.search import Search
 
 _VOTERS = ("kld", "bim", "rsv", "cooccurrence")
 _BALLOT = 2  # times as many terms as are wanted, from each voter
+_LAST_PLACE = 0.05  # of the first's score, since some combiners give the last term none
+_PARAGRAPHS = 32  # of each field, so that a book isn't read through
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Feedback:
             return search
         else:
             docs, weights = ranking.docs[: self.depth], ranking.scores[: self.depth] ** 2
-        vectors = snapshot.term_vectors(search.query, docs)
+        vectors = snapshot.term_vectors(search.query, docs, _PARAGRAPHS)
         scores = self.scores(
             FeedbackSet(vectors, weights / weights.sum(), snapshot.doc_count, snapshot.mean_length)
         )
@@ -78,7 +80,7 @@ class Feedback:
         table = np.array([listed(name, size) for name in _VOTERS])
         named, scores = ~np.isnan(table).all(axis=0), np.zeros(table.shape[1])
         scores[named] = combined(self.method, table[:, named], np.ones(len(table))).sum(axis=0)
-        return scores
+        return scores + named * _LAST_PLACE * (scores.max(initial=0) or 1)
 
 
 def _shortlist(scores: Floats, size: int) -> Floats:

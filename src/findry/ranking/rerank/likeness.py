@@ -11,6 +11,7 @@ from findry.ranking.parameters import Range
 from findry.ranking.search import Search
 
 _MOST_LIKENESS = 0.25
+_PARAGRAPHS = 8  # of each field, so that a book isn't read through
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Likeness:
         scores = search.ranking.scores[: self.depth]
         if search.order or len(docs) < 3 or not scores[0]:
             return search
-        vectors = snapshot.term_vectors(NOTHING, docs)
+        vectors = snapshot.term_vectors(NOTHING, docs, _PARAGRAPHS)
         weights = bm25_weights(vectors, snapshot.doc_count, snapshot.mean_length)
         weights /= np.sqrt(np.bincount(vectors.rows, weights**2))[vectors.rows]
         votes = (scores / scores[0]) ** self.focus

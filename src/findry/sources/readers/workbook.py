@@ -16,7 +16,11 @@ def read(file: SourceFile) -> Iterator[Entry]:
         names = [
             one.name for one in workbook.sheets_metadata if one.visible == SheetVisibleEnum.Visible
         ]
-        sheets = [sheet for name in names if (sheet := workbook.get_sheet_by_name(name)).height]
+        sheets = [
+            sheet
+            for name in names
+            if (sheet := workbook.get_sheet_by_name(name, load_merged_cells=False)).height
+        ]
         first_sheets: dict[str, str] = {}  # of each id
         for sheet in sheets:
             for place, document in table_entries(partial(_rows, sheet), file.options):
@@ -32,12 +36,12 @@ def read(file: SourceFile) -> Iterator[Entry]:
 
 def first_sheet_rows(file: SourceFile) -> list[Row]:
     with _open(file) as workbook:
-        return list(_rows(workbook.get_sheet_by_index(0)))
+        return list(_rows(workbook.get_sheet_by_index(0, load_merged_cells=False)))
 
 
 def _open(file: SourceFile) -> CalamineWorkbook:
     file.check_zip()
-    return CalamineWorkbook.from_path(file.path, load_merged_cells=False)
+    return CalamineWorkbook.from_path(file.path)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:

@@ -25,8 +25,10 @@ cdef struct Tally:
     size_t slot_capacity
 
 
-cdef int add_document(Tally* tally, const Order* order, uint32_t doc, uint32_t row, int64_t title_field, Numbers kept) except -1 nogil:
-    cdef uint32_t chunk, word, term, position = 0
+cdef int add_document(
+    Tally* tally, const Order* order, uint32_t doc, uint32_t row, int64_t title_field, Numbers kept, size_t paragraphs
+) except -1 nogil:
+    cdef uint32_t chunk, word, term, position = 0, field_start = order.doc_chunks[doc]
     cdef size_t at = order.chunk_offsets[order.doc_chunks[doc]], slots = 16, slot
     cdef size_t most = min(order.chunk_offsets[order.doc_chunks[doc + 1]] - at, <size_t>order.word_count)
     cdef Entry* entry
@@ -36,6 +38,10 @@ cdef int add_document(Tally* tally, const Order* order, uint32_t doc, uint32_t r
     reserve(<void**>&tally.entries, &tally.capacity, tally.count + most, sizeof(Entry))
     memset(tally.slots, 0, 4 * slots)
     for chunk in range(order.doc_chunks[doc], order.doc_chunks[doc + 1]):
+        if order.chunk_fields[chunk] != order.chunk_fields[field_start]:
+            field_start = chunk
+        if chunk - field_start >= paragraphs:
+            continue
         at = order.chunk_offsets[chunk]
         position = position if order.chunk_characters[chunk] else 0
         while at < order.chunk_offsets[chunk + 1]:
@@ -57,10 +63,13 @@ cdef int add_document(Tally* tally, const Order* order, uint32_t doc, uint32_t r
     return 0
 
 
-def term_vectors(Stream stream not None, const int64_t[::1] docs, int64_t title_field, const uint32_t[::1] kept):
+def term_vectors(
+    Stream stream not None, const int64_t[::1] docs, int64_t title_field, const uint32_t[::1] kept, size_t paragraphs
+):
     """A row for each term of each document: place in `docs`, term, count, count in the title, first position.
 
-    Stop words are left out, except those whose terms are in the sorted `kept`.
+    Stop words are left out, except those whose terms are in the sorted `kept`. Only the first
+    `paragraphs` chunks of each field are read.
     """
     cdef Tally tally = Tally(NULL, 0, 0, NULL, 0)
     cdef Numbers kept_terms = Numbers(&kept[0], kept.shape[0])
@@ -72,7 +81,7 @@ def term_vectors(Stream stream not None, const int64_t[::1] docs, int64_t title_
     try:
         with nogil:
             for row in range(docs.shape[0]):
-                add_document(&tally, &stream.order, docs[row], row, title_field, kept_terms)
+                add_document(&tally, &stream.order, docs[row], row, title_field, kept_terms, paragraphs)
         memory = (<char*>tally.entries)[: tally.count * sizeof(Entry)] if tally.count else b""
         return np.frombuffer(memory, np.uint32).reshape(-1, 5)
     finally:
