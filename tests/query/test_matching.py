@@ -206,3 +206,10 @@ def test_stop_words_score_only_when_there_is_nothing_else(make):
         "",
         "",
     ]
+
+
+def test_wildcards_that_fit_too_many_words_are_refused(make):
+    index = make(" ".join(f"a{number} b{number}" for number in range(30_000)))
+    assert found(index, "a*") == "a"
+    with pytest.raises(findry.LimitError, match="give more letters"):
+        index.search("a* b*")

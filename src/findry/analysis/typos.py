@@ -15,7 +15,6 @@ _SHORTEST = {
     "very": (3, 5, 9),
     "extremely": (2, 4, 7),
 }
-_MOST_CORRECTIONS = 50
 _VOWELS = frozenset("aeiouy")
 _KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _KEYS = {
@@ -45,7 +44,7 @@ def likelihoods(typed: str, candidates: Sequence[tuple[str, int]]) -> list[tuple
         (slip_cost(fold(typed), fold(word)) - 0.08 * math.log(count), word)
         for word, count in candidates
         if not any(map(str.isdigit, word)) or any(map(str.isdigit, typed))
-    )[:_MOST_CORRECTIONS]
+    )
     return [(word, max(math.exp(2 * (scored[0][0] - cost)), 0.01)) for cost, word in scored]
 
 

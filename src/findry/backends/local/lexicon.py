@@ -14,6 +14,7 @@ from findry.query.tree import Leaf, Term, Wildcard, Word
 
 _MOST_KEPT = 50_000
 _NEAR_SHARE = 0.5  # of a word's idf, for its near misses when the word itself is there too
+_MOST_NEIGHBOURS = 50
 _NO_FIELD = 2**31
 
 
@@ -24,11 +25,12 @@ class Binding:
     query has nothing else, so `scoring` holds its clauses for each set of such languages.
     """
 
-    __slots__ = ("clause", "doc_freq", "is_plain", "scoring", "stop_in")
+    __slots__ = ("clause", "doc_freq", "is_plain", "scoring", "size", "stop_in")
 
     def __init__(self, clause: Clause, doc_freq: int, stop_in: int = 0) -> None:
         self.clause = clause  # everything that it matches
         self.doc_freq = doc_freq
+        self.size = 1  # in stems
         self.stop_in = stop_in
         self.is_plain = not stop_in  # whether `clause` is also what it scores, in any query
         self.scoring: dict[int, tuple[Clause, ...]] = {stop_in: (clause,)}
@@ -46,17 +48,21 @@ class Lexicon(dict[Leaf, Binding]):
         self._bits = {f"/{code}/stop": 1 << number for number, code in enumerate(codes)}
 
     def __missing__(self, leaf: Leaf) -> Binding:
-        if isinstance(leaf, Wildcard):  # not kept, since it may have thousands of lists
-            fields = [self._field(part, leaf) for part in self._parts]
-            lists, doc_freq = wildcard_lists(self._parts, leaf.pattern, fields)
-            doc_freq = min(doc_freq, self._doc_count)
-            return Binding(Clause(lists, self._idf(doc_freq)), doc_freq)
+        assert not isinstance(leaf, Wildcard)
         if len(self) >= _MOST_KEPT:
             self.clear()
         if isinstance(leaf, Term):
             lists, doc_freq = self._lists(leaf, {leaf.name: 1.0}, [()] * len(self._parts))
             return self.setdefault(leaf, Binding(Clause(lists, self._idf(doc_freq)), doc_freq))
         return self.setdefault(leaf, self._bind_near(leaf) if leaf.edits else self._bind(leaf))
+
+    def bind_wildcard(self, leaf: Wildcard, most_stems: int) -> Binding:
+        """It isn't kept, since it may have thousands of lists."""
+        fields = [self._field(part, leaf) for part in self._parts]
+        lists, doc_freq, stems = wildcard_lists(self._parts, leaf.pattern, fields, most_stems)
+        binding = Binding(Clause(lists, self._idf(doc_freq)), min(doc_freq, self._doc_count))
+        binding.size = stems
+        return binding
 
     def scoring(self, leaf: Leaf, binding: Binding, only_stops_in: int) -> tuple[Clause, ...]:
         """The clauses that score, given the languages in which the query is all stop words."""
@@ -83,6 +89,7 @@ class Lexicon(dict[Leaf, Binding]):
         own_terms, exact = self._variants(word.spelling)
         own_lists, own_freq = self._lists(word, own_terms, exact)
         found = self._vocabulary.near(word.spelling, word.edits)
+        found = sorted(found, key=lambda one: (one.edits, -one.occurrences))[:_MOST_NEIGHBOURS]
         near_terms: dict[str, float] = {}
         for spelling, weight in likelihoods(word.spelling, [one[:2] for one in found]):
             terms, spelled = self._variants(spelling)

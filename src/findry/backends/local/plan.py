@@ -11,6 +11,7 @@ from findry.backends.local.kernels._stream import MOST_SCANNED_WORDS
 from findry.backends.local.kernels._top import ANY_CLAUSE, EVERY_CLAUSE, NO_CLAUSE
 from findry.backends.local.lexicon import Binding, Lexicon
 from findry.backends.local.visible import Visible
+from findry.backends.local.wildcards import MOST_WILDCARD_STEMS
 from findry.query.tree import (
     And,
     Boost,
@@ -128,7 +129,8 @@ class Planner:
         if not isinstance(leaf, Wildcard):
             return self._lexicon[leaf]
         if leaf not in self._wildcards:
-            self._wildcards[leaf] = self._lexicon[leaf]
+            room = MOST_WILDCARD_STEMS - sum(one.size for one in self._wildcards.values())
+            self._wildcards[leaf] = self._lexicon.bind_wildcard(leaf, room)
         return self._wildcards[leaf]
 
     def condition(self, query: Query) -> object:
@@ -194,11 +196,15 @@ class Planner:
     def _phrase(self, clauses: list[Clause], slop: int | None) -> object:
         if len(clauses) == 1:
             return clauses[0]
-        if len(clauses) <= MOST_SCANNED_WORDS:
-            return PHRASE, clauses, -1 if slop is None else slop
-        # A longer phrase is checked as overlapping stretches.
-        starts = range(0, len(clauses) - MOST_SCANNED_WORDS // 2, MOST_SCANNED_WORDS // 2)
-        return ALL, [self._phrase(clauses[at : at + MOST_SCANNED_WORDS], slop) for at in starts]
+        # A long phrase is checked as overlapping stretches.
+        step = MOST_SCANNED_WORDS // 2
+        starts = range(0, max(len(clauses) - step, 1), step)
+        stretches = dict.fromkeys(tuple(clauses[at : at + 2 * step]) for at in starts)
+        phrases = [
+            (PHRASE, one, -1 if slop is None else slop, list(dict.fromkeys(one)))
+            for one in stretches
+        ]
+        return phrases[0] if len(phrases) == 1 else (ALL, phrases)
 
 
 def _unboosted(query: Query) -> Query:

@@ -158,7 +158,7 @@ class LocalSnapshot:
         )
 
     def has_match(self, leaf: Leaf) -> bool:
-        return self._lexicon[leaf].doc_freq > 0
+        return self._planner().binding(leaf).doc_freq > 0
 
     def spelling_count(self, spelling: str) -> int:
         return self._vocabulary.count(spelling)

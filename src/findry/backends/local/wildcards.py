@@ -7,12 +7,15 @@ import numpy as np
 from findry.arrays import Array, run_starts
 from findry.backends.local.kernels._lists import Lists
 from findry.backends.local.visible import Visible
+from findry.errors import LimitError
+
+MOST_WILDCARD_STEMS = 50_000
 
 
 def wildcard_lists(
-    parts: Sequence[Visible], pattern: str, fields: Sequence[int]
-) -> tuple[tuple[Lists, ...], int]:
-    """Each segment's lists, and the sum of their terms' document frequencies.
+    parts: Sequence[Visible], pattern: str, fields: Sequence[int], most_stems: int
+) -> tuple[tuple[Lists, ...], int, int]:
+    """Each segment's lists, the sum of their terms' document frequencies, and how many those are.
 
     A wildcard scores as the stems of the spellings that fit. Since `runn*` must not match "run",
     the lists also name those spellings, for a match to be confirmed in word order.
@@ -22,20 +25,28 @@ def wildcard_lists(
         fitting = part.segment.spellings.words[part.segment.spellings.fitting(pattern)]
         words.append(np.sort(fitting[part.word_counts[fitting] > 0]))
         terms.append(_distinct(part.segment.word_terms[words[-1]]))
-    if len(parts) > 1:  # a stem counts in every segment, or scores would depend on the layout
+    stems = max(map(len, terms), default=0)
+    if (
+        len(parts) > 1 and stems <= most_stems
+    ):  # a stem counts in every segment, or scores would depend on the layout
         tables = [part.segment.terms for part in parts]
         names = {
             table[row] for table, own in zip(tables, terms, strict=True) for row in own.tolist()
         }
         rows = [np.fromiter(map(table.find, names), np.int64) for table in tables]
         terms = [np.sort(found[found >= 0]) for found in rows]
+        stems = len(names)
+    if stems > most_stems:
+        raise LimitError(
+            f'"{pattern}" fits too many words. The wildcards of a query can stand for at most '
+            f"{MOST_WILDCARD_STEMS:,}, so give more letters."
+        )
     lists = tuple(
         part.segment.postings.lists(own.tolist(), None, field, spelled.tolist(), only_exact=True)
         for part, own, spelled, field in zip(parts, terms, words, fields, strict=True)
     )
-    return lists, sum(
-        int(part.doc_freqs[own].sum()) for part, own in zip(parts, terms, strict=True)
-    )
+    held = (int(part.doc_freqs[own].sum()) for part, own in zip(parts, terms, strict=True))
+    return lists, sum(held), stems
 
 
 def _distinct(numbers: Array) -> Array:

@@ -80,7 +80,8 @@ class Feedback:
         table = np.array([listed(name, size) for name in _VOTERS])
         named, scores = ~np.isnan(table).all(axis=0), np.zeros(table.shape[1])
         scores[named] = combined(self.method, table[:, named], np.ones(len(table))).sum(axis=0)
-        return scores + named * _LAST_PLACE * (scores.max(initial=0) or 1)
+        scores[named] += _LAST_PLACE * (scores.max(initial=0) or 1)
+        return scores
 
 
 def _shortlist(scores: Floats, size: int) -> Floats:

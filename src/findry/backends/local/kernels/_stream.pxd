@@ -36,6 +36,7 @@ cdef struct Scan:
     const Word* words[MOST_WORDS]
     int word_count
     uint64_t sieve[16]  # a bit for each wanted term, modulo 1,024
+    bint wants_one  # whether to stop reading at the first occurrence
     int anchor  # the query word that `may_follow` looks for, or -1
     uint8_t anchor_bytes[256]  # whether one of its spellings starts with each byte
     int64_t position

@@ -131,6 +131,8 @@ cdef int read_chunks(Scan* scan, uint32_t first, uint32_t end) except -1 nogil:
             term, span = order.word_terms[word], order.word_spans[word] & SPAN_BITS
             if scan.sieve[term >> 6 & 15] >> (term & 63) & 1:
                 note(scan, word, Occurrence(0, 0, 0, position, position + max(span, 1u), chunk, token, False))
+                if scan.wants_one and scan.count:
+                    return 0
             position += span == 0
             token += 1
     scan.position = position
@@ -226,8 +228,8 @@ cdef int find_phrase(Scan* scan, uint32_t doc, int slop, size_t wanted) except -
     """Count the phrases in a document, stopping once there are enough. A negative slop is in order."""
     cdef const Order* order = scan.order
     cdef uint32_t first = order.doc_chunks[doc], end = order.doc_chunks[doc + 1], low, high
-    scan.count = 0
-    if end - first <= SHORT:
+    scan.count, scan.wants_one = 0, wanted == 1 and scan.word_count == 1
+    if end - first <= SHORT or (scan.wants_one and scan.words[0].chunk_cursor_count > end - first):
         return read_phrases(scan, first, end, slop) if may_follow(scan, first, end) else 0
 
     cdef const Word* rarest = scan.words[0]
