@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 from pathlib import Path
 
 import findry
@@ -109,7 +110,10 @@ class Pisa:
         self.index = PisaIndex(
             str(folder), text_field="text", stemmer="porter2", stops=STOP_WORDS, threads=1
         )
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, range(os.cpu_count()))  # its indexer hangs on a single core
         self.index.index({"docno": one["_id"], "text": one["text"]} for one in documents)
+        os.sched_setaffinity(0, cores)
         self.retriever = self.index.bm25(k1=1.2, b=0.75, num_results=10, threads=1)
 
     def search_many(self, queries: list[str]):

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import lru_cache, partial
 from operator import itemgetter
@@ -35,6 +35,7 @@ DUPLICATE_FIELD = "duplicate_of"
 _UNSEARCHED = frozenset(
     {"id", "_id", "url", "lang", "date", "links", "access", "folder", "file_type", DUPLICATE_FIELD}
 )
+_new = tuple.__new__  # for named tuples that are made for every document, in half the time
 
 
 class Section(NamedTuple):
@@ -46,18 +47,25 @@ class Section(NamedTuple):
     page: int | None = None
 
 
-class Contents:
+class Contents(NamedTuple):
     """A document's fields, flattened. A nested field has a dotted name, such as `author.name`."""
 
-    __slots__ = ("aliases", "groups", "language", "sections", "texts", "values")
+    texts: list[tuple[str, str]]  # by field, then in the document's order
+    values: list[tuple[str, Value]]
+    sections: Sequence[Section]
+    language: str | None
+    groups: list[str] | None  # who may see it; None for everyone
+    aliases: Mapping[str, str]  # fields that took a role by having its usual name
 
-    def __init__(self) -> None:
-        self.texts: list[tuple[str, str]] = []  # by field, then in the document's order
-        self.values: list[tuple[str, Value]] = []
-        self.aliases: Mapping[str, str] = {}  # fields that took a role by having its usual name
-        self.sections: list[Section] = []
-        self.language: str | None = None
-        self.groups: list[str] | None = None  # who may see it; None for everyone
+
+class _Layout(NamedTuple):
+    """What is the same for all documents that have the same names in the same order."""
+
+    id_names: tuple[str, ...]
+    fields: tuple[
+        tuple[str, str], ...
+    ]  # each name but an id's, and the field that it is indexed as
+    aliases: Mapping[str, str]
 
 
 class Record(NamedTuple):
@@ -74,15 +82,11 @@ class DocumentReader:
 
     def __init__(self, schema: Schema) -> None:
         self._roles = {name: role for role, name in schema.fields}
-        self._id_names = (*(name for role, name in schema.fields if role == "id"), "id", "_id")
-        self._aliases = lru_cache(maxsize=256)(partial(_aliases, self._roles))
-
-    @property
-    def id_name(self) -> str:
-        return self._id_names[0]
+        self._layout = lru_cache(maxsize=256)(partial(_layout, self._roles))
+        self.id_name = dict(schema.fields).get("id", "id")
 
     def has_id(self, document: Document) -> bool:
-        return self._given_id(document) not in (None, "")
+        return any(document[name] not in (None, "") for name in self._layout(*document).id_names)
 
     def role_of(self, name: str) -> str:
         """The name under which a field is indexed."""
@@ -95,60 +99,65 @@ class DocumentReader:
                 kind = type(document).__name__
                 raise DocumentError(f'a document is an object like {{"id": …}}, not a {kind}.')
             document = dict(document)
-        contents = self.contents(document)
+        layout = self._layout(*document)
+        contents = _contents(document, layout)
         if origin and "file_type" not in document and (name := origin_parts(origin)[1]):
             # A record stays as it was given, but is still counted under the file that it is in.
             folder, _, name = name.removesuffix(".gz").rpartition("/")
             contents.values.append(("file_type", name.rpartition(".")[2].lower() or "text"))
             if "folder" not in document:
                 contents.values.append(("folder", folder or "."))
-        return Record(id or self.id_of(document), _encode(document), contents, origin)
+        return _new(Record, (id or self._id(document, layout), _encode(document), contents, origin))
 
     def id_of(self, document: Document) -> str:
-        if (id := self._given_id(document)) is None:
-            raise DocumentError(f'the document has no id. Give it a field "{self.id_name}".')
-        return checked_id(id)
-
-    def _given_id(self, document: Document) -> object:
-        for name in self._id_names:
-            if (id := document.get(name)) is not None:
-                return id
-        aliases = self._aliases(tuple(document))
-        return next((document[name] for name, role in aliases.items() if role == "id"), None)
+        return self._id(document, self._layout(*document))
 
     def contents(self, document: Document) -> Contents:
-        contents = Contents()
-        aliases = contents.aliases = self._aliases(tuple(document))
-        for name, value in document.items():
-            field = aliases.get(name) or self._roles.get(name, name)
-            if name in aliases:  # it can still be filtered by its own name
-                own = Contents()
-                _flatten(name, value, own, 1)
-                contents.values += own.values
-            if field == "text" and type(value) is str:
-                contents.texts.append((field, value))
-            elif field == "sections" and (sections := _sections(value)):
-                contents.sections = sections
-                contents.texts += [(HEADING_FIELD, one.heading) for one in sections if one.heading]
-            elif field == "lang" and isinstance(value, str):
-                contents.language = value.strip() or None
-            elif field not in ("id", "_id"):
-                if field == "access":
-                    contents.groups = _groups(value, contents.groups)
-                _flatten(_checked_name(field), value, contents, 1)
-            elif not isinstance(value, str | int):
-                _flatten(field, value, Contents(), 1)  # only to check it
-        if len(contents.texts) > 1:
-            contents.texts.sort(key=itemgetter(0))
-        if len(contents.texts) + len(contents.values) + len(contents.sections) > 2 * MOST_VALUES:
+        return _contents(document, self._layout(*document))
+
+    def _id(self, document: Document, layout: _Layout) -> str:
+        for name in layout.id_names:
+            if (id := document[name]) is not None:
+                return checked_id(id)
+        raise DocumentError(f'the document has no id. Give it a field "{self.id_name}".')
+
+
+def _layout(mapped: dict[str, str], *names: str) -> _Layout:
+    aliases = usual_roles(tuple(mapped.get(_checked_name(name), name) for name in names))
+    fields = {name: aliases.get(name) or mapped.get(name, name) for name in names}
+    ids = [name for name in names if fields[name] in ("id", "_id")]
+    ids.sort(key=lambda name: (name not in mapped, name != "id"))
+    return _Layout(
+        tuple(ids), tuple(pair for pair in fields.items() if pair[0] not in ids), aliases
+    )
+
+
+def _contents(document: Document, layout: _Layout) -> Contents:
+    texts: list[tuple[str, str]] = []
+    values: list[tuple[str, Value]] = []
+    sections: Sequence[Section] = ()
+    language = groups = None
+    for name, field in layout.fields:
+        value = document[name]
+        if field == "text" and type(value) is str:
+            texts.append((field, value))
+        elif field == "sections" and (sections := _sections(value)):
+            texts += [(HEADING_FIELD, one.heading) for one in sections if one.heading]
+        elif field == "lang" and isinstance(value, str):
+            language = value.strip() or None
+        else:
+            if field == "access":
+                groups = _groups(value, groups)
+            _flatten(field, value, texts, values, 1)
+    for name in layout.aliases:  # each can still be filtered by its own name
+        _flatten(name, document[name], [], values, 1)
+    if len(texts) > 1 or values or sections:
+        texts.sort(key=itemgetter(0))
+        if len(texts) + len(values) + len(sections) > 2 * MOST_VALUES:
             raise LimitError(f"the document has more than {MOST_VALUES:,} values.")
-        if len(contents.texts) > MOST_FIELDS and len(dict(contents.texts)) > MOST_FIELDS:
+        if len(texts) > MOST_FIELDS and len(dict(texts)) > MOST_FIELDS:
             raise LimitError(f"the document has more than {MOST_FIELDS:,} text fields.")
-        return contents
-
-
-def _aliases(mapped: dict[str, str], names: tuple[str, ...]) -> dict[str, str]:
-    return usual_roles(tuple(mapped.get(name, name) for name in names))
+    return _new(Contents, (texts, values, sections, language, groups, layout.aliases))
 
 
 def origin_of(source: str, name: str) -> str:
@@ -211,38 +220,44 @@ def _plain(value: Any) -> Any:
     raise DocumentError(f"a {type(value).__name__} isn't JSON. Convert it to a string or a list.")
 
 
-def _flatten(field: str, value: object, contents: Contents, depth: int) -> None:
+def _flatten(
+    field: str,
+    value: object,
+    texts: list[tuple[str, str]],
+    values: list[tuple[str, Value]],
+    depth: int,
+) -> None:
     if isinstance(value, str):
         if field in _UNSEARCHED:
             longest = LONGEST_ID
         else:
-            contents.texts.append((field, value))
+            texts.append((field, value))
             longest = 0 if field == "text" else LONGEST_VALUE
         if 0 < len(value) <= longest:
-            contents.values.append((field, value))
+            values.append((field, value))
     elif isinstance(value, int | float):
         if isinstance(value, float) and not math.isfinite(value):
             raise DocumentError(f'field "{field}" is {value}, which JSON lacks. Use None for it.')
-        contents.values.append((field, value))
+        values.append((field, value))
     elif value is None:
         pass
     elif depth >= DEEPEST:
         raise LimitError(f'field "{field:.60}" is nested more than {DEEPEST} deep.')
     elif isinstance(value, dict):
         for name, item in value.items():
-            _flatten(f"{field}.{_checked_name(name)}", item, contents, depth + 1)
+            _flatten(f"{field}.{_checked_name(name)}", item, texts, values, depth + 1)
     elif isinstance(value, list | tuple):
         is_vector = len(value) > LONGEST_FLOAT_LIST and all(
             type(item) is float and math.isfinite(item) for item in value
         )
         for item in () if is_vector else value:
-            _flatten(field, item, contents, depth + 1)
+            _flatten(field, item, texts, values, depth + 1)
     else:
         try:
             plain = _plain(value)
         except DocumentError as error:
             raise DocumentError(f'field "{field}": {error}') from None
-        _flatten(field, plain, contents, depth + 1)
+        _flatten(field, plain, texts, values, depth + 1)
 
 
 def _checked_name(name: object) -> str:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -111,7 +111,7 @@ def _is_prose(field: str, text: str) -> bool:
     return field == "text" or len(text) > 80
 
 
-def _section_number(sections: list[Section], at: int) -> int:
+def _section_number(sections: Sequence[Section], at: int) -> int:
     return bisect_right(sections, at, key=lambda section: section.start) - 1
 
 

@@ -18,6 +18,7 @@ from findry.errors import DamagedIndexError
 _MAGIC = b"FINDRY\x00\x01"
 _TRAILER = struct.Struct("<QQ")  # the size and checksum of the table of contents before it
 _LARGEST_SQUEEZED = 2**26
+_SAMPLE = 8192  # numbers, which tell whether an array is worth compressing
 
 
 def write_arrays(
@@ -111,9 +112,9 @@ def _squeezed(array: Array) -> tuple[str, bytes | memoryview]:
     if array.dtype.itemsize > 1 and 2**14 <= array.nbytes <= _LARGEST_SQUEEZED:
         rises = np.mean(array[1:] > array[:-1]) > 0.9
         steps = np.diff(array, prepend=array.dtype.type(0)) if rises else array
-        data = zstandard.compress(_bytes_of(steps), level=1)
-        if 3 * len(data) < array.nbytes:
-            return "zstd-steps" if rises else "zstd", data
+        sample = _bytes_of(steps[len(steps) // 2 :][:_SAMPLE])
+        if 3 * len(zstandard.compress(sample, level=1)) < len(sample):
+            return "zstd-steps" if rises else "zstd", zstandard.compress(_bytes_of(steps), level=1)
     return "plain", _bytes_of(array)
 
 

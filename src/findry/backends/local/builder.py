@@ -7,6 +7,7 @@ import numpy as np
 
 from findry.analysis.detection import Verdict
 from findry.analysis.languages import language_code, rules_code, rules_for
+from findry.arrays import Counts
 from findry.backends.local.array_file import write_arrays
 from findry.backends.local.inversion import invert
 from findry.backends.local.kernels._strings import sort_strings
@@ -15,7 +16,7 @@ from findry.backends.local.store import StoreBuilder
 from findry.backends.local.tables import table_arrays
 from findry.backends.local.text_feed import TextFeed
 from findry.backends.local.values import ValuesBuilder
-from findry.document import Record
+from findry.document import Contents, Record
 
 # A segment is built in memory, so these bound the memory of a write of any size.
 _MOST_TOKENS = 20_000_000
@@ -61,8 +62,28 @@ class SegmentBuilder:
         self._ids += [record.id for record in records]
         self._store.extend([record.stored for record in records])
         languages = self._add_languages(first, records, verdicts)
-        for doc, record, language in zip(range(first, len(self)), records, languages, strict=True):
-            self._add(doc, record, language)
+        texts: list[tuple[str, str]] = []
+        docs: list[int] = []
+        cuts: dict[int, Counts] = {}
+        for doc, (_, _, contents, origin) in enumerate(records, first):
+            if contents.sections:
+                self._sections.add(doc, len(self._text_docs) + len(texts), contents)
+                starts = np.array([section.start for section in contents.sections], np.uint32)
+                cuts |= {
+                    at: starts
+                    for at, one in enumerate(contents.texts, len(texts))
+                    if one[0] == "text"
+                }
+            if contents.values or contents.aliases or contents.groups is not None or origin:
+                self._add_values(doc, contents, origin)
+            texts += contents.texts
+            docs += [doc] * len(contents.texts)
+        fields = self._fields
+        self._text_fields += [fields.setdefault(field, len(fields)) for field, _ in texts]
+        self._text_docs += docs
+        self._texts.extend(
+            [text for _, text in texts], [languages[doc - first] for doc in docs], cuts
+        )
 
     def write(self, path: Path) -> None:
         # Fields are numbered by name, so that their scores add up in one order in every segment.
@@ -91,14 +112,7 @@ class SegmentBuilder:
             path, arrays | self._values.arrays() | self._store.arrays(), facts, squeeze=True
         )
 
-    def _add(self, doc: int, record: Record, language: int) -> None:
-        contents = record.contents
-        if contents.sections:
-            self._sections.add(doc, len(self._text_docs), contents)
-        for field, text in contents.texts:
-            self._texts.add(text, language, contents.sections if field == "text" else None)
-            self._text_docs.append(doc)
-            self._text_fields.append(self._fields.setdefault(field, len(self._fields)))
+    def _add_values(self, doc: int, contents: Contents, origin: str | None) -> None:
         if contents.values:
             self._values.add(doc, contents.values)
         if contents.groups is not None:
@@ -108,16 +122,20 @@ class SegmentBuilder:
         for name, role in contents.aliases.items():
             if role in ("title", "text"):
                 self._values.add_private(f"{role} as", name, [doc])
-        if record.origin is not None:
-            self._values.add_private("origin", record.origin, [doc])
+        if origin is not None:
+            self._values.add_private("origin", origin, [doc])
 
     def _add_languages(
         self, first: int, records: list[Record], verdicts: list[Verdict]
     ) -> list[int]:
         """Record each document's language, and give the number of the rules that analyse it."""
         groups: defaultdict[tuple[Verdict, str | None], list[int]] = defaultdict(list)
-        for doc, (record, verdict) in enumerate(zip(records, verdicts, strict=True), first):
-            groups[verdict, record.contents.language].append(doc)
+        keys = list(zip(verdicts, [record.contents.language for record in records], strict=True))
+        if keys.count(keys[0]) == len(keys):
+            groups[keys[0]] += range(first, len(self))
+        else:
+            for doc, key in enumerate(keys, first):
+                groups[key].append(doc)
         numbers = [0] * len(records)
         for (verdict, given), docs in groups.items():
             language = verdict.language

@@ -65,7 +65,9 @@ def invert(
         counted = spans == 0
 
         # Words are numbered from the commonest down, so that most take one or two bytes.
-        by_count = np.argsort(~counting.result(), kind="stable")
+        by_count = np.argsort(
+            ~np.minimum(counting.result(), 2**16 - 1).astype(np.uint16), kind="stable"
+        )
         numbers = np.empty(len(spellings), np.uint32)
         numbers[by_count] = np.arange(len(spellings))
         streaming = aside(

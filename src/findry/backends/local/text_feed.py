@@ -2,11 +2,8 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 
-import numpy as np
-
 from findry.analysis._intern import Interner
 from findry.arrays import Counts
-from findry.document import Section
 
 _BATCH_CHARACTERS = 2**20
 
@@ -21,12 +18,12 @@ class TextFeed:
         self._running: Future[None] | None = None
         self._start_batch()
 
-    def add(self, text: str, language: int, sections: list[Section] | None) -> None:
-        if sections:
-            self._cuts[len(self._texts)] = np.array([one.start for one in sections], np.uint32)
-        self._texts.append(text)
-        self._languages.append(language)
-        self._characters += len(text)
+    def extend(self, texts: list[str], languages: list[int], cuts: dict[int, Counts]) -> None:
+        """`cuts` are where sections start, for some of the texts by their place."""
+        self._cuts.update((len(self._texts) + at, starts) for at, starts in cuts.items())
+        self._texts += texts
+        self._languages += languages
+        self._characters += sum(map(len, texts))
         if self._characters >= _BATCH_CHARACTERS:
             self._wait()
             batch = self._texts, self._languages, self._cuts
