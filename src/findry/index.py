@@ -163,7 +163,7 @@ class Index(View):
         return backend
 
     def _snapshot_for(self, groups: frozenset[str] | None = None) -> Snapshot:
-        return self._backend.snapshot(groups)
+        return (self._open or self._backend).snapshot(groups)
 
 
 def create(path: PathLike, language: str | None = None, *, wait: float = _WAIT) -> Index:

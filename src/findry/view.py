@@ -53,8 +53,9 @@ class View:
         """
         if not isinstance(query, str):
             raise UsageError(f"A query is a string, not {query!r:.60}.")
-        start = _count("offset", offset)
-        end = start + _count("limit", limit)
+        if not (type(offset) is type(limit) is int and offset >= 0 and limit >= 0):
+            offset, limit = _count("offset", offset), _count("limit", limit)
+        start, end = offset, offset + limit
         snapshot, settings = self._snapshot(), self._settings
         marked = NO_RANKING.docs if relevant is None else _marked(snapshot, relevant)
         if pipeline is None:
@@ -163,7 +164,7 @@ def _count(name: str, value: int, least: int = 0) -> int:
         value = operator.index(value)
     if type(value) is not int or value < least:
         raise UsageError(f"{name} must be a whole number from {least} up, not {value!r:.60}.")
-    return value if value < 2**31 else 2**31
+    return min(value, 2**31)
 
 
 def _names(given: str | Iterable[str], use: str) -> list[str]:

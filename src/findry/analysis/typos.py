@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
+from os.path import commonprefix
 
 from findry.analysis.characters import UNSPACED, kind_of
 from findry.analysis.spelling import fold
@@ -50,20 +52,22 @@ def likelihoods(typed: str, candidates: Sequence[tuple[str, int]]) -> list[tuple
 
 def slip_cost(typed: str, meant: str) -> float:
     """An edit distance in which the slips that people often make cost less than 1."""
-    rows = [[0.0] * (len(meant) + 1) for _ in range(len(typed) + 1)]
-    for i in range(len(typed) + 1):
-        for j in range(len(meant) + 1):
-            ways = []
-            if i:  # a letter too many
-                ways.append(rows[i - 1][j] + _extra(typed, i - 1, 1.0))
-            if j:  # a letter left out
-                ways.append(rows[i][j - 1] + _extra(meant, j - 1, 0.7))
-            if i and j:
-                ways.append(rows[i - 1][j - 1] + _mistaken(typed[i - 1], meant[j - 1]))
-            if i > 1 and j > 1 and typed[i - 2 : i] == meant[j - 2 : j][::-1]:
-                ways.append(rows[i - 2][j - 2] + 0.55)
-            rows[i][j] = min(ways, default=0.0)
-    return rows[-1][-1] + 0.4 * (typed[:1] != meant[:1])
+    # Only the middle differs. A letter to each side stays in, since a slip may have doubled it.
+    start = max(len(commonprefix([typed, meant])) - 1, 0)
+    tail = max(len(commonprefix([typed[start:][::-1], meant[start:][::-1]])) - 1, 0)
+    costs = {(start, start): 0.0}
+    for i, j in product(range(start, len(typed) - tail + 1), range(start, len(meant) - tail + 1)):
+        ways = []
+        if i > start:  # a letter too many
+            ways.append(costs[i - 1, j] + _extra(typed, i - 1, 1.0))
+        if j > start:  # a letter left out
+            ways.append(costs[i, j - 1] + _extra(meant, j - 1, 0.7))
+        if min(i, j) > start:
+            ways.append(costs[i - 1, j - 1] + _mistaken(typed[i - 1], meant[j - 1]))
+        if min(i, j) > start + 1 and typed[i - 2 : i] == meant[j - 2 : j][::-1]:
+            ways.append(costs[i - 2, j - 2] + 0.55)
+        costs[i, j] = min(ways, default=0.0)
+    return costs[len(typed) - tail, len(meant) - tail] + 0.4 * (typed[:1] != meant[:1])
 
 
 def _extra(word: str, at: int, usual: float) -> float:

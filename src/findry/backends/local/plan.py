@@ -74,10 +74,12 @@ class Planner:
         if type(query) is Or:
             return self._scoring(words), None, None, ANY_CLAUSE
         bindings = list(map(self._lexicon.__getitem__, words))
-        clauses = self._scoring(words)
-        stop_words = [one.clause for one in bindings if one.clause not in clauses]
-        if len(clauses) + len(stop_words) != len(words):  # a word scores other than it matches
-            return None
+        clauses, stop_words = [one.clause for one in bindings if one.is_plain], []
+        if len(clauses) < len(words):
+            clauses = self._scoring(words)
+            stop_words = [one.clause for one in bindings if one.clause not in clauses]
+            if len(clauses) + len(stop_words) != len(words):  # one scores other than it matches
+                return None
         if type(query) is Phrase:
             if len(words) == 1:
                 return None

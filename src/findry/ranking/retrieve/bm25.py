@@ -1,7 +1,7 @@
 """BM25 (Robertson et al. 1994), plain and with field weights."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated
 
 from findry.backends.weighting import Weighting
@@ -18,7 +18,11 @@ class BM25:
     b: Annotated[float, Range(0, 1)] = 0.75
 
     def apply(self, search: Search) -> Search:
-        return _ranked(search, Weighting(self.k1, self.b))
+        return _ranked(search, self._weighting)
+
+    @cached_property
+    def _weighting(self) -> Weighting:
+        return Weighting(self.k1, self.b)
 
 
 @dataclass(frozen=True)
