@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from itertools import product
-from os.path import commonprefix
 
 from findry.analysis.characters import UNSPACED, kind_of
 from findry.analysis.spelling import fold
@@ -53,8 +52,8 @@ def likelihoods(typed: str, candidates: Sequence[tuple[str, int]]) -> list[tuple
 def slip_cost(typed: str, meant: str) -> float:
     """An edit distance in which the slips that people often make cost less than 1."""
     # Only the middle differs. A letter to each side stays in, since a slip may have doubled it.
-    start = max(len(commonprefix([typed, meant])) - 1, 0)
-    tail = max(len(commonprefix([typed[start:][::-1], meant[start:][::-1]])) - 1, 0)
+    start = max(_shared(typed, meant) - 1, 0)
+    tail = max(_shared(typed[start:][::-1], meant[start:][::-1]) - 1, 0)
     costs = {(start, start): 0.0}
     for i, j in product(range(start, len(typed) - tail + 1), range(start, len(meant) - tail + 1)):
         ways = []
@@ -68,6 +67,12 @@ def slip_cost(typed: str, meant: str) -> float:
             ways.append(costs[i - 2, j - 2] + 0.55)
         costs[i, j] = min(ways, default=0.0)
     return costs[len(typed) - tail, len(meant) - tail] + 0.4 * (typed[:1] != meant[:1])
+
+
+def _shared(one: str, other: str) -> int:
+    """How many letters two words begin with in common."""
+    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
 
 
 def _extra(word: str, at: int, usual: float) -> float:
