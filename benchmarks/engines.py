@@ -9,6 +9,7 @@ import findry
 from findry.analysis.languages import rules_for
 
 STOP_WORDS = sorted(rules_for("en").stop_words)
+_STOP_SET = frozenset(STOP_WORDS)
 
 
 def read_jsonl(path: Path) -> list[dict]:
@@ -108,7 +109,7 @@ class Pisa:
         from pyterrier_pisa import PisaIndex
 
         self.index = PisaIndex(
-            str(folder), text_field="text", stemmer="porter2", stops=STOP_WORDS, threads=1
+            str(folder), text_field="text", stemmer="porter2", stops="none", threads=1
         )
         cores = os.sched_getaffinity(0)
         os.sched_setaffinity(0, range(os.cpu_count()))  # its indexer hangs on a single core
@@ -119,6 +120,8 @@ class Pisa:
     def search_many(self, queries: list[str]):
         import pandas as pd
 
-        return self.retriever(
-            pd.DataFrame({"qid": map(str, range(len(queries))), "query": queries})
-        )
+        # It takes only stop lists of its own, so Findry's words are dropped here.
+        texts = [
+            " ".join(word for word in text.split() if word not in _STOP_SET) for text in queries
+        ]
+        return self.retriever(pd.DataFrame({"qid": map(str, range(len(queries))), "query": texts}))
