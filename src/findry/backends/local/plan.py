@@ -80,18 +80,13 @@ class Planner:
             stop_words = [one.clause for one in bindings if one.clause not in clauses]
             if len(clauses) + len(stop_words) != len(words):  # one scores other than it matches
                 return None
-        if type(query) is Phrase:
-            if len(words) == 1:
-                return None
-            slop = -1 if query.slop is None else query.slop
-            phrase = (
-                PHRASE,
-                [one.clause for one in bindings],
-                slop,
-                (),
-            )  # the search checks postings
-            return clauses, None, phrase, EVERY_CLAUSE
-        return clauses, None, (ALL, stop_words) if stop_words else None, EVERY_CLAUSE
+        # A stop word adds nothing to the score, but probing its list rules documents out cheaply.
+        weights = [1.0] * len(clauses) + [0.0] * len(stop_words) if stop_words else None
+        if type(query) is And:
+            return clauses + stop_words, weights, None, EVERY_CLAUSE
+        slop = -1 if query.slop is None else query.slop  # type: ignore[union-attr]
+        phrase = PHRASE, [one.clause for one in bindings], slop, ()  # the search checks postings
+        return clauses + stop_words, weights, phrase if len(words) > 1 else None, EVERY_CLAUSE
 
     def _is_led_by_words(self, query: Query, scoring: Set[Leaf]) -> bool:
         """Whether every match holds a word that scores, and no required part is a better lead."""

@@ -38,7 +38,8 @@ cdef struct Scan:
     uint64_t sieve[16]  # a bit for each wanted term, modulo 1,024
     bint wants_one  # whether to stop reading at the first occurrence
     int anchor  # the query word that `may_follow` looks for, or -1
-    uint8_t anchor_bytes[256]  # whether one of its spellings starts with each byte
+    uint8_t first_bytes[256]  # a bit for each of its spellings, modulo 8, that starts with the byte
+    uint8_t second_bytes[256]
     int64_t position
     Occurrence* found
     size_t count, capacity

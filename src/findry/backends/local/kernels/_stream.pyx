@@ -50,7 +50,8 @@ cdef int begin_scan(Scan* scan, Stream stream, clauses, Py_ssize_t segment) exce
 cdef int anchor_scan(Scan* scan, Stream stream) except -1:
     """Choose the rarest word of a phrase in order, but for its last, and note how it is written."""
     cdef const Word* word
-    cdef uint32_t spelling, extra
+    cdef uint32_t spelling, extra, written, byte
+    cdef uint8_t bit = 1
     cdef size_t index
     if stream.first_words is None:
         chain_spellings(stream)
@@ -63,7 +64,10 @@ cdef int anchor_scan(Scan* scan, Stream stream) except -1:
         spelling = stream.first_words[min(word.terms.values[index], stream.term_count)]
         while spelling:
             extra = (spelling > 1u << 6) + (spelling > 1u << 14) + (spelling > 1u << 22)
-            scan.anchor_bytes[<uint8_t>((spelling - 1) << 2 | extra)] = True
+            written, bit = (spelling - 1) << 2 | extra, bit << 1 | bit >> 7
+            scan.first_bytes[written & 0xFF] |= bit
+            for byte in range(written >> 8 & 0xFF, (written >> 8 & 0xFF) + 1 if extra else 256):
+                scan.second_bytes[byte] |= bit
             spelling = stream.next_words[spelling - 1]
     return 0
 
@@ -101,18 +105,21 @@ cdef bint may_follow(const Scan* scan, uint32_t first, uint32_t end) noexcept no
     """A quick test that some chunks could hold the phrase: looking at bytes spares decoding them."""
     cdef const uint8_t* stream = scan.order.stream
     cdef size_t at = scan.order.chunk_offsets[first], stop = scan.order.chunk_offsets[end], index
-    cdef uint64_t starts
+    cdef uint8_t seen
     if scan.anchor < 0:
         return True
     while at < stop:
-        starts = 0
-        for index in range(min(stop - at, <size_t>64)):
-            starts |= <uint64_t>scan.anchor_bytes[stream[at + index]] << index
-        while starts:
-            if is_followed(scan, at + __builtin_ctzll(starts)):
+        if at + 8 <= scan.order.size:
+            seen = 0
+            for index in range(8):
+                seen |= scan.first_bytes[stream[at + index]] & scan.second_bytes[stream[at + index + 1]]
+            if not seen:
+                at += 8
+                continue
+        for index in range(at, min(at + 8, stop)):
+            if scan.first_bytes[stream[index]] & scan.second_bytes[stream[index + 1]] and is_followed(scan, index):
                 return True
-            starts &= starts - 1
-        at += 64
+        at += 8
     return False
 
 
@@ -251,7 +258,7 @@ cdef int find_phrase(Scan* scan, uint32_t doc, int slop, size_t wanted) except -
                 low -= 1
             while high < end and order.chunk_offsets[high] - order.chunk_offsets[cursor.doc + 1] < margin:
                 high += 1
-            if may_follow(scan, cursor.doc, cursor.doc + 1) if is_anchor else may_follow(scan, low, high):
+            if may_follow(scan, cursor.doc if is_anchor else low, cursor.doc + 1 if is_anchor else high):
                 phrases += read_phrases(scan, low, high, slop)
             step(&cursor)
     return phrases
