@@ -1,15 +1,12 @@
 """What Findry sees in a document: an id, texts to search, values to filter by, and an audience."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
-from datetime import date
 from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
-import orjson
-
+from findry.encoding import MOST_BYTES, encode, plain
 from findry.errors import DocumentError, LimitError
 from findry.roles import usual_roles
 from findry.settings import Schema
@@ -17,7 +14,6 @@ from findry.settings import Schema
 Document: TypeAlias = dict[str, Any]
 Value: TypeAlias = str | int | float | bool
 
-MOST_BYTES = 128 * 2**20
 MOST_FIELDS = 10_000
 MOST_VALUES = 1_000_000
 DEEPEST = 64
@@ -107,7 +103,7 @@ class DocumentReader:
             contents.values.append(("file_type", name.rpartition(".")[2].lower() or "text"))
             if "folder" not in document:
                 contents.values.append(("folder", folder or "."))
-        return _new(Record, (id or self._id(document, layout), _encode(document), contents, origin))
+        return _new(Record, (id or self._id(document, layout), encode(document), contents, origin))
 
     def id_of(self, document: Document) -> str:
         return self._id(document, self._layout(*document))
@@ -185,41 +181,6 @@ def checked_id(value: object) -> str:
     raise DocumentError(f"an id is a string or an integer, not {value!r:.60}.")
 
 
-def decode(stored: bytes) -> Document:
-    """The document that a record's `stored` bytes stand for."""
-    document: Document = json.loads(stored) if stored[:1] == b" " else orjson.loads(stored)
-    return document
-
-
-def _encode(document: Document) -> bytes:
-    try:
-        stored = orjson.dumps(document, _plain)
-    except TypeError:
-        # orjson can't write integers past 64 bits, and would read them back as floats. The
-        # leading space tells `decode` to use the exact parser.
-        try:
-            stored = b" " + json.dumps(document, ensure_ascii=False, default=_plain).encode()
-        except UnicodeEncodeError as error:
-            half = ascii(error.object[error.start])
-            raise DocumentError(f"{half} is half of a character. Repair the text.") from None
-        except ValueError as error:
-            raise DocumentError(f"the document isn't JSON: {error}") from None
-    if len(stored) > MOST_BYTES:
-        raise LimitError(f"the document is over {MOST_BYTES >> 20} MiB. Split it into parts.")
-    return stored
-
-
-def _plain(value: Any) -> Any:
-    """The JSON counterpart of a date, a mapping or a NumPy value."""
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, Mapping):
-        return dict(value)
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    raise DocumentError(f"a {type(value).__name__} isn't JSON. Convert it to a string or a list.")
-
-
 def _flatten(
     field: str,
     value: object,
@@ -254,10 +215,10 @@ def _flatten(
             _flatten(field, item, texts, values, depth + 1)
     else:
         try:
-            plain = _plain(value)
+            counterpart = plain(value)
         except DocumentError as error:
             raise DocumentError(f'field "{field}": {error}') from None
-        _flatten(field, plain, texts, values, depth + 1)
+        _flatten(field, counterpart, texts, values, depth + 1)
 
 
 def _checked_name(name: object) -> str:

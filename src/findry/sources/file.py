@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from findry.document import MOST_BYTES, Document
+from findry.document import Document
+from findry.encoding import MOST_BYTES
 from findry.errors import LimitError, SourceError
 from findry.sources.options import SourceOptions
 

@@ -6,7 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from findry.backends.writer import Writer
-from findry.document import Record, decode, origin_parts
+from findry.document import Record, origin_parts
+from findry.encoding import decode
 from findry.sources.file import SourceFile
 from findry.sources.formats import Format
 from findry.sources.reading import printable

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from xxhash import xxh3_64_hexdigest
 
 from findry.backends.writer import Writer
-from findry.document import Record, decode
+from findry.document import Record
+from findry.encoding import decode
 from findry.sources.site import SITE_FIELDS, site_fields
 from findry.sync.ledger import Ledger
 

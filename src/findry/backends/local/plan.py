@@ -12,6 +12,7 @@ from findry.backends.local.kernels._top import ANY_CLAUSE, EVERY_CLAUSE, NO_CLAU
 from findry.backends.local.lexicon import Binding, Lexicon
 from findry.backends.local.visible import Visible
 from findry.backends.local.wildcards import MOST_WILDCARD_STEMS
+from findry.errors import QueryError
 from findry.query.tree import (
     And,
     Boost,
@@ -146,7 +147,8 @@ class Planner:
                 return NOT, self.condition(child)
             case Prefer(child, _) | Boost(child, _):
                 return self.condition(child)
-        assert isinstance(query, Test), "only the fuzzy stage can run a graded query"
+        if not isinstance(query, Test):
+            raise QueryError("Only the fuzzy stage reads hedges and a soft NOT. Put it first.")
         return MASK, [passing(part.segment, [query]) for part in self._parts]
 
     def masks(self, query: Query) -> list[Mask]:

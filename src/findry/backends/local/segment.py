@@ -16,7 +16,8 @@ from findry.backends.local.store import Store
 from findry.backends.local.tables import read_table
 from findry.backends.local.value_keys import private_key, private_value
 from findry.backends.local.values import Values
-from findry.document import HEADING_FIELD, Document, decode
+from findry.document import HEADING_FIELD, Document
+from findry.encoding import decode
 
 
 class Segment:

@@ -8,7 +8,7 @@ from typing import Literal
 
 import clevercsv
 
-from findry.document import MOST_BYTES
+from findry.encoding import MOST_BYTES
 from findry.errors import SourceError
 from findry.sources.file import Entry, SourceFile
 from findry.sources.table import Row, table_entries

@@ -8,7 +8,8 @@ from typing import IO, Any
 
 from findry.analysis.dates import readings
 from findry.analysis.scalars import period_in
-from findry.document import MOST_BYTES, Document
+from findry.document import Document
+from findry.encoding import MOST_BYTES
 from findry.errors import LimitError, SourceError
 from findry.roles import usual_roles
 from findry.sources.columns import Column, converters

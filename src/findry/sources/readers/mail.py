@@ -8,7 +8,8 @@ from email.message import EmailMessage
 from email.utils import getaddresses
 from typing import IO
 
-from findry.document import LINK_LIST_FIELD, MOST_BYTES, Document
+from findry.document import LINK_LIST_FIELD, Document
+from findry.encoding import MOST_BYTES
 from findry.errors import LimitError, SourceError
 from findry.sources.file import Entry, SourceFile, text_of
 from findry.sources.page import tidy

@@ -4,7 +4,8 @@ import html
 import re
 from collections.abc import Iterator
 
-from findry.document import MOST_BYTES, Document
+from findry.document import Document
+from findry.encoding import MOST_BYTES
 from findry.errors import LimitError, SourceError
 from findry.sources.file import Entry, SourceFile
 from findry.sources.page import tidy
