@@ -46,6 +46,12 @@ def test_a_beir_folder_scores_as_worked_out_by_hand(beir):
     assert list(findry.evaluate(beir, ["bm25"], split="train").dataset.queries) == ["3"]
 
 
+def test_judgments_that_a_spreadsheet_has_saved_give_the_same(beir):
+    rows = "".join(f'"{grade}";"{id}";"{query}";ok\n' for query, id, grade in QRELS)
+    beir.write("qrels/test.tsv", f"Score;Corpus ID;Query ID;Note\n{rows}")
+    assert findry.evaluate(beir, ["bm25"]).means["bm25"] == pytest.approx(EXPECTED)
+
+
 def test_a_trec_folder_gives_the_same(folder):
     folder.write(
         "docs/part1",

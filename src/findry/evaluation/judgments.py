@@ -17,11 +17,14 @@ from findry.sync import Problem
 
 Queries: TypeAlias = dict[str, str]
 Judgments: TypeAlias = dict[str, dict[str, int]]  # by query, then document; above 0 is relevant
+_Row: TypeAlias = tuple[str, list[str]]
 
 _TOPIC = re.compile(r"<top>(.*?)</top>", re.DOTALL | re.IGNORECASE)
 _NUMBER = re.compile(r"<num>\s*(?:Number:)?\s*([^\s<]+)", re.IGNORECASE)
 _TITLE = re.compile(r"<(?:title|desc)>\s*(?:Topic:|Description:)?\s*([^\s<][^<]*)", re.IGNORECASE)
 _QUERY_HEADERS = {"query", "queries", "question", "search", "q", "topic"}
+_QUERY_ID_HEADERS = {"queryid", "qid", "topicid", *_QUERY_HEADERS}
+_GRADE = re.compile(r"-?[0-9]{1,6}([.,]0*)?")
 _ID_HEADER = re.compile(
     r"(relevant|expected|right)?(doc|document|corpus|file|page|result)?s?(ids?|no)?"
 )
@@ -40,68 +43,70 @@ def read_queries(path: Path) -> Queries:
 
 
 def read_qrels(path: Path) -> Judgments:
-    """Lines of query, document and grade, with TREC's unused second column or without."""
-    judgments: Judgments = {}
+    """Query, document and grade, under a header or with TREC's unused second column."""
     with _reading(path) as file:
-        for count, (number, line) in enumerate(_lines(file.read_text())):
-            cells = (
-                [cell.strip() for cell in line.split("\t")]
-                if line.count("\t") >= 2
-                else line.split()
-            )
-            if len(cells) in (3, 4) and re.fullmatch(r"-?[0-9]{1,6}(\.0*)?", cells[-1]):
-                judgments.setdefault(cells[0], {})[cells[-2]] = int(float(cells[-1]))
-            elif count or len(cells) not in (3, 4):  # the first line may be a header
+        lines = [(f"line {number}", line) for number, line in _lines(file.read_text())]
+        first = lines[0][1] if lines else ""
+        is_spaced = len(first.split()) == 4 and first.split()[3].lstrip("-").isdecimal()
+        is_spaced |= len(first.split()) == 3 and not re.search(r'[\t",;]', first)
+        rows = [(place, line.split()) for place, line in lines] if is_spaced else _sheet_rows(file)
+        columns, rows = _below_header(rows, _QUERY_ID_HEADERS)
+        judgments: Judgments = {}
+        for place, cells in rows:
+            query, id, grade = _cells(cells, columns or (0, len(cells) - 2, len(cells) - 1))
+            if not (query and id and _GRADE.fullmatch(grade) and (columns or len(cells) in (3, 4))):
                 raise SourceError(
-                    f"line {number}: \"{line:.60}\" is not a query's id, a document's "
-                    f"id and a whole grade."
+                    f"{place}: it needs a query's id, a document's id and a whole grade."
                 )
+            judgments.setdefault(query, {})[id] = int(re.split("[.,]", grade)[0])
     return judgments
 
 
 def read_sheet(path: Path) -> tuple[Queries, Judgments]:
     """Rows of a query, a relevant document's id and perhaps a grade. A header is optional."""
     with _reading(path) as file:
-        rows = [
-            (place, [str(cell) for cell in cells])
-            for place, cells in _sheet_rows(file)
-            if any(cell != "" for cell in cells)
-        ]
-        header = next((at for at, (_, cells) in enumerate(rows[:20]) if _columns(cells)), None)
-        columns = (0, 1, 2) if header is None else _columns(rows[header][1]) or ()
+        columns, rows = _below_header(_sheet_rows(file), _QUERY_HEADERS)
         numbers: dict[str, str] = {}
         judgments: Judgments = {}
-        for place, cells in rows[0 if header is None else header + 1 :]:
-            query, id, grade = (cells[at] if at < len(cells) else "" for at in columns)
-            if not (query and id and re.fullmatch(r"(-?[0-9]{1,6}([.,]0*)?)?", grade)):
+        for place, cells in rows:
+            query, id, grade = _cells(cells, columns or (0, 1, 2))
+            if not (query and id and _GRADE.fullmatch(grade or "1")):
                 raise SourceError(
-                    f"{place}: it needs a query, then a document's id, and then a "
-                    f"whole grade or nothing."
+                    f"{place}: it needs a query, a document's id, and a whole grade or none."
                 )
             number = numbers.setdefault(tidy(query), str(len(numbers) + 1))
             judgments.setdefault(number, {})[id] = int(re.split("[.,]", grade)[0] or 1)
     return {number: query for query, number in numbers.items()}, judgments
 
 
-def _sheet_rows(file: SourceFile) -> list[tuple[str, list[object]]]:
+def _sheet_rows(file: SourceFile) -> list[_Row]:
     if file.extension in ("xlsx", "xlsm"):
         from findry.sources.readers.workbook import first_sheet_rows
 
-        return first_sheet_rows(file)
-    from findry.sources.readers.delimited import row_reader
+        rows = first_sheet_rows(file)
+    else:
+        from findry.sources.readers.delimited import row_reader
 
-    return list(row_reader(file)[0]())
+        rows = list(row_reader(file)[0]())
+    return [(place, list(map(str, cells))) for place, cells in rows if set(cells) - {""}]
 
 
-def _columns(header: list[str]) -> tuple[int, int, int] | None:
-    """Where the query, the id and the grade are, if this row is a header."""
-    names = list(map(bare, header))
-    query = next((at for at, name in enumerate(names) if name in _QUERY_HEADERS), None)
-    id = next((at for at, name in enumerate(names) if name and _ID_HEADER.fullmatch(name)), None)
-    grade = next(
-        (at for at, name in enumerate(names) if name in ("grade", "score", "relevance")), 2**31
-    )
-    return None if query is None or id is None else (query, id, grade)
+def _below_header(rows: list[_Row], query_names: set[str]) -> tuple[tuple[int, ...], list[_Row]]:
+    """Where a header puts the query, the id and the grade, if there is one, and the other rows."""
+    for number, (_, cells) in enumerate(rows[:20], 1):
+        names = list(enumerate(map(bare, cells)))
+        queries = [at for at, name in names if name in query_names]
+        ids = [at for at, name in names if name and _ID_HEADER.fullmatch(name)]
+        grades = [
+            at for at, name in names if name in ("grade", "score", "relevance", "rel", "label")
+        ]
+        if queries and ids:
+            return (queries[0], ids[0], grades[0] if grades else 2**31), rows[number:]
+    return (), rows
+
+
+def _cells(cells: list[str], columns: tuple[int, ...]) -> list[str]:
+    return [cells[at] if 0 <= at < len(cells) else "" for at in columns]
 
 
 def _trec_topics(text: str) -> Iterator[tuple[str, str]]:
