@@ -114,6 +114,20 @@ def test_the_encoding_and_line_ends_make_no_difference(read, name, encoding):
     assert page["text"].endswith("café’s “crème brûlée” costs 5 €.")
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("id,price\n10,£5\n11,£6", "cp1252"),
+        ("This is a naïve approach to the problem.", "cp1252"),
+        ("id,title\n1,Café crème\n2,Müller", "cp1252"),
+        ("Příliš žluťoučký kůň úpěl ďábelské ódy", "cp1250"),
+        ("Привет мир", "cp1251"),
+    ],
+)
+def test_a_short_text_in_an_old_encoding_is_read_right(read, text, encoding):
+    assert read("a.txt", text.encode(encoding))[0]["text"] == text
+
+
 def test_a_hit_in_a_pdf_names_its_page_and_broken_words_are_whole(make, folder):
     folder.write(
         "a b.pdf", samples.pdf(["Front page"], ["The photo-", "voltaic cell"], title="Cells")

@@ -190,6 +190,7 @@ BAD_FILES = {
     "locked.pdf": (samples.pdf(["x"], encrypted=True), "encrypted"),
     "cut.pdf": (samples.pdf(["x"])[:200], "cut short"),
     "scan.pdf": (samples.pdf([]), "probably a scan"),
+    "old.mbox": ("From ada Sun Mar 31 10:00:00 2024\rSubject: x\r\rHi", "bare carriage return"),
     "cut.trec": ("<DOC><DOCNO>1</DOCNO>", "line 1: this <DOC> is never closed"),
     "photo.jpg": (b"\xff\xd8", "doesn't read this type"),
 }

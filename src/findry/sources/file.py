@@ -17,6 +17,9 @@ _BLOCK = 2**16
 _SAMPLE_BLOCKS = 3
 # A log with colour codes is still text.
 _CONTROLS_AS_SPACES = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
+# A few accents can't tell these from cp1252, which is far commoner: "crème" would be "crčme".
+_FEW_ACCENTS = 8
+_LIKE_WESTERN = ("cp1250", "cp1254", "cp1257", "cp1258")
 # Real text packs about 4 to 1, and repetitive logs up to about 100 to 1.
 _MOST_EXPANSION = 200
 _ALWAYS_UNPACKED = 32 * 2**20
@@ -129,8 +132,14 @@ def _encoding(file: IO[bytes]) -> str:
         if not block.isascii():
             sample.append(block)
     data = b"".join(sample).translate(_CONTROLS_AS_SPACES)
-    era = chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1, prefer_superset=True)
+    is_scant = len(data) - len(data.decode("ascii", "ignore")) < _FEW_ACCENTS
+    found = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=_LIKE_WESTERN if is_scant else None,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+    )
     if found["encoding"] is None:
         raise SourceError("it is not text.")
     return found["encoding"]

@@ -31,6 +31,10 @@ def _messages(stream: IO[bytes]) -> Iterator[bytes]:
     message: bytearray | None = None
     while line := stream.readline(2**20):
         if _SEPARATOR.match(line.removeprefix(b"\xef\xbb\xbf"), 0, 500):
+            if b"\r" in line.rstrip():
+                raise SourceError(
+                    "its lines end with a bare carriage return. Save it with newlines."
+                )
             if message:
                 yield bytes(message)
             message = bytearray()
