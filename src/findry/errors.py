@@ -58,6 +58,10 @@ class StorageError(FindryError):
     """The operating system refused a read or a write, as when the disk is full."""
 
 
+# What one bad file or stream can raise, after which the others are still worth reading.
+INPUT_ERRORS = (SourceError, DocumentError, LimitError)
+
+
 def did_you_mean(name: object, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or lists a few when none is near."""
     from difflib import get_close_matches

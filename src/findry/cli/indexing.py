@@ -10,9 +10,9 @@ from typing import Any
 import findry
 from findry.analysis.languages import checked_language
 from findry.cli.terminal import counted, one_line, progress_bar
+from findry.errors import INPUT_ERRORS
 
 _MOST_NOTES = 10
-_SOURCE_ERRORS = (findry.SourceError, findry.DocumentError, findry.LimitError)
 
 
 def index(given: Namespace) -> int:
@@ -73,7 +73,7 @@ def _update(
                     show(done, total if total > 1 else None, counted(documents, "document"))
 
                 report = target.sync(source, allow_empty=allow_empty, progress=progress, **options)
-    except _SOURCE_ERRORS as error:
+    except INPUT_ERRORS as error:
         print(f"findry: {one_line(str(error))}", file=sys.stderr)
         return None
     if source == "-":

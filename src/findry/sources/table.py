@@ -51,16 +51,20 @@ def table_entries(
     readers = dict(
         zip(columns, converters(list(columns.values()), options, has_semicolons), strict=True)
     )
+    # A blank access hides its row, as any value does that isn't understood.
+    blanks = {name: "" for name, role in zip(names, roles, strict=True) if role == "access"}
     for place, cells in islice(filled_rows(), header + 1, None):
         if place == last[0] and _is_total(cells):
             continue
-        # A blank access hides its row, as any value does that isn't understood.
-        document = {name: "" for name, role in zip(names, roles, strict=True) if role == "access"}
+        document = dict(blanks)
         for at, (name, role, cell) in enumerate(zip(names, roles, cells, strict=False)):
-            if cell != "":
-                reader = readers.get(at, str)
-                is_read = reader and (reader is str or type(cell) is str)
-                document[name] = _for_role(role, reader(cell) if reader and is_read else cell)
+            if cell == "":
+                continue
+            if at not in readers:
+                cell = str(cell)
+            elif type(cell) is str and (reader := readers[at]):
+                cell = reader(cell)
+            document[name] = _for_role(role, cell)
         yield Entry(place, document)
 
 

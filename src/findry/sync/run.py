@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from findry.backends.writer import Writer
 from findry.document import Record, origin_of
-from findry.errors import DocumentError, FindryError, LimitError, SourceError
+from findry.errors import INPUT_ERRORS, FindryError, SourceError
 from findry.sources.file import Entry, SourceFile
 from findry.sources.formats import EXTENSIONS, Format, entries_of, format_of
 from findry.sources.options import SourceOptions
@@ -28,7 +28,6 @@ Progress: TypeAlias = Callable[[int, int, int], None]  # files done, files to do
 BATCH_BYTES = 32 * 2**20
 BATCH_SECONDS = 10.0
 _STREAMED_BYTES = 2**20  # a larger file of records is never held whole
-_FILE_ERRORS = (SourceError, DocumentError, LimitError)
 
 
 class Sync:
@@ -75,19 +74,7 @@ class Sync:
         self._flush()
 
         self._read(jobs, listing, allow_empty)
-        # A record that has moved between two files met its old self there. Now its id is free.
-        if contested := [job for job in jobs if self._claims.rivals(job[0].name) & self._done]:
-            self._commit()
-            report, self._report = self._report, SyncReport()
-            self._changed = {
-                file.name: self._ledger.files[file.name]
-                for file, _ in contested
-                if file.name in self._done
-            }
-            self._read(
-                [job for job in contested if job[0].name in self._done], listing, allow_empty
-            )
-            self._report = report
+        self._read_again_after_moves(jobs, listing, allow_empty)
         if self._ledger.site_is_stale:
             unwritten, self._batch = self._batch, []
             self._flush()
@@ -111,6 +98,22 @@ class Sync:
                 if self._is_folder:  # since a failure rolls back
                     self._commit()
                 self._attempt(file.name, partial(self._stream, file, format, allow_empty))
+
+    def _read_again_after_moves(
+        self, jobs: list[tuple[SourceFile, Format]], listing: Listing, allow_empty: bool
+    ) -> None:
+        """A record that has moved between two files met its old self there. Now its id is free."""
+        contested = [
+            (file, format)
+            for file, format in jobs
+            if file.name in self._done and self._claims.rivals(file.name) & self._done
+        ]
+        if contested:
+            self._commit()
+            report, self._report = self._report, SyncReport()  # they have been counted already
+            self._changed = {file.name: self._ledger.files[file.name] for file, _ in contested}
+            self._read(contested, listing, allow_empty)
+            self._report = report
 
     def _listing(self, allow_empty: bool) -> Listing:
         if self._source.is_dir():
@@ -153,7 +156,7 @@ class Sync:
                     raise SourceError(
                         f"Findry doesn't read this type of file. It reads {', '.join(EXTENSIONS)}."
                     )
-            except _FILE_ERRORS as error:
+            except INPUT_ERRORS as error:
                 self._fail(name, error)
         self._report.other_types, self._total = dict(others.most_common()), len(jobs)
         return jobs
@@ -161,7 +164,7 @@ class Sync:
     def _attempt(self, name: str, read: Callable[[], int]) -> None:
         try:
             count = read()
-        except _FILE_ERRORS as error:
+        except INPUT_ERRORS as error:
             self._fail(name, error)
         else:
             self._done.add(name)
@@ -199,7 +202,7 @@ class Sync:
             self._writer.delete_origins([self._origin(file.name)])
             self._writer.add(self._records(file, format, partial(entries_of, file, format)))
             self._require_records(file.name, self._documents_read - before, allow_empty)
-        except _FILE_ERRORS:
+        except INPUT_ERRORS:
             self._writer.roll_back()
             raise
         return self._documents_read - before

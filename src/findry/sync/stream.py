@@ -7,7 +7,7 @@ from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
 from findry.backends.writer import Writer
-from findry.errors import DocumentError, LimitError, SourceError
+from findry.errors import INPUT_ERRORS
 from findry.sources.file import SourceFile
 from findry.sources.formats import JSON, entries_of, reading_errors
 from findry.sources.options import SourceOptions
@@ -28,7 +28,7 @@ def load(writer: Writer, stream: IO[bytes], options: Mapping[str, Any]) -> int:
             count = writer.add(
                 checked_records(lambda: entries_of(file, JSON), writer.reader, None, "input")
             )
-    except (SourceError, DocumentError, LimitError) as error:
+    except INPUT_ERRORS as error:
         raise type(error)(str(Problem("The input", str(error)))) from None
     writer.commit()
     return count

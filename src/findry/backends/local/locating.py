@@ -1,6 +1,6 @@
 """Where a query's words stand in documents: by position for ranking, by character for display."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from findry.arrays import Floats, Integers
 from findry.backends.local.kernels._lists import Clause
 from findry.backends.local.kernels._stream import MOST_SCANNED_WORDS, SHORT_CHUNKS
 from findry.backends.local.plan import Planner, Scored
-from findry.backends.local.segment import Segment
+from findry.backends.local.segment import Segment, by_segment
 from findry.backends.snapshot import Mark, Occurrences, SectionCounts
 from findry.document import LINK_LIST_FIELD, Contents
 from findry.query.tree import Leaf, Phrase, Query, Term, scored_leaves, scored_parts
@@ -63,16 +63,6 @@ def section_counts(
             lengths = sections.lengths[held], sections.heading_lengths[held]
             found.append((rows, numbers, counts[:, 0], counts[:, 1], *lengths))
     return SectionCounts(weights, *map(np.concatenate, zip(*found, strict=True))) if found else None
-
-
-def by_segment(
-    segments: Sequence[Segment], bases: Sequence[int], docs: Integers
-) -> Iterator[tuple[int, Segment, Integers, Integers]]:
-    """Each segment that has some of the documents: their places in `docs`, and numbers there."""
-    for number, segment in enumerate(segments):
-        places = np.flatnonzero((docs >= bases[number]) & (docs < bases[number + 1]))
-        if len(places):
-            yield number, segment, places, docs[places] - bases[number]
 
 
 def marks(

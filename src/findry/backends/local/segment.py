@@ -1,6 +1,6 @@
 """Reads one segment. Each part is verified the first time that it is used."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -221,3 +221,13 @@ class Segment:
             self.postings.lists([term])
         for _ in self.documents(range(self.doc_count)):
             pass
+
+
+def by_segment(
+    segments: Sequence[Segment], bases: Sequence[int], docs: Integers
+) -> Iterator[tuple[int, Segment, Integers, Integers]]:
+    """Each segment that has some of the documents: their places in `docs`, and numbers there."""
+    for number, segment in enumerate(segments):
+        places = np.flatnonzero((docs >= bases[number]) & (docs < bases[number + 1]))
+        if len(places):
+            yield number, segment, places, docs[places] - bases[number]

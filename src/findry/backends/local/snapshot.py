@@ -15,6 +15,7 @@ from findry.backends.local.folding import duplicate_pairs
 from findry.backends.local.lexicon import Lexicon
 from findry.backends.local.plan import Planner
 from findry.backends.local.scoring import Scorer
+from findry.backends.local.segment import by_segment
 from findry.backends.local.sorting import sorted_places
 from findry.backends.local.vectors import term_vectors
 from findry.backends.local.visible import Visible
@@ -67,8 +68,9 @@ class LocalSnapshot:
             return self
         matches = np.concatenate(self._matches(query))
         is_folded = matches[copies] & matches[originals]
-        for one in self._planner().scored(scored_leaves(query).items()) if is_folded.any() else ():
-            has_word = np.concatenate(self._planner().masks(one.leaf))
+        planner = self._planner()  # one for all, so that a wildcard is looked up once
+        for one in planner.scored(scored_leaves(query).items()) if is_folded.any() else ():
+            has_word = np.concatenate(planner.masks(one.leaf))
             is_folded &= has_word[originals] | ~has_word[copies]
         return self.within(np.delete(np.arange(len(matches)), copies[is_folded]))
 
@@ -132,7 +134,7 @@ class LocalSnapshot:
                 ]
             )
         values = np.empty(len(docs))
-        for number, _, places, own in locating.by_segment(self._segments, self._bases, docs):
+        for number, _, places, own in by_segment(self._segments, self._bases, docs):
             values[places] = columns[number][own]
         return values
 
@@ -197,9 +199,8 @@ class LocalSnapshot:
             self._column_rows[name] = [files[name].any_array("rows") for files in self._columns]
         tables = self._column_rows[name]
         rows = np.empty((len(docs), *tables[0].shape[1:]), tables[0].dtype)
-        for table, base, end in zip(tables, self._bases, self._bases[1:], strict=False):
-            own = (docs >= base) & (docs < end)
-            rows[own] = table[docs[own] - base]
+        for number, _, places, own in by_segment(self._segments, self._bases, docs):
+            rows[places] = tables[number][own]
         return rows
 
     def column_names(self) -> Collection[str]:

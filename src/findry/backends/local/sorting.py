@@ -6,7 +6,7 @@ import numpy as np
 
 from findry.arrays import Integers
 from findry.backends.local.kernels._strings import StringTable, sort_strings
-from findry.backends.local.segment import Segment
+from findry.backends.local.segment import Segment, by_segment
 from findry.backends.local.value_keys import TYPES, field_prefix
 from findry.backends.snapshot import SortKey
 
@@ -24,9 +24,8 @@ def sorted_places(
     places: list[Integers] = [np.empty(0, np.int64)]
     types: list[list[int]] = [[] for _ in order]
     values: list[list[bytes]] = [[] for _ in order]
-    for segment, base in zip(segments, bases, strict=False):
-        own = np.flatnonzero((docs >= base) & (docs < base + segment.doc_count))
-        columns = [_column(segment, key, docs[own] - base) for key in order]
+    for _, segment, own, own_docs in by_segment(segments, bases, docs):
+        columns = [_column(segment, key, own_docs) for key in order]
         best = _first(own, [column[:2] for column in columns], order, depth)
         places.append(own[best])
         for number, (kinds, rows, table) in enumerate(columns):

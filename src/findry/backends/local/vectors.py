@@ -7,8 +7,8 @@ import numpy as np
 from findry.arrays import Integers
 from findry.backends.local.kernels._strings import StringTable, sort_strings
 from findry.backends.local.kernels._vectors import term_vectors as counted
-from findry.backends.local.locating import by_segment
 from findry.backends.local.plan import Scored
+from findry.backends.local.segment import by_segment
 from findry.backends.local.visible import Visible
 from findry.backends.snapshot import QueryWords, TermVectors
 

@@ -1,7 +1,6 @@
 from findry.arrays import Bytes, Integers
 from findry.backends.local.kernels._strings import StringTable
 
-LONGEST_CORRECTED: int
 GRAMS: int
 
 def near(table: StringTable, word: str, edits: int) -> list[tuple[int, int]]: ...

@@ -17,7 +17,6 @@ cdef enum:
     GRAM_ROWS = 2048
     GRAM_BLOCK = 64  # spellings that share a bit in each row
 
-LONGEST_CORRECTED = LONGEST
 GRAMS = GRAM_ROWS
 
 
