@@ -35,6 +35,14 @@ GRIDS = {
             ("Likeness", "focus"): (4, 8),
         },
     ),
+    "semantic": (
+        "nDCG@10",
+        {
+            ("Meaning", "share"): (0.45, 0.55, 0.65),
+            ("Meaning", "feedback"): (0, 0.25),
+            ("Neighbours", "strength"): (0, 0.4),
+        },
+    ),
     "rm3": ("MAP", {("Feedback", "share"): (0.2, 0.3, 0.4, 0.5), ("Feedback", "terms"): (20, 40)}),
 }
 
@@ -43,11 +51,14 @@ class Collection:
     def __init__(self, folder: Path, scratch: Path):
         self.dataset, self.scratch = load_dataset(folder), scratch
         self.documents = read_corpus(folder, "title", "text")
-        self.index = findry.create(scratch / folder.name)
+        self.index = findry.create(scratch / folder.name, semantic=True)
         self.index.add(self.documents)
 
     def score(self, pipeline) -> list[float]:
         """nDCG@10, MAP and milliseconds a query."""
+        for model in findry.Pipeline.load(pipeline).needs():
+            if model not in self.index.info()["models"]:
+                self.index.train(model)
         report = findry.evaluate(self.dataset, [pipeline], index=self.index, measures=MEASURES)
         (run,) = report.runs
         return [*report.means[run.name].values(), 1000 * run.seconds.mean()]

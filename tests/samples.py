@@ -1,8 +1,11 @@
 """Small files of the binary formats, made on the spot."""
 
 import io
+import random
+import zlib
 
 import docx
+import numpy as np
 import openpyxl
 
 
@@ -61,3 +64,35 @@ def workbook(**sheets):
             sheet.append(row)
     book.save(out := io.BytesIO())
     return out.getvalue()
+
+
+THEMES = {
+    "space": "rocket orbit planet astronaut telescope galaxy comet satellite launch moon",
+    "kitchen": "flour butter oven recipe dough sugar bake pastry whisk cream",
+    "football": "goal striker referee penalty stadium league keeper midfield tackle coach",
+}
+
+
+def themed_documents(count=90, seed=0):
+    """Each has six words of one theme, and an id such as `space-3`."""
+    generator, names = random.Random(seed), list(THEMES)
+    return [
+        {"id": f"{name}-{at // 3}", "text": " ".join(generator.sample(THEMES[name].split(), 6))}
+        for at in range(count)
+        for name in [names[at % 3]]
+    ]
+
+
+class WordEmbedder:
+    """A bag of words in which each is a fixed random vector. It records what it was given."""
+
+    def __init__(self, dimensions=64, salt=""):
+        self.dimensions, self.salt, self.texts = dimensions, salt, []
+
+    def __call__(self, texts):
+        self.texts += texts
+        return [sum(map(self.vector, text.lower().split())) for text in texts]
+
+    def vector(self, word):
+        seed = zlib.crc32(f"{self.salt}{word}".encode(errors="replace"))
+        return np.random.default_rng(seed).normal(size=self.dimensions)

@@ -24,6 +24,7 @@ print(*sys.modules)
         "chardet",
         "ir_measures",
         "markdown_it",
+        "onnxruntime",
         "py3langid",
         "rich",
         "scipy",

@@ -27,6 +27,7 @@ EMPHASIS_FIELD = "emphasis"
 ANCHOR_FIELD = "anchor_text"  # of the links that lead to the page
 LINK_LIST_FIELD = "link_list"  # in place of the text, if that is mostly links
 DUPLICATE_FIELD = "duplicate_of"
+DERIVED_TEXT_FIELDS = ("file_name", HEADING_FIELD, EMPHASIS_FIELD, ANCHOR_FIELD)  # not prose
 
 _UNSEARCHED = frozenset(
     {"id", "_id", "url", "lang", "date", "links", "access", "folder", "file_type", DUPLICATE_FIELD}

@@ -27,6 +27,10 @@ class SourceError(FindryError):
     """A file or folder can't be read."""
 
 
+class ModelError(FindryError):
+    """A model isn't trained yet, can't be fetched or run, or doesn't fit the index."""
+
+
 class IndexNotFoundError(FindryError):
     """There is no index at the path."""
 

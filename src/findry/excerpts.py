@@ -1,23 +1,21 @@
 """The best few words of a document for a query: snippets to show, and passages to pass on."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
+from findry.analysis.characters import BUDGET_WORD
 from findry.backends.snapshot import Mark
-from findry.document import ANCHOR_FIELD, EMPHASIS_FIELD, HEADING_FIELD, Contents, Section
+from findry.document import DERIVED_TEXT_FIELDS, Contents, Section
 
-# What counts as a word in a budget: text up to a space, or two characters of a script without any.
-_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff"
-_WORD = re.compile(
-    f"[{_UNSPACED}]{{1,2}}[\u0e30-\u0e3a\u0e47-\u0e4e\u3099\u309a]*|[^\\s{_UNSPACED}]{{1,80}}"
-)
 _SENTENCE_END = re.compile(r"[.!?:;]\s+|[。！？]\s*|\n\s*\n\s*")
-_NEVER_SHOWN = ("title", "file_name", HEADING_FIELD, EMPHASIS_FIELD, ANCHOR_FIELD)
+_NEVER_SHOWN = ("title", *DERIVED_TEXT_FIELDS)
+_WORDS_BESIDE_MEANING = 0.3
 _CHARACTERS_PER_WORD = 5
 _LONGEST_WORD = 40  # on average, for deciding how much text to look at
 
@@ -40,6 +38,15 @@ class Snippet:
 class Excerpt(NamedTuple):
     snippet: Snippet
     score: float
+
+
+class Stretch(NamedTuple):
+    """A part of one of `Contents.texts`, and how near to the query's meaning it is."""
+
+    text: int
+    start: int
+    end: int
+    similarity: float
 
 
 def excerpts(
@@ -67,6 +74,39 @@ def excerpts(
             start, end = _widened(texts[number][1], shown[first : last + 1], low, high, words)
             taken.append((number, start, end))
             yield Excerpt(_snippet(contents, number, start, end, marks, section), score)
+
+
+def excerpts_within(
+    contents: Contents, marks: list[Mark], stretches: list[Stretch], words: int, is_snippet: bool
+) -> Iterator[Excerpt]:
+    """One from each stretch, by its similarity and by the share of the query's words that it has.
+
+    It is cut down to `words` around those. A snippet that has none stays whole, since there is no
+    telling which of its sentences is the one that matters.
+    """
+    total = sum({mark.word: mark.weight for mark in marks}.values()) or 1
+    places = [(mark.text, mark.start) for mark in marks]
+    scored = []
+    for number, low, high, similarity in stretches:
+        inside = marks[bisect_left(places, (number, low)) : bisect_left(places, (number, high))]
+        share = sum({mark.word: mark.weight for mark in inside}.values()) / total
+        scored.append((similarity + _WORDS_BESIDE_MEANING * share, number, low, high, inside))
+    for score, number, low, high, inside in sorted(scored, key=lambda one: -one[0]):
+        if number < 0:
+            yield Excerpt(Snippet("", []), score)
+            continue
+        text = contents.texts[number][1]
+        if not is_snippet or inside:
+            ends = [word.end() for word in islice(BUDGET_WORD.finditer(text, low, high), words + 1)]
+            if len(ends) > words and inside:
+                *_, first, last = max(
+                    _clusters(contents, inside, {}, words * _CHARACTERS_PER_WORD), key=itemgetter(0)
+                )
+                low, high = _widened(text, inside[first : last + 1], low, high, words)
+            elif len(ends) > words:
+                high = ends[words - 1]
+        section, _, _ = _section_around(contents, number, low)
+        yield Excerpt(_snippet(contents, number, low, high, marks, section), score)
 
 
 def marked_title(contents: Contents, marks: list[Mark]) -> Snippet:
@@ -128,15 +168,17 @@ def _widened(text: str, cluster: list[Mark], low: int, high: int, words: int) ->
     """Spend the budget around the cluster, starting at a sentence if one begins shortly before."""
     first, last = cluster[0].start, max(mark.end for mark in cluster)
     reach = words * _LONGEST_WORD
-    before = [word.start() for word in _WORD.finditer(text, max(low, first - reach), first + 1)]
+    before = [
+        word.start() for word in BUDGET_WORD.finditer(text, max(low, first - reach), first + 1)
+    ]
     anchor = before.pop() if before else first
-    after = [word.end() for word in islice(_WORD.finditer(text, anchor, high), words)]
+    after = [word.end() for word in islice(BUDGET_WORD.finditer(text, anchor, high), words)]
     spare = max(words - bisect_right(after, last - 1) - 1, 0)
     lead = min(max(spare // 2, words - len(after)), len(before))
     start = before[-lead] if lead else anchor
     if lead < len(before) and (sentence := _SENTENCE_END.search(text, max(start - 2, low), anchor)):
         start = max(sentence.end(), start)
-    ends = [word.end() for word in islice(_WORD.finditer(text, start, high), words)]
+    ends = [word.end() for word in islice(BUDGET_WORD.finditer(text, start, high), words)]
     return start, ends[-1] if ends else start
 
 
@@ -155,7 +197,7 @@ def _opening(contents: Contents, marks: list[Mark], words: int) -> Snippet:
         )
 
     number = max(range(len(contents.texts)), key=preference)
-    spans = [word.span() for word in islice(_WORD.finditer(contents.texts[number][1]), words)]
+    spans = [word.span() for word in islice(BUDGET_WORD.finditer(contents.texts[number][1]), words)]
     start, end = (spans[0][0], spans[-1][1]) if spans else (0, 0)
     section, _, _ = _section_around(contents, number, start)
     return _snippet(contents, number, start, end, marks, section)
@@ -174,5 +216,5 @@ def _snippet(
                 last = max(last, previous)
             highlights.append((first, last))
     return Snippet(
-        text[start:end], highlights, field, start, bool(_WORD.search(text, end)), section
+        text[start:end], highlights, field, start, bool(BUDGET_WORD.search(text, end)), section
     )

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import IO, Any, Self, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
 
 from findry import settings
 from findry.analysis.languages import checked_language
@@ -13,11 +14,22 @@ from findry.backends.local.backend import LocalBackend
 from findry.backends.snapshot import Snapshot
 from findry.document import DocumentReader, Record, checked_id
 from findry.errors import DocumentError, LimitError, UsageError
+from findry.models.catalogue import EMBEDDINGS
+from findry.models.model import Progress, Training
+from findry.models.upkeep import Upkeep, model_facts
 from findry.query.parser import parse_filter
 from findry.query.tree import EVERYTHING
+from findry.ranking.pipeline import PipelineSource
+from findry.ranking.search import Context
 from findry.settings import Schema, Settings
 from findry.sync import SyncReport
 from findry.view import Filter, View
+
+if TYPE_CHECKING:
+    from findry.backends.local.writer import LocalWriter
+    from findry.models.classifying.comparison import Comparison
+    from findry.models.embeddings.encoder import Embedder
+    from findry.models.embeddings.source import EncoderSource
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -27,12 +39,16 @@ _WAIT = 10.0
 class Index(View):
     """Every document of a collection, to read and to change. Threads may share it."""
 
-    def __init__(self, path: PathLike, wait: float = _WAIT) -> None:
+    def __init__(
+        self, path: PathLike, wait: float = _WAIT, embedder: "Embedder | None" = None
+    ) -> None:
         self.path = _folder(path)
         self._open: LocalBackend | None = LocalBackend(self.path, wait)
         own = _read_settings(self.path) or Settings(self._open.schema)
-        self._open.adopt(own.schema)
-        super().__init__(self._snapshot_for, own)
+        super().__init__(self._snapshot_for, own, Context(cache(partial(_encoders, embedder))))
+        self._open.adopt(own.schema, self._upkeep())
+        if embedder is not None and EMBEDDINGS in (snapshot := self._snapshot()).models:
+            self._context.encoders().require_own(snapshot)
 
     @property
     def language(self) -> str | None:
@@ -46,7 +62,7 @@ class Index(View):
         """
         if isinstance(documents, Mapping | str | bytes) or not isinstance(documents, Iterable):
             raise UsageError("add takes a list of documents. For one, write add([document]).")
-        with self._backend.writer() as writer:
+        with self._writer() as writer:
             count = writer.add(_records(writer.reader, documents))
             writer.commit()
         return count
@@ -61,7 +77,7 @@ class Index(View):
             isinstance(ids, str | bytes | Mapping) or not isinstance(ids, Iterable)
         ):
             raise UsageError("delete takes a list of ids. For one, write delete([id]).")
-        with self._backend.writer() as writer:
+        with self._writer() as writer:
             if filter is None:
                 count = writer.delete(checked_id(id) for id in ids or () if id != "")
             elif (condition := parse_filter(filter, writer.snapshot())) == EVERYTHING:
@@ -79,31 +95,64 @@ class Index(View):
         *,
         allow_empty: bool = False,
         progress: Callable[[int, int, int], None] | None = None,
+        model_progress: Progress | None = None,
         **options: Any,
     ) -> SyncReport:
         """Add, update and drop documents to match a folder or a file. See docs/files.md.
 
         In a folder, a file that can't be read is listed in `failed`. A lone file raises.
-        `progress` is called with the files done, the files to do, and the documents read.
+        `progress` is called with the files done, the files to do, and the documents read, and
+        `model_progress` as in `train`.
         """
         from findry.sync.run import Sync
 
-        with self._backend.writer() as writer:
+        with self._writer(self._upkeep(model_progress)) as writer:
             return Sync(writer, _folder(source), self.path, options, progress).run(allow_empty)
 
     def load(self, stream: IO[bytes], **options: Any) -> int:
         """Like `add`, from a stream of JSON Lines or a JSON array, such as standard input."""
         from findry.sync.stream import load
 
-        with self._backend.writer() as writer:
+        with self._writer() as writer:
             return load(writer, stream, options)
 
     def sources(self) -> list[Path]:
         """The folders and files that have been synced."""
         from findry.sync.ledger import known_sources
 
-        with self._backend.writer() as writer:
+        with self._writer() as writer:
             return known_sources(writer, self.path)
+
+    def train(
+        self,
+        name: PipelineSource,
+        *,
+        size: int | None = None,
+        model: PathLike | None = None,
+        seed: int = 0,
+        progress: Progress | None = None,
+    ) -> list[str]:
+        """Fit whatever a pipeline needs, or one model by its name. Gives the models' names.
+
+        `size` is a number of topics, dimensions or clusters, and `model` an embedding model's name
+        or folder. `progress` is called with a step's name, its work done, and its work in all.
+        """
+        from findry.training import train
+
+        with self._writer(upkeep := self._upkeep(progress)) as writer:
+            return train(writer, upkeep, name, size, model, seed)
+
+    def classify(
+        self, field: str = "label", *, seed: int = 0, progress: Progress | None = None
+    ) -> "Comparison":
+        """Learn a field from the documents that have it, and fill it in for filters and facets.
+
+        The documents themselves stay as they were given. Gives a comparison of five classifiers.
+        """
+        from findry.training import classify
+
+        with self._writer(upkeep := self._upkeep(progress)) as writer:
+            return classify(writer, upkeep, field, seed)
 
     def view(self, groups: Iterable[str] = ()) -> View:
         """The reading calls for an audience: public documents, and those of its groups."""
@@ -114,7 +163,7 @@ class Index(View):
         )
         if not all(isinstance(name, str) for name in names):
             raise UsageError(f"groups is a list of names, not {groups!r:.60}.")
-        return View(partial(self._snapshot_for, frozenset(names)), self._settings)
+        return View(partial(self._snapshot_for, frozenset(names)), self._settings, self._context)
 
     def info(self) -> dict[str, Any]:
         """What the index holds, and how it is stored."""
@@ -127,6 +176,7 @@ class Index(View):
             "fields": {
                 name: [str(one.name).lower() for one in kinds] for name, kinds in fields.items()
             },
+            "models": model_facts(snapshot),
             **self._backend.facts(),
         }
 
@@ -140,7 +190,8 @@ class Index(View):
 
     def compact(self) -> None:
         """Rewrite the index, so that nothing of deleted documents is left in its files."""
-        with self._backend.writer() as writer:
+        with self._writer(upkeep := self._upkeep()) as writer:
+            upkeep.refit_all(writer)
             writer.compact()
 
     def close(self) -> None:
@@ -162,24 +213,50 @@ class Index(View):
             raise UsageError(f"The index at {self.path} is closed. Open it again.")
         return backend
 
+    def _upkeep(self, progress: Progress | None = None) -> Upkeep:
+        return Upkeep(self._context.encoders, progress)
+
+    def _writer(self, upkeep: Upkeep | None = None) -> AbstractContextManager["LocalWriter"]:
+        return self._backend.writer(upkeep or self._upkeep())
+
     def _snapshot_for(self, groups: frozenset[str] | None = None) -> Snapshot:
         return (self._open or self._backend).snapshot(groups)
 
 
-def create(path: PathLike, language: str | None = None, *, wait: float = _WAIT) -> Index:
+def create(
+    path: PathLike,
+    language: str | None = None,
+    semantic: bool | PathLike = False,
+    *,
+    embedder: "Embedder | None" = None,
+    wait: float = _WAIT,
+) -> Index:
     """Make an index in a new or empty folder.
 
     `language` is a code such as "en" for every document; without it, each one's is detected.
-    `wait` is how many seconds a write waits for another to finish.
+    `semantic` adds search by meaning: True, or a model's name or folder. An `embedder` does so with
+    your own function from texts to vectors. `wait` is how many seconds a write waits for another.
     """
     folder, code = _folder(path), None if language is None else checked_language(language)
-    LocalBackend.create(folder, Schema(code), wait)
-    return Index(folder, wait)
+    models = {}
+    if semantic or embedder is not None:
+        choice = None if semantic is True or not semantic else semantic
+        LocalBackend.require_unused(folder)  # before a download that would be for nothing
+        model = _encoders(embedder).new_model(choice, {code: 1} if code else {})
+        models[EMBEDDINGS] = model.saved(Training(EMBEDDINGS))
+    LocalBackend.create(folder, Schema(code), wait, models)
+    return Index(folder, wait, embedder)
 
 
-def open(path: PathLike, *, wait: float = _WAIT) -> Index:
-    """Open an index that exists. `wait` is as for `create`."""
-    return Index(path, wait)
+def open(path: PathLike, *, embedder: "Embedder | None" = None, wait: float = _WAIT) -> Index:
+    """Open an index that exists. `embedder` and `wait` are as for `create`."""
+    return Index(path, wait, embedder)
+
+
+def _encoders(embedder: "Embedder | None") -> "EncoderSource":
+    from findry.models.embeddings.source import EncoderSource
+
+    return EncoderSource(embedder)
 
 
 def _folder(path: PathLike) -> Path:

@@ -13,7 +13,7 @@ import numpy as np
 from findry._hits import Placed
 from findry.backends.snapshot import Mark
 from findry.document import Contents, Document, Section, Value
-from findry.excerpts import Excerpt, Snippet, excerpts, marked_title
+from findry.excerpts import Excerpt, Snippet, Stretch, excerpts, excerpts_within, marked_title
 from findry.explanation import Explanation
 from findry.ranking.rerank.sections import BestSection
 from findry.ranking.search import Search
@@ -33,7 +33,9 @@ class Hit(Placed):
 
     @cached_property
     def snippet(self) -> Snippet:
-        """The words around the best match."""
+        """The words around the best match. By meaning, that is the nearest passage."""
+        if self._search.vector is not None:
+            return next(self._by_meaning(_SNIPPET_WORDS, is_snippet=True)).snippet
         return next(excerpts(self._contents, *self._matches, _SNIPPET_WORDS)).snippet
 
     @cached_property
@@ -58,11 +60,18 @@ class Hit(Placed):
         snapshot = self._search.snapshot
         return sorted(snapshot.ids(snapshot.duplicates(self._doc)))
 
+    @property
+    def labels(self) -> dict[str, Value]:
+        """Its cluster, its category, and any field that a classifier fills."""
+        return self._search.snapshot.labels(self._doc)
+
     def explain(self) -> Explanation:
         return self._search.ranking.explain(self._doc)
 
     def passages(self, limit: int, words: int) -> list["Passage"]:
         """The best stretches of this document. Each scores its own matches and the document's."""
+        if self._search.vector is not None:
+            return list(map(self._passage, islice(self._by_meaning(words), limit)))
         matches = self._find_matches(_SNIPPET_PARAGRAPHS + limit * (1 + words // 100), limit)
         return list(map(self._passage, islice(excerpts(self._contents, *matches, words), limit)))
 
@@ -89,6 +98,15 @@ class Hit(Placed):
             scores = dict(zip(found.sections.tolist(), values.tolist(), strict=True))
         best = nlargest(sections + 1, scores, key=scores.__getitem__)
         return snapshot.marks(query, self._doc, self._contents, paragraphs, best), scores
+
+    def _by_meaning(self, words: int, is_snippet: bool = False) -> Iterator[Excerpt]:
+        from findry.models.embeddings.similar_passages import similar_passages
+
+        search, contents = self._search, self._contents
+        assert search.vector is not None
+        found = similar_passages(search.snapshot, self._doc, contents, search.vector)
+        stretches = [Stretch(*span[:3], similarity) for span, similarity in found]
+        return excerpts_within(contents, self._matches[0], stretches, words, is_snippet)
 
     def _passage(self, excerpt: Excerpt) -> "Passage":
         section, title = excerpt.snippet.section, marked_title(self._contents, []).text

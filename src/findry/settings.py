@@ -12,7 +12,14 @@ FILE_NAME = "findry.toml"
 ROLES = ("id", "title", "text", "url", "lang", "date", "votes", "views", "links", "label", "access")
 TYPO_LEVELS = ("off", "minimal", "normal", "moderate", "very", "extremely")
 
-_TYPES = {"language": str, "lemmas": bool, "typos": str, "fields": dict, "weights": dict}
+_TYPES = {
+    "language": str,
+    "lemmas": bool,
+    "typos": str,
+    "synonyms": list,
+    "fields": dict,
+    "weights": dict,
+}
 _TEMPLATE = """\
 # Findry reads this file when it opens the index. After a change to language, lemmas or
 # [fields], it first analyses the stored documents again.
@@ -25,6 +32,9 @@ _TEMPLATE = """\
 
 # off, minimal, normal, moderate, very or extremely.
 # typos = "normal"
+
+# Groups of words that mean the same here.
+# synonyms = [["k8s", "kubernetes"], ["PTO", "paid time off", "holiday"]]
 
 # Your own names for the fields that have a meaning.
 [fields]
@@ -50,6 +60,7 @@ class Settings:
     schema: Schema = Schema()
     typos: str = "normal"
     weights: tuple[tuple[str, float], ...] = ()
+    synonyms: tuple[tuple[str, ...], ...] = ()
 
 
 def initial_text(language: str | None) -> str:
@@ -82,7 +93,14 @@ def _settings(table: dict[str, Any]) -> Settings:
             raise UsageError(f'[fields] has no role "{role}". {did_you_mean(role, ROLES)}')
         if not isinstance(name, str):
             raise UsageError(f"fields.{role} must be a field's name in quotes, not {name!r}.")
+    for group in (synonyms := table.get("synonyms", [])):
+        if not isinstance(group, list) or len(group) < 2 or set(map(type, group)) != {str}:
+            raise UsageError(
+                f'each of synonyms is a list like ["tv", "television"], not {group!r}.'
+            )
     for name, weight in weights.items():
+        if name == "synonyms" and isinstance(weight, list):
+            raise UsageError("synonyms must stand above [fields] and [weights].")
         if not isinstance(weight, int | float) or not 0.001 <= weight <= 1000:
             raise UsageError(f"weights.{name} must be from 0.001 to 1000, not {weight!r}.")
     check_typos(typos := table.get("typos", "normal"))
@@ -91,4 +109,5 @@ def _settings(table: dict[str, Any]) -> Settings:
         Schema(table.get("language"), table.get("lemmas", False), tuple(sorted(fields.items()))),
         typos,
         tuple((role_of.get(name, name), float(weight)) for name, weight in weights.items()),
+        tuple(map(tuple, synonyms)),
     )

@@ -4,22 +4,26 @@ import operator
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from findry.arrays import Integers
 from findry.backends.snapshot import Snapshot, SortKey
-from findry.document import Document, checked_id
-from findry.errors import DocumentError, QueryError, UsageError
+from findry.document import Document, Value, checked_id
+from findry.errors import DocumentError, QueryError, UsageError, did_you_mean
+from findry.models.catalogue import EMBEDDINGS
 from findry.query.fields import Kind, known_field
 from findry.query.parser import parse, parse_filter, parse_fuzzy
 from findry.query.tree import EVERYTHING
 from findry.ranking.pipeline import Pipeline, PipelineSource
-from findry.ranking.search import NO_RANKING, Search
+from findry.ranking.search import NO_RANKING, Context, Search
 from findry.results import Passage, Results
 from findry.settings import Settings, check_typos
 from findry.suggestions import completions
+
+if TYPE_CHECKING:
+    from findry.models.overview import Group, Topic
 
 Filter: TypeAlias = str | Mapping[str, Any]
 
@@ -27,7 +31,10 @@ Filter: TypeAlias = str | Mapping[str, Any]
 class View:
     """Each call sees the last finished write, and only the documents that its audience may."""
 
-    def __init__(self, snapshot: Callable[[], Snapshot], settings: Settings) -> None:
+    def __init__(
+        self, snapshot: Callable[[], Snapshot], settings: Settings, context: Context
+    ) -> None:
+        self._context = context
         self._snapshot = snapshot
         self._settings = settings
 
@@ -59,7 +66,9 @@ class View:
         snapshot, settings = self._snapshot(), self._settings
         marked = NO_RANKING.docs if relevant is None else _marked(snapshot, relevant)
         if pipeline is None:
-            pipeline = "rm3" if len(marked) else "default"
+            pipeline = (
+                "semantic" if EMBEDDINGS in snapshot.models else "rm3" if len(marked) else "default"
+            )
         ranker = Pipeline.load(pipeline)
         tree = (
             parse_fuzzy(query, snapshot)
@@ -76,7 +85,16 @@ class View:
         order = () if sort is None else _sort_keys(sort, snapshot)
         fields = () if facets is None else _facet_fields(facets, snapshot)
         search = ranker.apply(
-            Search(snapshot, tree, settings, max(end, ranker.depth), order, marked)
+            Search(
+                snapshot,
+                tree,
+                query,
+                settings,
+                self._context,
+                max(end, ranker.depth),
+                order,
+                marked,
+            )
         )
         return Results(search, query, start, end, fields)
 
@@ -87,7 +105,7 @@ class View:
         if isinstance(queries, str) or not isinstance(queries, Iterable):
             raise UsageError("search_many takes a list of queries. For one, use search.")
         texts, snapshot = list(queries), self._snapshot()
-        pinned = View(lambda: snapshot, self._settings)
+        pinned = View(lambda: snapshot, self._settings, self._context)
         if options.get("pipeline") is not None:
             options["pipeline"] = Pipeline.load(options["pipeline"])
         options |= {
@@ -117,6 +135,59 @@ class View:
         hits = self.search(query, 2 * limit, **options)
         found = [passage for hit in hits for passage in hit.passages(limit, words)]
         return sorted(found, key=lambda passage: -passage.score)[:limit]
+
+    def related(self, id: str | int, limit: int = 10, *, filter: Filter | None = None) -> Results:
+        """The documents that go with one, by their words, meaning and links."""
+        from findry.ranking.related import related
+
+        snapshot, limit = self._snapshot(), _count("limit", limit)
+        doc = _require(snapshot, id)
+        if filter is not None:
+            snapshot = snapshot.filtered(parse_filter(filter, snapshot))
+        search = Search(snapshot, EVERYTHING, "", self._settings, self._context, limit)
+        return Results(related(search, doc), "", 0, limit, ())
+
+    def keywords(self, id: str | int, limit: int = 10) -> list[str]:
+        """The nouns and verbs that say best what a document is about, as it writes them."""
+        from findry.ranking.related import keywords
+
+        snapshot = self._snapshot()
+        return keywords(snapshot, _require(snapshot, id), _count("limit", limit))
+
+    def labels(self, id: str | int) -> dict[str, Value]:
+        """A document's cluster, its category, and any field that a classifier fills."""
+        snapshot = self._snapshot()
+        return snapshot.labels(_require(snapshot, id))
+
+    def topics(self, model: str | None = None, words: int = 8) -> list["Topic"]:
+        """The topics of a trained model, such as "lda", the largest first."""
+        from findry.models.overview import topics_of
+        from findry.models.topics import TOPIC_MODELS
+
+        snapshot = self._snapshot()
+        name = model or next((one for one in TOPIC_MODELS if one in snapshot.models), "lda")
+        if name not in TOPIC_MODELS:
+            raise UsageError(
+                f"{name!r:.60} is not a topic model. {did_you_mean(name, TOPIC_MODELS)}"
+            )
+        return topics_of(snapshot, name, _count("words", words))
+
+    def clusters(self, words: int = 8) -> list["Group"]:
+        """The trained clusters, the largest first."""
+        from findry.models.overview import clusters_of
+
+        words = _count("words", words)
+        return list(
+            self._snapshot().remembered(("clusters", words), lambda one: clusters_of(one, words))
+        )
+
+    def categories(self, field: str = "category", words: int = 8) -> list["Group"]:
+        """The values of a field, the commonest first, each with its distinctive vocabulary."""
+        from findry.models.overview import groups_of
+
+        snapshot = self._snapshot()
+        ((_, known),) = _facet_fields([field], snapshot)
+        return groups_of(snapshot, known, _count("words", words))
 
     def complete(self, text: str, limit: int = 10) -> list[str]:
         """The text with its last word finished, the collection's commonest words first."""
@@ -149,6 +220,12 @@ def _find(snapshot: Snapshot, id: object) -> int | None:
         return snapshot.find(id if isinstance(id, str) else checked_id(id))
     except DocumentError as error:
         raise UsageError(f"Can't look that up: {error}") from None
+
+
+def _require(snapshot: Snapshot, id: object) -> int:
+    if (doc := _find(snapshot, id)) is None:
+        raise DocumentError(f"No document has the id {id!r:.100}. A search shows ids.")
+    return doc
 
 
 def _marked(snapshot: Snapshot, ids: Iterable[str | int]) -> Integers:

@@ -25,6 +25,8 @@ with findry.create(folder) as index:
     index.add([*DOCUMENTS[:3], {"id": "gone", "text": "solar"}])
     index.add(DOCUMENTS[3:])
     index.delete(["gone"])
+    index.train("lsi")
+    index.train("clusters", size=2)
 (folder / "write.lock").unlink()
 lines = [json.dumps(document, ensure_ascii=False) + "\n" for document in DOCUMENTS]
 folder.with_suffix(".jsonl").write_text("".join(lines), "utf-8")

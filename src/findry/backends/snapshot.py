@@ -1,14 +1,18 @@
 """The `Snapshot` protocol: all that ranking may know about a collection."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 from findry.arrays import Array, Floats, Integers
+from findry.backends.derived import Column, SavedModel
 from findry.backends.weighting import Weighting
 from findry.document import Contents, Document, Value
 from findry.explanation import Explanation
 from findry.query.fields import Catalogue
 from findry.query.tree import Leaf, Query
+from findry.settings import Schema
+
+_Kept = TypeVar("_Kept")
 
 
 class SortKey(NamedTuple):
@@ -161,12 +165,39 @@ class Snapshot(Catalogue, Protocol):
 
     def document(self, doc: int) -> Document: ...
 
-    def documents(self) -> Iterator[Document]: ...
+    def documents(self, docs: Integers | None = None) -> Iterator[Document]:
+        """Some, in the order given, or else all."""
 
     def contents(self, document: Document) -> Contents:
         """A document as this snapshot's index read it."""
 
-    def column(self, name: str, docs: Integers) -> Array:
-        """A row of derived data for each document."""
+    def terms_of(self, query: Query) -> list[tuple[Leaf, float, list[str]]]:
+        """Each word that scores, its weight, and those of its terms that a document holds."""
 
-    def column_names(self) -> Collection[str]: ...
+    def sample(self, size: int, seed: int = 0) -> Integers:
+        """Some of the documents that can match, in random order."""
+
+    def links(self) -> tuple[Integers, Integers]:
+        """The source and the target of each link between two of the documents."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    @property
+    def added(self) -> int:
+        """How many documents have ever been written to the index."""
+
+    @property
+    def models(self) -> Mapping[str, SavedModel]: ...
+
+    def column(self, name: str, docs: Integers) -> Column:
+        """The rows that a model has derived from some documents."""
+
+    def nearest(self, name: str, vector: Array, depth: int) -> tuple[Integers, Floats]:
+        """Of the documents that can match, those with a row at the least angle, and its cosine."""
+
+    def labels(self, doc: int) -> dict[str, Value]:
+        """A document's values in the fields that models fill."""
+
+    def remembered(self, key: Hashable, compute: Callable[["Snapshot"], _Kept]) -> _Kept:
+        """Work something out once, from this snapshot with no filter."""

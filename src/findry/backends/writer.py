@@ -1,22 +1,24 @@
 """The `Writer` protocol: all the ways to change a collection."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
-from findry.arrays import Array
+from findry.arrays import Integers
+from findry.backends.derived import Column, SavedModel
 from findry.backends.snapshot import Snapshot
-from findry.document import Document, DocumentReader, Record
+from findry.document import DocumentReader, Record
 from findry.query.tree import Query
 
 
 @dataclass(frozen=True)
 class Derivation:
-    """Computes a column with one row for each document, such as its vector or its cluster."""
+    """Computes a model's column: each document's vectors, say, or its cluster."""
 
     name: str
     version: str  # rows made under another version are computed again
-    compute: Callable[[list[Document]], Array]
+    compute: Callable[[Snapshot, Integers], Column]
+    is_searched: bool = False  # by `Snapshot.nearest`, often enough to deserve an index
 
 
 class Writer(Protocol):
@@ -26,6 +28,12 @@ class Writer(Protocol):
 
     def snapshot(self) -> Snapshot:
         """The index as last committed."""
+
+    def pending(self) -> Snapshot:
+        """The index as it would be if committed now, but for the newest documents' columns."""
+
+    def set_model(self, name: str, model: SavedModel | None) -> None:
+        """Replace a model, or with None drop it."""
 
     def add(self, records: Iterable[Record]) -> int:
         """Insert documents, replacing any with the same ids. Gives their number."""
@@ -56,3 +64,7 @@ class Writer(Protocol):
 
     def roll_back(self) -> None:
         """Forget the changes since the last commit."""
+
+
+# Called before each commit to an index that has models.
+Deriver: TypeAlias = Callable[[Writer], Sequence[Derivation]]

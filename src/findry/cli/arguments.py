@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 
 from findry import __version__
-from findry.cli import evaluating, indexing, maintenance, searching
+from findry.cli import evaluating, exploring, indexing, maintenance, searching
 from findry.settings import TYPO_LEVELS
 
 _QUERY_HELP = """\
@@ -17,6 +17,7 @@ queries:
   title:solar  year:>2020    a word in one field; a test on a value
   sol*  col?r  solr~  a^2    wildcards; near spellings; a weight
 """
+_MODEL_HELP = "the embedding model: english, multilingual, a name on Hugging Face, or a folder"
 _EVAL_HELP = """\
 data sets:
   a BEIR folder    corpus.jsonl, queries.jsonl and qrels/test.tsv; it is indexed for the run
@@ -57,6 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
     _index_options(command("index", indexing.index))
     _search_options(command("search", searching.search, _QUERY_HELP))
     _eval_options(command("eval", evaluating.evaluate, _EVAL_HELP))
+    _exploring_commands(command)
     show = command("show", searching.show)
     show.add_argument("id", metavar="ID")
     show.add_argument("--json", action="store_true", help="print it as JSON")
@@ -95,6 +97,8 @@ def _index_options(parser: argparse.ArgumentParser) -> None:
         metavar="L",
         help="a new index's language, such as en (default: detect each document's)",
     )
+    add("--semantic", action="store_true", help="search by meaning too, with a downloaded model")
+    add("--model", metavar="NAME", help=_MODEL_HELP)
     add("--watch", action="store_true", help="keep running, and follow changes")
     add(
         "--allow-empty",
@@ -129,6 +133,37 @@ def _search_options(parser: argparse.ArgumentParser) -> None:
     add("--relevant", action="append", metavar="ID", help="a good result, to find more like it")
     add("--explain", action="store_true", help="show how each score came about")
     add("--json", action="store_true", help="print one JSON object")
+
+
+def _exploring_commands(command: Callable[..., argparse.ArgumentParser]) -> None:
+    train, related, keywords, topics, clusters, classify = (
+        command(name, getattr(exploring, name))
+        for name in ("train", "related", "keywords", "topics", "clusters", "classify")
+    )
+    train.add_argument("name", metavar="NAME", help="a preset, a pipeline's file, or a model")
+    train.add_argument("--model", metavar="NAME", help=_MODEL_HELP)
+    for one in (related, keywords):
+        one.add_argument("id", metavar="ID")
+        one.add_argument(
+            "--limit", type=int, default=10, metavar="N", help="how many (default: 10)"
+        )
+    related.add_argument("--filter", help="keep only some documents, as in year:>2020")
+    related.add_argument("--explain", action="store_true", help="show how each score came about")
+    topics.add_argument("--model", choices=("lda", "plsa", "cplsa", "lthm"), help="(default: lda)")
+    classify.add_argument(
+        "field", nargs="?", default="label", metavar="FIELD", help="(default: label)"
+    )
+    for one, noun in (
+        (train, "topics, dimensions or clusters"),
+        (topics, "topics"),
+        (clusters, "clusters"),
+    ):
+        help = f"how many {noun} (default: to suit the collection)"
+        one.add_argument("--size", "-k", type=int, metavar="N", help=help)
+    for one in (train, topics, clusters, classify):
+        one.add_argument("--seed", type=int, default=0, metavar="N", help="for its random choices")
+    for one in (related, keywords, topics, clusters, classify):
+        one.add_argument("--json", action="store_true", help="print JSON")
 
 
 def _eval_options(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import findry
 from findry.analysis.languages import checked_language
-from findry.cli.terminal import counted, one_line, progress_bar
+from findry.cli.terminal import counted, one_line, progress_bar, step_bar
 from findry.errors import INPUT_ERRORS
 
 _MOST_NOTES = 10
@@ -41,17 +41,22 @@ def index(given: Namespace) -> int:
 
 
 def _open_or_create(given: Namespace) -> findry.Index:
+    semantic = given.model or given.semantic
     try:
         target = findry.open(given.index)
     except findry.IndexNotFoundError:
         if not given.sources:
             raise findry.UsageError("Name a folder or a file to index.") from None
-        return findry.create(given.index, given.language)
+        with progress_bar("Fetching the model", is_shown=bool(semantic)):
+            return findry.create(given.index, given.language, semantic)
     if given.language and checked_language(given.language) != target.language:
         raise findry.UsageError(
             f"The index already exists, with {target.language or 'detected languages'}. "
             f"To change that, set language in {target.path / 'findry.toml'}."
         )
+    if semantic:
+        with step_bar("Adding embeddings") as progress:
+            target.train("semantic", model=given.model, progress=progress)
     return target
 
 
@@ -72,7 +77,13 @@ def _update(
                 def progress(done: int, total: int, documents: int) -> None:
                     show(done, total if total > 1 else None, counted(documents, "document"))
 
-                report = target.sync(source, allow_empty=allow_empty, progress=progress, **options)
+                report = target.sync(
+                    source,
+                    allow_empty=allow_empty,
+                    progress=progress,
+                    model_progress=lambda step, done, total: show(done, total, step),
+                    **options,
+                )
     except INPUT_ERRORS as error:
         print(f"findry: {one_line(str(error))}", file=sys.stderr)
         return None

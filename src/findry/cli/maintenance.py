@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 import findry
+from findry.cli.exploring import described
 from findry.cli.terminal import BOLD, counted, one_line, progress_bar, styled
 
 
@@ -37,6 +38,7 @@ def info(given: Namespace) -> None:
             f"{name} ({', '.join(kinds)})" for name, kinds in facts["fields"].items()
         ),
         "Sources": ", ".join(facts["sources"]),
+        "Models": ", ".join(described(*item) for item in facts["models"].items()),
         "Storage": f"{facts['bytes'] / 1e6:,.1f} MB in {counted(facts['segments'], 'segment')}, "
         f"format {facts['format']}, with {counted(facts['deleted'], 'deleted document')}",
     }

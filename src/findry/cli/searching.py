@@ -30,12 +30,16 @@ def search(given: Namespace) -> None:
         typos=given.typos,
         relevant=given.relevant,
     )
+    print_results(results, given, given.offset)
+
+
+def print_results(results: findry.Results, given: Namespace, offset: int = 0) -> None:
     if given.json:
         print(json.dumps(_as_json(results, given.explain)))
         return
     if results.suggestion:
         print(f"Did you mean: {styled(one_line(results.suggestion), BOLD)}\n")
-    for number, hit in enumerate(results, given.offset + 1):
+    for number, hit in enumerate(results, offset + 1):
         _print_hit(number, hit, given.explain)
     for field, counts in results.facets.items():
         values = [f"{one_line(str(value))} ({count:,})" for value, count in counts.items()]
@@ -51,7 +55,7 @@ def search(given: Namespace) -> None:
 
 def show(given: Namespace) -> None:
     """Print one document."""
-    document = findry.open(given.index).get(given.id)
+    document = (index := findry.open(given.index)).get(given.id)
     if document is None:
         raise findry.FindryError(f'No document has the id "{given.id}". `findry search` shows ids.')
     if given.json:
@@ -63,6 +67,12 @@ def show(given: Namespace) -> None:
         if len(written) > 300 and isinstance(value, list):
             written = f"{written[:300]}… ({counted(len(value), 'item')})"
         print(f"{styled(one_line(field), BOLD)}: {harmless(written)}")
+    for field, label in index.labels(given.id).items():
+        if field not in document:
+            print(
+                f"{styled(one_line(field), BOLD)}: {one_line(str(label))} "
+                f"{styled('(from a model)', DIM)}"
+            )
     if text:
         print(f"\n{harmless(text)}")
 

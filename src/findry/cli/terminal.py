@@ -53,3 +53,10 @@ def progress_bar(
     ) as bar:
         task = bar.add_task(one_line(label), total=None, note="")
         yield lambda done, total, note: bar.update(task, completed=done, total=total, note=note)
+
+
+@contextmanager
+def step_bar(label: str) -> Iterator[Callable[[str, int, int], None]]:
+    """A progress bar for work that names its own steps, as training does."""
+    with progress_bar(label) as show:
+        yield lambda step, done, total: show(done, total if total > 1 else None, step)

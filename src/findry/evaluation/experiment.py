@@ -32,7 +32,8 @@ def evaluate(
 ) -> Report:
     """Compare pipelines with the first of them, by the first measure. See docs/evaluation.md.
 
-    The data set's documents are indexed for the run, unless an `index` is given.
+    The data set's documents are indexed for the run, and the pipelines' models trained,
+    unless an `index` is given.
     """
     named = _named(pipelines)
     if not isinstance(dataset, Dataset):
@@ -50,6 +51,8 @@ def evaluate(
                 )
             index = stack.enter_context(create(stack.enter_context(TemporaryDirectory()), language))
             dataset.fill(index)
+            for model in dict.fromkeys(name for one in named.values() for name in one.needs()):
+                index.train(model)
         runs: list[Run] = []
         total = len(named) * len(dataset.queries)
         for name, pipeline in named.items():

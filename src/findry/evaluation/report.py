@@ -17,6 +17,7 @@ from findry.errors import StorageError
 from findry.evaluation.dataset import Dataset
 from findry.evaluation.measures import RECALL_LEVELS, Confusion
 from findry.evaluation.statistics import holm, paired_p_value
+from findry.tabulation import table
 
 _QUERY_LENGTHS = {"1-2": (0, 2), "3-5": (3, 5), "6-10": (6, 10), "11+": (11, np.inf)}
 
@@ -166,18 +167,7 @@ class Report:
             raise StorageError(f"Can't write the report to {folder}: {error.strerror}.") from error
 
     def __str__(self) -> str:
-        rows = self.rows()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = [
-            "  ".join(
-                [
-                    name.ljust(widths[0]),
-                    *(cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True)),
-                ]
-            ).rstrip()
-            for name, *cells in rows
-        ]
-        return "\n".join([self.title, "", *lines, "", *self.notes()]).rstrip()
+        return "\n".join([self.title, "", table(self.rows()), "", *self.notes()]).rstrip()
 
     __repr__ = __str__
 

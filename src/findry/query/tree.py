@@ -133,9 +133,16 @@ class Near:
     value: float | datetime
 
 
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """Documents that a stage has found by other means, by their numbers in its snapshot."""
+
+    docs: tuple[int, ...]
+
+
 Leaf: TypeAlias = Word | Wildcard | Term
 Test: TypeAlias = Equals | Range | Exists
-Query: TypeAlias = Leaf | Test | Phrase | And | Or | Not | Prefer | Boost | Graded | Near
+Query: TypeAlias = Leaf | Test | Phrase | And | Or | Not | Prefer | Boost | Graded | Near | Listed
 
 EVERYTHING = And(())
 NOTHING = Or(())

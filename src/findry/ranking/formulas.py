@@ -39,6 +39,14 @@ def bm25_weights(vectors: TermVectors, doc_count: int, mean_length: float) -> Fl
     return weights
 
 
+def tf_idf_weights(vectors: TermVectors, doc_count: int) -> Floats:
+    """(1 + ln tf) × idf for each entry, scaled so that each document has length 1."""
+    idf = inverse_doc_freqs(vectors.doc_freqs, doc_count)
+    weights = (1 + np.log(vectors.counts + vectors.title_counts)) * idf[vectors.terms]
+    scaled: Floats = weights / np.sqrt(np.bincount(vectors.rows, weights**2))[vectors.rows]
+    return scaled
+
+
 def impacts(vectors: TermVectors, doc_count: int, mean_length: float) -> Floats:
     """How much each term is what its document is about, from 0 to 1. The definition is Findry's.
 

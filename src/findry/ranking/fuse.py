@@ -77,5 +77,8 @@ class Fuse:
         scores = np.zeros(len(matches))
         scores[np.searchsorted(matches, docs)] = shares.sum(axis=0)
         query = any_of(dict.fromkeys(run.query for run in runs))
-        fused = search._replace(snapshot=search.snapshot.within(matches), query=query)
+        vector = next((run.vector for run in runs if run.vector is not None), None)
+        fused = search._replace(
+            snapshot=search.snapshot.within(matches), query=query, vector=vector
+        )
         return ranked(fused, Ranking(matches, scores, explain))

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
@@ -31,7 +31,7 @@ class Pipeline:
             check_parameters(stage)
         if not stages:
             raise UsageError("A pipeline needs a stage that finds documents, such as bm25.")
-        depth = max(getattr(stage, "depth", 0) for stage in stages)
+        depth = max(getattr(stage, "reach", getattr(stage, "depth", 0)) for stage in stages)
         is_fuzzy = any(getattr(stage, "is_fuzzy", False) for stage in stages)
         vars(self).update(stages=stages, name=name, depth=depth, is_fuzzy=is_fuzzy)
 
@@ -39,6 +39,19 @@ class Pipeline:
         for stage in self.stages:
             search = stage.apply(search)
         return search
+
+    def all_stages(self) -> Iterator[Stage]:
+        """With those of the pipelines that it fuses."""
+        for stage in self.stages:
+            yield stage
+            for member in getattr(stage, "pipelines", ()):
+                yield from member.all_stages()
+
+    def needs(self) -> list[str]:
+        """The names of the models that it can't run without."""
+        return list(
+            {name: None for one in self.all_stages() if (name := getattr(one, "needs", ""))}
+        )
 
     @staticmethod
     def load(source: "PipelineSource") -> "Pipeline":

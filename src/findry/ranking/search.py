@@ -1,7 +1,7 @@
 """What passes from stage to stage, and the contract that every stage keeps."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from findry.backends.snapshot import Snapshot, SortKey
 from findry.explanation import Explanation
 from findry.query.tree import Query
 from findry.settings import Settings
+
+if TYPE_CHECKING:
+    from findry.models.embeddings.source import EncoderSource
 
 
 class Ranking(NamedTuple):
@@ -48,15 +51,24 @@ _SUM = "sum of"
 NO_RANKING = Ranking(np.empty(0, np.int64), np.empty(0), lambda doc: Explanation(0, "not ranked"))
 
 
+class Context(NamedTuple):
+    """What an open index lends to its stages, beside a snapshot."""
+
+    encoders: Callable[[], "EncoderSource"]
+
+
 class Search(NamedTuple):
     """A search in progress. A tuple, since every stage of every search makes one."""
 
     snapshot: Snapshot
     query: Query
+    text: str  # as it was typed
     settings: Settings
+    context: Context
     depth: int  # how many documents to find
     order: Sequence[SortKey] = ()  # the caller's own order, which stages leave alone
     relevant: Integers = NO_RANKING.docs  # documents that the caller marked
+    vector: Floats | None = None  # the query's embedding, once a stage has made it
     ranking: Ranking = NO_RANKING
 
     def with_query(self, query: Query) -> "Search":
@@ -69,7 +81,8 @@ class Search(NamedTuple):
 class Stage(Protocol):
     """A frozen dataclass whose fields are its parameters.
 
-    One that reorders the first documents says how many in a field called `depth`.
+    One that reorders the first documents says how many in a field called `depth`. One that uses a
+    trained model names it in `needs`, and one that has to download something does so in `prepare`.
     """
 
     def apply(self, search: Search) -> Search: ...

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 from findry.backends.writer import Writer
 from findry.document import Record, origin_of
 from findry.errors import INPUT_ERRORS, FindryError, SourceError
+from findry.models.catalogue import EMBEDDINGS
 from findry.sources.file import Entry, SourceFile
 from findry.sources.formats import EXTENSIONS, Format, entries_of, format_of
 from findry.sources.options import SourceOptions
@@ -27,6 +28,7 @@ Progress: TypeAlias = Callable[[int, int, int], None]  # files done, files to do
 
 BATCH_BYTES = 32 * 2**20
 BATCH_SECONDS = 10.0
+EMBEDDED_BATCH_BYTES = 2**20  # which take about as long to embed
 _STREAMED_BYTES = 2**20  # a larger file of records is never held whole
 
 
@@ -57,6 +59,8 @@ class Sync:
         self._total = self._documents_read = 0
         self._batch: list[Record] = []
         self._batch_origins: list[str] = []
+        is_embedded = EMBEDDINGS in writer.snapshot().models
+        self._most_bytes = EMBEDDED_BATCH_BYTES if is_embedded else BATCH_BYTES
         self._batch_bytes, self._batch_started = 0, time.monotonic()
 
     def run(self, allow_empty: bool) -> SyncReport:
@@ -91,7 +95,7 @@ class Sync:
         for (file, format), reading in zip(small, read_all(small), strict=True):
             self._attempt(file.name, partial(self._take, file, format, reading, allow_empty))
             is_due = time.monotonic() > self._batch_started + BATCH_SECONDS
-            if is_due or self._batch_bytes > BATCH_BYTES:
+            if is_due or self._batch_bytes > self._most_bytes:
                 self._commit()
         for file, format in jobs:
             if self._is_large(file, format, listing):

@@ -75,6 +75,9 @@ class ArrayFile:
             raise self.damaged(f"its {name} is malformed")
         return value
 
+    def names(self) -> list[str]:
+        return list(self._places)
+
     def array(
         self, name: str, dtype: type, length: int | None = None, verify: bool = True
     ) -> Array:

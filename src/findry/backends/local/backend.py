@@ -2,19 +2,21 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from findry import settings
 from findry.analysis.languages import ANALYSER_VERSION
+from findry.backends.derived import SavedModel
 from findry.backends.local import lock, manifest
 from findry.backends.local.commit import Commit, OpenFiles, Superseded
 from findry.backends.local.disk import storage_errors, sync_folder, write_durably
 from findry.backends.local.manifest import DATA_FOLDER, Manifest, write_manifest
+from findry.backends.local.model_file import write_model
 from findry.backends.local.snapshot import LocalSnapshot
-from findry.backends.writer import Derivation
+from findry.backends.writer import Deriver
 from findry.errors import DamagedIndexError, IndexExistsError, IndexNotFoundError
 from findry.settings import Schema
 
@@ -30,7 +32,12 @@ class LocalBackend:
         self._commit = self._load()
 
     @staticmethod
-    def create(folder: Path, schema: Schema, wait: float) -> None:
+    def require_unused(folder: Path) -> None:
+        with storage_errors(folder):
+            _require_unused(folder)
+
+    @staticmethod
+    def create(folder: Path, schema: Schema, wait: float, models: Mapping[str, SavedModel]) -> None:
         """The manifest comes last, so what an interrupted attempt leaves can be finished."""
         with storage_errors(folder):
             _require_unused(folder)
@@ -43,7 +50,10 @@ class LocalBackend:
                     draft.replace(file)
                 elif schema.language not in (None, settings.read_settings(file).schema.language):
                     raise IndexExistsError(f"{file} already exists. Set the language there.")
-                write_manifest(folder, Manifest(schema))
+                files = {
+                    name: write_model(folder / DATA_FOLDER, one) for name, one in models.items()
+                }
+                write_manifest(folder, Manifest(schema, models=files))
                 sync_folder(folder.parent)
 
     @property
@@ -54,21 +64,21 @@ class LocalBackend:
         return self._latest().snapshot(groups)
 
     @contextmanager
-    def writer(self, derivations: Sequence[Derivation] = ()) -> Iterator["LocalWriter"]:
+    def writer(self, deriver: Deriver) -> Iterator["LocalWriter"]:
         """Whatever isn't committed by the end of the block is dropped."""
         from findry.backends.local.writer import LocalWriter
 
         with ExitStack() as stack:
             with storage_errors(self.folder):
                 stack.enter_context(lock.write_lock(self.folder, self._wait))
-            writer = LocalWriter(self._files, self._latest, derivations)
+            writer = LocalWriter(self._files, self._latest, deriver)
             stack.callback(writer.roll_back)
             yield writer
 
-    def adopt(self, schema: Schema) -> None:
+    def adopt(self, schema: Schema, deriver: Deriver) -> None:
         """Analyse the documents again if the schema or the analyser is not the one that did."""
         if not self._is_analysed_under(schema):
-            with self.writer() as writer:
+            with self.writer(deriver) as writer:
                 if not self._is_analysed_under(schema):
                     writer.compact(schema)
 
@@ -86,8 +96,10 @@ class LocalBackend:
         commit = LocalBackend(self.folder, self._wait)._commit  # with nothing taken as verified
         for file in commit.files.values():
             file.verify()
-        for part in commit.parts:
+        for part, columns in zip(commit.parts, commit.columns, strict=True):
             part.segment.check()
+            for column in columns.values():
+                column.check()
 
     def backup(self, target: Path) -> None:
         """Copy from the mapped files of one commit, which no writer can change or take away."""
@@ -154,7 +166,7 @@ def _require_unused(folder: Path) -> None:
     if folder.exists() and not (
         folder.is_dir()
         and {path.name for path in folder.iterdir()} <= _LEFTOVERS
-        and not any((folder / DATA_FOLDER).glob("*"))
+        and all(path.suffix == ".model" for path in (folder / DATA_FOLDER).glob("*"))
     ):
         raise IndexExistsError(
             f"{folder} already holds other things. Choose a new or empty folder."

@@ -1,48 +1,87 @@
-"""Derived columns: files beside a segment with a row for each of its documents."""
+"""Derived columns: files beside a segment with rows for each of its documents."""
 
-from collections.abc import Sequence
-from itertools import islice
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from findry.arrays import Array
+from findry.arrays import Array, Floats, Integers, Mask
+from findry.backends.derived import Column, spread
 from findry.backends.local.array_file import ArrayFile, write_arrays
 from findry.backends.local.manifest import new_file_name
-from findry.backends.local.visible import Visible
-from findry.backends.writer import Derivation
-from findry.errors import UsageError
+from findry.backends.similarity import cosines
 
-_BATCH = 256
+if TYPE_CHECKING:
+    from findry.backends.local.graph import Graph
+
+GRAPHED_ROWS = 20_000  # a column that is searched has a graph from this size
+_LEAST_GRAPH_SHARE = 0.25  # of the rows: a narrower filter is quicker to scan
 
 
-def write_column(folder: Path, rows: Array, version: str) -> str:
-    name = new_file_name("column")
-    write_arrays(folder / name, {"rows": rows}, {"version": version})
+def write_column(folder: Path, column: Column, version: str, is_searched: bool) -> str:
+    arrays = {"rows": column.rows, "counts": column.counts.astype(np.uint32)}
+    if is_searched and len(column.rows) >= GRAPHED_ROWS:
+        from findry.backends.local.graph import built_graph
+
+        arrays["graph"] = built_graph(column.rows)
+    name, facts = new_file_name("column"), {"version": version, "is_searched": is_searched}
+    write_arrays(folder / name, arrays, facts)
     return name
 
 
-def derive(part: Visible, derivation: Derivation) -> Array:
-    """Deleted documents get rows of zeros."""
-    docs, batches = part.docs(), []
-    documents = part.segment.documents(docs.tolist())
-    while batch := list(islice(documents, _BATCH)):
-        batches.append(np.asarray(derivation.compute(batch)))
-        if batches[-1].shape[:1] != (len(batch),) or batches[-1].dtype.kind not in "biuf":
-            raise UsageError(f'"{derivation.name}" must give one row of numbers for each document.')
-    rows = np.zeros((part.segment.doc_count, *batches[0].shape[1:]), batches[0].dtype)
-    rows[docs] = np.concatenate(batches)
-    return rows
+class ColumnFile:
+    def __init__(self, file: ArrayFile, doc_count: int) -> None:
+        self.version: str = file.fact("version", str)
+        self.is_searched: bool = file.fact("is_searched", bool)
+        self._file = file
+        self._doc_count = doc_count
 
+    @cached_property
+    def whole(self) -> Column:
+        rows = self._file.any_array("rows")
+        counts = self._file.array("counts", np.uint32, self._doc_count).astype(np.int64)
+        if rows.shape[:1] != (counts.sum(),) or not counts.all():
+            raise self._file.damaged("its rows don't fit its segment")
+        return Column(rows, counts)
 
-def carried_over(parts: Sequence[Visible], files: Sequence[ArrayFile]) -> tuple[Array, str] | None:
-    """The live rows of one column in segments that are merging, if they are of one version."""
-    versions = {file.fact("version", str) for file in files}
-    if len(versions) > 1:
-        return None
-    rows = []
-    for part, file in zip(parts, files, strict=True):
-        if len(table := file.any_array("rows")) != part.segment.doc_count:
-            raise file.damaged("its rows don't fit its segment")
-        rows.append(table[part.docs()])
-    return np.concatenate(rows), versions.pop()
+    def select(self, docs: Integers) -> Column:
+        counts = self.whole.counts[docs]
+        return Column(self.whole.rows[spread(self._starts[docs], counts)], counts)
+
+    def nearest(
+        self, vector: Array, allowed: Mask, depth: int, is_exact: bool
+    ) -> tuple[Integers, Floats]:
+        """Documents that include the nearest allowed ones, each with its best row's cosine."""
+        rows, docs = self.whole.rows, np.flatnonzero(allowed)
+        if rows.dtype != np.int8 or rows.shape[1:] != vector.shape:
+            raise self._file.damaged("its rows don't fit their model")
+        share = len(docs) / len(allowed)
+        if not is_exact and share >= _LEAST_GRAPH_SHARE and self._graph:
+            near = self._graph.nearest(vector, int(2 * depth / share))
+            owners = np.unique(np.searchsorted(self._starts, near, "right") - 1)
+            if np.count_nonzero(allowed[owners]) >= depth:  # else the filter lies elsewhere
+                docs = owners[allowed[owners]]
+        if not len(docs):
+            return docs, np.empty(0)
+        counts = self.whole.counts[docs]
+        values = cosines(rows, vector, spread(self._starts[docs], counts))
+        return docs, np.maximum.reduceat(values, np.cumsum(counts) - counts)
+
+    def check(self) -> None:
+        _ = self.whole, self._graph
+
+    @cached_property
+    def _starts(self) -> Integers:
+        return self.whole.starts
+
+    @cached_property
+    def _graph(self) -> "Graph | None":
+        if "graph" not in self._file.names():
+            return None
+        from findry.backends.local.graph import Graph
+
+        try:
+            return Graph(self._file.array("graph", np.uint8), self.whole.rows.shape)
+        except (ValueError, IndexError, RuntimeError) as error:
+            raise self._file.damaged("its graph is malformed") from error

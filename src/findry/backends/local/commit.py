@@ -6,8 +6,17 @@ from weakref import WeakValueDictionary, finalize
 
 import numpy as np
 
+from findry.backends.derived import SavedModel
 from findry.backends.local.array_file import ArrayFile
-from findry.backends.local.manifest import DATA_FOLDER, FILE_NAME, SegmentEntry, parse_manifest
+from findry.backends.local.columns import ColumnFile
+from findry.backends.local.manifest import (
+    DATA_FOLDER,
+    FILE_NAME,
+    Manifest,
+    SegmentEntry,
+    parse_manifest,
+)
+from findry.backends.local.model_file import read_model
 from findry.backends.local.segment import Segment
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.local.visible import Visible
@@ -25,6 +34,22 @@ class OpenFiles:
         self._files: WeakValueDictionary[str, ArrayFile] = WeakValueDictionary()
         self._segments: WeakValueDictionary[str, Segment] = WeakValueDictionary()
         self._parts: WeakValueDictionary[tuple[str, str | None], Visible] = WeakValueDictionary()
+        self._columns: WeakValueDictionary[str, ColumnFile] = WeakValueDictionary()
+        self._models: WeakValueDictionary[str, SavedModel] = WeakValueDictionary()
+
+    def columns(self, entry: SegmentEntry, doc_count: int) -> dict[str, ColumnFile]:
+        return {
+            name: self._columns.get(file)
+            or self._columns.setdefault(file, ColumnFile(self.file(file), doc_count))
+            for name, file in entry.columns.items()
+        }
+
+    def models(self, manifest: Manifest) -> dict[str, SavedModel]:
+        return {
+            name: self._models.get(file)
+            or self._models.setdefault(file, read_model(self.file(file)))
+            for name, file in manifest.models.items()
+        }
 
     def file(self, name: str) -> ArrayFile:
         return self._files.get(name) or self._files.setdefault(
@@ -61,6 +86,11 @@ class Commit:
                 raise DamagedIndexError(error.filename, "it is missing") from error
             raise Superseded from error
         self.parts = [files.live_part(entry) for entry in self.manifest.segments]
+        self.columns = [
+            files.columns(entry, part.segment.doc_count)
+            for entry, part in zip(self.manifest.segments, self.parts, strict=True)
+        ]
+        self.models = files.models(self.manifest)
         self._snapshots: dict[frozenset[str] | None, LocalSnapshot] = {}
 
     def is_current(self) -> bool:
@@ -71,13 +101,15 @@ class Commit:
         if snapshot := self._snapshots.get(groups):
             return snapshot
         parts, columns = [], []
-        for entry, live in zip(self.manifest.segments, self.parts, strict=True):
+        for own, live in zip(self.columns, self.parts, strict=True):
             if (part := live if groups is None else live.seen_by(groups)).doc_count:
                 parts.append(part)
-                columns.append({name: self.files[file] for name, file in entry.columns.items()})
+                columns.append(own)
         if len(self._snapshots) >= _MOST_AUDIENCES:
             self._snapshots = {}
-        snapshot = self._snapshots[groups] = LocalSnapshot(parts, columns, self.manifest.schema)
+        snapshot = self._snapshots[groups] = LocalSnapshot(
+            parts, columns, self.models, self.manifest
+        )
         return snapshot
 
 

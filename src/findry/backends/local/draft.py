@@ -8,13 +8,15 @@ import numpy as np
 
 from findry.analysis.detection import language_verdicts, main_language
 from findry.analysis.languages import ANALYSER_VERSION
-from findry.arrays import Array, Mask
-from findry.backends.local import columns
+from findry.arrays import Mask
+from findry.backends.derived import Column, joined
 from findry.backends.local.array_file import write_arrays
 from findry.backends.local.builder import SegmentBuilder
+from findry.backends.local.columns import ColumnFile, write_column
 from findry.backends.local.commit import Commit, OpenFiles
 from findry.backends.local.disk import storage_errors
 from findry.backends.local.manifest import Manifest, SegmentEntry, new_file_name
+from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.local.visible import Visible
 from findry.backends.writer import Derivation
 from findry.document import Contents, DocumentReader, Record
@@ -22,6 +24,7 @@ from findry.settings import Schema
 
 _BATCH_RECORDS = 64  # few enough to be freed before they set off the garbage collector
 _BATCH_BYTES = 2**20
+_DERIVED_BATCH = 2048  # documents
 
 
 class Draft:
@@ -35,6 +38,28 @@ class Draft:
         self.parts = list(base.parts)
         self.ledgers = dict(base.manifest.ledgers)
 
+    @property
+    def has_models(self) -> bool:
+        return bool(self._manifest.models)
+
+    def snapshot(self) -> LocalSnapshot:
+        pairs = zip(self._entries, self.parts, strict=True)
+        columns = [self._files.columns(entry, part.segment.doc_count) for entry, part in pairs]
+        models = self._files.models(self._manifest)
+        return LocalSnapshot(list(self.parts), columns, models, self._manifest)
+
+    def set_model(self, name: str, file: str | None) -> None:
+        models = {
+            key: value for key, value in {**self._manifest.models, name: file}.items() if value
+        }
+        self._manifest = replace(self._manifest, models=models)
+        self._entries = [
+            replace(
+                entry, columns={key: value for key, value in entry.columns.items() if key != name}
+            )
+            for entry in self._entries
+        ]
+
     def add(self, records: Iterable[Record]) -> int:
         count = 0
         for entry, part in self._build(records):
@@ -43,6 +68,7 @@ class Draft:
             self._entries.append(entry)
             self.parts.append(part)
             self._delete_in(len(self.parts) - 1, ids.repeats()[part.segment.id_ranks])
+        self._manifest = replace(self._manifest, added=self._manifest.added + count)
         return count
 
     def delete(self, masks: Sequence[Mask]) -> int:
@@ -58,12 +84,7 @@ class Draft:
         old_entries = [self._entries[place] for place in places]
         old_parts = [self.parts[place] for place in places]
         built = list(self._build(record for part in old_parts for record in self._records(part)))
-        ends = np.cumsum([part.doc_count for _, part in built])
-        for name in set.intersection(*(set(entry.columns) for entry in old_entries)):
-            files = [self._files.file(entry.columns[name]) for entry in old_entries]
-            if carried := columns.carried_over(old_parts, files):
-                for (entry, _), rows in zip(built, np.split(carried[0], ends), strict=False):
-                    entry.columns[name] = self._write_column(rows, carried[1])
+        self._carry_columns(old_entries, old_parts, built)
         pairs = list(zip(self._entries, self.parts, strict=True))
         pairs[places[0] :] = built + [
             pair for place, pair in enumerate(pairs) if place > places[0] and place not in places
@@ -71,6 +92,8 @@ class Draft:
         self._entries, self.parts = [entry for entry, _ in pairs], [part for _, part in pairs]
 
     def rewrite_under(self, schema: Schema) -> None:
+        if schema.fields != self._manifest.schema.fields:  # other texts give other rows
+            self._entries = [replace(entry, columns={}) for entry in self._entries]
         self._manifest = replace(self._manifest, schema=schema, analyser=ANALYSER_VERSION)
         if self.parts:
             self.rewrite(range(len(self.parts)))
@@ -104,12 +127,39 @@ class Draft:
                     path = self._files.data_folder / str(entry.deleted)
                     write_arrays(path, {"deleted": np.packbits(~part.mask)}, {})
             for derivation in derivations:
-                file = entry.columns.get(derivation.name)
-                if not file or self._files.file(file).fact("version", str) != derivation.version:
-                    file = self._write_column(columns.derive(part, derivation), derivation.version)
+                old = self._files.columns(entry, part.segment.doc_count).get(derivation.name)
+                if not old or old.version != derivation.version:
+                    file = self._derive(part, derivation)
                     entry = replace(entry, columns={**entry.columns, derivation.name: file})
             entries.append(entry)
         return replace(self._manifest, segments=tuple(entries), ledgers=self.ledgers)
+
+    def _derive(self, part: Visible, derivation: Derivation) -> str:
+        """A deleted document gets one row of zeros."""
+        snapshot, docs = LocalSnapshot([part], [{}], {}, self._manifest), part.docs()
+        batches = np.split(docs, range(_DERIVED_BATCH, len(docs), _DERIVED_BATCH))
+        found = [derivation.compute(snapshot, batch) for batch in batches]
+        found.append(Column.of(np.zeros_like(found[0].rows[:1])))
+        places = np.full(part.segment.doc_count, len(docs))
+        places[docs] = np.arange(len(docs))
+        return self._write_column(joined(found).select(places), derivation)
+
+    def _carry_columns(
+        self,
+        entries: list[SegmentEntry],
+        parts: list[Visible],
+        built: list[tuple[SegmentEntry, Visible]],
+    ) -> None:
+        """Give merged segments the rows that their documents had, if those are of one version."""
+        pairs = zip(entries, parts, strict=True)
+        old = [self._files.columns(entry, part.segment.doc_count) for entry, part in pairs]
+        for name in set.intersection(*map(set, old)):
+            if len({files[name].version for files in old}) == 1:
+                live = zip(old, parts, strict=True)
+                column, start = joined([files[name].select(part.docs()) for files, part in live]), 0
+                for entry, part in built:
+                    own = column.select(np.arange(start, start := start + part.doc_count))
+                    entry.columns[name] = self._write_column(own, old[0][name])
 
     def _delete_in(self, place: int, mask: Mask) -> int:
         part = self.parts[place]
@@ -146,9 +196,9 @@ class Draft:
             builder.write(self._files.data_folder / entry.file)
             return entry, self._files.live_part(entry)
 
-    def _write_column(self, rows: Array, version: str) -> str:
+    def _write_column(self, column: Column, like: Derivation | ColumnFile) -> str:
         with storage_errors(self._files.folder):
-            return columns.write_column(self._files.data_folder, rows, version)
+            return write_column(self._files.data_folder, column, like.version, like.is_searched)
 
     def _records(self, part: Visible) -> Iterator[Record]:
         reader, docs = DocumentReader(self._manifest.schema), part.docs().tolist()

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from findry.arrays import Counts, Mask
 from findry.backends.local.segment import Segment
 from findry.backends.local.value_keys import field_prefix, key_range, private_key
+from findry.backends.local.values import Values
 from findry.query.tree import Equals, Exists, Range, Test
 
 
-def passing(segment: Segment, tests: Sequence[Test]) -> Mask:
-    """Whether each document passes any of the tests."""
-    mask = segment.values.mask(rows for test in tests for rows in _rows(segment, test))
+def passing(segment: Segment, values: Values, tests: Sequence[Test]) -> Mask:
+    """Whether each document passes any of the tests, which `values` holds the keys for."""
+    mask = values.mask(rows for test in tests for rows in _rows(values, test))
     for test in tests:
         if test.field == "id":  # ids have a table of their own
             mask[_docs_by_id(segment, test)] = True
@@ -19,16 +20,16 @@ def passing(segment: Segment, tests: Sequence[Test]) -> Mask:
     return mask
 
 
-def _rows(segment: Segment, test: Test) -> list[range]:
+def _rows(values: Values, test: Test) -> list[range]:
     if isinstance(test, Exists):
         prefix = field_prefix(test.field)
-        nested = segment.values.rows_with(prefix[:-1] + b".")
+        nested = values.rows_with(prefix[:-1] + b".")
         return [
-            segment.values.rows_with(prefix),
+            values.rows_with(prefix),
             nested,
-            segment.values.rows_of(private_key("text as", test.field)),
+            values.rows_of(private_key("text as", test.field)),
         ]
-    return [segment.values.rows(*key_range(test))]
+    return [values.rows(*key_range(test))]
 
 
 def _docs_by_id(segment: Segment, test: Test) -> Counts:

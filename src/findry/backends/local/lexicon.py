@@ -75,6 +75,12 @@ class Lexicon(dict[Leaf, Binding]):
             binding.scoring[kept] = (Clause(lists, binding.clause.idf),) if doc_freq else ()
         return binding.scoring[kept]
 
+    def terms_of(self, word: Word | Term) -> list[str]:
+        """Its forms that a visible document holds."""
+        terms = [word.name] if isinstance(word, Term) else self._variants(word.spelling)[0]
+        no_spellings = [()] * len(self._parts)
+        return [term for term in terms if self._lists(word, {term: 1.0}, no_spellings)[1]]
+
     def _bind(self, word: Word) -> Binding:
         # Every variant shares one idf. With its own, "the" in a document taken for Dutch would be
         # a rare word, and lift that document to the top.

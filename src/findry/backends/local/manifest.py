@@ -18,7 +18,7 @@ FORMAT = 1
 FILE_NAME = "manifest.json"
 DRAFT_NAME = "manifest.json.new"
 DATA_FOLDER = "data"
-DATA_FILE = re.compile(r"[0-9a-f]{16}\.(segment|deleted|column|ledger)")
+DATA_FILE = re.compile(r"[0-9a-f]{16}\.(segment|deleted|column|ledger|model)")
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,11 @@ class Manifest:
     fallback_language: str | None = None  # for documents whose own is in doubt
     segments: tuple[SegmentEntry, ...] = ()
     ledgers: dict[str, str] = field(default_factory=dict)  # by source
+    models: dict[str, str] = field(default_factory=dict)  # by name
+    added: int = 0  # documents, ever, which tells how far a model has fallen behind
 
     def files(self) -> list[str]:
-        names = list(self.ledgers.values())
+        names = [*self.ledgers.values(), *self.models.values()]
         for entry in self.segments:
             names += [entry.file, *filter(None, [entry.deleted]), *entry.columns.values()]
         return names
@@ -74,6 +76,8 @@ def parse_manifest(data: bytes, path: Path) -> Manifest:
         fields = tuple((str(role), str(name)) for role, name in schema.pop("fields"))
         segments = tuple(SegmentEntry(**entry) for entry in body.pop("segments"))
         manifest = Manifest(Schema(fields=fields, **schema), segments=segments, **body)
+        if type(manifest.added) is not int:
+            raise TypeError(manifest.added)
         if not all(map(DATA_FILE.fullmatch, manifest.files())):
             raise DamagedIndexError(path, "it names a file that is not Findry's")
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence, Set
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from findry.arrays import Mask
 from findry.backends.local.filtering import passing
 from findry.backends.local.kernels._lists import Clause
 from findry.backends.local.kernels._match import ALL, ANY, MASK, NOT, PHRASE, Matcher
 from findry.backends.local.kernels._stream import MOST_SCANNED_WORDS
 from findry.backends.local.kernels._top import ANY_CLAUSE, EVERY_CLAUSE, NO_CLAUSE
+from findry.backends.local.labels import FieldTables
 from findry.backends.local.lexicon import Binding, Lexicon
 from findry.backends.local.visible import Visible
 from findry.backends.local.wildcards import MOST_WILDCARD_STEMS
@@ -19,6 +22,7 @@ from findry.query.tree import (
     Equals,
     Exists,
     Leaf,
+    Listed,
     Not,
     Or,
     Phrase,
@@ -48,9 +52,10 @@ class Scored(NamedTuple):
 class Planner:
     """Plans one query."""
 
-    __slots__ = ("_lexicon", "_parts", "_wildcards")
+    __slots__ = ("_lexicon", "_parts", "_tables", "_wildcards")
 
-    def __init__(self, lexicon: Lexicon, parts: Sequence[Visible]) -> None:
+    def __init__(self, lexicon: Lexicon, parts: Sequence[Visible], tables: FieldTables) -> None:
+        self._tables = tables
         self._lexicon = lexicon
         self._parts = parts
         self._wildcards: dict[Wildcard, Binding] = {}
@@ -147,15 +152,22 @@ class Planner:
                 return NOT, self.condition(child)
             case Prefer(child, _) | Boost(child, _):
                 return self.condition(child)
+            case Listed():
+                return MASK, self.masks(query)
         if not isinstance(query, Test):
             raise QueryError("Only the fuzzy stage reads hedges and a soft NOT. Put it first.")
-        return MASK, [passing(part.segment, [query]) for part in self._parts]
+        return MASK, self._passing([query])
 
     def masks(self, query: Query) -> list[Mask]:
         """Whether each document of each segment matches, be it visible or not."""
         match query:
             case Equals() | Range() | Exists():
-                return [passing(part.segment, [query]) for part in self._parts]
+                return self._passing([query])
+            case Listed(docs):
+                ends = np.cumsum([part.segment.doc_count for part in self._parts], dtype=int)
+                listed = np.zeros(ends.max(initial=0), bool)
+                listed[list(docs)] = True
+                return np.split(listed, ends)[:-1]
             case Not(child):
                 return [~mask for mask in self.masks(child)]
             case And((first, *rest)) if not isinstance(first, Word):
@@ -186,11 +198,17 @@ class Planner:
         words = list(dict.fromkeys(child for child in children if isinstance(child, Word)))
         tests = [child for child in children if isinstance(child, Test)]
         others = [child for child in children if not isinstance(child, Word | Test)]
-        conditions: list[object] = [*self._scoring(words, 0 if others else -1)]
+        has_other_words = not all(isinstance(child, Listed) for child in others)
+        conditions: list[object] = [*self._scoring(words, 0 if has_other_words else -1)]
         conditions += map(self.condition, others)
-        if tests:
-            conditions.append((MASK, [passing(part.segment, tests) for part in self._parts]))
+        for field in dict.fromkeys(test.field for test in tests):
+            conditions.append((MASK, self._passing([one for one in tests if one.field == field])))
         return ANY, conditions
+
+    def _passing(self, tests: list[Test]) -> list[Mask]:
+        """The tests are all on one field."""
+        pairs = zip(self._parts, self._tables.of(tests[0].field), strict=True)
+        return [passing(part.segment, values, tests) for part, values in pairs]
 
     def _phrase(self, clauses: list[Clause], slop: int | None) -> object:
         if len(clauses) == 1:

@@ -157,7 +157,7 @@ class Segment:
 
     @cached_property
     def values(self) -> Values:
-        return Values(self.file, self.doc_count)
+        return Values.read(self.file, self.doc_count)
 
     @cached_property
     def _last_rows(self) -> Integers:

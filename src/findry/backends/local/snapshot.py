@@ -2,17 +2,23 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from itertools import accumulate
+from itertools import accumulate, groupby
+from operator import itemgetter
+from typing import TypeVar, cast
 
 import numpy as np
 
 from findry.arrays import Array, Floats, Integers, Mask
+from findry.backends.derived import HIDDEN, Column, SavedModel, joined
 from findry.backends.local import locating, value_keys
-from findry.backends.local.array_file import ArrayFile
+from findry.backends.local.columns import ColumnFile
 from findry.backends.local.folding import duplicate_pairs
+from findry.backends.local.labels import FieldTables
 from findry.backends.local.lexicon import Lexicon
+from findry.backends.local.links import link_pairs
+from findry.backends.local.manifest import Manifest
 from findry.backends.local.plan import Planner
 from findry.backends.local.scoring import Scorer
 from findry.backends.local.segment import by_segment
@@ -30,22 +36,32 @@ from findry.backends.snapshot import (
 )
 from findry.backends.weighting import Weighting
 from findry.document import Contents, Document, DocumentReader, Value
-from findry.errors import UsageError
+from findry.errors import ModelError
 from findry.explanation import Explanation
 from findry.query.fields import Kind
-from findry.query.tree import EVERYTHING, Leaf, Query, scored_leaves
-from findry.settings import Schema
+from findry.query.tree import EVERYTHING, Leaf, Query, Wildcard, Word, scored_leaves
 
-_MOST_KEPT = 256  # weightings, and names of fields
+EXACT_ROWS = 50_000  # up to so many vectors, a search reads them all
+
+_MOST_KEPT = 256  # of each kind of thing that is worked out once
+_BY_ID = [SortKey("id", False)]
+_Kept = TypeVar("_Kept")
 
 
 class LocalSnapshot:
     """A document's number is its segment's base plus its number there."""
 
     def __init__(
-        self, parts: Sequence[Visible], columns: Sequence[Mapping[str, ArrayFile]], schema: Schema
+        self,
+        parts: Sequence[Visible],
+        columns: Sequence[Mapping[str, ColumnFile]],
+        models: Mapping[str, SavedModel],
+        manifest: Manifest,
     ) -> None:
         self.doc_count = sum(part.doc_count for part in parts)
+        self.models = models
+        self.schema = schema = manifest.schema
+        self.added = manifest.added
         self._parts = parts
         self._columns = columns
         self._segments = [part.segment for part in parts]
@@ -57,16 +73,17 @@ class LocalSnapshot:
         self._scorers: dict[Weighting, Scorer] = {}
         self._kinds: dict[str, Kind] = {}
         self._duplicates = cache(partial(duplicate_pairs, parts, self._bases))
-        self._column_rows: dict[str, list[Array]] = {}
+        self._tables = FieldTables(parts, columns, models)
+        self._remembered: dict[Hashable, object] = {}
 
     def filtered(self, condition: Query) -> "LocalSnapshot":
-        return self._within(self._matches(condition))
+        return self._within(self.masks(condition))
 
     def folded(self, query: Query) -> "LocalSnapshot":
         copies, originals = self._duplicates()
         if not len(copies):
             return self
-        matches = np.concatenate(self._matches(query))
+        matches = np.concatenate(self.masks(query))
         is_folded = matches[copies] & matches[originals]
         planner = self._planner()  # one for all, so that a wildcard is looked up once
         for one in planner.scored(scored_leaves(query).items()) if is_folded.any() else ():
@@ -85,12 +102,12 @@ class LocalSnapshot:
     def top(
         self, query: Query, weighting: Weighting, depth: int, order: Sequence[SortKey] = ()
     ) -> tuple[Integers, Floats]:
-        plan = Planner(self._lexicon, self._parts).plan(query)
+        plan = Planner(self._lexicon, self._parts, self._tables).plan(query)
         ranker = self._scorer(weighting).ranker
         if not order:
             return ranker.top(plan, min(depth, self.doc_count), self._filter)
         docs, scores = ranker.top(plan, self.doc_count, self._filter)
-        places = sorted_places(self._segments, self._bases, docs, order, min(depth, len(docs)))
+        places = self._sorted(docs, order, min(depth, len(docs)))
         return docs[places], scores[places]
 
     def explain(self, query: Query, weighting: Weighting, doc: int) -> Explanation:
@@ -103,20 +120,20 @@ class LocalSnapshot:
         if 0 < depth < len(docs) and not order:
             kept = scores >= np.partition(scores, -depth)[-depth]
             docs, scores = docs[kept], scores[kept]
-        places = sorted_places(self._segments, self._bases, docs, [SortKey("id", False)], len(docs))
+        places = self._sorted(docs, _BY_ID, len(docs))
         places = places[np.argsort(-scores[places], kind="stable")]
         if order:
-            places = places[sorted_places(self._segments, self._bases, docs[places], order, depth)]
+            places = places[self._sorted(docs[places], order, depth)]
         return docs[places[:depth]], scores[places[:depth]]
 
     def matches(self, query: Query) -> Integers:
-        return np.flatnonzero(np.concatenate([np.empty(0, bool), *self._matches(query)]))
+        return np.flatnonzero(np.concatenate([np.empty(0, bool), *self.masks(query)]))
 
     def within(self, docs: Integers) -> "LocalSnapshot":
         kept = np.zeros(self._bases[-1], bool)
         kept[docs] = True
         own = np.split(kept, self._bases[1:-1])
-        return self._within([a & b for a, b in zip(self._matches(EVERYTHING), own, strict=False)])
+        return self._within([a & b for a, b in zip(self.masks(EVERYTHING), own, strict=False)])
 
     def term_vectors(
         self, query: Query, docs: Integers, paragraphs: int | None = None
@@ -125,7 +142,7 @@ class LocalSnapshot:
         return term_vectors(self._parts, self._bases, scored, docs, paragraphs)
 
     def numbers(self, field: str, docs: Integers | None = None, are_dates: bool = False) -> Floats:
-        columns = [segment.values.numbers(field, are_dates) for segment in self._segments]
+        columns = [values.numbers(field, are_dates) for values in self._tables.of(field)]
         if docs is None:
             return np.concatenate(
                 [
@@ -139,10 +156,10 @@ class LocalSnapshot:
         return values
 
     def count(self, query: Query) -> int:
-        return sum(int(np.count_nonzero(mask)) for mask in self._matches(query))
+        return sum(int(np.count_nonzero(mask)) for mask in self.masks(query))
 
     def facet(self, query: Query, field: str) -> list[tuple[Value, int]]:
-        return self._facet(field, self._matches(query))
+        return self._facet(field, self.masks(query))
 
     def occurrences(self, query: Query, docs: Integers) -> Occurrences:
         return locating.occurrences(self._planner(), self._segments, self._bases, query, docs)
@@ -185,26 +202,68 @@ class LocalSnapshot:
         number, local = self._place(doc)
         return next(self._segments[number].documents([local]))
 
-    def documents(self) -> Iterator[Document]:
-        for part in self._parts:
-            yield from part.segment.documents(part.docs().tolist())
+    def documents(self, docs: Integers | None = None) -> Iterator[Document]:
+        if docs is None:
+            for part in self._parts:
+                yield from part.segment.documents(part.docs().tolist())
+        else:
+            for _, run in groupby(map(self._place, docs.tolist()), key=itemgetter(0)):
+                numbers, own = zip(*run, strict=True)
+                yield from self._segments[numbers[0]].documents(own)
 
     def contents(self, document: Document) -> Contents:
         return self._reader.contents(document)
 
-    def column(self, name: str, docs: Integers) -> Array:
-        if name not in self.column_names():
-            raise UsageError(f'The index has no derived column "{name}" for all its documents.')
-        if name not in self._column_rows:
-            self._column_rows[name] = [files[name].any_array("rows") for files in self._columns]
-        tables = self._column_rows[name]
-        rows = np.empty((len(docs), *tables[0].shape[1:]), tables[0].dtype)
+    def column(self, name: str, docs: Integers) -> Column:
+        files, placed = self._column_files(name), [np.empty(0, np.int64)]
+        found = [file.select(placed[0]) for file in files[:1]] or [Column.of(np.empty((0, 0)))]
         for number, _, places, own in by_segment(self._segments, self._bases, docs):
-            rows[places] = tables[number][own]
-        return rows
+            found.append(files[number].select(own))
+            placed.append(places)
+        return joined(found).select(np.argsort(np.concatenate(placed)))
 
-    def column_names(self) -> Collection[str]:
-        return set.intersection(*map(set, self._columns)) if self._columns else set()
+    def nearest(self, name: str, vector: Array, depth: int) -> tuple[Integers, Floats]:
+        files = self._column_files(name)
+        is_exact = sum(len(file.whole.rows) for file in files) <= EXACT_ROWS
+        docs, values = [np.empty(0, np.int64)], [np.empty(0)]
+        for file, allowed, base in zip(files, self.masks(EVERYTHING), self._bases, strict=False):
+            own, cosines = file.nearest(vector, allowed, depth, is_exact)
+            docs.append(base + own)
+            values.append(cosines)
+        return self.best(np.concatenate(docs), np.concatenate(values), depth)
+
+    def sample(self, size: int, seed: int = 0) -> Integers:
+        docs = self.matches(EVERYTHING)
+        docs = docs[self._sorted(docs, _BY_ID, len(docs))]
+        return np.random.default_rng(seed).permutation(docs)[:size]
+
+    def links(self) -> tuple[Integers, Integers]:
+        return self.remembered("links", lambda _: link_pairs(self._parts, self._bases, self.find))
+
+    def terms_of(self, query: Query) -> list[tuple[Leaf, float, list[str]]]:
+        found = []
+        for leaf, _, _, weight in self._planner().scored(scored_leaves(query).items()):
+            words = [] if isinstance(leaf, Wildcard) else [leaf]
+            if isinstance(leaf, Word) and leaf.edits and not self.has_match(Word(leaf.spelling)):
+                near = self.near_spellings(leaf.spelling, leaf.edits)
+                near = sorted(near, key=lambda one: (one.edits, -one.occurrences))
+                words = [Word(one.text) for one in near[:1]]
+            found.append(
+                (leaf, weight, [term for one in words for term in self._lexicon.terms_of(one)])
+            )
+        return found
+
+    def labels(self, doc: int) -> dict[str, Value]:
+        own = self._whole.within(np.array([doc]))
+        fields = (field for field in self._tables.labelled if not field.startswith(HIDDEN))
+        return {field: value for field in fields for value, _ in own.facet(EVERYTHING, field)[:1]}
+
+    def remembered(self, key: Hashable, compute: Callable[["LocalSnapshot"], _Kept]) -> _Kept:
+        if key not in self._remembered:
+            if len(self._remembered) >= _MOST_KEPT:
+                self._remembered.clear()
+            return cast(_Kept, self._remembered.setdefault(key, compute(self._whole)))
+        return cast(_Kept, self._remembered[key])
 
     def field(self, name: str) -> tuple[str, Kind]:
         field = self._reader.role_of(name)
@@ -212,8 +271,9 @@ class LocalSnapshot:
             return "id", Kind.STRING
         if (kinds := self._kinds.get(field)) is None:
             kinds = Kind(0)
-            for part in self._parts:
-                kinds |= part.kinds_of(field)
+            for part, values in zip(self._parts, self._tables.of(field), strict=True):
+                kinds |= values.kinds(field, part.mask)
+                kinds |= Kind.WORDS if part.has_words_in(field) else Kind(0)
             if len(self._kinds) < _MOST_KEPT:
                 self._kinds[field] = kinds
         if not kinds and name != name.lower() and (lower := self.field(name.lower()))[1]:
@@ -223,19 +283,42 @@ class LocalSnapshot:
     def field_names(self) -> Collection[str]:
         names = {name for one in self._segments for name in (*one.fields, *one.values.fields())}
         names.update(*(part.text_aliases for part in self._parts))
+        names.update(name for name in self._tables.labelled if not name.startswith(HIDDEN))
         return {name for name in names | {"id"} if self.field(name)[1]}
 
     def languages(self) -> dict[str, int]:
         counts = self._facet("lang", [part.mask for part in self._parts])
         return {str(value): count for value, count in sorted(counts, key=lambda pair: -pair[1])}
 
-    def _within(self, masks: list[Mask]) -> "LocalSnapshot":
+    def masks(self, query: Query) -> list[Mask]:
+        """The matches in each segment."""
+        if query == EVERYTHING:
+            masks = [np.ones(segment.doc_count, bool) for segment in self._segments]
+        else:
+            masks = self._planner().masks(query)
+        if self._filter is not None:
+            return [mask & allowed for mask, allowed in zip(masks, self._filter, strict=True)]
+        return [part.among(mask) for part, mask in zip(self._parts, masks, strict=True)]
+
+    @property
+    def _whole(self) -> "LocalSnapshot":
+        return self._within(None)
+
+    def _sorted(self, docs: Integers, order: Sequence[SortKey], depth: int) -> Integers:
+        return sorted_places(self._segments, self._bases, self._tables, docs, order, depth)
+
+    def _column_files(self, name: str) -> list[ColumnFile]:
+        if not all(name in files for files in self._columns):
+            raise ModelError(f'The model "{name}" has lost some documents. Train it again.')
+        return [files[name] for files in self._columns]
+
+    def _within(self, masks: list[Mask] | None) -> "LocalSnapshot":
         narrower = object.__new__(LocalSnapshot)
         vars(narrower).update(vars(self), _filter=masks)
         return narrower
 
     def _planner(self) -> Planner:
-        return Planner(self._lexicon, self._parts)
+        return Planner(self._lexicon, self._parts, self._tables)
 
     def _place(self, doc: int) -> tuple[int, int]:
         number = bisect_right(self._bases, doc) - 1
@@ -248,19 +331,9 @@ class LocalSnapshot:
             scorer = self._scorers[weighting] = Scorer(self._parts, self._bases, weighting)
         return scorer
 
-    def _matches(self, query: Query) -> list[Mask]:
-        if query == EVERYTHING:
-            masks = [np.ones(segment.doc_count, bool) for segment in self._segments]
-        else:
-            masks = self._planner().masks(query)
-        if self._filter is not None:
-            return [mask & allowed for mask, allowed in zip(masks, self._filter, strict=True)]
-        return [part.among(mask) for part, mask in zip(self._parts, masks, strict=True)]
-
     def _facet(self, field: str, masks: Sequence[Mask | None]) -> list[tuple[Value, int]]:
         counts: Counter[bytes] = Counter()
-        for segment, mask in zip(self._segments, masks, strict=True):
-            rows = segment.values.rows_with(value_keys.field_prefix(field))
-            counts.update(dict(segment.values.counts(rows, mask)))
+        for table, mask in zip(self._tables.of(field), masks, strict=True):
+            counts.update(dict(table.counts(table.rows_with(value_keys.field_prefix(field)), mask)))
         values = ((value_keys.value_of(key), count) for key, count in sorted(counts.items()))
         return [(value, count) for value, count in values if value is not None]

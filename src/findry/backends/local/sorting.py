@@ -6,8 +6,10 @@ import numpy as np
 
 from findry.arrays import Integers
 from findry.backends.local.kernels._strings import StringTable, sort_strings
+from findry.backends.local.labels import FieldTables
 from findry.backends.local.segment import Segment, by_segment
 from findry.backends.local.value_keys import TYPES, field_prefix
+from findry.backends.local.values import Values
 from findry.backends.snapshot import SortKey
 
 _MISSING = len(TYPES)
@@ -16,6 +18,7 @@ _MISSING = len(TYPES)
 def sorted_places(
     segments: Sequence[Segment],
     bases: Sequence[int],
+    tables: FieldTables,
     docs: Integers,
     order: Sequence[SortKey],
     depth: int,
@@ -24,8 +27,8 @@ def sorted_places(
     places: list[Integers] = [np.empty(0, np.int64)]
     types: list[list[int]] = [[] for _ in order]
     values: list[list[bytes]] = [[] for _ in order]
-    for _, segment, own, own_docs in by_segment(segments, bases, docs):
-        columns = [_column(segment, key, own_docs) for key in order]
+    for at, segment, own, own_docs in by_segment(segments, bases, docs):
+        columns = [_column(segment, tables.of(key.field)[at], key, own_docs) for key in order]
         best = _first(own, [column[:2] for column in columns], order, depth)
         places.append(own[best])
         for number, (kinds, rows, table) in enumerate(columns):
@@ -52,14 +55,14 @@ def _first(
 
 
 def _column(
-    segment: Segment, key: SortKey, docs: Integers
+    segment: Segment, values: Values, key: SortKey, docs: Integers
 ) -> tuple[Integers, Integers, StringTable]:
     """Each document's type and row. Of a list, the item that would come first counts."""
     if key.field == "id":
         return np.zeros(len(docs), np.int64), segment.id_ranks[docs].astype(np.int64), segment.ids
     kinds, rows = np.full(len(docs), _MISSING), np.full(len(docs), -1)
     for kind, letter in reversed(list(enumerate(TYPES.values()))):
-        if keys := segment.values.rows_with(field_prefix(key.field) + letter):
-            found = segment.values.row_by_doc(keys, highest=key.descending)[docs]
+        if keys := values.rows_with(field_prefix(key.field) + letter):
+            found = values.row_by_doc(keys, highest=key.descending)[docs]
             kinds[found >= 0], rows[found >= 0] = kind, found[found >= 0]
-    return kinds, rows, segment.values.keys
+    return kinds, rows, values.keys

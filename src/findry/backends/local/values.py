@@ -9,7 +9,7 @@ import numpy as np
 from findry.arrays import Array, Counts, Floats, Integers, Mask, offsets_of
 from findry.backends.local import value_keys
 from findry.backends.local.array_file import ArrayFile
-from findry.backends.local.kernels._strings import sort_strings
+from findry.backends.local.kernels._strings import StringTable, sort_strings
 from findry.backends.local.tables import read_table, table_arrays
 from findry.backends.local.value_keys import AFTER
 from findry.document import Value
@@ -41,25 +41,34 @@ class ValuesBuilder:
         for (field, value, _), docs in self._given.items():
             for key in value_keys.keys_of(field, value):
                 docs_by_key[key] = docs_by_key[key] + docs if key in docs_by_key else docs
-        table, rows = sort_strings(list(docs_by_key), distinct=False)
-        lists = list(docs_by_key.values())
-        lists = [lists[index] for index in np.argsort(rows).tolist()]
-        return {
-            **table_arrays("values", table),
-            "value_starts": offsets_of([len(docs) for docs in lists]),
-            "value_docs": np.fromiter(chain.from_iterable(lists), np.uint32),
-        }
+        keys, starts, listed = value_arrays(docs_by_key)
+        return {**table_arrays("values", keys), "value_starts": starts, "value_docs": listed}
+
+
+def value_arrays(docs_by_key: dict[bytes, list[int]]) -> tuple[StringTable, Counts, Counts]:
+    keys, rows = sort_strings(list(docs_by_key), distinct=False)
+    lists = list(docs_by_key.values())
+    lists = [lists[index] for index in np.argsort(rows).tolist()]
+    docs = np.fromiter(chain.from_iterable(lists), np.uint32)
+    return keys, offsets_of([len(one) for one in lists]), docs
 
 
 class Values:
-    def __init__(self, file: ArrayFile, doc_count: int) -> None:
-        self.keys = read_table(file, "values")
+    def __init__(self, keys: StringTable, starts: Counts, docs: Counts, doc_count: int) -> None:
+        self.keys = keys
+        self._starts = starts
+        self._docs = docs
         self._doc_count = doc_count
         self._numbers: dict[tuple[str, bool], Floats] = {}
-        self._starts = file.array("value_starts", np.uint32, len(self.keys) + 1)
-        self._docs = file.array("value_docs", np.uint32, int(self._starts[-1]))
-        if (self._starts[1:] <= self._starts[:-1]).any() or self._docs.max(initial=0) >= doc_count:
+
+    @staticmethod
+    def read(file: ArrayFile, doc_count: int) -> "Values":
+        keys = read_table(file, "values")
+        starts = file.array("value_starts", np.uint32, len(keys) + 1)
+        docs = file.array("value_docs", np.uint32, int(starts[-1]))
+        if (starts[1:] <= starts[:-1]).any() or docs.max(initial=0) >= doc_count:
             raise file.damaged("its values are malformed")
+        return Values(keys, starts, docs, doc_count)
 
     def rows(self, low: bytes, high: bytes) -> range:
         first = self.keys.rank(low)
@@ -74,6 +83,10 @@ class Values:
     def docs(self, rows: range) -> Counts:
         """The documents that have each of some keys, one key after another."""
         return self._docs[self._starts[rows.start] : self._starts[rows.stop]]
+
+    def sizes(self, rows: range) -> Counts:
+        """How many documents have each of some keys."""
+        return np.diff(self._starts[rows.start : rows.stop + 1])
 
     def mask(self, ranges: Iterable[range]) -> Mask:
         """Whether each document has any of the keys."""
@@ -94,8 +107,7 @@ class Values:
 
     def row_by_doc(self, rows: range, highest: bool = False) -> Integers:
         """Each document's lowest or highest key among some, or -1."""
-        sizes = np.diff(self._starts[rows.start : rows.stop + 1])
-        entries = np.repeat(np.arange(rows.start, rows.stop), sizes)
+        entries = np.repeat(np.arange(rows.start, rows.stop), self.sizes(rows))
         found = np.full(self._doc_count, -1 if highest else rows.stop)
         (np.maximum if highest else np.minimum).at(found, self.docs(rows), entries)
         found[found == rows.stop] = -1
@@ -120,6 +132,15 @@ class Values:
             if rows:
                 self._numbers[field, are_dates] = column
         return column
+
+    def kinds(self, field: str, mask: Mask | None) -> Kind:
+        """What the documents in the mask hold in a field."""
+        kinds = Kind(0)
+        for kind, letter in value_keys.TYPES.items():
+            rows = self.rows_with(value_keys.field_prefix(field) + letter)
+            if rows and (mask is None or mask[self.docs(rows)].any()):
+                kinds |= kind
+        return kinds
 
     def fields(self) -> Iterator[str]:
         row, end = 0, self.keys.rank(value_keys.PRIVATE)

@@ -7,7 +7,6 @@ import numpy as np
 from findry.arrays import Counts, Integers, Mask
 from findry.backends.local import value_keys
 from findry.backends.local.segment import Segment
-from findry.query.fields import Kind
 
 
 class Visible:
@@ -93,18 +92,9 @@ class Visible:
         counts = values.counts(values.rows_with(value_keys.private_key(name, prefix)), self.mask)
         return {value_keys.private_value(key): count for key, count in counts}
 
-    def kinds_of(self, field: str) -> Kind:
-        values, prefix = self.segment.values, value_keys.field_prefix(field)
-        kinds = (
-            Kind.WORDS if field in self.segment.fields and field in self.text_fields else Kind(0)
-        )
-        if field in self.text_aliases:
-            kinds = Kind.WORDS
-        for kind, letter in value_keys.TYPES.items():
-            rows = values.rows_with(prefix + letter)
-            if rows and (self.mask is None or self.mask[values.docs(rows)].any()):
-                kinds |= kind
-        return kinds
+    def has_words_in(self, field: str) -> bool:
+        is_own = field in self.segment.fields and field in self.text_fields
+        return is_own or field in self.text_aliases
 
     @cached_property
     def _tally(self) -> tuple[Counts, Counts]:

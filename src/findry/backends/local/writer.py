@@ -3,26 +3,25 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from findry.backends.derived import SavedModel
 from findry.backends.local.array_file import write_arrays
 from findry.backends.local.commit import Commit, OpenFiles
 from findry.backends.local.disk import storage_errors
 from findry.backends.local.draft import Draft
 from findry.backends.local.kernels._strings import sort_strings
-from findry.backends.local.lexicon import Lexicon
 from findry.backends.local.manifest import DATA_FILE, new_file_name, write_manifest
 from findry.backends.local.merging import next_merge
-from findry.backends.local.plan import Planner
+from findry.backends.local.model_file import write_model
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.local.value_keys import private_key
-from findry.backends.local.vocabulary import Vocabulary
-from findry.backends.writer import Derivation
+from findry.backends.writer import Deriver
 from findry.document import DocumentReader, Record
 from findry.errors import StorageError
 from findry.query.tree import Query
@@ -33,16 +32,23 @@ _log = logging.getLogger("findry")
 
 
 class LocalWriter:
-    def __init__(
-        self, files: OpenFiles, latest: Callable[[], Commit], derivations: Sequence[Derivation]
-    ) -> None:
+    def __init__(self, files: OpenFiles, latest: Callable[[], Commit], deriver: Deriver) -> None:
         self._files = files
         self._latest = latest
-        self._derivations = derivations
+        self._deriver = deriver
         self.roll_back()  # which also clears away what a killed writer left
 
     def snapshot(self) -> LocalSnapshot:
         return self._base.snapshot(None)
+
+    def pending(self) -> LocalSnapshot:
+        return self._draft.snapshot()
+
+    def set_model(self, name: str, model: SavedModel | None) -> None:
+        with storage_errors(self._files.folder):
+            self._draft.set_model(
+                name, write_model(self._files.data_folder, model) if model else None
+            )
 
     def add(self, records: Iterable[Record]) -> int:
         return self._draft.add(records)
@@ -59,9 +65,7 @@ class LocalWriter:
         return count
 
     def delete_matching(self, condition: Query) -> int:
-        parts = self._draft.parts
-        lexicon = Lexicon(parts, Vocabulary(parts), self._base.manifest.schema.lemmas)
-        return self._draft.delete(Planner(lexicon, parts).masks(condition))
+        return self._draft.delete(self.pending().masks(condition))
 
     def delete_origins(self, origins: Iterable[str]) -> int:
         keys = [private_key("origin", origin) for origin in origins]
@@ -123,7 +127,7 @@ class LocalWriter:
                     path.unlink()
 
     def _publish(self) -> None:
-        manifest = self._draft.finish(self._derivations)
+        manifest = self._draft.finish(self._deriver(self) if self._draft.has_models else ())
         if manifest != self._base.manifest:
             with storage_errors(self._files.folder):
                 write_manifest(self._files.folder, manifest)

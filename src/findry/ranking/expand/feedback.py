@@ -1,6 +1,7 @@
 """Query expansion from the best documents so far, or from those that the caller marked."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Annotated, Literal
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from findry.arrays import Floats
 from findry.query.tree import Boost, Term, any_of, broadened
 from findry.ranking.combiners import combined
-from findry.ranking.expand.selection import SELECTORS, FeedbackSet
+from findry.ranking.expand.selection import RIVALS, SELECTORS, FeedbackSet
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
 
@@ -24,6 +25,8 @@ class Feedback:
 
     The first five methods each score terms. The next four combine the lists of kld, bim, rsv and
     cooccurrence, and "intersection" keeps the terms that both kld and cooccurrence chose.
+
+    A `sift` drops the terms that are far from the query, and "genetic" then picks among the rest.
     """
 
     method: Literal[
@@ -41,6 +44,11 @@ class Feedback:
     depth: Annotated[int, Range(1, 100)] = 10  # feedback documents
     terms: Annotated[int, Range(1, 200)] = 20
     share: Annotated[float, Range(0, 0.95)] = 0.3  # of the expanded query's weight
+    sift: Literal["none", "semantic", "genetic"] = "none"
+
+    @property
+    def reach(self) -> int:
+        return self.depth + RIVALS * (self.sift == "genetic")
 
     def apply(self, search: Search) -> Search:
         snapshot, ranking = search.snapshot, search.ranking
@@ -57,11 +65,17 @@ class Feedback:
         chosen = np.flatnonzero(~np.isnan(_shortlist(scores, self.terms)))
         if not len(chosen):
             return search
+        if self.sift != "none":
+            from findry.ranking.expand import sifting
+
+            chosen = chosen[sifting.near_the_query(search, docs, vectors, chosen)]
         budget = self.share / (1 - self.share) * max(vectors.query.weights.sum(), 1)
-        weighted = zip(
-            chosen.tolist(), (budget * scores[chosen] / scores[chosen].sum()).tolist(), strict=True
-        )
-        extra = any_of(Boost(Term(vectors.name_of(term)), weight) for term, weight in weighted)
+        shares = (budget * scores[chosen] / scores[chosen].sum()).tolist()
+        added = dict(zip(map(vectors.name_of, chosen.tolist()), shares, strict=True))
+        if self.sift == "genetic" and added:
+            kept = sifting.fittest_subset(search, docs, weights / weights.sum(), added)
+            added = dict(compress(added.items(), kept))
+        extra = any_of(Boost(Term(name), weight) for name, weight in added.items())
         return search.with_query(broadened(search.query, extra))
 
     def scores(self, feedback: FeedbackSet) -> Floats:

@@ -10,6 +10,8 @@ from findry.arrays import Array, Floats
 from findry.backends.snapshot import TermVectors
 from findry.ranking.formulas import inverse_doc_freqs, relevance_weight
 
+RIVALS = 50  # the documents after the feedback set, from which good terms tell it apart
+
 
 @dataclass(frozen=True)
 class FeedbackSet:

@@ -1,0 +1,3 @@
+from findry.arrays import Array, Floats, Integers
+
+def cosines(rows: Array, vector: Array, chosen: Integers) -> Floats: ...

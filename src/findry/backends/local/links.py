@@ -1,0 +1,27 @@
+"""The links between the documents that one audience can see."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from findry.arrays import Integers
+from findry.backends.local.value_keys import field_prefix, value_of
+from findry.backends.local.visible import Visible
+
+
+def link_pairs(
+    parts: Sequence[Visible], bases: Sequence[int], find: Callable[[str], int | None]
+) -> tuple[Integers, Integers]:
+    """Sources and targets, each pair once. A link to the document itself is none."""
+    pairs = [np.empty(0, np.int64)]
+    for part, base in zip(parts, bases, strict=False):
+        values = part.segment.values
+        rows = values.rows_with(field_prefix("links"))
+        named = (value_of(values.keys[row]) for row in rows)
+        found = (None if id is None else find(str(id)) for id in named)
+        targets = np.array([-1 if doc is None else doc for doc in found], np.int64)
+        own, targets = values.docs(rows).astype(np.int64), np.repeat(targets, values.sizes(rows))
+        kept = (targets >= 0) & (targets != base + own) & (part.mask is None or part.mask[own])
+        pairs.append((base + own[kept]) << 32 | targets[kept])
+    distinct = np.unique(np.concatenate(pairs))
+    return distinct >> 32, distinct & (2**32 - 1)

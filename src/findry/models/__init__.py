@@ -1,0 +1,1 @@
+"""What is fitted to a collection: embeddings, topics, clusters and classifiers."""

@@ -1,0 +1,10 @@
+from findry.arrays import Array, Integers
+
+def expected(
+    rows: Integers,
+    columns: Integers,
+    counts: Array,
+    left: Array,
+    right: Array,
+    right_sums: Array | None = None,
+) -> tuple[float, Array]: ...

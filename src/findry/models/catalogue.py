@@ -1,0 +1,25 @@
+"""The models that an index can have. Only these: a name in an index can't import other code."""
+
+from importlib import import_module
+from typing import Any
+
+EMBEDDINGS = "semantic"
+CLASSIFIER_PREFIX = "classifier:"  # and then the field that it learns
+
+MODELS = {
+    EMBEDDINGS: "embeddings.model.Embeddings",
+    "lsi": "lsi.Lsi",
+    **dict.fromkeys(("plsa", "cplsa", "lda", "lthm"), "topics.Topics"),
+    "clusters": "clusters.Clusters",
+}
+
+
+def model_type(name: str) -> Any:
+    """None if there is no such model."""
+    path = (
+        "classifying.classifier.Classifier"
+        if name.startswith(CLASSIFIER_PREFIX)
+        else MODELS.get(name)
+    )
+    module, _, attribute = (path or "").rpartition(".")
+    return path and getattr(import_module(f"findry.models.{module}"), attribute)

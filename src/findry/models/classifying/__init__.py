@@ -1,0 +1,1 @@
+"""Learns a field from the documents that have it."""

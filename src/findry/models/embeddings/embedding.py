@@ -1,0 +1,51 @@
+"""Embeds documents as they are written."""
+
+import numpy as np
+
+from findry.arrays import Array, Integers
+from findry.backends.derived import Column
+from findry.backends.similarity import quantised
+from findry.backends.snapshot import Snapshot
+from findry.document import Document
+from findry.errors import ModelError
+from findry.models.catalogue import EMBEDDINGS
+from findry.models.embeddings.encoder import Encoder
+from findry.models.embeddings.model import Embeddings
+from findry.models.embeddings.passages import passages_of
+from findry.models.model import Progress
+
+_BATCH = 256
+
+
+def embedded(
+    snapshot: Snapshot,
+    docs: Integers,
+    model: Embeddings,
+    encoder: Encoder,
+    earlier: Snapshot | None,
+    progress: Progress,
+) -> Column:
+    """A passage that the document also had in the `earlier` snapshot keeps its vector."""
+
+    def wordings(owner: Snapshot, document: Document) -> list[str]:
+        contents = owner.contents(document)
+        return [span.wording(contents) for span in passages_of(contents, model.words)]
+
+    known: dict[str, Array] = {"": np.zeros(model.dimensions, np.int8)}
+    if earlier:
+        found = (earlier.find(id) for id in snapshot.ids(docs))
+        old = np.array([doc for doc in found if doc is not None], np.int64)
+        old_texts = (text for one in earlier.documents(old) for text in wordings(earlier, one))
+        known.update(zip(old_texts, earlier.column(EMBEDDINGS, old).rows, strict=False))
+    texts = [wordings(snapshot, document) for document in snapshot.documents(docs)]
+    new = list({text: None for own in texts for text in own if text not in known})
+    for start in range(0, len(new), _BATCH):
+        progress("Embedding", start, len(new))
+        vectors = encoder.passages(new[start : start + _BATCH])
+        if vectors.shape[1] != model.dimensions:
+            raise ModelError(
+                f"The embedder gave {vectors.shape[1]} dimensions, not {model.dimensions}."
+            )
+        known.update(zip(new[start : start + _BATCH], quantised(vectors), strict=True))
+    rows = np.array([known[text] for own in texts for text in own])
+    return Column(rows, np.array([len(own) for own in texts]))

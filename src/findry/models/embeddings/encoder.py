@@ -1,0 +1,85 @@
+"""Turns texts into vectors, with a pretrained model or the caller's own function."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from findry.arrays import Floats
+from findry.backends.similarity import MOST_DIMENSIONS, unit
+from findry.errors import ModelError
+
+Embedder: TypeAlias = Callable[[list[str]], Any]  # gives a row of numbers for each text
+
+_BATCH = 64
+_MOST_WORDS, _WORDS_PER_TOKEN = 170, 2 / 3
+# Each query is about its own passage, in other words, and has nothing to do with the rest.
+_PROBES = {
+    "baking bread": "Knead the dough for ten minutes, then leave it to rise somewhere warm.",
+    "why won't my program build?": "The compiler reports an error for an undeclared variable.",
+    "fiction about siblings": "Her second novel follows three sisters who inherit a lighthouse.",
+    "fiddle pitch": "Tune the violin's strings in fifths, starting from the A.",
+    "rental dispute ruling": "The court held that the tenant had given enough notice.",
+    "how do insects communicate?": "Bees tell each other where the flowers are by dancing.",
+}
+_RELATED = 0.4  # the similarity that such a pair is given, which is about MiniLM's own cosine
+
+
+@dataclass(frozen=True)
+class Encoder:
+    embedder: Embedder
+    query_prefix: str = ""
+    passage_prefix: str = ""
+    words: int = _MOST_WORDS  # how many it can take in
+
+    def query(self, text: str) -> Floats:
+        vector: Floats = self._vectors([self.query_prefix + text])[0]
+        return vector
+
+    def passages(self, texts: list[str]) -> Floats:
+        return self._vectors([self.passage_prefix + text for text in texts])
+
+    def measure(self) -> tuple[int, float, float]:
+        """Its number of dimensions, and the cosines that are to count as similarity 0 and 1."""
+        queries = np.array([self.query(text) for text in _PROBES])
+        cosines, is_pair = (
+            queries @ self.passages(list(_PROBES.values())).T,
+            np.eye(len(_PROBES)) > 0,
+        )
+        unrelated, related = float(cosines[~is_pair].mean()), float(cosines[is_pair].mean())
+        if related - unrelated <= 2 * cosines[~is_pair].std() + 1e-6:  # it can't read them
+            return queries.shape[1], unrelated if 0 < unrelated < 0.95 else 0.0, 1.0
+        return queries.shape[1], unrelated, unrelated + (related - unrelated) / _RELATED
+
+    def _vectors(self, texts: list[str]) -> Floats:
+        batches = [texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)]
+        found = [_checked(self.embedder(batch), len(batch)) for batch in batches]
+        if len({vectors.shape[1] for vectors in found}) > 1:
+            raise ModelError("The embedder gave vectors of different lengths.")
+        return unit(np.concatenate(found))
+
+
+@cache
+def pretrained(folder: Path) -> Encoder:
+    from findry.models.neural.sentences import SentenceModel
+
+    model = SentenceModel(folder)
+    words = min(int(model.most_tokens * _WORDS_PER_TOKEN), _MOST_WORDS)
+    return Encoder(model, model.query_prefix, model.passage_prefix, words)
+
+
+def _checked(given: Any, count: int) -> Floats:
+    try:
+        vectors = np.asarray(given, float)
+    except (TypeError, ValueError):
+        vectors = np.empty(0)
+    is_table = vectors.ndim == 2 and len(vectors) == count
+    if not (is_table and 0 < vectors.shape[1] <= MOST_DIMENSIONS and np.isfinite(vectors).all()):
+        raise ModelError(
+            f"An embedder takes a list of texts, and gives for each a row of up to "
+            f"{MOST_DIMENSIONS:,} finite numbers. For {count} texts, this one gave {given!r:.60}."
+        )
+    return vectors

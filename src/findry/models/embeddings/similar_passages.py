@@ -1,0 +1,25 @@
+"""How near each passage of one document is to a query."""
+
+import numpy as np
+
+from findry.arrays import Floats
+from findry.backends.similarity import cosines
+from findry.backends.snapshot import Snapshot
+from findry.document import Contents
+from findry.errors import ModelError
+from findry.models.catalogue import EMBEDDINGS
+from findry.models.embeddings.model import Embeddings
+from findry.models.embeddings.passages import Span, passages_of
+
+
+def similar_passages(
+    snapshot: Snapshot, doc: int, contents: Contents, vector: Floats
+) -> list[tuple[Span, float]]:
+    model = Embeddings.of(snapshot, EMBEDDINGS)
+    spans, rows = (
+        passages_of(contents, model.words),
+        snapshot.column(EMBEDDINGS, np.array([doc])).rows,
+    )
+    if len(spans) != len(rows):
+        raise ModelError("The embeddings don't fit their documents. Index the sources again.")
+    return list(zip(spans, model.similarity(cosines(rows, vector)).tolist(), strict=True))

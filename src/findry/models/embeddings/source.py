@@ -1,0 +1,113 @@
+"""Where an open index gets its encoder, and the check that it is the one that made its vectors."""
+
+import numpy as np
+
+from findry.backends.similarity import cosines
+from findry.backends.snapshot import Snapshot
+from findry.backends.weighting import Weighting
+from findry.errors import ModelError, UsageError
+from findry.models.catalogue import EMBEDDINGS
+from findry.models.embeddings.encoder import Embedder, Encoder, pretrained
+from findry.models.embeddings.model import ENGLISH, MULTILINGUAL, SHORT_NAMES, Embeddings
+from findry.models.embeddings.passages import passages_of
+from findry.models.neural import hub
+from findry.query.tree import EVERYTHING
+
+_LEAST_ENGLISH = 0.8  # of the documents, for the English model
+_LEAST_AGREEMENT = 0.98
+
+
+class EncoderSource:
+    def __init__(self, embedder: Embedder | None) -> None:
+        if not (embedder is None or callable(embedder)):
+            raise UsageError(
+                f"An embedder is a function from texts to vectors, not {embedder!r:.60}."
+            )
+        self._own = None if embedder is None else Encoder(embedder)
+        self._checked: tuple[str, Encoder] | None = None
+
+    @property
+    def has_own(self) -> bool:
+        return self._own is not None
+
+    def require_own(self, snapshot: Snapshot) -> None:
+        """That the caller's embedder made the snapshot's vectors."""
+        assert self._own
+        _check(snapshot, Embeddings.of(snapshot, EMBEDDINGS), self._own)
+
+    def fits(self, snapshot: Snapshot) -> bool:
+        try:
+            self.encoder(snapshot)
+        except ModelError:
+            return False
+        return True
+
+    def new_model(self, choice: object, languages: dict[str, int]) -> Embeddings:
+        """Download a model if need be. `choice` names one, or is None to leave that to Findry."""
+        if self._own:
+            if choice is not None:
+                raise UsageError("Give either an embedder or a model's name, not both.")
+            name, encoder = None, self._own
+        else:
+            name = (
+                suited_to(languages)
+                if choice is None
+                else SHORT_NAMES.get(str(choice)) or hub.full_name(choice)
+            )
+            if choice is None and not languages and not hub.cached_folder(name):
+                name = MULTILINGUAL if hub.cached_folder(MULTILINGUAL) else name
+            encoder = pretrained(hub.fetched_folder(name))
+        dimensions, unrelated, alike = encoder.measure()
+        return Embeddings(
+            name, choice is None and not self._own, dimensions, encoder.words, unrelated, alike
+        )
+
+    def encoder(self, snapshot: Snapshot) -> Encoder:
+        """The one that made the snapshot's vectors. This never uses the network."""
+        model, checked = Embeddings.of(snapshot, EMBEDDINGS), self._checked
+        if checked and checked[0] == snapshot.models[EMBEDDINGS].version:
+            return checked[1]
+        encoder = self.unchecked(model)
+        if snapshot.remembered((self, "fits"), lambda whole: _check(whole, model, encoder)):
+            self._checked = snapshot.models[EMBEDDINGS].version, encoder
+        return encoder
+
+    def unchecked(self, model: Embeddings) -> Encoder:
+        if self._own:
+            return self._own
+        if model.name is None:
+            raise ModelError(
+                "This index was embedded by a function of its owner's. Open it with that "
+                '`embedder`, or search it by words alone with the pipeline "default".'
+            )
+        if (folder := hub.cached_folder(model.name)) is None:
+            raise ModelError(
+                f'This index was embedded by the model "{model.name}", which isn\'t on this '
+                "machine. Run `findry train semantic` to fetch it, or search by words alone with "
+                'the pipeline "default".'
+            )
+        return pretrained(folder)
+
+
+def suited_to(languages: dict[str, int]) -> str:
+    is_english = languages.get("en", 0) >= _LEAST_ENGLISH * sum(languages.values())
+    return ENGLISH if is_english else MULTILINGUAL
+
+
+def _check(snapshot: Snapshot, model: Embeddings, encoder: Encoder) -> bool:
+    """Embed stored passages again. False if there are none to go by."""
+    docs, _ = snapshot.top(EVERYTHING, Weighting(), 2)
+    contents = [snapshot.contents(document) for document in snapshot.documents(docs)]
+    texts = [passages_of(one, model.words)[0].wording(one) for one in contents]
+    vectors, column = encoder.passages(texts or ["a"]), snapshot.column(EMBEDDINGS, docs)
+    remedy = "Use the same one, or add the documents to a new index."
+    if vectors.shape[1] != model.dimensions:
+        raise ModelError(
+            f"The embedder gives {vectors.shape[1]} dimensions, but this index's vectors have "
+            f"{model.dimensions}. {remedy}"
+        )
+    for vector, start in zip(vectors, column.starts, strict=False):
+        agreement = cosines(column.rows, vector, np.array([start]))[0]
+        if agreement < _LEAST_AGREEMENT and (vector.any() or column.rows[start].any()):
+            raise ModelError(f"This is not the embedder that made this index's vectors. {remedy}")
+    return bool(texts)

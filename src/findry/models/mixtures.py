@@ -1,0 +1,146 @@
+"""Four ways to explain a count matrix as a mixture of topics.
+
+`mixtures` has a row for each document, P(topic given document), and `topics` a column for each
+topic, P(term given topic).
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import digamma
+
+from findry.arrays import Array, Integers
+from findry.models._mixture import expected
+from findry.models.counts import Counts
+
+DOCUMENT_PRIOR, TOPIC_PRIOR = 0.1, 0.01  # LDA's α and β
+LINK_PRIOR = 1.0  # added to each in-degree
+_FOLDING_STEPS = 30
+_NEIGHBOURS, _NEIGHBOURS_SHARE = 10, 0.5
+_LEAST = 1e-12  # below it numbers would soon be subnormal, and a hundred times slower
+
+
+class Fit(NamedTuple):
+    mixtures: Array
+    topics: Array
+    likelihood: float = -np.inf  # logarithmic, before the step that gave these
+
+
+def random_fit(counts: Counts, size: int, seed: int) -> Fit:
+    generator = np.random.default_rng(seed)
+    mixtures, topics = (1 + generator.random((count, size)) for count in counts.shape)
+    return Fit(shares(mixtures, 1), shares(topics, 0))
+
+
+def plsa(counts: Counts, fit: Fit) -> Iterator[Fit]:
+    """Steps of EM, in none of which the likelihood falls (Hofmann 1999)."""
+    while True:
+        likelihood, by_document, by_term = _expected_counts(counts, fit.mixtures, fit.topics)
+        yield (fit := Fit(shares(by_document, 1), shares(by_term, 0), likelihood))
+
+
+def cplsa(counts: Counts, fit: Fit) -> Iterator[Fit]:
+    """PLSA in which each word draws its topic from the document's own mixture or a neighbour's."""
+    draws, own = _neighbour_draws(counts), fit.mixtures
+    mixtures, topics = shares(draws @ own, 1), fit.topics
+    while True:
+        by_term = np.zeros_like(topics)
+        likelihood, gradient = expected(*counts[:3], mixtures, topics, by_term)
+        own = shares(own * (draws.T @ gradient), 1)
+        mixtures, topics = shares(draws @ own, 1), shares(by_term * topics, 0)
+        yield Fit(mixtures, topics, likelihood)
+
+
+def lda(counts: Counts, fit: Fit) -> Iterator[Fit]:
+    """Variational Bayes (Blei, Ng and Jordan 2003)."""
+    left, right = fit[:2]
+    while True:
+        likelihood, by_document, by_term = _expected_counts(counts, left, right)
+        by_document, by_term = by_document + DOCUMENT_PRIOR, by_term + TOPIC_PRIOR
+        left, right = _geometric_means(by_document, 1), _geometric_means(by_term, 0)
+        yield Fit(shares(by_document, 1), shares(by_term, 0), likelihood)
+
+
+def lthm(
+    counts: Counts, fit: Fit, sources: Integers, targets: Integers, anchors: Counts
+) -> Iterator[Fit]:
+    """The latent topic hypertext model (Gruber, Rosen-Zvi and Weiss 2008), by EM.
+
+    A word of topic z links to d with probability λ(d) θ(d, z). So a link is evidence for the topics
+    that both of its ends have, and among those for the ones that its anchor's words have.
+    """
+    mixtures, topics, _ = fit
+    lengths, ones = counts.row_sums(), np.ones(len(sources), np.float32)
+    in_degrees, anchor_words = np.bincount(targets, minlength=len(lengths)), anchors.sparse()
+    while True:
+        likelihood, by_document, by_term = _expected_counts(counts, mixtures, topics)
+        sizes = lengths @ mixtures
+        wording = anchor_words @ shares(topics * sizes, 1) / (sizes / sizes.sum())
+        ends = shares(mixtures * np.where(anchors.row_sums()[:, None] > 0, wording, 1), 1)
+        arriving = np.zeros_like(ends)
+        _, leaving = expected(sources, targets, ones, mixtures, ends, arriving)
+        by_document += leaving * mixtures + arriving * ends + DOCUMENT_PRIOR
+        # The words that don't link to a document count against its having their topics.
+        pulls = importance(mixtures, sizes, in_degrees)[:, None] * sizes
+        totals = by_document.sum(axis=1, keepdims=True)
+        rest = np.maximum(totals - (in_degrees + LINK_PRIOR)[:, None], 1)
+        mixtures, topics = shares(by_document / (rest + pulls), 1), shares(by_term + TOPIC_PRIOR, 0)
+        yield Fit(mixtures, topics, likelihood)
+
+
+def importance(mixtures: Array, sizes: Array, in_degrees: Array) -> Array:
+    """LTHM's λ: the links that a document got, over the words that could have given it one."""
+    ratios: Array = (in_degrees + LINK_PRIOR) / np.maximum(mixtures @ sizes, _LEAST)
+    return ratios
+
+
+def folded_in(counts: Counts, topics: Array) -> Array:
+    """The mixtures of any documents, with the topics held still."""
+    mixtures = shares(np.ones((counts.shape[0], topics.shape[1])), 1)
+    for _ in range(_FOLDING_STEPS):
+        mixtures = shares(mixtures * expected(*counts[:3], mixtures, topics)[1], 1)
+    return mixtures
+
+
+def after(steps: Iterator[Fit], count: int) -> Fit:
+    return next(islice(steps, count - 1, None))
+
+
+def shares(weights: Array, axis: int) -> Array:
+    """Scaled to add up to 1 along an axis."""
+    floored = np.maximum(weights, _LEAST, dtype=np.float32)
+    scaled: Array = np.maximum(floored / floored.sum(axis, float, keepdims=True), _LEAST)
+    return np.ascontiguousarray(scaled, np.float32)
+
+
+def _expected_counts(counts: Counts, left: Array, right: Array) -> tuple[float, Array, Array]:
+    by_term = np.zeros_like(right)
+    likelihood, by_document = expected(*counts[:3], left, right, by_term)
+    return likelihood, by_document * left, by_term * right
+
+
+def _geometric_means(parameters: Array, axis: int) -> Array:
+    """exp E[log x] under a Dirichlet distribution."""
+    logarithms = digamma(parameters) - digamma(parameters.sum(axis, keepdims=True))
+    means: Array = np.exp(np.maximum(logarithms, np.log(_LEAST)), dtype=np.float32)
+    return means
+
+
+def _neighbour_draws(counts: Counts) -> "csr_array[Any, Any]":
+    """P(d′ given d): a half for d itself, and the rest for its nearest, by their cosines."""
+    vectors, count = counts.weighted(counts.inverse_doc_freqs()).sparse(), counts.shape[0]
+    others, nearest, weights = vectors.T.tocsr(), [], []
+    for own in np.array_split(np.arange(count), count // 500 + 1):
+        cosines = (vectors[own] @ others).toarray()
+        cosines[np.arange(len(own)), own] = 0
+        best = np.argpartition(-cosines, min(_NEIGHBOURS, count - 1))[:, :_NEIGHBOURS]
+        near = np.take_along_axis(cosines, best, axis=1)
+        near *= _NEIGHBOURS_SHARE / np.maximum(near.sum(axis=1, keepdims=True), _LEAST)
+        nearest.append(np.column_stack([own, best]))
+        weights.append(np.column_stack([1 - near.sum(axis=1), near]))
+    columns = np.concatenate(nearest)
+    rows = np.repeat(np.arange(count), columns.shape[1])
+    return csr_array((np.concatenate(weights).ravel(), (rows, columns.ravel())), (count, count))

@@ -1,0 +1,1 @@
+"""Pretrained transformers on onnxruntime: where they come from, and how they run."""

@@ -1,0 +1,95 @@
+"""Finds a pretrained model's files: in a folder, in Hugging Face's cache, or on its hub."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from findry.errors import ModelError, UsageError
+
+WEIGHTS = "model.safetensors"
+ONNX_FILES = ("onnx/model.onnx", "model.onnx")
+BERT_TYPES = ("bert", "roberta", "xlm-roberta")  # those whose graph Findry can build itself
+
+_SETTINGS = ["*.json", "README.md"]
+
+
+def full_name(choice: object) -> str:
+    """A name on the hub as it is, and a folder as an absolute path."""
+    if not isinstance(choice, str | os.PathLike) or not (name := os.fspath(choice)) or "\0" in name:
+        raise UsageError(f"A model is a name on Hugging Face or a folder, not {choice!r:.60}.")
+    is_path = not isinstance(choice, str) or name[0] in "./~" or Path(name[:255]).is_dir()
+    return str(Path(name).expanduser().resolve() if is_path else name)
+
+
+def cached_folder(name: str) -> Path | None:
+    """Without the network."""
+    if (folder := Path(name)).is_absolute():
+        return folder if _is_whole(folder) else None
+    from huggingface_hub import try_to_load_from_cache
+
+    with suppress(ValueError):
+        config = try_to_load_from_cache(name, "config.json")
+        if isinstance(config, str) and _is_whole(Path(config).parent):
+            return Path(config).parent
+    return None
+
+
+def fetched_folder(name: str) -> Path:
+    """Download the model if it isn't here yet. Only data files: none that holds code."""
+    if folder := cached_folder(name):
+        return folder
+    if Path(name).is_absolute():
+        raise ModelError(
+            f"{name} holds no model. It needs config.json, tokenizer.json, and either "
+            f"{ONNX_FILES[0]} or a BERT encoder's {WEIGHTS}."
+        )
+    from huggingface_hub import snapshot_download
+
+    try:
+        folder = Path(snapshot_download(name, allow_patterns=_SETTINGS))
+        for weights in ([WEIGHTS] if is_bert(folder) else []) + list(ONNX_FILES):
+            snapshot_download(name, allow_patterns=[weights, f"{weights}_data"])
+            if _is_whole(folder):
+                return folder
+    except Exception as error:  # the client lets its transport's own errors through
+        raise ModelError(
+            f"Can't download the model \"{name}\" from Hugging Face, and it isn't cached "
+            f"({type(error).__name__}). Check its name and the network, or give a folder "
+            "that holds it. Nothing was changed."
+        ) from error
+    raise ModelError(f'"{name}" has neither an ONNX file nor a BERT encoder in {WEIGHTS}.')
+
+
+def settings_in(file: Path) -> Any:
+    """A JSON file of the model, or an empty table if it has no such file."""
+    with model_errors(file):
+        return json.loads(file.read_bytes()) if file.is_file() else {}
+
+
+def is_bert(folder: Path) -> bool:
+    config = settings_in(folder / "config.json")
+    return (
+        config.get("model_type") in BERT_TYPES
+        and config.get("hidden_act") == "gelu"
+        and config.get("position_embedding_type", "absolute") == "absolute"
+    )
+
+
+@contextmanager
+def model_errors(place: Path) -> Iterator[None]:
+    """The runtime and the tokenizer raise errors with no common base."""
+    try:
+        yield
+    except ModelError:
+        raise
+    except Exception as error:
+        raise ModelError(f"Can't use the model in {place}: {error!r:.300}") from error
+
+
+def _is_whole(folder: Path) -> bool:
+    has_graph = any((folder / name).is_file() for name in ONNX_FILES)
+    has_weights = (folder / WEIGHTS).is_file() and is_bert(folder)
+    return (folder / "tokenizer.json").is_file() and (has_weights or has_graph)

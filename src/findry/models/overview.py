@@ -1,0 +1,85 @@
+"""What a collection is about: its topics, clusters and categories, as one audience sees them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from findry.backends.snapshot import Snapshot
+from findry.document import Value
+from findry.models.clusters import CLUSTER_FIELD, Clusters
+from findry.models.keywords import PARAGRAPHS, distinctive_words, shown_words
+from findry.models.topics import Topics, mixtures_of
+from findry.query.tree import EVERYTHING, NOTHING, Equals
+
+_MEMBERS = 200  # of a group, whose words stand for all of it
+_TOPIC_SAMPLE, _TOPIC_MEMBERS = 10_000, 30
+
+
+@dataclass(frozen=True)
+class Topic:
+    number: int
+    share: float  # of the collection
+    keywords: list[str]
+    ids: list[str]  # of the documents that are most about it
+
+
+@dataclass(frozen=True)
+class Group:
+    """A cluster or a category. `value` is what to filter by."""
+
+    value: Value
+    size: int
+    keywords: list[str]
+    place: tuple[float, float] | None = None  # on a map from 0 to 1, where like clusters are near
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.keywords[:3]) or str(self.value)
+
+
+def topics_of(snapshot: Snapshot, name: str, words: int) -> list[Topic]:
+    """A topic's words are its likeliest among those of its own documents, weighed by their lift."""
+    model, docs = Topics.of(snapshot, name), snapshot.sample(_TOPIC_SAMPLE)
+    found = []
+    for topic, shares in enumerate(mixtures_of(snapshot, name, docs).T):
+        best = np.argsort(-shares, kind="stable")[:_TOPIC_MEMBERS]
+        if len(members := docs[best[shares[best] > 0.1]]):
+            vectors = snapshot.term_vectors(NOTHING, members, PARAGRAPHS)
+            names = map(vectors.name_of, range(len(vectors.doc_freqs)))
+            rows = np.array([model.numbers.get(term, -1) for term in names], np.int64)
+            likelihoods = model.topics[rows, topic]
+            scores = (rows >= 0) * likelihoods * np.log(likelihoods / model.background[rows])
+            keywords = shown_words(snapshot, members, vectors, scores, words)
+            found.append(
+                Topic(topic + 1, float(shares.mean()), keywords, snapshot.ids(members[:3]))
+            )
+    return sorted(found, key=lambda topic: -topic.share)
+
+
+def groups_of(snapshot: Snapshot, field: str, words: int, most: int = 1000) -> list[Group]:
+    """The commonest values of a field, each with its distinctive vocabulary."""
+    counts = sorted(snapshot.facet(EVERYTHING, field), key=lambda pair: -pair[1])[:most]
+    return [
+        Group(
+            value,
+            size,
+            distinctive_words(
+                snapshot, snapshot.filtered(Equals(field, value)).sample(_MEMBERS), words
+            ),
+        )
+        for value, size in counts
+    ]
+
+
+def clusters_of(snapshot: Snapshot, words: int) -> list[Group]:
+    model = Clusters.of(snapshot, "clusters")
+    if not (groups := groups_of(snapshot, CLUSTER_FIELD, words)):
+        return []
+    centres = model.centres[[int(group.value) - 1 for group in groups]]
+    left, spreads, _ = np.linalg.svd(centres - centres.mean(axis=0), full_matrices=False)
+    places = np.pad(left * spreads, [(0, 0), (0, 2)])[:, :2]
+    places = 0.5 + places / (2 * np.abs(places).max() or 1)
+    return [
+        Group(group.value, group.size, group.keywords, (x, y))
+        for group, (x, y) in zip(groups, places.round(4).tolist(), strict=True)
+    ]

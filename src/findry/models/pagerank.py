@@ -1,0 +1,25 @@
+"""PageRank (Page, Brin, Motwani and Winograd 1999)."""
+
+import numpy as np
+
+from findry.arrays import Floats, Integers
+
+DAMPING = 0.85
+
+
+def pagerank(
+    sources: Integers,
+    targets: Integers,
+    restarts: Floats,
+    damping: float = DAMPING,
+    tolerance: float = 1e-10,
+) -> Floats:
+    """`restarts` weighs each page as a place to start again, also from a page with no links."""
+    restarts = restarts / restarts.sum()
+    shares = damping / np.maximum(np.bincount(sources, minlength=len(restarts)), 1)
+    ranks = restarts
+    while True:
+        followed = np.bincount(targets, (ranks * shares)[sources], len(restarts))
+        before, ranks = ranks, followed + (1 - followed.sum()) * restarts
+        if np.abs(ranks - before).sum() < tolerance:
+            return np.asarray(ranks, float)

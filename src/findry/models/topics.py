@@ -1,0 +1,124 @@
+"""A topic model of a collection: PLSA, CPLSA, LDA or LTHM."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+
+from findry.arrays import Array, Floats, Integers
+from findry.backends.derived import Column
+from findry.backends.similarity import quantised, unit
+from findry.backends.snapshot import Snapshot
+from findry.document import ANCHOR_FIELD
+from findry.models.counts import Counts, Sample, counts_of, query_counts, training_sample
+from findry.models.model import CollectionModel, Training, require_fit
+from findry.query.tree import EVERYTHING, Exists, Query
+from findry.query.words import plain_words
+
+TOPIC_MODELS = ("lda", "lthm", "cplsa", "plsa")
+
+_SAMPLE, _CPLSA_SAMPLE = 50_000, 20_000  # finding neighbours takes the square of that
+_MOST_TOPICS = 100
+_FIRST_STEPS, _STEPS = 40, 60
+
+
+@dataclass(frozen=True, eq=False)
+class Topics(CollectionModel):
+    """A document's row is the square root of its mixture, so cosines compare mixtures."""
+
+    terms: list[str]
+    topics: Array  # P(term given topic), with a row for each term
+    sizes: Array  # how many words of the sample each topic explains
+    # What neighbours and links did for the documents of the sample, by id. Folding in loses it.
+    _fitted: dict[str, Array] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        shape = len(self.numbers), *self.sizes.shape
+        require_fit(self.topics.shape == shape and self.topics.dtype == np.float32)
+
+    @classmethod
+    def fit(cls, snapshot: Snapshot, training: Training) -> Self:
+        from findry.models import mixtures
+
+        name, seed = training.name, training.seed
+        sample = training_sample(snapshot, _CPLSA_SAMPLE if name == "cplsa" else _SAMPLE, seed)
+        counts, total = sample.counts, _FIRST_STEPS + _STEPS
+        size = training.size or int(np.clip(np.sqrt(len(sample.docs)), 2, _MOST_TOPICS))
+        # All start as PLSA. From a random start, their priors would lock in the first accidents.
+        fit = mixtures.random_fit(counts, size, seed)
+        for step, fit in enumerate(islice(mixtures.plsa(counts, fit), _FIRST_STEPS)):  # noqa: B007, B020
+            training.progress("Fitting topics", step, total)
+        if name == "lthm":
+            steps = mixtures.lthm(
+                counts, fit, *_links(snapshot, sample), _anchors(snapshot, sample)
+            )
+        else:
+            methods = {"plsa": mixtures.plsa, "cplsa": mixtures.cplsa, "lda": mixtures.lda}
+            steps = methods[name](counts, fit)
+        for step in range(_FIRST_STEPS, total):
+            fit = next(steps)
+            training.progress("Fitting topics", step, total)
+        sizes = counts.row_sums() @ fit.mixtures
+        order = np.argsort(-sizes, kind="stable")
+        rows = fit.mixtures[:, order] * (counts.row_sums() > 0)[:, None]
+        fitted = dict(zip(snapshot.ids(sample.docs), rows, strict=True))
+        return cls(sample.terms, np.ascontiguousarray(fit.topics[:, order]), sizes[order], fitted)
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {term: number for number, term in enumerate(self.terms)}
+
+    @cached_property
+    def background(self) -> Floats:
+        """P(term)."""
+        shares: Floats = self.topics @ (self.sizes / self.sizes.sum())
+        return shares
+
+    def column(self, snapshot: Snapshot, docs: Integers) -> Column:
+        from findry.models.mixtures import folded_in
+
+        counts = counts_of(snapshot, docs, self.numbers)
+        found = folded_in(counts, self.topics) * (counts.row_sums() > 0)[:, None]
+        rows = [
+            self._fitted.get(id, own) for id, own in zip(snapshot.ids(docs), found, strict=True)
+        ]
+        return Column.of(quantised(np.sqrt(rows)))
+
+    def of_query(self, snapshot: Snapshot, query: Query) -> Floats:
+        """The mean of P(topic given word), or zeros if it knows none of the words."""
+        counts = query_counts(snapshot, query, self.numbers)
+        held = np.flatnonzero(counts)
+        joint = self.topics[held] * self.sizes
+        mixture: Floats = counts[held] @ (joint / joint.sum(axis=1, keepdims=True))
+        return mixture / (mixture.sum() or 1)
+
+    def facts(self) -> dict[str, Any]:
+        return {"topics": len(self.sizes)}
+
+
+def mixtures_of(snapshot: Snapshot, name: str, docs: Integers) -> Floats:
+    return unit(snapshot.column(name, docs).rows) ** 2
+
+
+def _links(snapshot: Snapshot, sample: Sample) -> tuple[Integers, Integers]:
+    """Those within the sample, between its rows."""
+    rows = np.full(snapshot.matches(EVERYTHING).max() + 1, -1)
+    rows[sample.docs] = np.arange(len(sample.docs))
+    sources, targets = (rows[ends] for ends in snapshot.links())
+    kept = np.flatnonzero((sources >= 0) & (targets >= 0))
+    kept = kept[np.lexsort([targets[kept], sources[kept]])]
+    return sources[kept], targets[kept]
+
+
+def _anchors(snapshot: Snapshot, sample: Sample) -> Counts:
+    """The terms of the links that lead to each document."""
+    numbers, cells = {term: at for at, term in enumerate(sample.terms)}, []
+    for row in np.flatnonzero(np.isin(sample.docs, snapshot.matches(Exists(ANCHOR_FIELD)))):
+        texts = snapshot.contents(snapshot.document(sample.docs.item(row))).texts
+        words = plain_words(" ".join(text for name, text in texts if name == ANCHOR_FIELD))
+        for _, weight, terms in snapshot.terms_of(words):
+            cells += [(row, numbers[term], weight) for term in terms if term in numbers]
+    rows, columns, values = np.array(cells, np.int64).reshape(-1, 3).T
+    return Counts(rows, columns, values.astype(np.float32), sample.counts.shape)

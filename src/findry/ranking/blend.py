@@ -1,0 +1,67 @@
+"""Mixes the ranking so far with a measure that can find documents that use other words."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from findry.arrays import Floats, Integers
+from findry.backends.snapshot import Snapshot
+from findry.backends.weighting import Weighting
+from findry.explanation import Explanation
+from findry.query.tree import EVERYTHING, Listed, Prefer, any_of, broadened
+from findry.ranking.search import NO_RANKING, Ranking, Search
+
+
+class Measure(NamedTuple):
+    description: str
+    of: Callable[[Integers], Floats]  # higher is better, and 0 or less is no match
+    found: Integers  # the documents that it adds
+
+
+def candidates(search: Search) -> Snapshot:
+    """The documents that meet all that the query requires, whether or not they have its words."""
+    return search.snapshot.filtered(broadened(search.query, EVERYTHING))
+
+
+def blended(search: Search, measure: Measure, share: float, depth: int) -> Search:
+    """The first `depth` documents and those found, by a sum of scores that each go up to 1.
+
+    The other matches follow in the order that they had.
+    """
+    snapshot, before = search.snapshot, search.ranking
+    found = Listed(tuple(measure.found.tolist()))
+    query = Prefer(found, search.query) if before is NO_RANKING else any_of([search.query, found])
+    if search.order:
+        docs, _ = snapshot.top(query, Weighting(), search.depth, search.order)
+
+        def reason(doc: int) -> Explanation:
+            return Explanation(float(measure.of(np.array([doc]))[0]), measure.description)
+
+        return search.with_query(query).with_ranking(Ranking(docs, measure.of(docs), reason))
+
+    head, scores = before.docs[:depth], before.scores[:depth]
+    pool = np.concatenate([head, np.setdiff1d(measure.found, head)])
+    words, values = np.zeros(len(pool)), measure.of(pool)
+    words[: len(head)] = (1 - share) * _scaled(scores - scores[depth - 1 :].sum())
+    own = share * _scaled(np.maximum(values, 0))
+
+    def explain(doc: int) -> Explanation:
+        if doc not in pool:
+            return Explanation(0.0, f"not in the first {depth:,}")
+        at = int(np.argmax(pool == doc))
+        parts = [Explanation(float(own[at]), f"{measure.description}: {values[at]:.3f}")]
+        if words[at]:
+            description = f"words, scaled to at most {1 - share:g}"
+            parts.insert(0, Explanation(float(words[at]), description, (before.explain(doc),)))
+        return Explanation(sum(part.value for part in parts), "sum of", tuple(parts))
+
+    docs, totals = snapshot.best(pool, (words + own).round(10), len(pool))
+    rest = before.docs[depth:][~np.isin(before.docs[depth:], pool)]
+    ranking = Ranking(np.append(docs, rest), np.append(totals, np.zeros(len(rest))), explain)
+    return search.with_query(query).with_ranking(ranking)
+
+
+def _scaled(values: Floats) -> Floats:
+    scaled: Floats = values / (values.max(initial=0) or 1)
+    return scaled

@@ -1,0 +1,99 @@
+"""The documents that go with one document, and the keywords that say what it is about."""
+
+import numpy as np
+
+from findry.arrays import Floats, Integers
+from findry.backends.similarity import best_cosines, mean_directions
+from findry.backends.snapshot import Snapshot, TermVectors
+from findry.backends.weighting import Weighting
+from findry.explanation import Explanation
+from findry.models.catalogue import EMBEDDINGS
+from findry.models.embeddings.model import Embeddings
+from findry.models.keywords import PARAGRAPHS, shown_words
+from findry.query.tree import NOTHING, Boost, Listed, Term, any_of
+from findry.ranking.formulas import impacts, tf_idf_weights
+from findry.ranking.rerank.links import in_degrees
+from findry.ranking.search import Ranking, Search
+
+_TERMS, _CANDIDATES = 30, 200
+_AUTHORITY = 0.2  # the power of a document's in-degree
+_VOTERS, _VOTE = 20, 0.5  # the most similar documents, whose links count too
+_LINKED = 0.3  # of the best similarity
+_LEAST_MEANING = 0.25
+
+
+def keywords(snapshot: Snapshot, doc: int, limit: int) -> list[str]:
+    """Its nouns and verbs of highest impact, as it writes them."""
+    docs = np.array([doc])
+    vectors = snapshot.term_vectors(NOTHING, docs, PARAGRAPHS)
+    scores = np.bincount(vectors.terms, impacts(vectors, snapshot.doc_count, snapshot.mean_length))
+    return shown_words(snapshot, docs, vectors, scores.astype(float), limit)
+
+
+def related(search: Search, doc: int) -> Search:
+    """By shared words or meaning, times authority, and by its own and its neighbours' links."""
+    snapshot, own = search.snapshot, np.array([doc])
+    vectors = snapshot.term_vectors(NOTHING, own, PARAGRAPHS)
+    weights = tf_idf_weights(vectors, snapshot.doc_count) * (vectors.doc_freqs[vectors.terms] > 1)
+    best = [at for at in np.lexsort([vectors.terms, -weights.round(12)])[:_TERMS] if weights[at]]
+    words = any_of(
+        Boost(Term(vectors.name_of(vectors.terms[at])), float(weights[at])) for at in best
+    )
+    found = [snapshot.top(words, Weighting(), _CANDIDATES)[0]]
+    direction = None
+    if EMBEDDINGS in snapshot.models:
+        direction = mean_directions(snapshot.column(EMBEDDINGS, own))[0]
+        near, cosines = snapshot.nearest(EMBEDDINGS, direction, _CANDIDATES // 2)
+        found.append(
+            near[Embeddings.of(snapshot, EMBEDDINGS).similarity(cosines) >= _LEAST_MEANING]
+        )
+
+    def similarity(docs: Integers) -> Floats:
+        cosines = _cosines_with_first(
+            snapshot.term_vectors(NOTHING, np.append(own, docs), PARAGRAPHS), snapshot.doc_count
+        )
+        if direction is not None:
+            meaning = best_cosines(snapshot.column(EMBEDDINGS, docs), direction)
+            cosines += (
+                np.maximum(Embeddings.of(snapshot, EMBEDDINGS).similarity(meaning), 0) ** 2 / 2
+            )
+        return cosines.round(12)
+
+    copies = np.append(own, snapshot.duplicates(doc))
+    similar = np.setdiff1d(np.concatenate(found), copies)
+    voters, votes = snapshot.best(similar, similarity(similar), _VOTERS)
+    sources, targets = snapshot.links()
+    linked = np.append(targets[sources == doc], sources[targets == doc])
+    voted = [targets[slice(*np.searchsorted(sources, [one, one + 1]))] for one in voters]
+    reached = np.setdiff1d(np.concatenate([similar, linked, *voted]), copies)
+    docs = snapshot.matches(Listed(tuple(reached.tolist())))
+    shares = [
+        vote * np.isin(docs, ends) / np.sqrt(max(len(ends), 1))
+        for vote, ends in zip(votes, voted, strict=True)
+    ]
+    parts = {
+        "similar, and often linked to": similarity(docs)
+        * (in_degrees(snapshot, docs) + 1) ** _AUTHORITY,
+        "linked from similar documents": _VOTE * sum(shares, np.zeros(len(docs))),
+        "linked with this one": _LINKED * votes.max(initial=0.01) * np.isin(docs, linked),
+    }
+
+    def explain(other: int) -> Explanation:
+        at = np.searchsorted(docs, other)
+        reasons = tuple(
+            Explanation(float(values[at]), name) for name, values in parts.items() if values[at]
+        )
+        return Explanation(sum(one.value for one in reasons), "sum of", reasons)
+
+    ranking = Ranking(
+        *snapshot.best(docs, np.sum(list(parts.values()), axis=0).round(10), search.depth), explain
+    )
+    return search.with_query(Listed(tuple(docs.tolist()))).with_ranking(ranking)
+
+
+def _cosines_with_first(vectors: TermVectors, doc_count: int) -> Floats:
+    weights = tf_idf_weights(vectors, doc_count)
+    first = np.bincount(vectors.terms, weights * (vectors.rows == 0))
+    return np.bincount(vectors.rows, weights * first[vectors.terms], len(vectors.lengths))[
+        1:
+    ].astype(float)

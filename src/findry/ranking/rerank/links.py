@@ -1,0 +1,52 @@
+"""What links say about a document."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from findry.arrays import Floats, Integers
+from findry.backends.snapshot import Snapshot
+from findry.models.pagerank import DAMPING, pagerank
+from findry.query.tree import EVERYTHING
+from findry.ranking.parameters import Range
+from findry.ranking.search import Search
+
+
+@dataclass(frozen=True)
+class PageRank:
+    """Raise a score by at most `strength` of itself, on a logarithmic scale up to the top rank.
+
+    `weights` names a field of numbers that says how likely a walk is to start again at each page.
+    """
+
+    strength: Annotated[float, Range(0, 1)] = 0.1
+    damping: Annotated[float, Range(0, 0.99)] = DAMPING
+    weights: str = ""
+    depth: Annotated[int, Range(1, 10_000)] = 100
+
+    def apply(self, search: Search) -> Search:
+        docs, scores = search.ranking.docs[: self.depth], search.ranking.scores[: self.depth]
+        if search.order or not len(docs):
+            return search
+        standing = search.snapshot.remembered((self.damping, self.weights), self._standing)
+        bonuses = {"PageRank": scores * self.strength * standing[docs]}
+        return search.with_ranking(search.ranking.with_bonuses(bonuses))
+
+    def _standing(self, snapshot: Snapshot) -> Floats:
+        ranks, docs = self.ranks(snapshot), snapshot.matches(EVERYTHING)
+        lifted = np.log1p(np.maximum(ranks - ranks[docs].min(), 0) * len(docs))
+        standing: Floats = (lifted / max(lifted.max(), 1e-6)).round(7)
+        return standing
+
+    def ranks(self, snapshot: Snapshot) -> Floats:
+        """By document number. Only visible links count, and there is nothing to train."""
+        docs = snapshot.matches(EVERYTHING)
+        given = np.fmax(snapshot.numbers(str(self.weights), docs), 0) if self.weights else docs * 0
+        restarts = np.bincount(docs, given if given.any() else None).astype(float)
+        return pagerank(*snapshot.links(), restarts, self.damping)
+
+
+def in_degrees(snapshot: Snapshot, docs: Integers) -> Integers:
+    targets = snapshot.remembered("link targets", lambda whole: np.sort(whole.links()[1]))
+    return np.searchsorted(targets, docs, "right") - np.searchsorted(targets, docs)

@@ -1,0 +1,37 @@
+"""Smooths scores over documents that mean much the same."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+
+from findry.backends.similarity import mean_directions
+from findry.models.catalogue import EMBEDDINGS
+from findry.ranking.parameters import Range
+from findry.ranking.search import Search
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Add the mean score of a document's `count` nearest among the first (Diaz 2005).
+
+    The first keeps its place, as under `Likeness`.
+    """
+
+    needs: ClassVar[str] = EMBEDDINGS
+
+    strength: Annotated[float, Range(0, 10)] = 0.4
+    count: Annotated[int, Range(1, 50)] = 5
+    depth: Annotated[int, Range(2, 1000)] = 200
+
+    def apply(self, search: Search) -> Search:
+        docs, scores = search.ranking.docs[: self.depth], search.ranking.scores[: self.depth]
+        if search.order or len(docs) <= 2 * self.count:
+            return search
+        directions = mean_directions(search.snapshot.column(EMBEDDINGS, docs))
+        cosines = (directions @ directions.T).round(9) - 2 * np.eye(len(docs))
+        nearest = np.argsort(-cosines, axis=1, kind="stable")[:, : self.count]
+        support = scores[nearest].mean(axis=1).round(9)
+        support[0] = support.max()
+        bonuses = {"near other good matches": self.strength * (support - support.min())}
+        return search.with_ranking(search.ranking.with_bonuses(bonuses))

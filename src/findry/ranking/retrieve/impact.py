@@ -1,0 +1,125 @@
+"""Ranking by the impact of keywords, in the whole collection or in its best clusters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated, ClassVar
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from findry.analysis.wordnet import wordnet
+from findry.arrays import Floats, Integers
+from findry.backends.snapshot import TermVectors
+from findry.models.clusters import CLUSTER_FIELD, Clusters
+from findry.query.tree import Boost, Equals, Query, Word, any_of, replace_words
+from findry.ranking.formulas import impacts
+from findry.ranking.parameters import Range
+from findry.ranking.retrieve.vector_model import Matches, VectorModel
+from findry.ranking.search import Search
+
+_MOST_EXPANDED = 32  # words of a query
+_MOST_NEAR = 5
+
+
+@dataclass(frozen=True)
+class Impact(VectorModel):
+    """The summed impact of the query's words.
+
+    One that isn't among a document's `keywords` terms of highest impact counts only as `others`.
+    A word also finds, at the weight `synonyms`, documents that have its synonym as a keyword.
+    """
+
+    keywords: Annotated[int, Range(1, 1000)] = 20
+    others: Annotated[float, Range(0, 1)] = 0.75
+    synonyms: Annotated[float, Range(0, 1)] = 0.3
+
+    def apply(self, search: Search) -> Search:
+        def with_synonyms(word: Word) -> Query:
+            found = (Word(one, word.field) for one in _synonyms(word.spelling))
+            return any_of(
+                [
+                    word,
+                    *(Boost(one, self.synonyms) for one in found if search.snapshot.has_match(one)),
+                ]
+            )
+
+        return super().apply(_expanded(search, with_synonyms) if self.synonyms else search)
+
+    def contributions(
+        self, vectors: TermVectors, matches: Matches, search: Search, docs: Integers
+    ) -> Floats:
+        values = impacts(vectors, search.snapshot.doc_count, search.snapshot.mean_length)
+        order = np.lexsort([vectors.terms, -values.round(12), vectors.rows])
+        ranks = np.empty(len(order), np.int64)
+        ranks[order] = np.arange(len(order)) - np.searchsorted(
+            vectors.rows[order], vectors.rows[order]
+        )
+        weights = vectors.query.weights[matches.words]
+        otherwise = np.where(weights == self.synonyms, 0, self.others)
+        shares = np.where(ranks[matches.entries] < self.keywords, 1, otherwise)
+        scores: Floats = weights * shares * values[matches.entries]
+        return scores
+
+
+@dataclass(frozen=True)
+class BestClusters:
+    """Keep a `share` of the clusters: of those with a match, the nearest to the query."""
+
+    needs: ClassVar[str] = "clusters"
+
+    share: Annotated[float, Range(0, 1)] = 0.25
+
+    def apply(self, search: Search) -> Search:
+        snapshot, model = search.snapshot, Clusters.of(search.snapshot, "clusters")
+        if not (vector := model.of_query(snapshot, search.query)).any():
+            return search
+        distances = model.distances(vector[None])[0]
+        held = [int(number) for number, _ in snapshot.facet(search.query, CLUSTER_FIELD)]
+        best = sorted(held, key=lambda number: distances[number - 1])
+        chosen = best[: max(int(np.ceil(self.share * len(distances))), 1)]
+        condition = any_of(Equals(CLUSTER_FIELD, number) for number in chosen)
+        return search._replace(snapshot=snapshot.filtered(condition)) if chosen else search
+
+
+@dataclass(frozen=True)
+class SimilarWords:
+    """Let each word match the spellings that are at least `least` alike, weighted by how alike."""
+
+    least: Annotated[float, Range(50, 100)] = 90
+
+    def apply(self, search: Search) -> Search:
+        def with_neighbours(word: Word) -> Query:
+            edits = min(int(2 * len(word.spelling) * (1 - self.least / 100) + 1e-9), 2)
+            near = (
+                search.snapshot.near_spellings(word.spelling, edits)
+                if edits and word.spelling.isalpha()
+                else []
+            )
+            scored = sorted((-word_similarity(word.spelling, one.text), one.text) for one in near)
+            kept = [
+                (Word(text, word.field), -alike / 100)
+                for alike, text in scored
+                if -alike >= self.least
+            ]
+            return any_of([word, *(Boost(*pair) for pair in kept[:_MOST_NEAR])])
+
+        return _expanded(search, with_neighbours)
+
+
+def word_similarity(first: str, second: str) -> float:
+    return 100 - 100 * Levenshtein.distance(first, second) / (len(first) + len(second))
+
+
+def _expanded(search: Search, expansion: Callable[[Word], Query]) -> Search:
+    """Of the words that score."""
+    words = [leaf for leaf, _, _ in search.snapshot.terms_of(search.query)][:_MOST_EXPANDED]
+    return search.with_query(
+        replace_words(search.query, lambda word: expansion(word) if word in words else word)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _synonyms(word: str) -> list[str]:
+    is_keyword = wordnet().word_class(word) in ("noun", "verb")
+    return [one for one in wordnet().synonyms(word, senses=1) if is_keyword and one.isalpha()]
