@@ -113,7 +113,7 @@ def _predicted(index: findry.Index, model: str, ids) -> dict[str, list[str]]:
     """LDA's chance of sharing a topic times the in-degree, and LTHM's own chance of a link."""
     if model != "in-degree":
         index.train(model)
-    snapshot = index._snapshot()
+    snapshot = index.snapshot()
     docs = np.sort(snapshot.sample(len(index)))
     weights = in_degrees(snapshot, docs) + 1.0
     mixtures = (

@@ -5,7 +5,6 @@
 The folder holds corpus.jsonl and queries.jsonl.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -22,20 +21,20 @@ from findry.query.parser import parse_filter
 from findry.query.tree import EVERYTHING
 
 QUERIES = 200
+TRAIN = """
+import findry, sys
+findry.open(sys.argv[1]).train(sys.argv[2])
+print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
+"""
 
 
 def training(index: findry.Index) -> None:
     print("| Model | Seconds | Peak memory, MB |\n|---|---|---|")
     for name in ("lsi", "plsa", "cplsa", "lda", "lthm", "clusters"):
         start = time.perf_counter()
-        command = [sys.executable, "-m", "findry", "train", name, "--index", index.path]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        print(
-            f"| `{name}` | {time.perf_counter() - start:.0f} | {usage.ru_maxrss / 1024:,.0f} |",
-            flush=True,
-        )
+        command = [sys.executable, "-c", TRAIN, index.path, name]
+        peak = int(subprocess.run(command, check=True, capture_output=True).stdout) / 1024
+        print(f"| `{name}` | {time.perf_counter() - start:.0f} | {peak:,.0f} |", flush=True)
 
 
 def best_clusters(index: findry.Index, queries: list[str]) -> None:
@@ -54,8 +53,8 @@ def best_clusters(index: findry.Index, queries: list[str]) -> None:
 def approximate_search(folder: Path, documents: list[dict], queries: list[str]) -> None:
     index = findry.create(folder, "en", semantic=True)
     index.add(one | {"half": at % 2} for at, one in enumerate(documents))
-    whole = index._snapshot()
-    vectors = list(map(index._context.encoders().encoder(whole).query, queries))
+    whole = index.snapshot()
+    vectors = list(map(index._shared.context.encoders().encoder(whole).query, queries))
     for name, snapshot in (("all", whole), ("half", whole.filtered(parse_filter("half:1", whole)))):
         docs = snapshot.matches(EVERYTHING)
         column = snapshot.column("semantic", docs)
@@ -95,7 +94,7 @@ def main(corpus: Path) -> None:
         index = findry.create(Path(scratch, "topics"), "en")
         index.add(documents)
         training(index)
-        best_clusters(index, queries)
+        best_clusters(index, queries[:50])
 
 
 if __name__ == "__main__":

@@ -67,3 +67,10 @@ def read(make, folder):
         return list(index)
 
     return read
+
+
+@pytest.fixture(autouse=True)
+def own_secret(tmp_path, monkeypatch):
+    """No test reads or makes the secret of whoever runs it."""
+    monkeypatch.delenv("FINDRY_SECRET", raising=False)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))

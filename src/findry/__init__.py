@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from findry.errors import (
+        AccountError,
         DamagedIndexError,
         DocumentError,
         FindryError,
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
         LockedError,
         ModelError,
         QueryError,
+        SecretError,
         SourceError,
         StorageError,
         UsageError,
@@ -31,11 +33,14 @@ if TYPE_CHECKING:
     from findry.ranking.pipeline import Pipeline
     from findry.results import Hit, Passage, Results
     from findry.sync import SyncReport
+    from findry.tuning.learned_query import learn_query
+    from findry.tuning.tuner import tune
     from findry.view import View
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AccountError",
     "DamagedIndexError",
     "DocumentError",
     "Explanation",
@@ -53,6 +58,7 @@ __all__ = [
     "QueryError",
     "Report",
     "Results",
+    "SecretError",
     "Snippet",
     "SourceError",
     "StorageError",
@@ -61,7 +67,9 @@ __all__ = [
     "View",
     "create",
     "evaluate",
+    "learn_query",
     "open",
+    "tune",
 ]
 
 _HOMES = {
@@ -73,6 +81,8 @@ _HOMES = {
     "Snippet": "excerpts",
     "SyncReport": "sync",
     "View": "view",
+    "learn_query": "tuning.learned_query",
+    "tune": "tuning.tuner",
 }
 
 if not TYPE_CHECKING:

@@ -31,6 +31,14 @@ class ModelError(FindryError):
     """A model isn't trained yet, can't be fetched or run, or doesn't fit the index."""
 
 
+class SecretError(FindryError):
+    """The secret that seals people's data is missing, or is another one."""
+
+
+class AccountError(FindryError):
+    """A name, a password or an invitation was refused, or a private history is locked."""
+
+
 class IndexNotFoundError(FindryError):
     """There is no index at the path."""
 

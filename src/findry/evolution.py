@@ -1,13 +1,13 @@
 """A genetic algorithm (Holland 1975), for any kind of individual."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Generic, TypeVar
 
 import numpy as np
 
-Individual = TypeVar("Individual", bound=Hashable)
+Individual = TypeVar("Individual")  # any value that can be hashed
 
 _ELITE, _TOURNAMENT, _CROSSOVER = 2, 3, 0.7
 

@@ -8,28 +8,33 @@ from functools import cache, partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
 
-from findry import settings
+from findry import checks, settings
 from findry.analysis.languages import checked_language
 from findry.backends.local.backend import LocalBackend
 from findry.backends.snapshot import Snapshot
 from findry.document import DocumentReader, Record, checked_id
-from findry.errors import DocumentError, LimitError, UsageError
+from findry.errors import DocumentError, LimitError, UsageError, did_you_mean
 from findry.models.catalogue import EMBEDDINGS
 from findry.models.model import Progress, Training
 from findry.models.upkeep import Upkeep, model_facts
+from findry.people.door import Door
 from findry.query.parser import parse_filter
 from findry.query.tree import EVERYTHING
+from findry.ranking import own_pipeline
+from findry.ranking.own_pipeline import OwnPipeline
 from findry.ranking.pipeline import PipelineSource
 from findry.ranking.search import Context
 from findry.settings import Schema, Settings
 from findry.sync import SyncReport
-from findry.view import Filter, View
+from findry.view import Filter, Shared, View
 
 if TYPE_CHECKING:
     from findry.backends.local.writer import LocalWriter
     from findry.models.classifying.comparison import Comparison
     from findry.models.embeddings.encoder import Embedder
     from findry.models.embeddings.source import EncoderSource
+    from findry.people.people import People
+    from findry.people.vault import User
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -45,15 +50,23 @@ class Index(View):
         self.path = _folder(path)
         self._open: LocalBackend | None = LocalBackend(self.path, wait)
         own = _read_settings(self.path) or Settings(self._open.schema)
-        super().__init__(self._snapshot_for, own, Context(cache(partial(_encoders, embedder))))
-        self._open.adopt(own.schema, self._upkeep())
+        door = Door(self.path, wait)
+        context = Context(cache(partial(_encoders, embedder)), door.crowd)
+        super().__init__(self._snapshot_for, Shared(own, context, door, OwnPipeline(self.path)))
+        self._open.adopt(own.schema, upkeep := self._upkeep(), upkeep.refit_all)
         if embedder is not None and EMBEDDINGS in (snapshot := self._snapshot()).models:
-            self._context.encoders().require_own(snapshot)
+            self._shared.context.encoders().require_own(snapshot)
 
     @property
     def language(self) -> str | None:
         """Every document's language, or None if each one's is detected."""
         return self._backend.schema.language
+
+    @property
+    def people(self) -> "People":
+        """Profiles and accounts. See docs/people.md."""
+        _ = self._backend
+        return self._shared.door.people()
 
     def add(self, documents: Iterable[Mapping[str, Any]]) -> int:
         """Insert documents, replacing any with the same ids: all, or on an error none.
@@ -85,6 +98,7 @@ class Index(View):
                     'An empty filter would delete everything. To mean that, use "id:*".'
                 )
             else:
+                checks.require_given(condition, writer.snapshot())
                 count = writer.delete_matching(condition)
             writer.commit()
         return count
@@ -154,6 +168,43 @@ class Index(View):
         with self._writer(upkeep := self._upkeep(progress)) as writer:
             return classify(writer, upkeep, field, seed)
 
+    def untrain(self, name: str) -> None:
+        """Drop a model, by its name in `info`."""
+        with self._writer() as writer:
+            if name not in (models := writer.snapshot().models):
+                raise UsageError(
+                    f"The index has no model {name!r:.60}. {did_you_mean(name, models)}"
+                )
+            writer.set_model(name, None)
+            writer.commit()
+
+    def feedback(
+        self,
+        user: "User",
+        ids: Iterable[str | int],
+        kind: str = "click",
+        query: str | None = None,
+        position: int | Iterable[int] | None = None,
+    ) -> int:
+        """Record what someone did with some documents. It is on disk when this returns.
+
+        `kind` is like, dislike, click, read, save, copy or cite. `position` is where each stood in
+        the results of the `query`, from 1. Gives the number recorded, which leaves out unknown ids.
+        """
+        from findry.people.history import KINDS
+
+        if kind not in tuple(KINDS):
+            raise UsageError(f"{kind!r:.60} is not a kind of feedback. {did_you_mean(kind, KINDS)}")
+        if not isinstance(query, str | None):
+            raise UsageError(f"A query is a string, not a {type(query).__name__}.")
+        return self.people.record(
+            user, kind, checks.placed(self._snapshot(), ids, position), query or ""
+        )
+
+    def forget(self, user: "User") -> bool:
+        """Erase someone's history and account, and withdraw what they taught. False if unknown."""
+        return self._shared.door.exists() and self.people.forget(user)
+
     def view(self, groups: Iterable[str] = ()) -> View:
         """The reading calls for an audience: public documents, and those of its groups."""
         names = (
@@ -163,7 +214,7 @@ class Index(View):
         )
         if not all(isinstance(name, str) for name in names):
             raise UsageError(f"groups is a list of names, not {groups!r:.60}.")
-        return View(partial(self._snapshot_for, frozenset(names)), self._settings, self._context)
+        return View(partial(self._snapshot_for, frozenset(names)), self._shared)
 
     def info(self) -> dict[str, Any]:
         """What the index holds, and how it is stored."""
@@ -176,6 +227,8 @@ class Index(View):
             "fields": {
                 name: [str(one.name).lower() for one in kinds] for name, kinds in fields.items()
             },
+            "pipeline": self.pipeline.name,
+            "has_people": self._shared.door.exists(),
             "models": model_facts(snapshot),
             **self._backend.facts(),
         }
@@ -183,20 +236,35 @@ class Index(View):
     def check(self) -> None:
         """Read every byte, and raise `DamagedIndexError` if any is not as it was written."""
         self._backend.check()
+        if self._shared.door.exists():
+            from findry.people.database import check_database
+
+            check_database(self.path)
 
     def backup(self, path: PathLike) -> None:
-        """Copy the last finished write to a new folder. Writers may carry on meanwhile."""
-        self._backend.backup(_folder(path))
+        """Copy the last finished write to a new folder. Writers may carry on meanwhile.
+
+        People's data is copied sealed, so its secret needs a copy of its own.
+        """
+        with self._backend.backup(
+            _folder(path), [settings.FILE_NAME, *own_pipeline.FILE_NAMES]
+        ) as copy:
+            if self._shared.door.exists():
+                from findry.people.database import copy_database
+
+                copy_database(self.path, copy)
 
     def compact(self) -> None:
         """Rewrite the index, so that nothing of deleted documents is left in its files."""
         with self._writer(upkeep := self._upkeep()) as writer:
-            upkeep.refit_all(writer)
-            writer.compact()
+            upkeep.scrub(writer)
+            writer.rewrite()
+            writer.commit()
 
     def close(self) -> None:
         """Let go of the files. Results that were already returned stay readable."""
         self._open = None
+        self._shared.door.close()
 
     def __enter__(self) -> Self:
         return self
@@ -214,7 +282,7 @@ class Index(View):
         return backend
 
     def _upkeep(self, progress: Progress | None = None) -> Upkeep:
-        return Upkeep(self._context.encoders, progress)
+        return Upkeep(self._shared.context.encoders, progress)
 
     def _writer(self, upkeep: Upkeep | None = None) -> AbstractContextManager["LocalWriter"]:
         return self._backend.writer(upkeep or self._upkeep())

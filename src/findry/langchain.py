@@ -23,7 +23,8 @@ class FindryRetriever(BaseRetriever):
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **options: Any
     ) -> list[Document]:
         # A language model's question isn't written in Findry's syntax.
-        options = {"syntax": False, "k": self.k, **self.options, **options}
+        options = {"syntax": False, "words": self.words, **self.options, **options}
+        options.setdefault("limit", options.pop("k", self.k))
         return [
             Document(
                 passage.text,
@@ -32,7 +33,7 @@ class FindryRetriever(BaseRetriever):
                     for name in ("id", "heading", "page", "url", "score")
                 },
             )
-            for passage in self.index.passages(query, options.pop("k"), self.words, **options)
+            for passage in self.index.passages(query, **options)
         ]
 
     async def _aget_relevant_documents(

@@ -55,6 +55,12 @@ class Hit(Placed):
         return label(self.score) if label else None
 
     @property
+    def probability(self) -> float | None:
+        """That it is relevant, once `findry tune` has calibrated the index's own pipeline."""
+        probability = self._search.ranking.probability
+        return probability(self._doc) if probability else None
+
+    @property
     def duplicates(self) -> list[str]:
         """The ids of the document's near-duplicates."""
         snapshot = self._search.snapshot
@@ -154,6 +160,11 @@ class Results(Sequence[Hit]):
         self._docs = search.ranking.docs[start:end]
         self._scores = search.ranking.scores[start:end]
         self._facet_fields = facets
+
+    @property
+    def search(self) -> Search:
+        """As its last stage left it, for code that works with stages."""
+        return self._search
 
     @property
     def ids(self) -> list[str]:

@@ -1,10 +1,13 @@
-"""Completions and "did you mean", from the collection's own words."""
+"""Completions and "did you mean", from the collection's own words and its searchers'."""
+
+import numpy as np
 
 from findry.analysis.spelling import spell
 from findry.analysis.typos import allowed_edits, likelihoods
 from findry.backends.snapshot import Snapshot
 from findry.query.tree import Query, Word, scored_leaves
-from findry.query.words import compounds
+from findry.query.words import compounds, plain_words
+from findry.ranking.people import Crowd
 
 _MOST_CORRECTED = 16
 _DWARFED = 200  # a word is taken for a typo in the collection if a neighbour is this much commoner
@@ -34,13 +37,28 @@ def did_you_mean(snapshot: Snapshot, text: str, query: Query, level: str) -> str
     return "".join([*pieces, text[at:]]) if pieces else None
 
 
-def completions(snapshot: Snapshot, text: str, limit: int) -> list[str]:
-    """The text with its last word finished in each of the commonest ways."""
+def completions(snapshot: Snapshot, text: str, limit: int, crowd: Crowd | None) -> list[str]:
+    """Other people's queries, then the text with its last word finished in the commonest ways."""
     last = max(compounds(text), default=None)
-    if last is None or text[last.end :].strip("_-'") or not limit:
+    if last is None or not limit:
         return []
-    found = snapshot.completions(spell(text[last.start :]), limit)
-    return [text[: last.start] + spelling.text for spelling in found]
+    found = _good_queries(snapshot, crowd.examples(text), (limit + 1) // 2) if crowd else []
+    if not text[last.end :].strip("_-'"):
+        spellings = snapshot.completions(spell(text[last.start :]), limit)
+        found += [text[: last.start] + spelling.text for spelling in spellings]
+    return list(dict.fromkeys(found))[:limit]
+
+
+def _good_queries(
+    snapshot: Snapshot, examples: dict[str, dict[str, float]], limit: int
+) -> list[str]:
+    """Only those whose words this audience could find, and which led to a document that it sees."""
+    scored = []
+    for query, votes in examples.items():
+        seen = np.array(list(votes.values()))[snapshot.find_all(list(votes)) >= 0]
+        if len(seen) and all(map(snapshot.has_match, scored_leaves(plain_words(query)))):
+            scored.append((-seen.sum(), query))
+    return [query for _, query in sorted(scored)[:limit]]
 
 
 def _correction(snapshot: Snapshot, word: str, most_edits: int) -> str | None:

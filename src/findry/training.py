@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from findry.backends.writer import Writer
+from findry.document import DUPLICATE_FIELD
 from findry.errors import UsageError, did_you_mean
 from findry.models.catalogue import CLASSIFIER_PREFIX, EMBEDDINGS, MODELS
 from findry.models.model import Training
@@ -25,7 +26,7 @@ def train(
     choice: object,
     seed: int,
 ) -> list[str]:
-    _check_seed(seed)
+    check_seed(seed)
     if size is not None and not (type(size) is int and 1 <= size <= LARGEST_SIZE):
         raise UsageError(f"size is a whole number from 1 to {LARGEST_SIZE:,}, not {size!r:.60}.")
     names = _models_for(writer, name)
@@ -43,10 +44,12 @@ def train(
 def classify(writer: Writer, upkeep: Upkeep, field: str, seed: int) -> "Comparison":
     from findry.models.classifying.classifier import Classifier
 
-    _check_seed(seed)
-    known, _ = known_field(writer.snapshot(), field, "learn")
-    if known in ("id", "access", "title", "text"):
+    check_seed(seed)
+    known, kinds = known_field(writer.snapshot(), field, "learn")
+    if known in ("id", "access", "title", "text", "url", "links", DUPLICATE_FIELD):
         raise UsageError(f'"{field}" is not a field that a classifier may fill in.')
+    if not kinds:
+        raise UsageError(f'No document has a "{field}" to learn from. Name another field.')
     training = Training(CLASSIFIER_PREFIX + known, None, seed, upkeep.progress)
     model, comparison = Classifier.compare_and_fit(writer.snapshot(), training)
     upkeep.keep(writer, model, training)
@@ -71,6 +74,6 @@ def _models_for(writer: Writer, name: PipelineSource) -> list[str]:
     return pipeline.needs()
 
 
-def _check_seed(seed: int) -> None:
+def check_seed(seed: int) -> None:
     if type(seed) is not int or not 0 <= seed < 2**32:
         raise UsageError(f"A seed is a whole number from 0 to {2**32 - 1:,}, not {seed!r:.60}.")

@@ -23,6 +23,7 @@ FILLER = (
     "the spring, weather permitting."
 )
 DOCUMENTS = [
+    {"id": "a-blank", "text": " "},
     {
         "id": "car",
         "title": "Garage notes",
@@ -52,7 +53,7 @@ def index(tmp_path_factory):
 
 
 def test_the_built_graph_agrees_with_the_published_onnx_file():
-    texts = [one["text"] for one in DOCUMENTS]
+    texts = [one["text"] for one in DOCUMENTS[1:]]
     ours, theirs = (
         pretrained(hub.fetched_folder(name)).passages(texts)
         for name in (ENGLISH, "Xenova/all-MiniLM-L6-v2")
@@ -85,6 +86,12 @@ def test_other_words_find_a_document_and_other_subjects_none(index, pipeline):
     assert "car" not in index.search("vehicle maintenance year:2", pipeline=pipeline).ids
     for query in ("quantum chromodynamics on a lattice", "penguins of the south pole in spring"):
         assert index.search(query, pipeline=pipeline).total == 0
+        assert index.search(f"{query} -zebra", pipeline=pipeline).total == 0
+
+
+def test_a_marked_document_finds_its_like(index):
+    assert index.search("tips").ids == []
+    assert index.search("tips", relevant=["bread"]).ids[0] == "bread"
 
 
 def test_the_best_passage_is_the_snippet(index):
@@ -118,12 +125,13 @@ def test_a_soft_field_and_related_documents_use_meaning(tmp_path):
 
 def test_a_collection_that_stops_being_english_changes_its_model(tmp_path):
     index = findry.create(tmp_path, semantic=True)
-    index.add(DOCUMENTS[:2])
+    index.add(DOCUMENTS[:3])
     assert index.info()["models"]["semantic"]["model"] == ENGLISH
     index.add([{"id": "dog", "text": GERMAN}])
     assert index.info()["models"]["semantic"]["model"] == MULTILINGUAL
     assert index.search("a sleeping dog").ids[0] == "dog"
     assert index.search("Brot backen").ids[0] == "bread"
+    assert index.search("Wie change ich beim Backen einen Teig?").ids[0] == "bread"
 
 
 def test_a_model_in_a_folder_brings_its_own_prefixes_and_pooling(tmp_path):

@@ -54,18 +54,32 @@ def test_info_says_when_a_model_is_stale(index):
     index.delete([f"space-{at}" for at in range(20)])
     assert index.info()["models"]["lsi"]["stale"]
     index.train("lsi")
-    assert index.info()["models"]["lsi"] == {"documents": 70, "dimensions": 23, "stale": False}
+    assert index.info()["models"]["lsi"] == {
+        "documents": 70,
+        "seed": 0,
+        "dimensions": 23,
+        "stale": False,
+    }
 
 
 def test_compacting_leaves_no_deleted_word_in_a_model(index):
     index.add(HIDDEN)
     index.train("lda")
+    index.train("clusters", size=7)
     index.delete(one["id"] for one in HIDDEN)
+    before = index.clusters()
     index.compact()
+    assert index.clusters() == before
     assert not any(b"takeov" in file.read_bytes() for file in index.path.glob("data/*"))
-    index.delete(filter="id:*")
-    index.compact()
-    assert index.info()["models"] == {}
+
+
+def test_models_follow_a_change_of_language(index):
+    index.train("cluster", size=3)
+    (index.path / "findry.toml").write_text('language = "de"')
+    reopened = findry.open(index.path)
+    reopened.add([{"id": name, "text": words} for name, words in THEMES.items()])
+    assert all(reopened.labels(name) == reopened.labels(f"{name}-1") for name in THEMES)
+    assert len(reopened.clusters()) == 3
 
 
 @pytest.mark.parametrize(
@@ -163,6 +177,9 @@ def test_classifying_labels_the_rest_and_keeps_what_was_given(make):
         None,
     )
     assert index.classify().documents == 45
+    assert index.search("label:football").total == 31
+    with pytest.raises(findry.UsageError, match="guesses"):
+        index.delete(filter="label:football")
     assert set(index.categories()[-1].keywords) <= set(THEMES["space"].split())
 
 
@@ -192,7 +209,7 @@ def test_a_classifier_can_learn_languages_by_their_letters(make):
 
 @pytest.mark.parametrize(
     ("field", "message"),
-    [("label", "0 documents"), ("colr", "no document has"), ("access", "not a field")],
+    [("label", "No document has"), ("colr", "no document has"), ("access", "not a field")],
 )
 def test_a_field_that_cant_be_learned_says_why(index, field, message):
     with pytest.raises(findry.FindryError, match=message):

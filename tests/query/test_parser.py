@@ -34,7 +34,7 @@ def catalogue(tmp_path_factory):
     index.add(
         [{"id": "1", "title": "Sun", "text": "solar", "year": 2020, "due date": "2020-01-01"}]
     )
-    return index._snapshot()
+    return index.snapshot()
 
 
 @pytest.mark.parametrize(

@@ -72,3 +72,10 @@ def test_trending_adds_freshness_and_votes_for_each_word(make):
     idf = math.log10(4 / 3)
     expected = {"a": idf + 2 + 3, "b": idf + 1 + math.log10(5.5) + 1, "c": idf + 2}
     assert scores(index, "w1", "trending") == pytest.approx(expected)
+
+
+def test_two_forms_of_a_word_weigh_as_the_word_twice(make):
+    index = make("library", "catalogue", "other")
+    queries = ("library libraries catalogue", "library library catalogue")
+    first, second = (index.search(one, pipeline="tfidf").scores for one in queries)
+    assert first == pytest.approx(second) and first[0] > first[1]

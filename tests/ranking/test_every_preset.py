@@ -43,6 +43,7 @@ def test_filters_phrases_and_exclusions_hold(index, pipeline):
         ("w3 w9 -w10x -title:w0 -(w2)", {}, lambda hit: " w2 " not in words(hit)),
         ('"w0 w1" w9', {}, lambda hit: " w0 w1 " in words(hit)),
         ("+w11 w3", {}, lambda hit: " w11 " in words(hit)),
+        ("title:w0", {}, lambda hit: "w0" in hit.document["title"]),
         ("w1 w3 year:2", {}, lambda hit: hit.document["year"] == 2),
         ("w3 w9", {"filter": "year:>2"}, lambda hit: hit.document["year"] > 2),
     ]:
@@ -64,6 +65,7 @@ def test_scores_fall_explain_themselves_and_page_without_gaps(index, pipeline):
         hit.document["year"] for hit in index.search("w3", 200, pipeline=pipeline, sort="year")
     ]
     assert years == sorted(years) != []
+    assert len(years) == index.search("w3", pipeline=pipeline).total
 
 
 @pytest.mark.parametrize(

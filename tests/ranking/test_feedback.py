@@ -29,7 +29,7 @@ EXPANSIONS = (
     ],
 )
 def test_a_candidate_terms_score(make, method, expected):
-    snapshot = make("q x x y", "x z", "x", *["z"] * 7)._snapshot()
+    snapshot = make("q x x y", "x z", "x", *["z"] * 7).snapshot()
     vectors = snapshot.term_vectors(plain_words("q"), np.array([0, 1]))
     scores = SELECTORS[method](
         FeedbackSet(vectors, np.array([0.75, 0.25]), 10, snapshot.mean_length)

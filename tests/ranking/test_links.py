@@ -21,7 +21,7 @@ def test_pagerank_equals_networkx(make, graph, weights):
     index = make(*documents[:30], {"id": "gone", "links": [1]})
     index.add(documents[30:])
     index.delete(["gone"])
-    snapshot = index._snapshot()
+    snapshot = index.snapshot()
     ranks = PageRank(weights=weights).ranks(snapshot)
     restarts = {node: node % 3 for node in graph} if weights else None
     wanted = networkx.pagerank(graph, personalization=restarts, tol=1e-13, max_iter=500)

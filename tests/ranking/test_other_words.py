@@ -18,7 +18,7 @@ FILLER = [f"filler{at} words" for at in range(20)]
 
 
 def searched(index, query, pipeline):
-    return set(map(str, scored_leaves(index.search(query, pipeline=pipeline)._search.query)))
+    return set(map(str, scored_leaves(index.search(query, pipeline=pipeline).search.query)))
 
 
 def test_wordnet_knows_classes_forms_and_neighbours():

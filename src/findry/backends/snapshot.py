@@ -107,6 +107,9 @@ class Snapshot(Catalogue, Protocol):
     ) -> tuple[Integers, Floats]:
         """The first of some documents that a stage has scored, in the order of `top`."""
 
+    def scores(self, query: Query, weighting: Weighting, docs: Integers) -> Floats:
+        """What `top` would give some documents, or 0 for one that doesn't match."""
+
     def matches(self, query: Query) -> Integers: ...
 
     def within(self, docs: Integers) -> "Snapshot":
@@ -160,6 +163,9 @@ class Snapshot(Catalogue, Protocol):
 
     def completions(self, prefix: str, limit: int) -> list[Spelling]:
         """The commonest words that begin with the prefix."""
+
+    def find_all(self, ids: Sequence[str]) -> Integers:
+        """The documents with these ids, and -1 for each id that none has."""
 
     def ids(self, docs: Integers) -> list[str]: ...
 

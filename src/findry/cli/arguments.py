@@ -3,10 +3,14 @@
 import argparse
 import os
 from collections.abc import Callable
+from typing import TypeAlias
 
 from findry import __version__
-from findry.cli import evaluating, exploring, indexing, maintenance, searching
+from findry.cli import evaluating, exploring, indexing, maintenance, people, searching, tuning
 from findry.settings import TYPO_LEVELS
+
+Run: TypeAlias = Callable[[argparse.Namespace], int | None]
+Command: TypeAlias = Callable[..., argparse.ArgumentParser]
 
 _QUERY_HELP = """\
 queries:
@@ -34,31 +38,13 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"findry {__version__}")
     _add_index_option(parser, os.environ.get("FINDRY_INDEX") or ".findry")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(
-        name: str, run: Callable[[argparse.Namespace], int | None], epilog: str | None = None
-    ) -> argparse.ArgumentParser:
-        one = commands.add_parser(
-            name,
-            help=run.__doc__,
-            description=run.__doc__,
-            epilog=epilog,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            add_help=False,  # -h would swallow a query word such as -html
-            allow_abbrev=False,
-        )
-        one.add_argument(
-            "--help", *(() if name == "search" else ("-h",)), action="help", help="show this help"
-        )
-        _add_index_option(one, argparse.SUPPRESS)
-        one.set_defaults(run=run)
-        return one
-
+    command = _commands_of(parser, "command")
     _index_options(command("index", indexing.index))
     _search_options(command("search", searching.search, _QUERY_HELP))
     _eval_options(command("eval", evaluating.evaluate, _EVAL_HELP))
+    _tuning_commands(command)
     _exploring_commands(command)
+    _people_commands(command)
     show = command("show", searching.show)
     show.add_argument("id", metavar="ID")
     show.add_argument("--json", action="store_true", help="print it as JSON")
@@ -77,6 +63,30 @@ def build_parser() -> argparse.ArgumentParser:
     )
     command("compact", maintenance.compact)
     return parser
+
+
+def _commands_of(parser: argparse.ArgumentParser, key: str) -> Command:
+    commands = parser.add_subparsers(dest=key, required=True, metavar=key.upper())
+
+    def command(name: str, run: Run | str, epilog: str | None = None) -> argparse.ArgumentParser:
+        """`run` is a function, or the description of a command that has its own commands."""
+        description = run if isinstance(run, str) else run.__doc__
+        one = commands.add_parser(
+            name,
+            help=description,
+            description=description,
+            epilog=epilog,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            add_help=False,  # -h would swallow a query word such as -html
+            allow_abbrev=False,
+        )
+        flags = ("--help",) if name == "search" else ("--help", "-h")
+        one.add_argument(*flags, action="help", help="show this help")
+        _add_index_option(one, argparse.SUPPRESS)
+        one.set_defaults(run=run)
+        return one
+
+    return command
 
 
 def _add_index_option(parser: argparse.ArgumentParser, default: str) -> None:
@@ -131,16 +141,19 @@ def _search_options(parser: argparse.ArgumentParser) -> None:
     add("--typos", choices=TYPO_LEVELS, help="how many typos to tolerate")
     add("--plain", action="store_true", help="read the query as words, with no operators")
     add("--relevant", action="append", metavar="ID", help="a good result, to find more like it")
+    add("--user", metavar="NAME", help="reorder for this person, and add to their history")
+    add("--saved", metavar="FILE", help="run the query that learn-query saved there")
     add("--explain", action="store_true", help="show how each score came about")
     add("--json", action="store_true", help="print one JSON object")
 
 
-def _exploring_commands(command: Callable[..., argparse.ArgumentParser]) -> None:
+def _exploring_commands(command: Command) -> None:
     train, related, keywords, topics, clusters, classify = (
         command(name, getattr(exploring, name))
         for name in ("train", "related", "keywords", "topics", "clusters", "classify")
     )
     train.add_argument("name", metavar="NAME", help="a preset, a pipeline's file, or a model")
+    train.add_argument("--drop", action="store_true", help="remove the model instead")
     train.add_argument("--model", metavar="NAME", help=_MODEL_HELP)
     for one in (related, keywords):
         one.add_argument("id", metavar="ID")
@@ -161,9 +174,78 @@ def _exploring_commands(command: Callable[..., argparse.ArgumentParser]) -> None
         help = f"how many {noun} (default: to suit the collection)"
         one.add_argument("--size", "-k", type=int, metavar="N", help=help)
     for one in (train, topics, clusters, classify):
-        one.add_argument("--seed", type=int, default=0, metavar="N", help="for its random choices")
+        seed = None if one in (topics, clusters) else 0  # those keep the model's own
+        one.add_argument(
+            "--seed", type=int, default=seed, metavar="N", help="for its random choices"
+        )
     for one in (related, keywords, topics, clusters, classify):
         one.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _tuning_commands(command: Command) -> None:
+    tune, learn = (
+        command("tune", tuning.tune, _EVAL_HELP),
+        command("learn-query", tuning.learn_query),
+    )
+    add = tune.add_argument
+    add(
+        "dataset",
+        nargs="?",
+        metavar="DATASET",
+        help="judgments (default: feedback, or else generated queries)",
+    )
+    add("--minutes", type=float, default=5, metavar="N", help="the most to spend (default: 5)")
+    add("--pipeline", metavar="P", help="where to start. With neuro-fuzzy, its rules are fitted")
+    add("--split", help="which of a BEIR folder's qrels to use (default: train, or else test)")
+    add("--output", metavar="FILE", help="write the best pipeline there, as TOML")
+    add("--dry-run", action="store_true", help="save nothing in the index")
+    add("--undo", action="store_true", help="go back to before the last tuning")
+    add = learn.add_argument
+    add("--like", nargs="+", action="extend", metavar="ID", help="documents to find more of")
+    add("--dislike", nargs="+", action="extend", metavar="ID", help="documents to avoid")
+    add("--user", metavar="NAME", help="use this person's likes, saves and dislikes")
+    add("--save", metavar="FILE", help="write the query there, for findry search --saved")
+    for one in (tune, learn):
+        one.add_argument("--seed", type=int, default=0, metavar="N", help="for its random choices")
+        one.add_argument("--json", action="store_true", help="print JSON")
+
+
+def _people_commands(command: Command) -> None:
+    add = command("feedback", people.feedback).add_argument
+    add("user", metavar="USER")
+    add("kind", metavar="KIND", help="like, dislike, click, read, save, copy or cite")
+    add("ids", nargs="+", metavar="ID")
+    add("--query", help="the search that led to them")
+    add("--position", type=int, metavar="N", help="where they stood in its results, from 1")
+    add = command("profile", people.profile).add_argument
+    add("user", metavar="USER")
+    add("--interests", nargs="*", metavar="WORDS", help="replace their stated interests")
+    add("--domain", metavar="CATEGORY", help="a category to prefer")
+    add("--language", metavar="L", help="a language to prefer")
+    add(
+        "--pause",
+        dest="paused",
+        action="store_const",
+        const=True,
+        help="stop using and adding to it",
+    )
+    add("--resume", dest="paused", action="store_const", const=False, help="undo --pause")
+    add("--erase-history", action="store_true", help="erase their feedback and searches")
+
+    action = _commands_of(command("users", "Manage accounts and groups."), "action")
+    action("list", people.list_accounts)
+    new, groups = action("add", people.add_account), action("groups", people.set_groups)
+    reset, invite = action("reset", people.reset_password), action("invite", people.invite)
+    for one in (new, groups, reset, action("forget", people.forget)):
+        one.add_argument("name", metavar="NAME")
+    for one in (new, invite):
+        one.add_argument("--group", action="append", help="a group to join, beside members")
+    new.add_argument("--email", metavar="ADDRESS")
+    groups.add_argument("groups", nargs="*", metavar="GROUP")
+    reset.add_argument("--lose-history", action="store_true", help="even in private mode")
+    invite.add_argument(
+        "--days", type=float, default=7, metavar="N", help="how long it lasts (default: 7)"
+    )
 
 
 def _eval_options(parser: argparse.ArgumentParser) -> None:
@@ -173,7 +255,9 @@ def _eval_options(parser: argparse.ArgumentParser) -> None:
         "--pipeline",
         action="append",
         metavar="P",
-        help="a preset or a TOML file; the first is the baseline (default: bm25 and default)",
+        help=(
+            "a preset or a TOML file; the first is the baseline (default: bm25 and the index's own)"
+        ),
     )
     add(
         "--measure",

@@ -15,11 +15,13 @@ def evaluate(given: Namespace) -> None:
 
     files = [path and Path(path) for path in (given.topics, given.qrels)]
     dataset = load_dataset(Path(given.dataset), given.split, *files)
+    index = None if dataset.documents else findry.open(given.index)
+    pipelines = given.pipeline or ["bm25", *(["default"] if index is None else [index.pipeline])]
     with progress_bar(f"Evaluating {dataset.name}") as show:
         report = findry.evaluate(
             dataset,
-            given.pipeline or ("bm25", "default"),
-            index=None if dataset.documents else findry.open(given.index),
+            pipelines,
+            index=index,
             measures=given.measure or DEFAULT_MEASURES,
             depth=given.depth,
             language=given.language,

@@ -19,6 +19,10 @@ _WIDEST_MATRIX = 20
 def train(given: Namespace) -> None:
     """Fit what a pipeline needs, such as semantic, lsi, lda or cluster."""
     index = findry.open(given.index)
+    if given.drop:
+        index.untrain(given.name)
+        print(f"Dropped {one_line(given.name)}.")
+        return
     with step_bar("Training") as progress:
         names = index.train(
             given.name, size=given.size, model=given.model, seed=given.seed, progress=progress
@@ -39,10 +43,13 @@ def keywords(given: Namespace) -> None:
     """Show what a document is about."""
     from findry.analysis.wordnet import wordnet
 
-    words = findry.open(given.index).keywords(given.id, given.limit)
+    words = (index := findry.open(given.index)).keywords(given.id, given.limit)
+    is_english = index.search("", filter={"id": given.id, "lang": "en"}, pipeline="bm25").total
     seen, synonyms = {word.lower() for word in words}, {}
     for word in words:
-        synonyms[word] = [one for one in wordnet().synonyms(word.lower(), 1) if one not in seen]
+        synonyms[word] = [
+            one for one in wordnet().synonyms(word.lower(), 1) if is_english and one not in seen
+        ]
         seen.update(synonyms[word])
     if given.json:
         print(json.dumps({"keywords": words, "synonyms": synonyms}))
@@ -104,16 +111,20 @@ def classify(given: Namespace) -> None:
 
 
 def described(name: str, facts: dict[str, Any]) -> str:
-    details = [f"{key} {value}" for key, value in facts.items() if key != "stale"]
+    details = [f"{key} {value}" for key, value in facts.items() if key not in ("stale", "size")]
     warning = f"; stale, so run `findry train {name}`" if facts["stale"] else ""
     return f"{name} ({', '.join(details)}{warning})"
 
 
 def _fit_if_needed(index: findry.Index, name: str, unit: str, given: Namespace) -> None:
-    facts = index.info()["models"].get(name)
-    if not facts or facts["stale"] or given.size not in (None, facts.get(unit)):
+    facts = index.info()["models"].get(name, {})
+    size, seed = (
+        given.size or facts.get("size"),
+        facts.get("seed", 0) if given.seed is None else given.seed,
+    )
+    if not facts or facts["stale"] or size not in (None, facts[unit]) or seed != facts["seed"]:
         with step_bar("Training") as progress:
-            index.train(name, size=given.size, seed=given.seed, progress=progress)
+            index.train(name, size=size, seed=seed, progress=progress)
 
 
 def _print_groups(groups: list["Group"]) -> None:

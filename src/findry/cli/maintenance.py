@@ -38,6 +38,7 @@ def info(given: Namespace) -> None:
             f"{name} ({', '.join(kinds)})" for name, kinds in facts["fields"].items()
         ),
         "Sources": ", ".join(facts["sources"]),
+        "Pipeline": facts["pipeline"],
         "Models": ", ".join(described(*item) for item in facts["models"].items()),
         "Storage": f"{facts['bytes'] / 1e6:,.1f} MB in {counted(facts['segments'], 'segment')}, "
         f"format {facts['format']}, with {counted(facts['deleted'], 'deleted document')}",
@@ -81,8 +82,15 @@ def export(given: Namespace) -> None:
 def backup(given: Namespace) -> None:
     """Copy the index to a new folder, even while it is being written."""
     with progress_bar("Copying"):
-        findry.open(given.index).backup(given.folder)
+        (index := findry.open(given.index)).backup(given.folder)
     print(f"Backed up to {one_line(given.folder)}. Use it with --index.")
+    if index.info()["has_people"]:
+        from findry.people.secret import secret_place
+
+        print(
+            f"People's data opens only with the secret in {one_line(secret_place())}, "
+            f"which needs its own copy."
+        )
 
 
 def compact(given: Namespace) -> None:

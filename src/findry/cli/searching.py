@@ -3,6 +3,7 @@
 import json
 import textwrap
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -16,6 +17,8 @@ _LONGEST_TITLE = 200
 
 def search(given: Namespace) -> None:
     """Search the index."""
+    if given.saved:
+        given.query.append(Path(given.saved).read_text("utf-8-sig", "replace").strip())
     if not (given.query or given.filter or given.facet or given.sort):
         raise findry.UsageError('Say what to search for, as in: findry search "solar storage"')
     results = findry.open(given.index).search(
@@ -29,6 +32,7 @@ def search(given: Namespace) -> None:
         sort=given.sort,
         typos=given.typos,
         relevant=given.relevant,
+        user=given.user,
     )
     print_results(results, given, given.offset)
 
@@ -93,7 +97,8 @@ def _print_hit(number: int, hit: findry.Hit, explains: bool) -> None:
     ]
     line += [one_line(heading)] if heading else []
     line += [f"page {section.page}"] if section.page else []
-    print(" › ".join(line), styled(f" {hit.score:.2f} {hit.label or ''}".rstrip(), DIM))
+    note = hit.label or ("" if hit.probability is None else f"({hit.probability:.0%} likely)")
+    print(" › ".join(line), styled(f" {hit.score:.2f} {note}".rstrip(), DIM))
     places = [hit.id] if has_title and not unquote(hit.url or "").startswith(hit.id) else []
     places += filter(None, [hit.url])
     if copies := hit.duplicates:
@@ -127,6 +132,7 @@ def _as_json(results: findry.Results, explains: bool) -> dict[str, Any]:
             "id": hit.id,
             "score": hit.score,
             **({"label": hit.label} if hit.label else {}),
+            **({} if hit.probability is None else {"probability": hit.probability}),
             "title": hit.title.text or None,
             "url": hit.url,
             "heading": hit.snippet.section.heading,

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from findry.errors import UsageError
 from findry.evaluation.dataset import Dataset, load_dataset
-from findry.evaluation.measures import DEFAULT_MEASURES, Scorer
+from findry.evaluation.measures import CONFUSION_DEPTH, DEFAULT_MEASURES, Scorer
 from findry.evaluation.report import Report, Run
 from findry.index import PathLike, create
 from findry.ranking.pipeline import Pipeline, PipelineSource
@@ -59,16 +60,31 @@ def evaluate(
             index.search(
                 next(iter(dataset.queries.values())), pipeline=pipeline, syntax=False
             )  # warms up
-            rankings, scores, seconds = {}, {}, []
+            rankings, scores, seconds, errors = {}, {}, [], []
             for id, text in dataset.queries.items():
                 start = time.perf_counter()
                 results = index.search(text, depth, pipeline=pipeline, syntax=False)
                 rankings[id], scores[id] = results.ids, results.scores
                 seconds.append(time.perf_counter() - start)
+                errors += [
+                    abs(hit.probability - (dataset.judgments[id].get(hit.id, 0) > 0))
+                    for hit in islice(results, CONFUSION_DEPTH)
+                    if hit.probability is not None
+                ]
                 if progress:
                     progress(len(runs) * len(dataset.queries) + len(seconds), total)
             values, confusion = scorer.by_query(rankings), scorer.confusion(rankings, len(index))
-            runs.append(Run(name, rankings, scores, np.array(seconds), values, confusion))
+            runs.append(
+                Run(
+                    name,
+                    rankings,
+                    scores,
+                    np.array(seconds),
+                    values,
+                    confusion,
+                    float(np.mean(errors)) if errors else None,
+                )
+            )
         judged = {id for grades in dataset.judgments.values() for id in grades}
         return Report(
             dataset, len(index), measures, runs, sorted(id for id in judged if id not in index)

@@ -32,6 +32,7 @@ class Run:
     seconds: Floats
     values: dict[str, Floats]  # by measure
     confusion: Confusion
+    probability_error: float | None  # the mean absolute one of the first ten, if it gives any
 
     @property
     def precision_by_recall(self) -> list[float]:
@@ -106,6 +107,12 @@ class Report:
                 f"{self.runs[0].name}'s, by a paired "
                 "randomisation test with Holm's correction. Above 0.05, a difference may be chance."
             )
+        notes += [
+            f"The probabilities of {run.name} have a mean absolute error of "
+            f"{run.probability_error:.3f}."
+            for run in self.runs
+            if run.probability_error is not None
+        ]
         for ids, problem in (
             (self.missing_ids, "Judged ids that are not in the index, and so can't be found"),
             (self.dataset.lost_queries, "Judged queries that have no text, and were left out"),
@@ -134,6 +141,7 @@ class Report:
                 "seconds_for_all_queries": float(run.seconds.sum()),
                 "queries_without_results": sum(not ids for ids in run.rankings.values()),
                 "confusion": run.confusion._asdict() | run.confusion.rates(),
+                "probability_error": run.probability_error,
                 "precision_by_recall": run.precision_by_recall,
                 "by_query": {
                     name: dict(zip(queries, run.values[name].tolist(), strict=True))

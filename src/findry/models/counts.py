@@ -93,8 +93,9 @@ def counts_of(snapshot: Snapshot, docs: Integers, numbers: Mapping[str, int]) ->
 def query_counts(snapshot: Snapshot, query: Query, numbers: Mapping[str, int]) -> Floats:
     """Only terms that the snapshot's own documents hold, or hidden ones would show through."""
     counts = np.zeros(len(numbers))
-    for _, weight, terms in snapshot.terms_of(query):
-        counts[[numbers[term] for term in terms if term in numbers]] += weight
+    for leaf, weight, terms in snapshot.terms_of(query):
+        if not leaf.field:
+            counts[[numbers[term] for term in terms if term in numbers]] += weight
     return counts
 
 

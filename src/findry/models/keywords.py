@@ -1,7 +1,7 @@
 """Words to show for terms. They are read from the documents at hand, so none is a hidden one's."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -25,7 +25,7 @@ def written_forms(snapshot: Snapshot, docs: Integers, terms: Iterable[str]) -> d
     for document in snapshot.documents(docs):
         for _, whole in snapshot.contents(document).texts:
             text = whole[:_CHARACTERS]
-            written.update([text[start:end] for start, end, _ in tokenise(text).tolist()])
+            written.update(_whole_words(text))
     # A capital may only mean the start of a sentence.
     forms = sorted(written, key=lambda form: (-written[form] * (1 + 2 * form.islower()), form))
     spellings, found = [spell(form) for form in forms], dict[str, str]()
@@ -35,6 +35,15 @@ def written_forms(snapshot: Snapshot, docs: Integers, terms: Iterable[str]) -> d
             term: form for term, form in zip(own[::-1], forms[::-1], strict=True) if term in wanted
         }
     return found
+
+
+def _whole_words(text: str) -> Iterator[str]:
+    """Without the parts of compounds, such as the Pod of iPod."""
+    covered = 0
+    for start, end, _ in tokenise(text).tolist():
+        if end > covered:
+            covered = end
+            yield text[start:end]
 
 
 def is_keyword(term: str, form: str) -> bool:

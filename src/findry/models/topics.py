@@ -12,6 +12,7 @@ from findry.backends.derived import Column
 from findry.backends.similarity import quantised, unit
 from findry.backends.snapshot import Snapshot
 from findry.document import ANCHOR_FIELD
+from findry.errors import ModelError
 from findry.models.counts import Counts, Sample, counts_of, query_counts, training_sample
 from findry.models.model import CollectionModel, Training, require_fit
 from findry.query.tree import EVERYTHING, Exists, Query
@@ -46,6 +47,8 @@ class Topics(CollectionModel):
         sample = training_sample(snapshot, _CPLSA_SAMPLE if name == "cplsa" else _SAMPLE, seed)
         counts, total = sample.counts, _FIRST_STEPS + _STEPS
         size = training.size or int(np.clip(np.sqrt(len(sample.docs)), 2, _MOST_TOPICS))
+        if size > len(sample.docs):
+            raise ModelError(f"{len(sample.docs):,} documents can't make {size:,} topics.")
         # All start as PLSA. From a random start, their priors would lock in the first accidents.
         fit = mixtures.random_fit(counts, size, seed)
         for step, fit in enumerate(islice(mixtures.plsa(counts, fit), _FIRST_STEPS)):  # noqa: B007, B020

@@ -1,6 +1,7 @@
 """Fits models, and keeps their columns in step with the documents, during one write."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,9 +9,10 @@ from findry.arrays import Integers
 from findry.backends.derived import Column
 from findry.backends.snapshot import Snapshot
 from findry.backends.writer import Derivation, Writer
-from findry.errors import ModelError
+from findry.errors import ModelError, UsageError
 from findry.models.catalogue import EMBEDDINGS, model_type
 from findry.models.model import Model, Progress, Training, no_progress
+from findry.query.tree import Term
 
 if TYPE_CHECKING:
     from findry.models.embeddings.source import EncoderSource
@@ -24,6 +26,8 @@ class Upkeep:
     def __init__(
         self, encoders: Callable[[], "EncoderSource"], progress: Progress | None = None
     ) -> None:
+        if not (progress is None or callable(progress)):
+            raise UsageError(f"progress is a function, not {progress!r:.60}.")
         self._encoders = encoders
         self.progress = progress or no_progress
         self._fitted: dict[str, Model] = {}  # in this write
@@ -65,16 +69,37 @@ class Upkeep:
         if not (old and old.name == new.name and encoders.fits(snapshot)):
             self.keep(writer, new, Training(EMBEDDINGS))
 
+    def refit(self, writer: Writer, name: str) -> None:
+        """As it was last fitted. If the documents no longer allow that, it is dropped."""
+        size, seed = (writer.snapshot().models[name].facts.get(key) for key in ("size", "seed"))
+        try:
+            self.train(writer, name, size, seed or 0)
+        except ModelError as error:
+            import logging
+
+            logging.getLogger("findry").warning('Dropped the model "%s". %s', name, error)
+            writer.set_model(name, None)
+
     def refit_all(self, writer: Writer) -> None:
-        """So that no model knows a word of a deleted document."""
+        for name in writer.snapshot().models:
+            if name != EMBEDDINGS and model_type(name):
+                self.refit(writer, name)
+
+    def scrub(self, writer: Writer) -> None:
+        """So that no model knows a word or a label that only deleted documents had."""
         snapshot = writer.snapshot()
         for name, saved in snapshot.models.items():
-            if name != EMBEDDINGS and model_type(name) and _changes(snapshot, name)[1]:
-                size, seed = (saved.facts.get(key) for key in ("size", "seed"))
-                try:
-                    self.train(writer, name, size, seed or 0)
-                except ModelError:  # too few documents are left
-                    writer.set_model(name, None)
+            if name == EMBEDDINGS or not model_type(name) or not _changes(snapshot, name)[1]:
+                continue
+            if not hasattr(model := model_type(name).of(snapshot, name), "terms"):
+                self.refit(writer, name)
+                continue
+            terms = [
+                term if snapshot.has_match(Term(term)) else f" {at}"
+                for at, term in enumerate(model.terms)
+            ]
+            arrays = replace(model, terms=terms).saved(Training(name)).arrays
+            writer.set_model(name, replace(saved, arrays=arrays))
 
     def keep(self, writer: Writer, model: Model, training: Training) -> None:
         self._fitted[training.name] = model
@@ -136,10 +161,11 @@ def model_facts(snapshot: Snapshot) -> dict[str, dict[str, Any]]:
     found = {}
     for name, saved in snapshot.models.items():
         facts = {
-            key: value for key, value in saved.facts.items() if key not in ("added", "size", "seed")
+            key: value for key, value in saved.facts.items() if key != "added" and value is not None
         }
         if name == EMBEDDINGS:
             facts |= {"documents": snapshot.doc_count, "stale": False}
+            facts.pop("seed", None)
         else:
             facts["stale"] = max(_changes(snapshot, name)) > _STALE_SHARE * facts["documents"]
         found[name] = facts

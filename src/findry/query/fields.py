@@ -16,6 +16,7 @@ class Kind(Flag):
     NUMBER = auto()
     DATE = auto()
     BOOLEAN = auto()
+    MODELLED = auto()  # values that a model filled in, which are no words of their documents
 
 
 class Catalogue(Protocol):

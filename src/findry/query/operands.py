@@ -29,7 +29,7 @@ from findry.query.values import COMPARISON, comparison, equality
 WIDEST_SLOP = 1000
 MOST_EDITS = 3
 _LETTERS_FOR_WILDCARDS = str.maketrans("*?", "xx")
-_TYPED = Kind.NUMBER | Kind.DATE | Kind.BOOLEAN
+_TYPED = Kind.NUMBER | Kind.DATE | Kind.BOOLEAN | Kind.MODELLED
 
 
 class Role(IntEnum):

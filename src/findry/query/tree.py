@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple, TypeAlias
 
+from findry.arrays import Integers
 from findry.document import Value
 
 HEAVIEST = 1000.0
@@ -133,11 +134,11 @@ class Near:
     value: float | datetime
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Listed:
     """Documents that a stage has found by other means, by their numbers in its snapshot."""
 
-    docs: tuple[int, ...]
+    docs: Integers
 
 
 Leaf: TypeAlias = Word | Wildcard | Term

@@ -30,7 +30,7 @@ def blended(search: Search, measure: Measure, share: float, depth: int) -> Searc
     The other matches follow in the order that they had.
     """
     snapshot, before = search.snapshot, search.ranking
-    found = Listed(tuple(measure.found.tolist()))
+    found = Listed(measure.found)
     query = Prefer(found, search.query) if before is NO_RANKING else any_of([search.query, found])
     if search.order:
         docs, _ = snapshot.top(query, Weighting(), search.depth, search.order)
@@ -43,7 +43,7 @@ def blended(search: Search, measure: Measure, share: float, depth: int) -> Searc
     head, scores = before.docs[:depth], before.scores[:depth]
     pool = np.concatenate([head, np.setdiff1d(measure.found, head)])
     words, values = np.zeros(len(pool)), measure.of(pool)
-    words[: len(head)] = (1 - share) * _scaled(scores - scores[depth - 1 :].sum())
+    words[: len(head)] = (1 - share) * _scaled(scores - before.floor(depth))
     own = share * _scaled(np.maximum(values, 0))
 
     def explain(doc: int) -> Explanation:

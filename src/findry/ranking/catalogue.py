@@ -33,10 +33,18 @@ STAGES = {
     "pagerank": "rerank.links.PageRank",
     "neighbours": "rerank.neighbours.Neighbours",
     "cross-encoder": "rerank.cross_encoder.CrossEncoder",
+    "crowd": "rerank.crowd.CrowdFeedback",
+    "personal": "rerank.personal.Personal",
+    "probability": "rerank.probability.Probability",
     "likeness": "rerank.likeness.Likeness",
     "best-section": "rerank.sections.BestSection",
     "wording": "rerank.wording.Wording",
 }
+
+
+def stage_name(stage: object) -> str | None:
+    path = f"{type(stage).__module__}.{type(stage).__name__}".removeprefix("findry.ranking.")
+    return next((name for name, own in STAGES.items() if own == path), None)
 
 
 def stage_type(name: str) -> Any:

@@ -16,7 +16,7 @@ class Range:
 
 
 def check_parameters(stage: Any) -> None:
-    for name, hint in _hints(type(stage)).items():  # type: ignore[arg-type]
+    for name, hint in hints_of(type(stage)).items():  # type: ignore[arg-type]
         value, place = getattr(stage, name), f"{type(stage).__name__}'s {name}"
         if get_origin(hint) is Literal and value not in get_args(hint):
             raise UsageError(f"{place} can't be {value!r}. {did_you_mean(value, get_args(hint))}")
@@ -32,7 +32,7 @@ def check_parameters(stage: Any) -> None:
 
 
 @cache
-def _hints(stage_type: type) -> dict[str, Any]:
+def hints_of(stage_type: type) -> dict[str, Any]:
     hints = get_type_hints(stage_type, include_extras=True)
     is_dataclass = hasattr(stage_type, "__dataclass_fields__")
     return {field.name: hints[field.name] for field in fields(stage_type)} if is_dataclass else {}

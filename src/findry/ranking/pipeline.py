@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from findry.errors import UsageError, did_you_mean
-from findry.ranking.catalogue import STAGES, stage_type
+from findry.ranking.catalogue import STAGES, stage_name, stage_type
 from findry.ranking.parameters import check_parameters
 from findry.ranking.search import Search, Stage
 
@@ -36,9 +36,23 @@ class Pipeline:
         vars(self).update(stages=stages, name=name, depth=depth, is_fuzzy=is_fuzzy)
 
     def apply(self, search: Search) -> Search:
-        for stage in self.stages:
+        stages = self.stages
+        if order := search.order:  # what is added to a query mustn't depend on how it is sorted
+            ends = [at for at, one in enumerate(stages, 1) if getattr(one, "is_expansion", False)]
+            search, stages = search._replace(order=()), stages[max(ends, default=0) :]
+            for stage in self.stages[: max(ends, default=0)]:
+                search = stage.apply(search)
+            search = search._replace(order=order)
+        for stage in stages:
             search = stage.apply(search)
         return search
+
+    def followed_by(self, stage: Stage) -> "Pipeline":
+        """Only the new stage is checked, since this runs on every personal search."""
+        longer = Pipeline([stage], self.name)
+        depth, is_fuzzy = max(self.depth, longer.depth), self.is_fuzzy or longer.is_fuzzy
+        vars(longer).update(stages=(*self.stages, stage), depth=depth, is_fuzzy=is_fuzzy)
+        return longer
 
     def all_stages(self) -> Iterator[Stage]:
         """With those of the pipelines that it fuses."""
@@ -52,6 +66,13 @@ class Pipeline:
         return list(
             {name: None for one in self.all_stages() if (name := getattr(one, "needs", ""))}
         )
+
+    def to_toml(self, description: str = "") -> str:
+        """Every parameter is written, so the file means the same if a default changes."""
+        import tomli_w
+
+        tables = (f"[[stage]]\n{tomli_w.dumps(table)}" for table in _tables(self))
+        return "\n".join([tomli_w.dumps({"description": description}), *tables])
 
     @staticmethod
     def load(source: "PipelineSource") -> "Pipeline":
@@ -119,6 +140,18 @@ def _stage(table: dict[str, Any], number: int) -> Stage:
         raise UsageError(f'stage {number} ({name}) has no "{key}". {did_you_mean(key, known)}')
     stage: Stage = kind(**{key: _frozen(value) for key, value in table.items()})
     return stage
+
+
+def _tables(pipeline: Pipeline) -> list[dict[str, Any]]:
+    tables = []
+    for stage in pipeline.stages:
+        if (name := stage_name(stage)) is None:
+            raise UsageError(f"{stage!r} is your own stage, which a TOML file can't name.")
+        values = {one.name: getattr(stage, one.name) for one in fields(stage_type(name))}
+        if name == "fuse":
+            values["pipelines"] = list(map(_tables, values["pipelines"]))
+        tables.append({"type": name, **values})
+    return tables
 
 
 def _member(given: object) -> Pipeline:

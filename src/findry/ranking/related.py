@@ -31,7 +31,7 @@ def keywords(snapshot: Snapshot, doc: int, limit: int) -> list[str]:
 
 
 def related(search: Search, doc: int) -> Search:
-    """By shared words or meaning, times authority, and by its own and its neighbours' links."""
+    """By shared words or meaning, times authority, by links, and by what people want with it."""
     snapshot, own = search.snapshot, np.array([doc])
     vectors = snapshot.term_vectors(NOTHING, own, PARAGRAPHS)
     weights = tf_idf_weights(vectors, snapshot.doc_count) * (vectors.doc_freqs[vectors.terms] > 1)
@@ -65,8 +65,12 @@ def related(search: Search, doc: int) -> Search:
     sources, targets = snapshot.links()
     linked = np.append(targets[sources == doc], sources[targets == doc])
     voted = [targets[slice(*np.searchsorted(sources, [one, one + 1]))] for one in voters]
-    reached = np.setdiff1d(np.concatenate([similar, linked, *voted]), copies)
-    docs = snapshot.matches(Listed(tuple(reached.tolist())))
+    crowd, id = search.context.crowd(), snapshot.ids(own)[0]
+    companions = snapshot.find_all(crowd.companions(id) if crowd else [])
+    reached = np.setdiff1d(
+        np.concatenate([similar, linked, companions[companions >= 0], *voted]), copies
+    )
+    docs = snapshot.matches(Listed(reached))
     shares = [
         vote * np.isin(docs, ends) / np.sqrt(max(len(ends), 1))
         for vote, ends in zip(votes, voted, strict=True)
@@ -77,6 +81,8 @@ def related(search: Search, doc: int) -> Search:
         "linked from similar documents": _VOTE * sum(shares, np.zeros(len(docs))),
         "linked with this one": _LINKED * votes.max(initial=0.01) * np.isin(docs, linked),
     }
+    if crowd:
+        parts["wanted together with this one"] = crowd.togetherness({id: 1}, snapshot.ids(docs))
 
     def explain(other: int) -> Explanation:
         at = np.searchsorted(docs, other)
@@ -88,7 +94,7 @@ def related(search: Search, doc: int) -> Search:
     ranking = Ranking(
         *snapshot.best(docs, np.sum(list(parts.values()), axis=0).round(10), search.depth), explain
     )
-    return search.with_query(Listed(tuple(docs.tolist()))).with_ranking(ranking)
+    return search.with_query(Listed(docs)).with_ranking(ranking)
 
 
 def _cosines_with_first(vectors: TermVectors, doc_count: int) -> Floats:

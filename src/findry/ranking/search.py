@@ -13,6 +13,7 @@ from findry.settings import Settings
 
 if TYPE_CHECKING:
     from findry.models.embeddings.source import EncoderSource
+    from findry.ranking.people import Crowd, Profile
 
 
 class Ranking(NamedTuple):
@@ -22,12 +23,17 @@ class Ranking(NamedTuple):
     scores: Floats
     explain: Callable[[int], Explanation]  # for any of the documents
     label: Callable[[float], str] | None = None  # a score in words, where the model has some
+    probability: Callable[[int], float] | None = None  # that one of the documents is relevant
+
+    def floor(self, depth: int) -> float:
+        """The least that one of the first documents may score, if it is to stay among them."""
+        return float(self.scores[depth - 1]) if len(self.scores) >= depth else 0.0
 
     def with_bonuses(self, bonuses: Mapping[str, Floats]) -> "Ranking":
         """Add to the scores of the first documents, and put those in order again.
 
-        Bonuses go by their descriptions. None is negative, so the rest stay where they are and
-        pages never overlap.
+        Bonuses go by their descriptions. None may take a score below the `floor`, so the rest
+        stay where they are and pages never overlap.
         """
         total = sum(bonuses.values(), np.zeros(1))
         count = len(total)
@@ -44,7 +50,7 @@ class Ranking(NamedTuple):
                     parts.append(Explanation(extra, description))
             return Explanation(sum(part.value for part in parts), _SUM, tuple(parts))
 
-        return Ranking(docs, scores, explain, self.label)
+        return Ranking(docs, scores, explain, self.label, self.probability)
 
 
 _SUM = "sum of"
@@ -55,6 +61,8 @@ class Context(NamedTuple):
     """What an open index lends to its stages, beside a snapshot."""
 
     encoders: Callable[[], "EncoderSource"]
+    crowd: Callable[[], "Crowd | None"]
+    profile: "Profile | None" = None  # of whoever is searching
 
 
 class Search(NamedTuple):

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from findry.backends.local.disk import storage_errors, sync_folder, write_durabl
 from findry.backends.local.manifest import DATA_FOLDER, Manifest, write_manifest
 from findry.backends.local.model_file import write_model
 from findry.backends.local.snapshot import LocalSnapshot
-from findry.backends.writer import Deriver
+from findry.backends.writer import Deriver, Writer
 from findry.errors import DamagedIndexError, IndexExistsError, IndexNotFoundError
 from findry.settings import Schema
 
@@ -75,12 +75,17 @@ class LocalBackend:
             stack.callback(writer.roll_back)
             yield writer
 
-    def adopt(self, schema: Schema, deriver: Deriver) -> None:
-        """Analyse the documents again if the schema or the analyser is not the one that did."""
+    def adopt(self, schema: Schema, deriver: Deriver, refit: Callable[[Writer], None]) -> None:
+        """Analyse the documents again if the schema or the analyser is not the one that did.
+
+        `refit` then renews whatever knew the old terms, in the same commit.
+        """
         if not self._is_analysed_under(schema):
             with self.writer(deriver) as writer:
                 if not self._is_analysed_under(schema):
-                    writer.compact(schema)
+                    writer.rewrite(schema)
+                    refit(writer)
+                    writer.commit()
 
     def facts(self) -> dict[str, Any]:
         commit = self._latest()
@@ -101,8 +106,12 @@ class LocalBackend:
             for column in columns.values():
                 column.check()
 
-    def backup(self, target: Path) -> None:
-        """Copy from the mapped files of one commit, which no writer can change or take away."""
+    @contextmanager
+    def backup(self, target: Path, own_files: list[str]) -> Iterator[Path]:
+        """Copy from the mapped files of one commit, which no writer can change or take away.
+
+        The block may add to the copy, which gets its name only when it is whole.
+        """
         commit = self._latest()
         draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
         with storage_errors(target):
@@ -114,9 +123,10 @@ class LocalBackend:
                 for name, file in commit.files.items():
                     file.verify()
                     write_durably(draft / DATA_FOLDER / name, file.data)
-                with suppress(FileNotFoundError):
-                    text = (self.folder / settings.FILE_NAME).read_bytes()
-                    write_durably(draft / settings.FILE_NAME, text)
+                for name in own_files:
+                    with suppress(FileNotFoundError):
+                        write_durably(draft / name, (self.folder / name).read_bytes())
+                yield draft
                 write_manifest(draft, commit.manifest)
                 draft.replace(target)
                 sync_folder(target.parent)

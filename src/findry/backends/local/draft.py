@@ -53,12 +53,13 @@ class Draft:
             key: value for key, value in {**self._manifest.models, name: file}.items() if value
         }
         self._manifest = replace(self._manifest, models=models)
-        self._entries = [
-            replace(
-                entry, columns={key: value for key, value in entry.columns.items() if key != name}
-            )
-            for entry in self._entries
-        ]
+        if not file:
+            self._entries = [
+                replace(
+                    entry, columns={key: one for key, one in entry.columns.items() if key != name}
+                )
+                for entry in self._entries
+            ]
 
     def add(self, records: Iterable[Record]) -> int:
         count = 0

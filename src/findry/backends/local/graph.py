@@ -38,8 +38,7 @@ class Graph:
     def nearest(self, vector: Array, count: int) -> Integers:
         with self._lock:
             found = self._index.search(quantised(vector), max(count, _LEAST_EXPLORED), threads=1)
-        rows: Integers = found.keys.astype(np.int64)
-        return rows
+        return np.array(found.keys, np.int64)
 
 
 def _empty(width: int) -> Index:
@@ -53,7 +52,7 @@ def _check(data: Bytes, count: int, width: int) -> None:
 
     def numbers(places: Array | int, size: int) -> Integers:
         read = data[np.asarray(places)[..., None] + np.arange(size)]
-        return read.view(f"<u{size}")[..., 0].astype(np.int64)
+        return np.array(read.view(f"<u{size}")[..., 0], np.int64)
 
     def require(is_met: Any) -> None:
         if not np.all(is_met):

@@ -1,6 +1,7 @@
 """Turns a query tree into what the kernels run: clauses that score, and a condition to meet."""
 
 from collections.abc import Iterable, Sequence, Set
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -164,10 +165,10 @@ class Planner:
             case Equals() | Range() | Exists():
                 return self._passing([query])
             case Listed(docs):
-                ends = np.cumsum([part.segment.doc_count for part in self._parts], dtype=int)
-                listed = np.zeros(ends.max(initial=0), bool)
-                listed[list(docs)] = True
-                return np.split(listed, ends)[:-1]
+                bases = [0, *accumulate(part.segment.doc_count for part in self._parts)]
+                listed = np.zeros(bases[-1], bool)
+                listed[docs] = True
+                return [listed[start:end] for start, end in pairwise(bases)]
             case Not(child):
                 return [~mask for mask in self.masks(child)]
             case And((first, *rest)) if not isinstance(first, Word):

@@ -9,7 +9,7 @@ from findry.arrays import Array, Bytes, Counts, Integers, Mask
 from findry.backends.local.array_file import ArrayFile
 from findry.backends.local.kernels._lists import Postings
 from findry.backends.local.kernels._stream import Stream
-from findry.backends.local.kernels._strings import StringTable
+from findry.backends.local.kernels._strings import StringTable, sort_strings
 from findry.backends.local.sections import Sections
 from findry.backends.local.spellings import Spellings
 from findry.backends.local.store import Store
@@ -176,6 +176,15 @@ class Segment:
         key = id.encode(errors="surrogatepass")
         row = self.ids.rank(key + b"\0") - 1
         return int(self.id_docs[row]) if row >= 0 and self.ids[row] == key else None
+
+    def find_all(self, ids: Sequence[str]) -> Integers:
+        """As `find`, with -1 for None."""
+        table, places = sort_strings(
+            [id.encode(errors="surrogatepass") for id in ids], distinct=True
+        )
+        rows = self.ids.rows_of(table)[places]
+        last = self.id_docs[self._last_rows[np.searchsorted(self._last_rows, rows)]]
+        return np.where(rows >= 0, last.astype(np.int64), -1)
 
     def id_of(self, doc: int) -> str:
         return self.ids.text(self.id_ranks.item(doc))

@@ -39,7 +39,7 @@ from findry.document import Contents, Document, DocumentReader, Value
 from findry.errors import ModelError
 from findry.explanation import Explanation
 from findry.query.fields import Kind
-from findry.query.tree import EVERYTHING, Leaf, Query, Wildcard, Word, scored_leaves
+from findry.query.tree import EVERYTHING, Leaf, Listed, Query, Wildcard, Word, scored_leaves
 
 EXACT_ROWS = 50_000  # up to so many vectors, a search reads them all
 
@@ -126,14 +126,18 @@ class LocalSnapshot:
             places = places[self._sorted(docs[places], order, depth)]
         return docs[places[:depth]], scores[places[:depth]]
 
+    def scores(self, query: Query, weighting: Weighting, docs: Integers) -> Floats:
+        masks = self._planner().masks(Listed(docs))
+        found, scores = self._within(masks).top(query, weighting, len(docs))
+        by_doc = np.zeros(self._bases[-1])  # whose pages stay untouched but for these
+        by_doc[found] = scores
+        return by_doc[docs]
+
     def matches(self, query: Query) -> Integers:
         return np.flatnonzero(np.concatenate([np.empty(0, bool), *self.masks(query)]))
 
     def within(self, docs: Integers) -> "LocalSnapshot":
-        kept = np.zeros(self._bases[-1], bool)
-        kept[docs] = True
-        own = np.split(kept, self._bases[1:-1])
-        return self._within([a & b for a, b in zip(self.masks(EVERYTHING), own, strict=False)])
+        return self.filtered(Listed(docs))
 
     def term_vectors(
         self, query: Query, docs: Integers, paragraphs: int | None = None
@@ -193,6 +197,13 @@ class LocalSnapshot:
             if (doc := part.find(id)) is not None:
                 return base + doc
         return None
+
+    def find_all(self, ids: Sequence[str]) -> Integers:
+        docs = np.full(len(ids), -1)
+        for part, base in zip(self._parts, self._bases, strict=False):
+            own = part.find_all(ids)
+            docs[own >= 0] = base + own[own >= 0]
+        return docs
 
     def ids(self, docs: Integers) -> list[str]:
         scorer = next(iter(self._scorers.values()), None) or self._scorer(Weighting())
@@ -274,6 +285,8 @@ class LocalSnapshot:
             for part, values in zip(self._parts, self._tables.of(field), strict=True):
                 kinds |= values.kinds(field, part.mask)
                 kinds |= Kind.WORDS if part.has_words_in(field) else Kind(0)
+            if kinds and field in self._tables.labelled:
+                kinds |= Kind.MODELLED
             if len(self._kinds) < _MOST_KEPT:
                 self._kinds[field] = kinds
         if not kinds and name != name.lower() and (lower := self.field(name.lower()))[1]:

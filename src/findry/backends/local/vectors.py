@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from findry.arrays import Integers
+from findry.arrays import Floats, Integers
 from findry.backends.local.kernels._strings import StringTable, sort_strings
 from findry.backends.local.kernels._vectors import term_vectors as counted
 from findry.backends.local.plan import Scored
@@ -54,12 +54,21 @@ def term_vectors(
         lengths = np.minimum(lengths, np.bincount(rows, counts, len(docs)))
     query = QueryWords(
         [one.leaf for one in scored],
-        np.array([one.weight for one in scored], float),
+        _merged_weights(scored, wanted),
         np.array([one.binding.doc_freq for one in scored], float),
     )
     return TermVectors(
         query, lengths, rows, terms, counts, title_counts, firsts, doc_freqs, words, table.text
     )
+
+
+def _merged_weights(scored: list[Scored], wanted: list[list[list[int]]]) -> Floats:
+    """Of words with one stem, the first has the entries, so it gets the others' weight too."""
+    weights, firsts = np.zeros(len(scored)), dict[object, int]()
+    for word, one in enumerate(scored):
+        terms = tuple(tuple(own[word]) for own in wanted)
+        weights[firsts.setdefault(terms, word) if any(terms) else word] += one.weight
+    return weights
 
 
 def _distinct(terms: Integers, count: int) -> tuple[Integers, Integers]:

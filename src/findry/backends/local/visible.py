@@ -1,5 +1,6 @@
 """The part of a segment that one audience can see, with statistics that cover nothing else."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +26,10 @@ class Visible:
     def find(self, id: str) -> int | None:
         doc = self.segment.find(id)
         return doc if doc is not None and (self.mask is None or self.mask[doc]) else None
+
+    def find_all(self, ids: Sequence[str]) -> Integers:
+        docs = self.segment.find_all(ids)
+        return docs if self.mask is None else np.where(self.mask[docs], docs, -1)
 
     def seen_by(self, groups: frozenset[str]) -> "Visible":
         values = self.segment.values

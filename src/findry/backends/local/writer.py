@@ -111,10 +111,9 @@ class LocalWriter:
             _log.warning("Put off merging segments. %s", error)
             self.roll_back()
 
-    def compact(self, schema: Schema | None = None) -> None:
+    def rewrite(self, schema: Schema | None = None) -> None:
         """Rewrite every segment, under a new schema if one is given."""
         self._draft.rewrite_under(schema or self._base.manifest.schema)
-        self.commit()
 
     def roll_back(self) -> None:
         self._base = self._latest()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from findry.analysis.characters import BUDGET_WORD
@@ -12,7 +12,7 @@ _PARAGRAPH_END = re.compile(r"\n\s*\n")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？]|\n")
 _FEWEST_WORDS = 30  # a shorter paragraph joins the next
 _LONGEST_CONTEXT = 300  # characters
-_SHORTEST_PROSE = 80  # characters, in a field other than the text
+_SHORTEST_PROSE = 5  # words, in a field other than the text
 
 
 class Span(NamedTuple):
@@ -36,9 +36,8 @@ def passages_of(contents: Contents, words: int) -> list[Span]:
     title = " ".join(text for _, field, text in texts if field == "title")[:_LONGEST_CONTEXT]
     spans = []
     for number, field, text in texts:
-        if field == "text" or len(text) > (
-            _LONGEST_CONTEXT if field == "title" else _SHORTEST_PROSE
-        ):
+        is_prose = len(text) > _LONGEST_CONTEXT if field == "title" else _is_prose(text)
+        if field == "text" or is_prose:
             sections = contents.sections if field == "text" else ()
             starts = [0, *(one.start for one in sections), len(text)]
             headings = ["", *(one.heading or "" for one in sections)]
@@ -52,6 +51,10 @@ def passages_of(contents: Contents, words: int) -> list[Span]:
     number, _, text = min(texts, key=lambda one: (one[1] != "title", -len(one[2])))
     others = ", ".join(value for at, _, value in texts if at != number)
     return [Span(number, 0, len(text), others[:_LONGEST_CONTEXT])]
+
+
+def _is_prose(text: str) -> bool:
+    return len(list(islice(BUDGET_WORD.finditer(text), _SHORTEST_PROSE))) == _SHORTEST_PROSE
 
 
 def _cuts(text: str, low: int, high: int, words: int) -> Iterator[tuple[int, int]]:

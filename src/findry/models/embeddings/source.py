@@ -96,10 +96,12 @@ def suited_to(languages: dict[str, int]) -> str:
 
 def _check(snapshot: Snapshot, model: Embeddings, encoder: Encoder) -> bool:
     """Embed stored passages again. False if there are none to go by."""
-    docs, _ = snapshot.top(EVERYTHING, Weighting(), 2)
-    contents = [snapshot.contents(document) for document in snapshot.documents(docs)]
+    docs, _ = snapshot.top(EVERYTHING, Weighting(), 10)
+    contents = map(snapshot.contents, snapshot.documents(docs))
     texts = [passages_of(one, model.words)[0].wording(one) for one in contents]
-    vectors, column = encoder.passages(texts or ["a"]), snapshot.column(EMBEDDINGS, docs)
+    kept = np.flatnonzero([bool(text) for text in texts])[:2]  # an empty one has no vector
+    texts, column = [texts[at] for at in kept], snapshot.column(EMBEDDINGS, docs[kept])
+    vectors = encoder.passages(texts or ["a"])
     remedy = "Use the same one, or add the documents to a new index."
     if vectors.shape[1] != model.dimensions:
         raise ModelError(

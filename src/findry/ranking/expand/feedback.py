@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import compress
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
@@ -29,6 +29,8 @@ class Feedback:
     A `sift` drops the terms that are far from the query, and "genetic" then picks among the rest.
     """
 
+    is_expansion: ClassVar[bool] = True
+
     method: Literal[
         "rm3",
         "kld",
@@ -54,7 +56,7 @@ class Feedback:
         snapshot, ranking = search.snapshot, search.ranking
         if len(search.relevant):
             docs, weights = search.relevant, np.ones(len(search.relevant))
-        elif search.order or not ranking.scores[:1].any():  # the first aren't the best
+        elif not ranking.scores[:1].any():
             return search
         else:
             docs, weights = ranking.docs[: self.depth], ranking.scores[: self.depth] ** 2

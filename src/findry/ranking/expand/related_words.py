@@ -1,7 +1,7 @@
 """Query expansion from WordNet."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -23,6 +23,8 @@ class RelatedWords:
     That is measured as mutual information with being among the first `depth` documents. A word that
     the collection lacks has no such documents, so its synonyms stand in for it as they are.
     """
+
+    is_expansion: ClassVar[bool] = True
 
     steps: Annotated[int, Range(0, 3)] = 1
     least_similarity: Annotated[float, Range(0, 1)] = 0.8
@@ -50,7 +52,7 @@ class RelatedWords:
             for leaf, _, terms in snapshot.terms_of(pruned)
             if terms and taken.isdisjoint(terms)
         ]
-        docs = search.ranking.docs[: 0 if search.order else self.depth]
+        docs = search.ranking.docs[: self.depth]
         vectors = snapshot.term_vectors(any_of(new), docs, _PARAGRAPHS)
         both = np.bincount(matches_in(vectors).words, minlength=len(vectors.query.leaves))
         scores = mutual_information(

@@ -11,7 +11,7 @@ from findry.models.catalogue import EMBEDDINGS
 from findry.models.keywords import written_forms
 from findry.ranking.expand.selection import RIVALS
 from findry.ranking.formulas import bm25_weights
-from findry.ranking.retrieve.meaning import wanted_text
+from findry.ranking.query_text import wanted_text
 from findry.ranking.search import Search
 
 _KEPT = 0.7  # of the terms, by embeddings
@@ -26,9 +26,9 @@ def near_the_query(search: Search, docs: Integers, vectors: TermVectors, terms: 
     forms = written_forms(snapshot, docs, names)
     words = [spell(forms.get(name, name.partition("/")[0])) for name in names]
     is_typed = vectors.words[terms] >= 0
-    if EMBEDDINGS in snapshot.models:
+    if EMBEDDINGS in snapshot.models and words and (text := wanted_text(search)):
         encoder = search.context.encoders().encoder(snapshot)
-        cosines = encoder.passages(words) @ encoder.query(wanted_text(search))
+        cosines = encoder.passages(words) @ encoder.query(text)
         return is_typed | (cosines >= np.quantile(cosines, 1 - _KEPT))
     typed = list(map(str, vectors.query.leaves[:_MOST_WORDS]))
     found = ([wordnet().similarity(word, other) for other in typed] for word in words)

@@ -12,7 +12,7 @@ from findry.models.embeddings.passages import passages_of
 from findry.models.embeddings.similar_passages import similar_passages
 from findry.models.neural import hub
 from findry.ranking.parameters import Range
-from findry.ranking.retrieve.meaning import wanted_text
+from findry.ranking.query_text import wanted_text
 from findry.ranking.search import Search
 
 _MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"

@@ -1,6 +1,8 @@
 """Scores each query word by Mamdani rules (Mamdani and Assilian 1975), and sums the results."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -59,7 +61,9 @@ class NeuroFuzzy(VectorModel):
             is_valid = peaks.shape == (len(INPUTS), len(LEVELS)) and bool(
                 (np.diff(peaks) > 0).all()
             )
-            is_valid &= all(_conditions(text) and 0 <= output <= 1 for text, output in self.rules)
+            is_valid &= bool(self.rules) and all(
+                conditions_of(text) and 0 <= output <= 1 for text, output in self.rules
+            )
         except (ValueError, TypeError, AttributeError):
             is_valid = False
         if not is_valid:
@@ -78,35 +82,43 @@ class NeuroFuzzy(VectorModel):
     def contributions(
         self, vectors: TermVectors, matches: Matches, search: Search, docs: Integers
     ) -> Floats:
-        doc_count, query = search.snapshot.doc_count, vectors.query
-        doc_freqs = query.doc_freqs[matches.words]
-        inputs = (
-            matches.counts + vectors.title_counts[matches.entries],
-            matches.counts / np.maximum(vectors.lengths[matches.rows], 1),
-            doc_freqs / doc_count,
-            inverse_doc_freqs(doc_freqs, doc_count) / np.log1p(doc_count),
-            np.bincount(matches.rows)[matches.rows] / max(len(query.leaves), 1),
-        )
-        values: Floats = self.relevance(np.array(inputs)) * query.weights[matches.words]
+        inputs = inputs_of(vectors, matches, search.snapshot.doc_count)
+        values: Floats = self.relevance(inputs) * vectors.query.weights[matches.words]
         return values
 
     def relevance(self, inputs: Floats) -> Floats:
         """`inputs` has a row for each of `INPUTS`."""
-        memberships = [
-            [np.interp(values, peaks, level) for level in np.eye(len(LEVELS))]
-            for values, peaks in zip(inputs, self.peaks, strict=True)
-        ]
-        total, firing = np.zeros((2, inputs.shape[1]))
-        for text, output in self.rules:
-            strength = np.prod(
-                [memberships[name][level] for name, level in _conditions(text)], axis=0
-            )
-            total += strength * output
-            firing += strength
-        mean: Floats = total / np.maximum(firing, 1e-12)
+        strengths = self.strengths(self.memberships(inputs))
+        outputs = np.array([output for _, output in self.rules])[:, None]
+        mean: Floats = (strengths * outputs).sum(axis=0) / np.maximum(strengths.sum(axis=0), 1e-12)
         return mean
 
+    def memberships(self, inputs: Floats) -> Floats:
+        """By input, then level, then match."""
+        pairs = zip(inputs, self.peaks, strict=True)
+        levels = np.eye(len(LEVELS))
+        return np.array([[np.interp(*pair, level) for level in levels] for pair in pairs])
 
-def _conditions(text: str) -> list[tuple[int, int]]:
+    def strengths(self, memberships: Floats) -> Floats:
+        """How far each rule fires for each match."""
+        rules = (conditions_of(text) for text, _ in self.rules)
+        return np.array([reduce(mul, (memberships[one] for one in rule)) for rule in rules])
+
+
+def inputs_of(vectors: TermVectors, matches: Matches, doc_count: int) -> Floats:
+    """A row for each of `INPUTS`."""
+    doc_freqs = vectors.query.doc_freqs[matches.words]
+    return np.array(
+        [
+            matches.counts + vectors.title_counts[matches.entries],
+            matches.counts / np.maximum(vectors.lengths[matches.rows], 1),
+            doc_freqs / doc_count,
+            inverse_doc_freqs(doc_freqs, doc_count) / np.log1p(doc_count),
+            np.bincount(matches.rows)[matches.rows] / max(len(vectors.query.leaves), 1),
+        ]
+    )
+
+
+def conditions_of(text: str) -> list[tuple[int, int]]:
     pairs = (condition.split(" is ") for condition in text.split(" and "))
     return [(INPUTS.index(name), LEVELS.index(level)) for name, level in pairs]

@@ -1,0 +1,88 @@
+"""The commands about people: feedback, profiles and accounts."""
+
+import getpass
+import json
+import sys
+from argparse import Namespace
+
+import findry
+from findry.cli.terminal import counted, one_line
+
+
+def feedback(given: Namespace) -> None:
+    """Record what someone did with some documents."""
+    index = findry.open(given.index)
+    count = index.feedback(given.user, given.ids, given.kind, given.query, given.position)
+    print(f"Recorded it for {counted(count, 'document')}.")
+
+
+def profile(given: Namespace) -> None:
+    """Show someone's profile and history as JSON, or change them."""
+    people = findry.open(given.index).people
+    account = people.accounts.get(given.user)
+    user = account.name if account else given.user
+    if account and account.is_private:
+        user = people.accounts.sign_in(user, _password("Password: "))
+    changes = {name: getattr(given, name) for name in ("interests", "domain", "language", "paused")}
+    if any(value is not None for value in changes.values()):
+        people.edit(user, **changes)
+    if given.erase_history:
+        people.erase_history(user)
+    print(json.dumps(people.export(user), indent=1))
+
+
+def forget(given: Namespace) -> None:
+    """Erase someone's history and account, and withdraw what they taught."""
+    was_known = findry.open(given.index).forget(given.name)
+    print("Erased. Backups keep their copy." if was_known else "Nobody has that name.")
+
+
+def list_accounts(given: Namespace) -> None:
+    """List the accounts."""
+    index = findry.open(given.index)
+    accounts = index.people.accounts.all() if index.info()["has_people"] else []
+    for account in accounts:
+        details = [account.email, ", ".join(account.groups), "(private)" * account.is_private]
+        print(one_line(" | ".join([account.name, *filter(None, details)])))
+    print(f"{counted(len(accounts), 'account')}.")
+
+
+def add_account(given: Namespace) -> None:
+    """Add an account. The password is asked for, or read from standard input."""
+    accounts = findry.open(given.index).people.accounts
+    member = accounts.add(given.name, _new_password(), given.email, given.group or ())
+    print(one_line(f"Added {member.name}, in {', '.join(member.groups)}."))
+
+
+def set_groups(given: Namespace) -> None:
+    """Set the groups of an account. With none, it is only in members."""
+    findry.open(given.index).people.accounts.set_groups(given.name, given.groups)
+    print(one_line(f"{given.name} is in {', '.join(['members', *given.groups])}."))
+
+
+def reset_password(given: Namespace) -> None:
+    """Give an account a new password. A private history can't survive that."""
+    accounts = findry.open(given.index).people.accounts
+    if (account := accounts.get(given.name)) and account.is_private and not given.lose_history:
+        raise findry.FindryError(
+            "This member's history is sealed under their password, so a reset erases it. "
+            "Give --lose-history to go ahead."
+        )
+    was_lost = accounts.reset_password(given.name, _new_password())
+    print("The password is reset." + " The private history is erased." * was_lost)
+
+
+def invite(given: Namespace) -> None:
+    """Make an invitation, with which one person can register."""
+    print(findry.open(given.index).people.accounts.invite(given.group or (), given.days))
+
+
+def _new_password() -> str:
+    password = _password("New password: ")
+    if sys.stdin.isatty() and _password("Again: ") != password:
+        raise findry.UsageError("The two passwords differ.")
+    return password
+
+
+def _password(prompt: str) -> str:
+    return getpass.getpass(prompt) if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")

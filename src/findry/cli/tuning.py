@@ -1,0 +1,80 @@
+"""`findry tune` and `findry learn-query`."""
+
+import json
+import sys
+from argparse import Namespace
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import findry
+from findry.cli.terminal import counted, harmless, one_line, step_bar
+
+
+def tune(given: Namespace) -> None:
+    """Look for a better pipeline, and save it if it is clearly better."""
+    from findry.ranking.own_pipeline import OwnPipeline
+    from findry.ranking.retrieve.neuro_fuzzy import NeuroFuzzy
+    from findry.tuning.tuner import training_set
+
+    if given.undo:
+        was_undone = OwnPipeline(findry.open(given.index).path).undo()
+        print("Undid the last tuning." if was_undone else "There is no tuning to undo.")
+        return
+    dataset, saves = (
+        given.dataset and training_set(Path(given.dataset), given.split),
+        not given.dry_run,
+    )
+    with ExitStack() as stack:
+        try:
+            index = findry.open(given.index)
+        except findry.IndexNotFoundError:
+            if not (dataset and dataset.documents):
+                raise
+            index, saves = findry.create(stack.enter_context(TemporaryDirectory())), False
+            dataset.fill(index)
+        progress = stack.enter_context(step_bar("Tuning"))
+        result = findry.tune(
+            index,
+            dataset,
+            pipeline=given.pipeline,
+            minutes=given.minutes,
+            seed=given.seed,
+            save=saves,
+            progress=progress,
+        )
+    text = result.pipeline.to_toml("Proposed by findry tune.")
+    if given.json:
+        print(json.dumps(result.to_dict()))
+    else:
+        for stage in result.pipeline.stages:
+            print(str(stage) if isinstance(stage, NeuroFuzzy) else repr(stage))
+        print(f"\n{result}")
+    if given.output:
+        Path(given.output).write_text(text, "utf-8")
+
+
+def learn_query(given: Namespace) -> None:
+    """Turn liked and disliked documents into a query."""
+    index, ids = (
+        findry.open(given.index),
+        {"like": given.like or [], "dislike": given.dislike or []},
+    )
+    for id in (id for listed in ids.values() for id in listed if id not in index):
+        raise findry.FindryError(f'No document has the id "{id}". `findry search` shows ids.')
+    for mark in index.people.export(given.user)["feedback"] if given.user else ():
+        ids.get(mark["kind"].replace("save", "like"), []).append(mark["id"])
+    liked = [id for id in ids["like"] if id not in ids["dislike"]]
+    learned = findry.learn_query(index, liked, ids["dislike"], seed=given.seed)
+    print(json.dumps(asdict(learned)) if given.json else harmless(learned.query))
+    print(
+        (
+            f"It finds {counted(learned.total, 'document')}: {learned.liked} liked, and "
+            f"{learned.disliked} disliked."
+        ),
+        file=sys.stderr,
+    )
+    if given.save:
+        Path(given.save).write_text(f"{learned.query}\n", "utf-8")
+        print(f"Run it with: findry search --saved {one_line(given.save)}", file=sys.stderr)

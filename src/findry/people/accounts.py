@@ -1,0 +1,230 @@
+"""Accounts, with passwords, groups and private mode."""
+
+import hmac
+import os
+import sqlite3
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from findry.errors import AccountError, UsageError
+from findry.people.database import Database
+from findry.people.sealing import SALT_BYTES, opened, sealed, stretched
+from findry.people.tickets import Tickets
+from findry.people.vault import Member, Vault, name_of
+
+SHORTEST_PASSWORD, LONGEST_PASSWORD = 8, 1024
+MEMBERS = "members"  # the group that every account is in
+
+_REFUSAL = "The name or the password is wrong."
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    email: str | None = None
+    groups: tuple[str, ...] = ()
+    salt: str = ""
+    proof: str = ""  # of the password
+    private_key: str | None = None  # sealed under the password
+
+    @property
+    def is_private(self) -> bool:
+        return self.private_key is not None
+
+    def member(self, key: bytes | None = None) -> Member:
+        return Member(self.name, (MEMBERS, *self.groups), key)
+
+    def __repr__(self) -> str:
+        return f"Account({self.name!r}, groups={self.groups!r})"
+
+
+class Accounts:
+    """A password goes through Argon2id once, and both its proof and its key derive from that."""
+
+    def __init__(self, database: Database, vault: Vault) -> None:
+        self._database = database
+        self._vault = vault
+        self._tickets = Tickets(database)
+
+    def all(self) -> list[Account]:
+        rows = self._database.read("SELECT person, account FROM accounts")
+        return sorted((self._opened(*row) for row in rows), key=lambda account: account.name)
+
+    def get(self, name: str) -> Account | None:
+        person = self._vault.person(account_name(name))
+        rows = self._database.read("SELECT person, account FROM accounts WHERE person = ?", person)
+        return self._opened(*rows[0]) if rows else None
+
+    def add(
+        self, name: str, password: str, email: str | None = None, groups: Iterable[str] = ()
+    ) -> Member:
+        """As the operator. A history that was recorded under the name becomes the account's."""
+        account = self._new(name, password, email, groups)
+        with self._database.writing() as connection:
+            return self._insert(connection, account, "accounts")
+
+    def register(
+        self, name: str, password: str, email: str | None = None, invitation: str | None = None
+    ) -> Member:
+        """As a stranger, who can't take a name that has a history. An invitation works once."""
+        account = self._new(name, password, email, ())
+        with self._database.writing() as connection:
+            if invitation is not None:
+                if (groups := self._tickets.redeem(connection, "invitation", invitation)) is None:
+                    raise AccountError("This invitation has been used, or has run out.")
+                account = replace(account, groups=tuple(groups))
+            return self._insert(connection, account, "profiles")
+
+    def invite(self, groups: Iterable[str] = (), days: float = 7) -> str:
+        return self._tickets.issue("invitation", None, _groups(groups), days * 86_400)
+
+    def sign_in(self, name: str, password: str) -> Member:
+        """It takes as long, and says the same, whether or not the name has an account."""
+        account = self.get(name)
+        root = _root(password, account.salt if account else "00" * SALT_BYTES)
+        if not (account and hmac.compare_digest(account.proof, _derived(root, b"proof").hex())):
+            raise AccountError(_REFUSAL)
+        wrapped = account.private_key
+        key = wrapped and opened(_derived(root, b"key"), b"", bytes.fromhex(wrapped))
+        return account.member(bytes.fromhex(key) if key else None)
+
+    def open_session(self, member: Member, seconds: float) -> str:
+        """Gives a token. Nothing that is stored can open the session without it."""
+        contents = [member.name, member.key and member.key.hex()]
+        return self._tickets.issue("session", self._vault.person(member), contents, seconds)
+
+    def resume_session(self, token: str) -> Member | None:
+        name, key = self._tickets.read("session", token) or (None, None)
+        account = name and self.get(name)
+        return account.member(bytes.fromhex(key) if key else None) if account else None
+
+    def close_session(self, token: str) -> None:
+        with self._database.writing() as connection:
+            self._tickets.redeem(connection, "session", token)
+
+    def set_groups(self, name: str, groups: Iterable[str]) -> None:
+        with self._database.writing() as connection:
+            self._store(connection, replace(self._required(name), groups=_groups(groups)))
+
+    def change_password(self, name: str, password: str, new_password: str) -> Member:
+        """It keeps a private history, and ends the member's sessions."""
+        _check_password(new_password)
+        return self._renew(name, password, new_password, None)
+
+    def set_private(self, name: str, password: str, is_private: bool = True) -> Member:
+        return self._renew(name, password, password, is_private)
+
+    def reset_password(self, name: str, new_password: str) -> bool:
+        """As the operator. Gives whether a private history was lost, as it then has to be."""
+        _check_password(new_password)
+        salt, root = _salted(new_password)
+        with self._database.writing() as connection:
+            account, key = self._required(name), None
+            if account.is_private:
+                self._vault.erase(connection, account.name)
+                key = self._vault.rekey(connection, account.name, is_private=True)
+            self._lock(connection, account, salt, root, key)
+        self._database.scrub()
+        return account.is_private
+
+    def erase(self, connection: sqlite3.Connection, person: bytes) -> None:
+        connection.execute("DELETE FROM accounts WHERE person = ?", (person,))
+        self._tickets.revoke(connection, person)
+
+    def _renew(
+        self, name: str, password: str, new_password: str, is_private: bool | None
+    ) -> Member:
+        before, member = self.get(name), self.sign_in(name, password)
+        salt, root = _salted(new_password)
+        with self._database.writing() as connection:
+            if (account := self._required(name)) != before:
+                raise AccountError("The account has just been changed. Try again.")
+            is_private = account.is_private if is_private is None else is_private
+            key = self._vault.rekey(connection, member, is_private)
+            self._lock(connection, account, salt, root, key if is_private else None)
+        self._database.scrub()
+        return account.member(key if is_private else None)
+
+    def _lock(
+        self,
+        connection: sqlite3.Connection,
+        account: Account,
+        salt: str,
+        root: bytes,
+        key: bytes | None,
+    ) -> None:
+        wrapped = sealed(_derived(root, b"key"), b"", key.hex()).hex() if key else None
+        proof = _derived(root, b"proof").hex()
+        self._store(connection, replace(account, salt=salt, proof=proof, private_key=wrapped))
+        self._tickets.revoke(connection, self._vault.person(account.name))
+
+    def _new(self, name: str, password: str, email: str | None, groups: Iterable[str]) -> Account:
+        _check_password(password)
+        if email and not (
+            isinstance(email, str)
+            and len(email) <= 254
+            and "@" in email[1:-1]
+            and email.isprintable()
+        ):
+            raise UsageError("That is not an e-mail address.")
+        salt, root = _salted(password)
+        return Account(
+            account_name(name), email or None, _groups(groups), salt, _derived(root, b"proof").hex()
+        )
+
+    def _insert(self, connection: sqlite3.Connection, account: Account, table: str) -> Member:
+        person = self._vault.person(account.name)
+        if connection.execute(f"SELECT 1 FROM {table} WHERE person = ?", (person,)).fetchone():
+            raise AccountError("That name is taken. Choose another.")
+        self._vault.rekey(connection, account.name, is_private=False)
+        self._store(connection, account)
+        return account.member()
+
+    def _required(self, name: str) -> Account:
+        if (account := self.get(name)) is None:
+            raise AccountError("There is no account of that name. `findry users list` shows them.")
+        return account
+
+    def _store(self, connection: sqlite3.Connection, account: Account) -> None:
+        person = self._vault.person(account.name)
+        data = sealed(self._database.keys.derived("account", person), person, vars(account))
+        connection.execute("REPLACE INTO accounts VALUES (?, ?)", (person, data))
+
+    def _opened(self, person: bytes, data: bytes) -> Account:
+        stored: dict[str, Any] = opened(
+            self._database.keys.derived("account", person), person, data
+        )
+        return replace(Account(**stored), groups=tuple(stored["groups"]))
+
+
+def account_name(name: str) -> str:
+    """So that Ada and ada are one account."""
+    return name_of(unicodedata.normalize("NFKC", name_of(name)).casefold().strip())
+
+
+def _groups(groups: Iterable[str]) -> tuple[str, ...]:
+    names = [groups] if isinstance(groups, str) else list(groups)
+    if not all(isinstance(name, str) and name and name.isprintable() for name in names):
+        raise UsageError(f"groups is a list of names, not {groups!r:.60}.")
+    return tuple(sorted(set(names) - {MEMBERS, "public"}))
+
+
+def _check_password(password: str) -> None:
+    if not (isinstance(password, str) and SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD):
+        raise UsageError(f"A password has {SHORTEST_PASSWORD} to {LONGEST_PASSWORD:,} characters.")
+
+
+def _salted(password: str) -> tuple[str, bytes]:
+    salt = os.urandom(SALT_BYTES).hex()
+    return salt, _root(password, salt)
+
+
+def _root(password: str, salt: str) -> bytes:
+    text = unicodedata.normalize("NFKC", str(password)[: LONGEST_PASSWORD + 1])
+    return stretched(text.encode(errors="surrogatepass"), bytes.fromhex(salt))
+
+
+def _derived(root: bytes, purpose: bytes) -> bytes:
+    return hmac.digest(root, purpose, "sha256")

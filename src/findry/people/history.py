@@ -1,0 +1,97 @@
+"""What is known about one person, and how it changes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from findry.analysis.spelling import spell
+from findry.query.words import compounds
+
+# How much each kind of feedback says that a document was wanted.
+KINDS = {
+    "like": 1.0,
+    "dislike": -1.0,
+    "click": 0.4,
+    "read": 0.6,
+    "save": 1.0,
+    "copy": 0.8,
+    "cite": 1.0,
+}
+MOST_MARKS, MOST_SEARCHES = 5000, 200
+LONGEST_TEXT = 256  # characters that are kept of a query or an interest
+
+_OPPOSITES = {"like": "dislike", "dislike": "like"}
+_DELIBERATE = ("like", "dislike", "save")  # the last to be dropped from a full history
+
+
+class Mark(NamedTuple):
+    kind: str
+    id: str
+    query: str
+    position: int | None  # in the results, from 1
+    time: int
+
+
+class Searched(NamedTuple):
+    query: str
+    has_results: bool
+    time: int
+
+
+@dataclass
+class History:
+    name: str
+    interests: list[str] = field(default_factory=list)
+    domain: str | None = None  # a value of `category`
+    language: str | None = None
+    is_paused: bool = False
+    marks: list[Mark] = field(default_factory=list)  # the oldest first
+
+    @staticmethod
+    def of(stored: dict[str, Any]) -> "History":
+        stored["marks"] = list(map(Mark._make, stored["marks"]))
+        return History(**stored)
+
+    def stored(self) -> dict[str, Any]:
+        return vars(self) | {"marks": list(map(tuple, self.marks))}
+
+    def add(self, marks: Iterable[Mark]) -> None:
+        """A repeat only renews its time, so clicking again and again adds nothing."""
+        held = {mark[:3]: mark for mark in self.marks}
+        for mark in marks:
+            first = held.pop(mark[:3], mark)
+            held[mark[:3]] = first._replace(time=mark.time)
+            if opposite := _OPPOSITES.get(mark.kind):
+                held = {key: one for key, one in held.items() if key[:2] != (opposite, mark.id)}
+        self.marks = list(held.values())
+        if len(self.marks) > MOST_MARKS:
+            kept = set(sorted(self.marks, key=lambda mark: mark.kind in _DELIBERATE)[-MOST_MARKS:])
+            self.marks = [mark for mark in self.marks if mark in kept]
+
+    def exported(self, searches: list[Searched]) -> dict[str, Any]:
+        return {
+            "user": self.name,
+            "interests": self.interests,
+            "domain": self.domain,
+            "language": self.language,
+            "paused": self.is_paused,
+            "feedback": list(map(_dated, self.marks)),
+            "searches": list(map(_dated, searches)),
+        }
+
+
+def kept_text(text: str) -> str:
+    return (
+        " ".join(text[: 4 * LONGEST_TEXT].split())[:LONGEST_TEXT].encode(errors="replace").decode()
+    )
+
+
+def query_key(text: str) -> str:
+    """The same for queries that differ only in case or punctuation."""
+    text = text[:LONGEST_TEXT]
+    return " ".join(spell(text[word.start : word.end]) for word in compounds(text))
+
+
+def _dated(event: Mark | Searched) -> dict[str, Any]:
+    return event._asdict() | {"time": datetime.fromtimestamp(event.time, UTC).isoformat()}

@@ -1,0 +1,182 @@
+"""The people of one index: their profiles, and what they teach together."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from findry.analysis.languages import checked_language
+from findry.errors import UsageError
+from findry.people.accounts import Accounts
+from findry.people.counts import THRESHOLD, Counts
+from findry.people.database import Database
+from findry.people.history import KINDS, History, Mark, Searched, kept_text, query_key
+from findry.people.vault import User, Vault, name_of
+from findry.ranking.people import Profile
+
+HALF_LIFE_DAYS = 60
+MOST_INTERESTS = 50
+_RECENT_SEARCHES = 10
+
+
+class QueryCount(NamedTuple):
+    query: str
+    people: int
+    without_results: int  # of those people, or 0 if they are too few to show
+
+
+class People:
+    def __init__(self, folder: Path, wait: float) -> None:
+        self._database = Database(folder, wait)
+        self._vault = Vault(self._database)
+        self.accounts = Accounts(self._database, self._vault)
+        self._counting = threading.Lock()
+        self._counts, self._counted = Counts(), (0, 0)
+
+    def record(self, user: User, kind: str, positions: Mapping[str, int | None], query: str) -> int:
+        now, text = int(time.time()), kept_text(query)
+        with self._vault.editing(user) as history:
+            if history.is_paused:
+                return 0
+            history.add(Mark(kind, id, text, at, now) for id, at in positions.items())
+        return len(positions)
+
+    def record_search(self, user: User, query: str, has_results: bool) -> None:
+        if text := kept_text(query):
+            with self._vault.editing_searches(user, is_durable=False) as searches:
+                searches[:] = [one for one in searches if one.query != text]
+                searches.append(Searched(text, has_results, int(time.time())))
+
+    def ranking_profile(self, user: User) -> Profile | None:
+        """None while it is paused."""
+        history, searches = self._vault.load(user)
+        return None if history.is_paused else _profile(history, searches)
+
+    def export(self, user: User) -> dict[str, Any]:
+        """All that is held about someone."""
+        history, searches = self._vault.load(user)
+        account = self.accounts.get(history.name)
+        if not account or account.name != history.name:
+            return history.exported(searches)
+        details = {
+            "email": account.email,
+            "groups": list(account.groups),
+            "private": account.is_private,
+        }
+        return history.exported(searches) | details
+
+    def edit(
+        self,
+        user: User,
+        *,
+        interests: Iterable[str] | None = None,
+        domain: str | None = None,
+        language: str | None = None,
+        paused: bool | None = None,
+    ) -> None:
+        """Change what is given. An empty `domain` or `language` removes it."""
+        with self._vault.editing(user) as history:
+            if interests is not None:
+                history.interests = _interests(interests)
+            if domain is not None:
+                history.domain = kept_text(str(domain)) or None
+            if language is not None:
+                history.language = checked_language(language) if language else None
+            if paused is not None:
+                history.is_paused = bool(paused)
+
+    def erase_history(
+        self,
+        user: User,
+        *,
+        id: str | None = None,
+        kind: str | None = None,
+        query: str | None = None,
+    ) -> None:
+        """The feedback and searches that fit all that is given, so with nothing, all of them."""
+        wanted = {"id": id, "kind": kind, "query": query}
+
+        def stays(event: Mark | Searched) -> bool:
+            return any(
+                value not in (None, getattr(event, name, None)) for name, value in wanted.items()
+            )
+
+        with self._vault.editing(user) as history:
+            history.marks = list(filter(stays, history.marks))
+        with self._vault.editing_searches(user, is_durable=True) as searches:
+            searches[:] = filter(stays, searches)
+        self._database.scrub()
+
+    def forget(self, user: User) -> bool:
+        """Erase someone's history, account and sessions. Gives whether there was anything."""
+        names = {name_of(user)}
+        if (account := self.accounts.get(name_of(user))) is not None:
+            names.add(account.name)
+        was_known = False
+        with self._database.writing() as connection:
+            for name in names:
+                self.accounts.erase(connection, self._vault.person(name))
+                was_known |= self._vault.erase(connection, name)
+        self._database.scrub()
+        return was_known
+
+    def crowd(self) -> Counts:
+        """Brought up to date with whatever any process has recorded."""
+        (state,) = self._database.read("SELECT revision, withdrawals FROM state")
+        if state != self._counted:
+            with self._counting:
+                is_whole = state[1] == self._counted[1]
+                counts = self._counts if is_whole else Counts()
+                counts.update(self._vault.shared_since(self._counted[0] if is_whole else 0))
+                self._counts, self._counted = counts, state
+        return self._counts
+
+    def popular_queries(self) -> list[QueryCount]:
+        """Those that enough people searched for, the commonest first. For the operator alone."""
+        everyone, fruitless = Counter[str](), Counter[str]()
+        for searches in self._vault.shared_searches():
+            latest = {query_key(one.query): one.has_results for one in searches}
+            everyone.update(latest.keys())
+            fruitless.update(query for query, has_results in latest.items() if not has_results)
+        return [
+            QueryCount(query, count, fruitless[query] * (fruitless[query] >= THRESHOLD))
+            for query, count in sorted(everyone.items(), key=lambda pair: (-pair[1], pair[0]))
+            if query and count >= THRESHOLD
+        ]
+
+    def derived_key(self, purpose: str) -> bytes:
+        """A key of the caller's own, that only this index and its secret give."""
+        return self._database.keys.derived("caller", purpose.encode())
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def _profile(history: History, searches: list[Searched]) -> Profile:
+    now = time.time()
+
+    def fading(since: int) -> float:
+        return float(0.5 ** (max(now - since, 0) // 86_400 / HALF_LIFE_DAYS))
+
+    wanted: dict[str, float] = {}
+    disliked: dict[str, float] = {}
+    for kind, id, _, _, since in history.marks:
+        table = disliked if kind == "dislike" else wanted
+        table[id] = max(table.pop(id, 0), abs(KINDS[kind]) * fading(since))
+    return Profile(
+        {id: weight for id, weight in wanted.items() if id not in disliked},
+        disliked,
+        history.interests,
+        {one.query: fading(one.time) for one in searches[-_RECENT_SEARCHES:]},
+        history.domain,
+        history.language,
+    )
+
+
+def _interests(given: Iterable[str]) -> list[str]:
+    texts = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    if len(texts) > MOST_INTERESTS or not all(isinstance(text, str) for text in texts):
+        raise UsageError(f"interests is a list of up to {MOST_INTERESTS} words or phrases.")
+    return list(dict.fromkeys(filter(None, map(kept_text, texts))))

@@ -1,0 +1,55 @@
+"""Keys and sealed values: HKDF, HMAC, AES-GCM and Argon2id, as their libraries give them."""
+
+import hmac
+import os
+from typing import Any
+
+import orjson
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+from findry.errors import DamagedIndexError
+from findry.people import FILE_NAME
+
+KEY_BYTES, SALT_BYTES = 32, 16
+_NONCE_BYTES = 12
+_SMALLEST = 256  # bytes of padded text
+_LONG_SECRET = 32  # bytes. A shorter one was probably thought up, and so could be guessed
+
+
+class Keys:
+    """All that one index derives from the secret. Its own salt keeps them from fitting another."""
+
+    def __init__(self, secret: bytes, salt: bytes) -> None:
+        if len(secret) < _LONG_SECRET:
+            secret = stretched(secret, salt)
+        self._root = HKDF(SHA256(), KEY_BYTES, salt, b"findry people").derive(secret)
+
+    def derived(self, purpose: str, subject: bytes = b"") -> bytes:
+        return hmac.digest(self._root, purpose.encode() + b"\0" + subject, "sha256")
+
+    def pseudonym(self, name: str) -> bytes:
+        return self.derived("pseudonym", name.encode(errors="surrogatepass"))
+
+
+def stretched(password: bytes, salt: bytes) -> bytes:
+    """Argon2id, with the second set of parameters that RFC 9106 recommends."""
+    from argon2.low_level import Type, hash_secret_raw
+
+    return hash_secret_raw(password, salt, 3, 2**16, 4, KEY_BYTES, Type.ID)
+
+
+def sealed(key: bytes, place: bytes, value: Any) -> bytes:
+    """JSON that opens only in its own place, padded so that its size says little."""
+    text, nonce = orjson.dumps(value), os.urandom(_NONCE_BYTES)
+    size = max(1 << (len(text) - 1).bit_length(), _SMALLEST)
+    return nonce + AESGCM(key).encrypt(nonce, text.ljust(size), place)
+
+
+def opened(key: bytes, place: bytes, data: bytes) -> Any:
+    try:
+        return orjson.loads(AESGCM(key).decrypt(data[:_NONCE_BYTES], data[_NONCE_BYTES:], place))
+    except (InvalidTag, ValueError, TypeError) as error:
+        raise DamagedIndexError(FILE_NAME, "a sealed record doesn't open") from error

@@ -1,0 +1,1 @@
+"""Finds a better pipeline, or a better query, from examples."""

@@ -1,0 +1,152 @@
+"""`findry tune`: chooses the examples and the method, and saves only what is clearly better."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from findry.errors import ModelError, UsageError
+from findry.evaluation.dataset import Dataset, load_dataset
+from findry.evaluation.statistics import paired_p_value
+from findry.index import Index, PathLike
+from findry.models.catalogue import EMBEDDINGS
+from findry.models.model import Progress, no_progress
+from findry.ranking.own_pipeline import OwnPipeline
+from findry.ranking.pipeline import Pipeline, PipelineSource
+from findry.ranking.rerank.probability import Probability
+from findry.ranking.retrieve.neuro_fuzzy import NeuroFuzzy
+from findry.training import check_seed
+from findry.tuning import anfis, examples
+from findry.tuning.breeding import OutOfTime, bred
+from findry.tuning.calibration import calibrated
+from findry.tuning.genome import SearchSpace
+from findry.tuning.outcome import Tuning
+from findry.tuning.trial import Trial
+
+FEWEST_QUERIES, FEWEST_FROM_FEEDBACK = 6, 30
+
+
+def tune(
+    index: Index,
+    dataset: PathLike | Dataset | None = None,
+    *,
+    pipeline: PipelineSource | None = None,
+    minutes: float = 5,
+    seed: int = 0,
+    save: bool = True,
+    progress: Progress | None = None,
+) -> Tuning:
+    """Look for a better pipeline than the index's own. See docs/tuning.md.
+
+    Without a `dataset` of judgments it learns from feedback or, failing that, generated queries.
+    `pipeline` is where to start. If that is a neuro-fuzzy one, its rules are fitted instead.
+    """
+    check_seed(seed)
+    if isinstance(minutes, bool) or not isinstance(minutes, int | float) or not 0 < minutes < 1e6:
+        raise UsageError(f"minutes is a number above 0, not {minutes!r:.60}.")
+    tick, own = _clock(60 * minutes, progress or no_progress), _uncalibrated(index.pipeline)
+    start = own if pipeline is None else _uncalibrated(Pipeline.load(pipeline))
+    source, found = _examples(index, dataset, seed)
+    trial, had_lsi = (
+        Trial(index, found, np.random.default_rng(seed)),
+        "lsi" in index.info()["models"],
+    )
+    try:
+        before, finalists = trial.scores(own), _finalists(index, trial, start, seed, tick)
+        after = sum(
+            trial.scores(one) * held_out
+            for one, held_out in zip(finalists, trial.held_out, strict=True)
+        )
+        p = paired_p_value(np.asarray(after - before)) / 2
+        best = max(finalists, key=lambda one: trial.scores(one).mean())
+        means = float(before.mean()), float(np.mean(after))
+        result = Tuning(
+            source, len(before), trial.tried, best, *means, p if means[1] > means[0] else 1 - p
+        )
+        return (
+            _saved(index, trial, result, own) if save and source != "generated queries" else result
+        )
+    finally:
+        if not had_lsi and "lsi" in index.info()["models"] and "lsi" not in index.pipeline.needs():
+            index.untrain("lsi")
+
+
+def _finalists(
+    index: Index, trial: Trial, start: Pipeline, seed: int, tick: Callable[[], None]
+) -> list[Pipeline]:
+    """One for each fold, which it never saw."""
+    for at, stage in enumerate(start.stages):
+        if isinstance(stage, NeuroFuzzy):
+            before, after = start.stages[:at], start.stages[at + 1 :]
+            return [
+                Pipeline([*before, one, *after], "tuned")
+                for one in anfis.fitted(trial, stage, tick)
+            ]
+    if "lsi" not in index.info()["models"]:
+        with suppress(ModelError):
+            index.train("lsi", seed=seed)
+    snapshot, generator = index.snapshot(), np.random.default_rng(seed)
+    preset = Pipeline.load("semantic" if EMBEDDINGS in snapshot.models else "default")
+    return bred(trial, SearchSpace(snapshot, start, generator), [preset, start], generator, tick)
+
+
+def _saved(index: Index, trial: Trial, result: Tuning, own: Pipeline) -> Tuning:
+    better = result.pipeline if result.is_clearly_better else None
+    with_probability, error = calibrated(trial, better or own) or (None, None)
+    if better or with_probability:
+        OwnPipeline(index.path).save(better, with_probability)
+    return replace(result, is_saved=bool(better), probability_error=error)
+
+
+def _examples(
+    index: Index, dataset: PathLike | Dataset | None, seed: int
+) -> tuple[Literal["judgments", "feedback", "generated queries"], Dataset]:
+    if dataset is not None:
+        found = dataset if isinstance(dataset, Dataset) else training_set(Path(dataset))
+        answerable = {
+            found.queries[query]
+            for query, grades in found.judgments.items()
+            if any(grade > 0 and id in index for id, grade in grades.items())
+        }
+        if len(answerable) < FEWEST_QUERIES:
+            raise UsageError(
+                f"Tuning takes at least {FEWEST_QUERIES} queries with a relevant document in the "
+                f"index, and {found.name} has {len(answerable)}. Fifty would do far better."
+            )
+        return "judgments", found
+    if index.info()["has_people"]:
+        found = examples.from_feedback(index.snapshot(), index.people.crowd())
+        if len(found.queries) >= FEWEST_FROM_FEEDBACK:
+            return "feedback", found
+    found = examples.generated(index.snapshot(), seed)
+    if len(set(found.queries.values())) < FEWEST_QUERIES:
+        raise UsageError("The index has too few documents to tune on.")
+    return "generated queries", found
+
+
+def training_set(path: Path, split: str | None = None) -> Dataset:
+    """A BEIR folder's training judgments if it has any, so that its test ones stay unseen."""
+    return load_dataset(
+        path, split or ("train" if (path / "qrels/train.tsv").is_file() else "test")
+    )
+
+
+def _clock(seconds: float, progress: Progress) -> Callable[[], None]:
+    started = time.monotonic()
+
+    def tick() -> None:
+        progress("Tuning", int(elapsed := time.monotonic() - started), int(seconds) + 1)
+        if elapsed > seconds:
+            raise OutOfTime
+
+    return tick
+
+
+def _uncalibrated(pipeline: Pipeline) -> Pipeline:
+    return Pipeline(
+        (one for one in pipeline.stages if not isinstance(one, Probability)), pipeline.name
+    )
