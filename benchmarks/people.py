@@ -41,6 +41,8 @@ def libraries(data: Path, index: findry.Index) -> None:
             cases.append((user["_id"], str(generator.choice(common)), hidden, set(others[:SAVED])))
     print(f"Loaded the feedback in {time.perf_counter() - start:.0f} s. {len(cases):,} searches.")
 
+    plain = findry.create(tempfile.mkdtemp(dir=index.path.parent))
+    plain.add(documents)
     alone = findry.Pipeline([*index.pipeline.stages, Personal(together=0)])
     variants = {
         "no user": {},
@@ -53,7 +55,7 @@ def libraries(data: Path, index: findry.Index) -> None:
             for name in names:
                 options = variants[name] | ({"user": user} if variants[name] else {})
                 start = time.perf_counter()
-                found = index.search(word, 10 + len(saved), **options).ids
+                found = (index if options else plain).search(word, 10 + len(saved), **options).ids
                 seconds[name] += time.perf_counter() - start
                 first = [id for id in found if id not in saved][:10]
                 ranks[name].append(1 / (first.index(hidden) + 1) if hidden in first else 0)
@@ -105,5 +107,5 @@ def clicks(data: Path, index: findry.Index) -> None:
 if __name__ == "__main__":
     os.environ["FINDRY_SECRET"] = os.urandom(32).hex()
     for part in sys.argv[2:] or ("libraries", "clicks"):
-        with tempfile.TemporaryDirectory() as folder, findry.create(folder) as opened:
+        with tempfile.TemporaryDirectory() as folder, findry.create(f"{folder}/index") as opened:
             {"libraries": libraries, "clicks": clicks}[part](Path(sys.argv[1]), opened)

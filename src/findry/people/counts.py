@@ -72,7 +72,7 @@ class Counts:
         return {query: ids for query, ids in zip(tallies, good, strict=True) if ids}
 
     def _numbered(self, ids: Sequence[str]) -> Integers:
-        return np.fromiter(map(self._numbers.get, ids, repeat(0)), np.int64, len(ids))
+        return np.array(list(map(self._numbers.get, ids, repeat(0))), np.int64)
 
     def _companions(self, own: Mapping[str, float]) -> Floats:
         found = [(self._pairs_of(self._numbers.get(id, 0)), weight) for id, weight in own.items()]

@@ -29,8 +29,7 @@ class Word(NamedTuple):
         return self.spelling
 
 
-@dataclass(frozen=True, slots=True)
-class Term:
+class Term(NamedTuple):
     """One term of the index, such as `solar/en`, which feedback has added to a query."""
 
     name: str
@@ -183,6 +182,14 @@ def scored_parts(query: Query, weight: float = 1.0) -> Iterator[tuple[Leaf | Phr
 def scored_leaves(query: Query) -> dict[Leaf, float]:
     """Each distinct word and wildcard that adds to a score, in order, with its total weight."""
     weights: dict[Leaf, float] = {}
+    for child in query.children if type(query) is Or else (query,):  # most are flat
+        leaf, weight = (child.child, child.weight) if type(child) is Boost else (child, 1.0)
+        if (type(leaf) is not Word and type(leaf) is not Term) or weight > HEAVIEST:
+            break
+        weights[leaf] = weights.get(leaf, 0.0) + weight
+    else:
+        return weights
+    weights.clear()
     for part, weight in scored_parts(query):
         for leaf in part.words if isinstance(part, Phrase) else (part,):
             weights[leaf] = weights.get(leaf, 0.0) + weight

@@ -226,13 +226,13 @@ class Planner:
 
 
 def _unboosted(query: Query) -> Query:
-    while isinstance(query, Boost):
+    while type(query) is Boost:
         query = query.child
     return query
 
 
 def _is_any_word(query: Query) -> bool:
     query = _unboosted(query)
-    if isinstance(query, Or):
+    if type(query) is Or:
         return all(map(_is_any_word, query.children))
-    return isinstance(query, Word | Term)
+    return type(query) is Word or type(query) is Term

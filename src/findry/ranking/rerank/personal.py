@@ -20,7 +20,7 @@ from findry.ranking.parameters import Range
 from findry.ranking.people import Profile
 from findry.ranking.search import Search
 
-_DOCUMENTS, _DISLIKED, _TERMS, _PARAGRAPHS = 50, 10, 40, 8
+_DOCUMENTS, _DISLIKED, _TERMS, _PARAGRAPHS = 50, 10, 30, 8
 _INTEREST, _SEARCH = 1.0, 0.1  # a word's weight, where a liked document's come to 1 together
 _WEAK = 0.5  # what a profile's best match must score, for it to count in full
 _CLARITY = 8  # how fast a profile's say falls as a document lacks more of the query
@@ -35,8 +35,8 @@ class Personal:
     settles what a query leaves open, and never overrules it.
     """
 
-    words: Annotated[float, Range(0, 10)] = 1.0
-    together: Annotated[float, Range(0, 10)] = 2.0
+    words: Annotated[float, Range(0, 10)] = 1.5
+    together: Annotated[float, Range(0, 10)] = 3.0
     meaning: Annotated[float, Range(0, 10)] = 0.5
     links: Annotated[float, Range(0, 10)] = 0.3
     setting: Annotated[float, Range(0, 10)] = 0.2  # for the person's domain, and their language
@@ -67,7 +67,7 @@ class Personal:
     ) -> Iterator[tuple[str, Array]]:
         snapshot = search.snapshot
         own, weights, visible = _own_documents(snapshot, profile)
-        words = _scores(snapshot, _profile_query(search, profile, own, weights), Weighting(), docs)
+        words = snapshot.scores(_profile_query(search, profile, own, weights), Weighting(), docs)
         yield "words of your interests and history", self.words * _relative(words, _WEAK)
         if visible and (crowd := search.context.crowd()):
             together = crowd.togetherness(visible, ids)
@@ -137,16 +137,13 @@ def _profile_query(search: Search, profile: Profile, own: Integers, weights: Flo
 
 def _clarity(search: Search, docs: Integers, scores: Floats) -> Floats | float:
     """1 for a document with as much of the query as any has."""
-    if search.vector is None and len(scored_leaves(search.query)) <= 1:
+    leaves = scored_leaves(search.query)
+    if not leaves or (search.vector is None and len(leaves) == 1):
         return 1.0
-    held = _relative(_scores(search.snapshot, search.query, Weighting(k1=0), docs), 1e-9)
+    words = any_of(Boost(*pair) for pair in leaves.items())
+    held = _relative(search.snapshot.scores(words, Weighting(k1=0), docs), 1e-9)
     shares: Floats = np.maximum(held, _relative(scores, 1e-9) * (search.vector is not None))
     return shares**_CLARITY
-
-
-def _scores(snapshot: Snapshot, query: Query, weighting: Weighting, docs: Integers) -> Floats:
-    words = any_of(Boost(leaf, weight) for leaf, weight in scored_leaves(query).items())
-    return snapshot.scores(words, weighting, docs)
 
 
 def _relative(values: Floats, least: float) -> Floats:
