@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
+from findry.access import Groups, groups_in, narrower
 from findry.encoding import MOST_BYTES, encode, plain
 from findry.errors import DocumentError, LimitError
 from findry.roles import usual_roles
@@ -51,7 +52,7 @@ class Contents(NamedTuple):
     values: list[tuple[str, Value]]
     sections: Sequence[Section]
     language: str | None
-    groups: list[str] | None  # who may see it; None for everyone
+    groups: Groups
     aliases: Mapping[str, str]  # fields that took a role by having its usual name
 
 
@@ -144,7 +145,7 @@ def _contents(document: Document, layout: _Layout) -> Contents:
             language = value.strip() or None
         else:
             if field == "access":
-                groups = _groups(value, groups)
+                groups = narrower(groups, groups_in(value))
             _flatten(field, value, texts, values, 1)
     for name in layout.aliases:  # each can still be filtered by its own name
         _flatten(name, document[name], [], values, 1)
@@ -245,13 +246,3 @@ def _sections(value: object) -> list[Section]:
             return []
         sections.append(section)
     return sorted(sections, key=itemgetter(0))
-
-
-def _groups(access: object, earlier: list[str] | None) -> list[str] | None:
-    """Who may see a document. A value that isn't understood lets nobody in."""
-    names = [access] if isinstance(access, str) else access
-    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
-        return []
-    if "public" in names:
-        return earlier
-    return [name for name in names if name and (earlier is None or name in earlier)]

@@ -109,11 +109,11 @@ def excerpts_within(
         yield Excerpt(_snippet(contents, number, low, high, marks, section), score)
 
 
-def marked_title(contents: Contents, marks: list[Mark]) -> Snippet:
+def marked_field(contents: Contents, marks: list[Mark], name: str) -> Snippet:
     for number, (field, text) in enumerate(contents.texts):
-        if field == "title":
+        if field == name:
             return _snippet(contents, number, 0, len(text), marks, Section())
-    return Snippet("", [], "title")
+    return Snippet("", [], name)
 
 
 def _clusters(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
 
 from findry import checks, settings
+from findry.access import Audience
 from findry.analysis.languages import checked_language
 from findry.backends.local.backend import LocalBackend
 from findry.backends.snapshot import Snapshot
@@ -61,6 +62,11 @@ class Index(View):
     def language(self) -> str | None:
         """Every document's language, or None if each one's is detected."""
         return self._backend.schema.language
+
+    @property
+    def has_people(self) -> bool:
+        """Whether anything has been recorded about anyone. Asking makes no file."""
+        return self._shared.door.exists()
 
     @property
     def people(self) -> "People":
@@ -134,8 +140,15 @@ class Index(View):
         """The folders and files that have been synced."""
         from findry.sync.ledger import known_sources
 
-        with self._writer() as writer:
-            return known_sources(writer, self.path)
+        return known_sources(self._backend.ledgers(), self.path)
+
+    def original(self, id: str | int) -> Path | None:
+        """The file that is this document, unless it has changed since it was read."""
+        from findry.sync.ledger import original_file
+
+        snapshot = self._snapshot()
+        origin = snapshot.origin(checks.required(snapshot, id))
+        return None if origin is None else original_file(self._backend.ledgers(), self.path, origin)
 
     def train(
         self,
@@ -203,10 +216,13 @@ class Index(View):
 
     def forget(self, user: "User") -> bool:
         """Erase someone's history and account, and withdraw what they taught. False if unknown."""
-        return self._shared.door.exists() and self.people.forget(user)
+        return self.has_people and self.people.forget(user)
 
-    def view(self, groups: Iterable[str] = ()) -> View:
-        """The reading calls for an audience: public documents, and those of its groups."""
+    def view(self, groups: Iterable[str] = (), *, unmarked: bool = True) -> View:
+        """The reading calls for an audience: public documents, and those of its groups.
+
+        `unmarked=False` leaves out the documents that have no `access`.
+        """
         names = (
             [groups]
             if isinstance(groups, str) or not isinstance(groups, Iterable)
@@ -214,7 +230,7 @@ class Index(View):
         )
         if not all(isinstance(name, str) for name in names):
             raise UsageError(f"groups is a list of names, not {groups!r:.60}.")
-        return View(partial(self._snapshot_for, frozenset(names)), self._shared)
+        return View(partial(self._snapshot_for, Audience(frozenset(names), unmarked)), self._shared)
 
     def info(self) -> dict[str, Any]:
         """What the index holds, and how it is stored."""
@@ -228,7 +244,7 @@ class Index(View):
                 name: [str(one.name).lower() for one in kinds] for name, kinds in fields.items()
             },
             "pipeline": self.pipeline.name,
-            "has_people": self._shared.door.exists(),
+            "has_people": self.has_people,
             "models": model_facts(snapshot),
             **self._backend.facts(),
         }
@@ -236,7 +252,7 @@ class Index(View):
     def check(self) -> None:
         """Read every byte, and raise `DamagedIndexError` if any is not as it was written."""
         self._backend.check()
-        if self._shared.door.exists():
+        if self.has_people:
             from findry.people.database import check_database
 
             check_database(self.path)
@@ -249,7 +265,7 @@ class Index(View):
         with self._backend.backup(
             _folder(path), [settings.FILE_NAME, *own_pipeline.FILE_NAMES]
         ) as copy:
-            if self._shared.door.exists():
+            if self.has_people:
                 from findry.people.database import copy_database
 
                 copy_database(self.path, copy)
@@ -287,8 +303,8 @@ class Index(View):
     def _writer(self, upkeep: Upkeep | None = None) -> AbstractContextManager["LocalWriter"]:
         return self._backend.writer(upkeep or self._upkeep())
 
-    def _snapshot_for(self, groups: frozenset[str] | None = None) -> Snapshot:
-        return (self._open or self._backend).snapshot(groups)
+    def _snapshot_for(self, audience: Audience | None = None) -> Snapshot:
+        return (self._open or self._backend).snapshot(audience)
 
 
 def create(

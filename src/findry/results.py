@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
 from itertools import islice
-from typing import overload
+from typing import Any, overload
 from urllib.parse import quote
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from findry._hits import Placed
 from findry.backends.snapshot import Mark
 from findry.document import Contents, Document, Section, Value
-from findry.excerpts import Excerpt, Snippet, Stretch, excerpts, excerpts_within, marked_title
+from findry.excerpts import Excerpt, Snippet, Stretch, excerpts, excerpts_within, marked_field
 from findry.explanation import Explanation
 from findry.ranking.rerank.sections import BestSection
 from findry.ranking.search import Search
@@ -21,6 +21,7 @@ from findry.suggestions import did_you_mean
 
 _SNIPPET_WORDS = 32
 _SNIPPET_PARAGRAPHS = 6
+_MARKED_PARAGRAPHS = 200
 MOST_FACET_VALUES = 1000
 
 
@@ -36,12 +37,12 @@ class Hit(Placed):
         """The words around the best match. By meaning, that is the nearest passage."""
         if self._search.vector is not None:
             return next(self._by_meaning(_SNIPPET_WORDS, is_snippet=True)).snippet
-        return next(excerpts(self._contents, *self._matches, _SNIPPET_WORDS)).snippet
+        return next(excerpts(self.contents, *self._matches, _SNIPPET_WORDS)).snippet
 
     @cached_property
     def title(self) -> Snippet:
         """The whole title with its highlights. Its text is empty if the document has none."""
-        return marked_title(self._contents, self._matches[0])
+        return marked_field(self.contents, self._matches[0], "title")
 
     @property
     def url(self) -> str | None:
@@ -71,6 +72,11 @@ class Hit(Placed):
         """Its cluster, its category, and any field that a classifier fills."""
         return self._search.snapshot.labels(self._doc)
 
+    def keywords(self, limit: int = 10) -> list[str]:
+        from findry.ranking.related import keywords
+
+        return keywords(self._search.snapshot, self._doc, limit)
+
     def explain(self) -> Explanation:
         return self._search.ranking.explain(self._doc)
 
@@ -79,14 +85,35 @@ class Hit(Placed):
         if self._search.vector is not None:
             return list(map(self._passage, islice(self._by_meaning(words), limit)))
         matches = self._find_matches(_SNIPPET_PARAGRAPHS + limit * (1 + words // 100), limit)
-        return list(map(self._passage, islice(excerpts(self._contents, *matches, words), limit)))
+        return list(map(self._passage, islice(excerpts(self.contents, *matches, words), limit)))
+
+    def marked_text(self) -> Snippet:
+        """The whole text with its highlights, which in a book are those of its best paragraphs."""
+        return marked_field(self.contents, self._find_matches(_MARKED_PARAGRAPHS, 1)[0], "text")
+
+    def to_dict(self, explains: bool = False) -> dict[str, Any]:
+        """Ready for JSON."""
+        snippet, probability = self.snippet, self.probability
+        return {
+            "id": self.id,
+            "score": self.score,
+            **({"label": self.label} if self.label else {}),
+            **({} if probability is None else {"probability": probability}),
+            "title": self.title.text or None,
+            "url": self.url,
+            "heading": snippet.section.heading,
+            "page": snippet.section.page,
+            "duplicates": self.duplicates,
+            "snippet": {"text": snippet.text, "highlights": snippet.highlights},
+            **({"explanation": self.explain().to_dict()} if explains else {}),
+        }
 
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4f})"
 
     @cached_property
-    def _contents(self) -> Contents:
-        # From a copy of its own, since the caller may have changed `document`.
+    def contents(self) -> Contents:
+        """Its fields as the index read them, whatever the caller does to `document`."""
         return self._search.snapshot.contents(self._search.snapshot.document(self._doc))
 
     @cached_property
@@ -97,25 +124,25 @@ class Hit(Placed):
         """What to highlight, and the score of each section that matches."""
         snapshot, query = self._search.snapshot, self._search.query
         scores: dict[int, float] = {}
-        if self._contents.sections and (
+        if self.contents.sections and (
             found := snapshot.section_counts(query, np.array([self._doc]))
         ):
             values = BestSection().scores(found, snapshot.mean_length)
             scores = dict(zip(found.sections.tolist(), values.tolist(), strict=True))
         best = nlargest(sections + 1, scores, key=scores.__getitem__)
-        return snapshot.marks(query, self._doc, self._contents, paragraphs, best), scores
+        return snapshot.marks(query, self._doc, self.contents, paragraphs, best), scores
 
     def _by_meaning(self, words: int, is_snippet: bool = False) -> Iterator[Excerpt]:
         from findry.models.embeddings.similar_passages import similar_passages
 
-        search, contents = self._search, self._contents
+        search, contents = self._search, self.contents
         assert search.vector is not None
         found = similar_passages(search.snapshot, self._doc, contents, search.vector)
         stretches = [Stretch(*span[:3], similarity) for span, similarity in found]
         return excerpts_within(contents, self._matches[0], stretches, words, is_snippet)
 
     def _passage(self, excerpt: Excerpt) -> "Passage":
-        section, title = excerpt.snippet.section, marked_title(self._contents, []).text
+        section, title = excerpt.snippet.section, marked_field(self.contents, [], "title").text
         return Passage(
             id=self.id,
             text=excerpt.snippet.text,
@@ -127,7 +154,7 @@ class Hit(Placed):
         )
 
     def _url_of(self, section: Section) -> str | None:
-        url = next((value for field, value in self._contents.values if field == "url"), None)
+        url = next((value for field, value in self.contents.values if field == "url"), None)
         if not isinstance(url, str):
             return None
         fragment = (
@@ -202,6 +229,16 @@ class Results(Sequence[Hit]):
         search = self._search
         return did_you_mean(search.snapshot, self.query, search.query, search.settings.typos)
 
+    def to_dict(self, explains: bool = False) -> dict[str, Any]:
+        """Ready for JSON, as `findry search --json` prints it."""
+        return {
+            "query": self.query,
+            "total": self.total,
+            "suggestion": self.suggestion,
+            "hits": [hit.to_dict(explains) for hit in self],
+            "facets": listed_facets(self.facets),
+        }
+
     def __iter__(self) -> Iterator[Hit]:
         if "hits" in self.__dict__:
             return iter(self.hits)
@@ -219,3 +256,11 @@ class Results(Sequence[Hit]):
 
     def __repr__(self) -> str:
         return f"Results({self.query!r}, {self.hits!r})"
+
+
+def listed_facets(facets: dict[str, dict[Value, int]]) -> dict[str, list[dict[str, Any]]]:
+    """For JSON, where a key could only be a string."""
+    return {
+        field: [{"value": value, "count": count} for value, count in counts.items()]
+        for field, counts in facets.items()
+    }

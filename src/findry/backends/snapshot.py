@@ -169,6 +169,9 @@ class Snapshot(Catalogue, Protocol):
 
     def ids(self, docs: Integers) -> list[str]: ...
 
+    def origin(self, doc: int) -> str | None:
+        """The file that a document was read from, as `document.origin_of` names it."""
+
     def document(self, doc: int) -> Document: ...
 
     def documents(self, docs: Integers | None = None) -> Iterator[Document]:

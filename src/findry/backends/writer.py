@@ -21,7 +21,16 @@ class Derivation:
     is_searched: bool = False  # by `Snapshot.nearest`, often enough to deserve an index
 
 
-class Writer(Protocol):
+class Ledgers(Protocol):
+    """What an index remembers about its sources."""
+
+    def ledger_names(self) -> list[str]: ...
+
+    def ledger(self, source: str) -> Any:
+        """What `set_ledger` last recorded about a source, or None."""
+
+
+class Writer(Ledgers, Protocol):
     """The only writer of an index. Readers see nothing of its work until `commit`."""
 
     reader: DocumentReader
@@ -51,11 +60,6 @@ class Writer(Protocol):
 
     def origins_of(self, ids: Collection[str]) -> dict[str, str | None]:
         """For each of the ids that is in use, the file that its document came from."""
-
-    def ledger_names(self) -> list[str]: ...
-
-    def ledger(self, source: str) -> Any:
-        """What `set_ledger` last recorded about a source, or None."""
 
     def set_ledger(self, source: str, ledger: Any) -> None: ...
 

@@ -6,7 +6,16 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from findry import __version__
-from findry.cli import evaluating, exploring, indexing, maintenance, people, searching, tuning
+from findry.cli import (
+    evaluating,
+    exploring,
+    indexing,
+    maintenance,
+    people,
+    searching,
+    serving,
+    tuning,
+)
 from findry.settings import TYPO_LEVELS
 
 Run: TypeAlias = Callable[[argparse.Namespace], int | None]
@@ -40,6 +49,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_index_option(parser, os.environ.get("FINDRY_INDEX") or ".findry")
     command = _commands_of(parser, "command")
     _index_options(command("index", indexing.index))
+    _serving_commands(command)
     _search_options(command("search", searching.search, _QUERY_HELP))
     _eval_options(command("eval", evaluating.evaluate, _EVAL_HELP))
     _tuning_commands(command)
@@ -102,6 +112,12 @@ def _index_options(parser: argparse.ArgumentParser) -> None:
         metavar="SOURCE",
         help="a folder, a file, or - for JSON on standard input (default: every earlier source)",
     )
+    add("--watch", action="store_true", help="keep running, and follow changes")
+    _source_options(parser)
+
+
+def _source_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add(
         "--language",
         metavar="L",
@@ -109,7 +125,6 @@ def _index_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--semantic", action="store_true", help="search by meaning too, with a downloaded model")
     add("--model", metavar="NAME", help=_MODEL_HELP)
-    add("--watch", action="store_true", help="keep running, and follow changes")
     add(
         "--allow-empty",
         action="store_true",
@@ -120,11 +135,47 @@ def _index_options(parser: argparse.ArgumentParser) -> None:
     ).add_argument
     add("--include", action="append", metavar="GLOB", help="read only these files")
     add("--exclude", action="append", metavar="GLOB", help="skip these files and folders")
+    add(
+        "--access",
+        action="append",
+        metavar="WHO",
+        help="who may see it: public, members or a group",
+    )
     add("--base-url", metavar="URL", help="where the folder is published, for links to hits")
     for role in ("id", "title", "text", "date", "votes"):
         add(f"--{role}-field", metavar="NAME", help=f"the column that holds the {role}")
     add("--date-order", metavar="dmy|mdy", help="how to read dates like 03/04/2024")
     add("--decimal", metavar=".|,", help="the decimal mark in numbers like 1,250")
+
+
+def _serving_commands(command: Command) -> None:
+    add = (serve := command("serve", serving.serve)).add_argument
+    add(
+        "sources",
+        nargs="*",
+        metavar="SOURCE",
+        help="a folder or a file (default: the index as it is)",
+    )
+    add("--host", default="127.0.0.1", help="where to listen (default: this machine only)")
+    add("--port", type=int, default=8700, metavar="N", help="(default: 8700; 0 takes a free one)")
+    add("--name", default="Findry", help="what the site is called")
+    add("--url", help="its public address, with any path prefix, if it is behind a proxy")
+    add("--cors", action="append", metavar="ORIGIN", help="a site whose scripts may call the API")
+    add(
+        "--open-documents",
+        action="store_true",
+        help="show visitors from other machines the documents that have no access",
+    )
+    add(
+        "--registration",
+        choices=("open", "invitation"),
+        help="(default: open only while other machines can't reach it)",
+    )
+    add("--judgments", metavar="FILE", help="the CSV file for results that the operator marks")
+    _source_options(serve)
+    add = command("mcp", serving.mcp).add_argument
+    add("--group", action="append", help="also offer this group's documents, such as members")
+    add("--all", action="store_true", help="offer every document, whatever its access")
 
 
 def _search_options(parser: argparse.ArgumentParser) -> None:
@@ -234,6 +285,7 @@ def _people_commands(command: Command) -> None:
 
     action = _commands_of(command("users", "Manage accounts and groups."), "action")
     action("list", people.list_accounts)
+    action("key", people.show_key)
     new, groups = action("add", people.add_account), action("groups", people.set_groups)
     reset, invite = action("reset", people.reset_password), action("invite", people.invite)
     for one in (new, groups, reset, action("forget", people.forget)):

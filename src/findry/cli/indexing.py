@@ -3,8 +3,11 @@
 import shutil
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import findry
@@ -17,38 +20,73 @@ _MOST_NOTES = 10
 
 def index(given: Namespace) -> int:
     """Index folders and files, or bring an index up to date with them."""
+    options = source_options(given)
+    if given.watch and "-" in given.sources:
+        raise findry.UsageError("--watch follows files, not standard input.")
+    existed = Path(given.index).expanduser().exists()
+    with open_or_create(given) as target:
+        sources = given.sources or [str(path) for path in target.sources()]
+        if not sources:
+            raise findry.UsageError("Name a folder or a file to index.")
+        results = update_all(target, sources, given.allow_empty, options, existed)
+        if given.watch and None not in results:
+            print("Watching for changes. Press Ctrl-C to stop.", flush=True)
+            with suppress(KeyboardInterrupt):
+                for _ in follow(target, sources, given.allow_empty, Event()):
+                    pass
+            return 0
+        if any(result is not None for result in results):
+            print(f"{one_line(given.index)} holds {counted(len(target), 'document')}.")
+        return 0 if all(results) else 1
+
+
+def source_options(given: Namespace) -> dict[str, Any]:
     from findry.sources.options import SourceOptions
 
     names = [field.name for field in fields(SourceOptions)]
     options = {name: value for name in names if (value := getattr(given, name)) is not None}
     SourceOptions.of(options)
-    if given.watch and "-" in given.sources:
-        raise findry.UsageError("--watch follows files, not standard input.")
-    existed = Path(given.index).expanduser().exists()
-    with _open_or_create(given) as target:
-        sources = given.sources or [str(path) for path in target.sources()]
-        if not sources:
-            raise findry.UsageError("Name a folder or a file to index.")
-        if given.watch:
-            return _watch(target, sources, given.allow_empty, options)
-        results = [_update(target, source, given.allow_empty, options) for source in sources]
-        if all(result is None for result in results):
-            if not existed and not len(target):  # a first try that failed leaves nothing behind
-                shutil.rmtree(target.path)
-            return 1
-        print(f"{one_line(given.index)} holds {counted(len(target), 'document')}.")
-        return 0 if all(results) else 1
+    return options
 
 
-def _open_or_create(given: Namespace) -> findry.Index:
+def update_all(
+    target: findry.Index,
+    sources: list[str],
+    allow_empty: bool,
+    options: dict[str, Any],
+    existed: bool,
+) -> list[bool | None]:
+    """As `_update` for each. A first try that fails leaves no index behind."""
+    results = [_update(target, source, allow_empty, options) for source in sources]
+    if all(result is None for result in results) and not existed and not len(target):
+        shutil.rmtree(target.path)
+    return results
+
+
+def follow(
+    target: findry.Index, sources: list[str], allow_empty: bool, stop: Event
+) -> Iterator[None]:
+    """Keeps the sources in step until `stop`, and yields after each pass."""
+    from findry.sync.watch import changes
+
+    paths = {Path(source).expanduser().resolve(): source for source in sources}
+    for path in changes(list(paths), target.path, stop):
+        try:
+            _update(target, paths[path], allow_empty, {}, is_quiet=True)
+        except findry.FindryError as error:  # the next pass tries again
+            print(f"findry: {one_line(str(error))}", file=sys.stderr)
+        yield
+
+
+def open_or_create(given: Namespace, wait: float = 10) -> findry.Index:
     semantic = given.model or given.semantic
     try:
-        target = findry.open(given.index)
+        target = findry.open(given.index, wait=wait)
     except findry.IndexNotFoundError:
         if not given.sources:
             raise findry.UsageError("Name a folder or a file to index.") from None
         with progress_bar("Fetching the model", is_shown=bool(semantic)):
-            return findry.create(given.index, given.language, semantic)
+            return findry.create(given.index, given.language, semantic, wait=wait)
     if given.language and checked_language(given.language) != target.language:
         raise findry.UsageError(
             f"The index already exists, with {target.language or 'detected languages'}. "
@@ -69,7 +107,7 @@ def _update(
 ) -> bool | None:
     """Whether every file was read, or None if the source itself couldn't be."""
     try:
-        with progress_bar(f"Indexing {Path(source).name[:30]}") as show:
+        with progress_bar(f"Indexing {Path(source).name[:30]}", is_shown=not is_quiet) as show:
             if source == "-":
                 count = target.load(sys.stdin.buffer, **options)
             else:
@@ -117,23 +155,3 @@ def _print_report(source: str, report: "findry.SyncReport") -> None:
         )
     for problem in report.failed:
         print(f"  {one_line(str(problem))}", file=sys.stderr)
-
-
-def _watch(
-    target: findry.Index, sources: list[str], allow_empty: bool, options: dict[str, Any]
-) -> int:
-    from findry.sync.watch import changes
-
-    paths = {Path(source).expanduser().resolve(): source for source in sources}
-    if None in [_update(target, source, allow_empty, options) for source in sources]:
-        return 1
-    print("Watching for changes. Press Ctrl-C to stop.", flush=True)
-    try:
-        for path in changes(list(paths), ignored=target.path):
-            try:
-                _update(target, paths[path], allow_empty, options, is_quiet=True)
-            except (findry.LockedError, findry.StorageError) as error:  # the next round tries again
-                print(f"findry: {one_line(str(error))}", file=sys.stderr)
-    except KeyboardInterrupt:
-        pass
-    return 0

@@ -84,7 +84,7 @@ def backup(given: Namespace) -> None:
     with progress_bar("Copying"):
         (index := findry.open(given.index)).backup(given.folder)
     print(f"Backed up to {one_line(given.folder)}. Use it with --index.")
-    if index.info()["has_people"]:
+    if index.has_people:
         from findry.people.secret import secret_place
 
         print(

@@ -40,7 +40,7 @@ def forget(given: Namespace) -> None:
 def list_accounts(given: Namespace) -> None:
     """List the accounts."""
     index = findry.open(given.index)
-    accounts = index.people.accounts.all() if index.info()["has_people"] else []
+    accounts = index.people.accounts.all() if index.has_people else []
     for account in accounts:
         details = [account.email, ", ".join(account.groups), "(private)" * account.is_private]
         print(one_line(" | ".join([account.name, *filter(None, details)])))
@@ -75,6 +75,13 @@ def reset_password(given: Namespace) -> None:
 def invite(given: Namespace) -> None:
     """Make an invitation, with which one person can register."""
     print(findry.open(given.index).people.accounts.invite(given.group or (), given.days))
+
+
+def show_key(given: Namespace) -> None:
+    """Print the operator's key, for writing documents over HTTP and for the operator's page."""
+    from findry.server.operator_key import operator_key
+
+    print(operator_key(findry.open(given.index)))
 
 
 def _new_password() -> str:

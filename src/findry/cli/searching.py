@@ -4,7 +4,6 @@ import json
 import textwrap
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
 import findry
@@ -39,7 +38,7 @@ def search(given: Namespace) -> None:
 
 def print_results(results: findry.Results, given: Namespace, offset: int = 0) -> None:
     if given.json:
-        print(json.dumps(_as_json(results, given.explain)))
+        print(json.dumps(results.to_dict(given.explain)))
         return
     if results.suggestion:
         print(f"Did you mean: {styled(one_line(results.suggestion), BOLD)}\n")
@@ -124,33 +123,3 @@ def _highlighted(snippet: findry.Snippet, style: str) -> str:
         ]
         at = end
     return "".join([*pieces, styled(one_line(snippet.text[at:]), style)])
-
-
-def _as_json(results: findry.Results, explains: bool) -> dict[str, Any]:
-    hits = [
-        {
-            "id": hit.id,
-            "score": hit.score,
-            **({"label": hit.label} if hit.label else {}),
-            **({} if hit.probability is None else {"probability": hit.probability}),
-            "title": hit.title.text or None,
-            "url": hit.url,
-            "heading": hit.snippet.section.heading,
-            "page": hit.snippet.section.page,
-            "duplicates": hit.duplicates,
-            "snippet": {"text": hit.snippet.text, "highlights": hit.snippet.highlights},
-            **({"explanation": hit.explain().to_dict()} if explains else {}),
-        }
-        for hit in results
-    ]
-    facets = {
-        field: [{"value": value, "count": count} for value, count in counts.items()]
-        for field, counts in results.facets.items()
-    }
-    return {
-        "query": results.query,
-        "total": results.total,
-        "suggestion": results.suggestion,
-        "hits": hits,
-        "facets": facets,
-    }

@@ -1,10 +1,12 @@
 """Reads queries and relevance judgments, in BEIR's and TREC's formats or from a sheet."""
 
+import csv
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import TypeAlias
 
 from findry.errors import FindryError, SourceError
@@ -24,6 +26,7 @@ _NUMBER = re.compile(r"<num>\s*(?:Number:)?\s*([^\s<]+)", re.IGNORECASE)
 _TITLE = re.compile(r"<(?:title|desc)>\s*(?:Topic:|Description:)?\s*([^\s<][^<]*)", re.IGNORECASE)
 _QUERY_HEADERS = {"query", "queries", "question", "search", "q", "topic"}
 _QUERY_ID_HEADERS = {"queryid", "qid", "topicid", *_QUERY_HEADERS}
+_FORMULA, _GUARD = re.compile(r"^(?=[\s'=+@-])"), re.compile(r"^'(?=[\s'=+@-])")
 _GRADE = re.compile(r"-?[0-9]{1,6}([.,]0*)?")
 _ID_HEADER = re.compile(
     r"(relevant|expected|right)?(doc|document|corpus|file|page|result)?s?(ids?|no)?"
@@ -69,7 +72,7 @@ def read_sheet(path: Path) -> tuple[Queries, Judgments]:
         numbers: dict[str, str] = {}
         judgments: Judgments = {}
         for place, cells in rows:
-            query, id, grade = _cells(cells, columns or (0, 1, 2))
+            query, id, grade = (_GUARD.sub("", one) for one in _cells(cells, columns or (0, 1, 2)))
             if not (query and id and _GRADE.fullmatch(grade or "1")):
                 raise SourceError(
                     f"{place}: it needs a query, a document's id, and a whole grade or none."
@@ -77,6 +80,19 @@ def read_sheet(path: Path) -> tuple[Queries, Judgments]:
             number = numbers.setdefault(tidy(query), str(len(numbers) + 1))
             judgments.setdefault(number, {})[id] = int(re.split("[.,]", grade)[0] or 1)
     return {number: query for query, number in numbers.items()}, judgments
+
+
+def write_sheet(path: Path, grades: Mapping[str, Mapping[str, int]]) -> None:
+    """By query and then id. A cell that a spreadsheet would run as a formula gets an apostrophe."""
+    with NamedTemporaryFile(
+        "w", -1, "utf-8", "", prefix=".", dir=path.parent, delete=False
+    ) as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(["query", "id", "grade"])
+        for query, graded in grades.items():
+            for id, grade in graded.items():
+                writer.writerow([*(_FORMULA.sub("'", cell) for cell in (query, id)), grade])
+    Path(file.name).replace(path)
 
 
 def _sheet_rows(file: SourceFile) -> list[_Row]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from findry.access import MEMBERS, PUBLIC
 from findry.errors import AccountError, UsageError
 from findry.people.database import Database
 from findry.people.sealing import SALT_BYTES, opened, sealed, stretched
@@ -15,7 +16,6 @@ from findry.people.tickets import Tickets
 from findry.people.vault import Member, Vault, name_of
 
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 8, 1024
-MEMBERS = "members"  # the group that every account is in
 
 _REFUSAL = "The name or the password is wrong."
 
@@ -208,7 +208,7 @@ def _groups(groups: Iterable[str]) -> tuple[str, ...]:
     names = [groups] if isinstance(groups, str) else list(groups)
     if not all(isinstance(name, str) and name and name.isprintable() for name in names):
         raise UsageError(f"groups is a list of names, not {groups!r:.60}.")
-    return tuple(sorted(set(names) - {MEMBERS, "public"}))
+    return tuple(sorted(set(names) - {MEMBERS, PUBLIC}))
 
 
 def _check_password(password: str) -> None:

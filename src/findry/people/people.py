@@ -54,6 +54,13 @@ class People:
         history, searches = self._vault.load(user)
         return None if history.is_paused else _profile(history, searches)
 
+    def marks(self, user: User) -> dict[str, set[str]]:
+        """The kinds of feedback that someone has given, by document."""
+        found: dict[str, set[str]] = {}
+        for mark in self._vault.load(user)[0].marks:
+            found.setdefault(mark.id, set()).add(mark.kind)
+        return found
+
     def export(self, user: User) -> dict[str, Any]:
         """All that is held about someone."""
         history, searches = self._vault.load(user)

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
+from findry.access import Groups, groups_in
 from findry.errors import UsageError, did_you_mean
 
 _CHOICES = {"date_order": ("dmy", "mdy"), "decimal": (".", ",")}
-_GLOBS = ("include", "exclude")
+_LISTS = ("include", "exclude", "access")
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class SourceOptions:
 
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    access: tuple[str, ...] = ()
     base_url: str | None = None
     id_field: str | None = None
     title_field: str | None = None
@@ -25,6 +27,10 @@ class SourceOptions:
     date_order: str | None = None
     decimal: str | None = None
 
+    @property
+    def groups(self) -> Groups:
+        return groups_in(self.access) if self.access else None
+
     @staticmethod
     def of(given: Mapping[str, Any]) -> "SourceOptions":
         """An empty value puts an option back to its default."""
@@ -33,12 +39,12 @@ class SourceOptions:
         for name, value in given.items():
             if name not in known:
                 raise UsageError(f'A source has no option "{name}". {did_you_mean(name, known)}')
-            items = value if name in _GLOBS and isinstance(value, list | tuple) else [value or ""]
+            items = value if name in _LISTS and isinstance(value, list | tuple) else [value or ""]
             if not all(isinstance(item, str) for item in items):
                 raise UsageError(f"{name} takes text, not {value!r:.60}.")
             if value and name in _CHOICES and value not in _CHOICES[name]:
                 raise UsageError(
                     f"{name} is {' or '.join(map(repr, _CHOICES[name]))}, not {value!r}."
                 )
-            values[name] = tuple(filter(None, items)) if name in _GLOBS else value or None
+            values[name] = tuple(filter(None, items)) if name in _LISTS else value or None
         return SourceOptions(**values)

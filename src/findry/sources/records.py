@@ -6,16 +6,24 @@ from itertools import islice
 
 from xxhash import xxh3_64_intdigest
 
-from findry.document import DocumentReader, Record
+from findry.access import Groups, narrower
+from findry.document import Document, DocumentReader, Record
 from findry.errors import DocumentError, LimitError
 from findry.sources._seen import Seen
 from findry.sources.file import Entry
 
 
 def checked_records(
-    read: Callable[[], Iterable[Entry]], reader: DocumentReader, origin: str | None, name: str
+    read: Callable[[], Iterable[Entry]],
+    reader: DocumentReader,
+    origin: str | None,
+    name: str,
+    access: Groups = None,
 ) -> Iterator[Record]:
-    """A record with no id gets the file's name and a hash of its fields, which reordering keeps."""
+    """A record with no id gets the file's name and a hash of its fields, which reordering keeps.
+
+    A source's `access` is written into each record, so that it goes wherever the record does.
+    """
     ids, contents = Seen(), Seen()
     for number, (place, document) in enumerate(read(), 1):
         try:
@@ -24,6 +32,8 @@ def checked_records(
                 contents.set(key, copy := contents.get(key) + 1)
                 id = f"{name}#{key:016x}{f'-{copy}' if copy > 1 else ''}"
                 document = {**document, reader.id_name: id}
+            if access is not None:
+                document = _restricted(document, reader.contents(document).groups, access)
             record = reader.record(document, origin)
         except (DocumentError, LimitError) as error:
             raise type(error)(f"{place}: {error}") from None
@@ -32,12 +42,17 @@ def checked_records(
             other = next(islice(read(), earlier - 1, None))
             if not reader.has_id(other.document) or reader.id_of(other.document) == record.id:
                 raise DocumentError(
-                    f'{place}: the id "{record.id:.60}" is already used at '
-                    f"{other.place}. Give each "
+                    f'{place}: the id "{record.id:.60}" is already used at {other.place}. '
                     "Give each record its own, or name another column with --id-field."
                 )
         ids.set(key, number)
         yield record
+
+
+def _restricted(document: Document, own: Groups, access: list[str]) -> Document:
+    if (groups := narrower(own, access)) == own:
+        return document
+    return {**document, "access": groups[0] if len(groups) == 1 else groups}
 
 
 def _hash(text: str) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from findry.access import Groups, reaches
 from findry.document import ANCHOR_FIELD, DUPLICATE_FIELD, Document
 from findry.sources.duplicates import originals
 
@@ -25,7 +26,7 @@ class PageFacts(NamedTuple):
     title: str
     links: list[list[str]]  # each one's target as written, and its anchor text
     sketch: str
-    audience: str = ""  # empty for everyone
+    groups: Groups = None
 
 
 def site_fields(pages: Mapping[str, PageFacts], base_url: str | None) -> dict[str, Document]:
@@ -41,10 +42,12 @@ def site_fields(pages: Mapping[str, PageFacts], base_url: str | None) -> dict[st
     # Nothing about a page may reach one that has a wider audience: not even its name.
     sketches = {name: page.sketch for name, page in pages.items()}
     duplicates: dict[str, str] = {}
-    for audience in {page.audience for page in pages.values()}:
-        duplicates |= originals(
-            [name for name in names if pages[name].audience == audience], sketches
-        )
+    by_audience = defaultdict(list)
+    for name in names:
+        groups = pages[name].groups
+        by_audience[None if groups is None else frozenset(groups)].append(name)
+    for alike in by_audience.values():
+        duplicates |= originals(alike, sketches)
     for name, original in duplicates.items():
         fields[name][DUPLICATE_FIELD] = pages[original].id
 
@@ -53,10 +56,10 @@ def site_fields(pages: Mapping[str, PageFacts], base_url: str | None) -> dict[st
         targets: dict[str, None] = {}
         for written, text in pages[name].links:
             if (target := _resolved(written, name, pages, base_url)) and target != name:
-                own, other = pages[name].audience, pages[target].audience
-                if other in ("", own):
+                own, other = pages[name].groups, pages[target].groups
+                if reaches(other, own):
                     targets[pages[target].id] = None
-                if text and name not in duplicates and own in ("", other):
+                if text and name not in duplicates and reaches(own, other):
                     anchors[target][text] += 1
         if targets:
             fields[name]["links"] = list(targets)

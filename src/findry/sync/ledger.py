@@ -2,14 +2,18 @@
 
 import os
 import time
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from xxhash import xxh3_128
 
-from findry.backends.writer import Writer
-from findry.sources.formats import reading_errors
+from findry.backends.writer import Ledgers, Writer
+from findry.document import origin_parts
+from findry.errors import SourceError
+from findry.sources.file import SourceFile
+from findry.sources.formats import format_of, reading_errors
 from findry.sources.options import SourceOptions
 from findry.sources.site import PageFacts
 
@@ -80,19 +84,34 @@ class Ledger:
             self._writer.set_ledger(self.key + _PAGES, self._pages)
 
 
-def known_sources(writer: Writer, index_folder: Path) -> list[Path]:
-    """Where each source is now: where it was, or else as far from the index as it was."""
-    paths = []
-    for key in writer.ledger_names():
-        if not key.endswith(_PAGES):
-            saved = writer.ledger(key)
-            beside = (index_folder.parent / saved["beside_index"]).resolve()
-            paths.append(
-                beside
-                if beside.exists() and not Path(saved["path"]).exists()
-                else Path(saved["path"])
-            )
-    return paths
+def known_sources(ledgers: Ledgers, index_folder: Path) -> list[Path]:
+    keys = (key for key in ledgers.ledger_names() if not key.endswith(_PAGES))
+    return [_present_place(ledgers.ledger(key), index_folder) for key in keys]
+
+
+def original_file(ledgers: Ledgers, index_folder: Path, origin: str) -> Path | None:
+    """The file, if it is one document and still holds what was indexed.
+
+    A table may have rows for other audiences, and an edited page may have got an `access`.
+    """
+    key, name = origin_parts(origin)
+    if not (saved := ledgers.ledger(key)):
+        return None
+    path = _present_place(saved, index_folder) / name
+    file = SourceFile(path, name or path.name, SourceOptions())
+    if not (row := saved["files"].get(file.name)) or not path.is_file():
+        return None
+    record = FileRecord(*row)
+    with suppress(SourceError):
+        if (format := format_of(file)) and format.is_page and digest_of(path) == record.digest:
+            return path
+    return None
+
+
+def _present_place(saved: dict[str, Any], index_folder: Path) -> Path:
+    """Where a source was, or else as far from the index as it was."""
+    path, beside = Path(saved["path"]), index_folder.parent / str(saved["beside_index"])
+    return beside.resolve() if beside.exists() and not path.exists() else path
 
 
 def stamp_of(status: os.stat_result) -> str:

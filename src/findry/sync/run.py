@@ -79,6 +79,8 @@ class Sync:
 
         self._read(jobs, listing, allow_empty)
         self._read_again_after_moves(jobs, listing, allow_empty)
+        if self._options.access:
+            self._drop_unrestricted()
         if self._ledger.site_is_stale:
             unwritten, self._batch = self._batch, []
             self._flush()
@@ -191,12 +193,8 @@ class Sync:
         self._batch_origins.append(self._origin(file.name))
         self._batch_bytes += sum(len(record.stored) for record in taken)
         if reading.page and taken:
-            groups = taken[0].contents.groups
-            audience = "" if groups is None else repr(sorted(groups))
-            self._ledger.pages[file.name] = (
-                reading.page._replace(id=taken[0].id, audience=audience),
-                "",
-            )
+            facts = reading.page._replace(id=taken[0].id, groups=taken[0].contents.groups)
+            self._ledger.pages[file.name] = (facts, "")
             self._ledger.site_is_stale = True
         return count
 
@@ -215,7 +213,8 @@ class Sync:
         self, file: SourceFile, format: Format, read: Callable[[], Iterable[Entry]]
     ) -> Iterator[Record]:
         origin, old = self._origin(file.name), self._ledger.files.get(file.name)
-        records = checked_records(read, self._writer.reader, origin, printable(file.name))
+        name, access = printable(file.name), self._options.groups
+        records = checked_records(read, self._writer.reader, origin, name, access)
         is_changed = old is None or old.digest != self._changed[file.name].digest
         return self._claims.settle(map(self._counted, records), file, format, is_changed)
 
@@ -240,6 +239,12 @@ class Sync:
         if self._ledger.pages.pop(name, None):
             self._ledger.site_is_stale = True
         self._report.removed += 1
+
+    def _drop_unrestricted(self) -> None:
+        """A file that couldn't be read under new options may still have its old `access`."""
+        for name in [name for name, record in self._ledger.files.items() if not record.digest]:
+            self._drop(name)
+            self._report.notes.append(Problem(printable(name), _DROPPED))
 
     def _flush(self) -> None:
         self._writer.delete_origins(self._batch_origins)
@@ -273,4 +278,5 @@ class Sync:
         self._progress(self._total - len(self._changed), self._total, self._documents_read)
 
 
+_DROPPED = "its earlier version is dropped, since it can't be given the source's access."
 _KEPT = "Nothing was dropped. To drop its documents, give --allow-empty (allow_empty in Python)."

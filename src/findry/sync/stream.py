@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO, Any
@@ -25,9 +26,8 @@ def load(writer: Writer, stream: IO[bytes], options: Mapping[str, Any]) -> int:
                 copy.seek(0)
             name = "input.json.gz" if copy.read(2) == b"\x1f\x8b" else "input.json"
             file = SourceFile(Path(copy.name), name, checked)
-            count = writer.add(
-                checked_records(lambda: entries_of(file, JSON), writer.reader, None, "input")
-            )
+            read = partial(entries_of, file, JSON)
+            count = writer.add(checked_records(read, writer.reader, None, "input", checked.groups))
     except INPUT_ERRORS as error:
         raise type(error)(str(Problem("The input", str(error)))) from None
     writer.commit()

@@ -4,14 +4,15 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from threading import Event
 
 import watchfiles
 
 _RECHECK_SECONDS = 60  # network drives report no events, and a remounted drive none of the old ones
 
 
-def changes(sources: list[Path], ignored: Path) -> Iterator[Path]:
-    """Yields each source after it changes, and all of them now and then. It never ends."""
+def changes(sources: list[Path], ignored: Path, stop: Event) -> Iterator[Path]:
+    """Yields each source after it changes, and all of them now and then, until `stop`."""
 
     def touched(path: str) -> list[Path]:
         changed = Path(path)
@@ -21,7 +22,7 @@ def changes(sources: list[Path], ignored: Path) -> Iterator[Path]:
             else [one for one in sources if changed.is_relative_to(one)]
         )
 
-    while True:
+    while not stop.is_set():
         # Editors save a file by replacing it, which only its folder gets to see.
         folders = {one if one.is_dir() else one.parent for one in sources}
         checked = 0.0
@@ -30,6 +31,7 @@ def changes(sources: list[Path], ignored: Path) -> Iterator[Path]:
                 *(folder for folder in folders if folder.exists()),
                 watch_filter=lambda change, path: bool(touched(path)),
                 recursive=any(one.is_dir() for one in sources),
+                stop_event=stop,
                 rust_timeout=500,
                 yield_on_timeout=True,
                 ignore_permission_denied=True,
@@ -40,6 +42,6 @@ def changes(sources: list[Path], ignored: Path) -> Iterator[Path]:
                 yield from dict.fromkeys(one for _, path in events for one in touched(path))
                 if time.monotonic() > checked + _RECHECK_SECONDS:
                     break
-        if not checked:  # the system has no watches left, so poll
+        if not checked and not stop.is_set():  # the system has no watches left, so poll
             yield from sources
-            time.sleep(5)
+            stop.wait(5)

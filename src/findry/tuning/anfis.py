@@ -89,7 +89,8 @@ def loss(start: NeuroFuzzy, values: Floats, batch: Batch) -> tuple[float, Floats
 
 def _batch(trial: Trial, seen: Mask) -> Batch:
     """A query's target is its judgments, mixed with BM25's ranking while judgments are few."""
-    trust, parts, size, count = seen.sum() / (seen.sum() + _PRIOR_QUERIES), [], 0, 0
+    trust, size, count = seen.sum() / (seen.sum() + _PRIOR_QUERIES), 0, 0
+    parts: list[Batch] = []
     found = trial.results(Pipeline([BM25F()]), _DEPTH)
     for results, grades in compress(zip(found, trial.grades(found), strict=True), seen):
         if not grades.any() or size > _MOST_MATCHES:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from findry import settings
+from findry.access import Audience
 from findry.analysis.languages import ANALYSER_VERSION
 from findry.backends.derived import SavedModel
 from findry.backends.local import lock, manifest
@@ -16,7 +17,7 @@ from findry.backends.local.disk import storage_errors, sync_folder, write_durabl
 from findry.backends.local.manifest import DATA_FOLDER, Manifest, write_manifest
 from findry.backends.local.model_file import write_model
 from findry.backends.local.snapshot import LocalSnapshot
-from findry.backends.writer import Deriver, Writer
+from findry.backends.writer import Deriver, Ledgers, Writer
 from findry.errors import DamagedIndexError, IndexExistsError, IndexNotFoundError
 from findry.settings import Schema
 
@@ -60,8 +61,11 @@ class LocalBackend:
     def schema(self) -> Schema:
         return self._commit.manifest.schema
 
-    def snapshot(self, groups: frozenset[str] | None = None) -> LocalSnapshot:
-        return self._latest().snapshot(groups)
+    def snapshot(self, audience: Audience | None = None) -> LocalSnapshot:
+        return self._latest().snapshot(audience)
+
+    def ledgers(self) -> Ledgers:
+        return self._latest()
 
     @contextmanager
     def writer(self, deriver: Deriver) -> Iterator["LocalWriter"]:

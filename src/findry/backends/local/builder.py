@@ -116,7 +116,7 @@ class SegmentBuilder:
         if contents.values:
             self._values.add(doc, contents.values)
         if contents.groups is not None:
-            self._values.add_private("restricted", "", [doc])
+            self._values.add_private("marked", "", [doc])
             for group in set(contents.groups):
                 self._values.add_private("group", group, [doc])
         for name, role in contents.aliases.items():

@@ -1,11 +1,14 @@
 """One version of an index, with every file that it needs held open."""
 
+import json
 import os
 from pathlib import Path
+from typing import Any
 from weakref import WeakValueDictionary, finalize
 
 import numpy as np
 
+from findry.access import Audience
 from findry.backends.derived import SavedModel
 from findry.backends.local.array_file import ArrayFile
 from findry.backends.local.columns import ColumnFile
@@ -91,26 +94,37 @@ class Commit:
             for entry, part in zip(self.manifest.segments, self.parts, strict=True)
         ]
         self.models = files.models(self.manifest)
-        self._snapshots: dict[frozenset[str] | None, LocalSnapshot] = {}
+        self._snapshots: dict[Audience | None, LocalSnapshot] = {}
 
     def is_current(self) -> bool:
         return os.stat(self._path).st_ino == self._inode  # noqa: PTH116 (it runs on every search)
 
-    def snapshot(self, groups: frozenset[str] | None) -> LocalSnapshot:
-        """For some groups, or for whoever may see everything."""
-        if snapshot := self._snapshots.get(groups):
+    def ledger_names(self) -> list[str]:
+        return list(self.manifest.ledgers)
+
+    def ledger(self, source: str) -> Any:
+        name = self.manifest.ledgers.get(source)
+        return name and read_ledger(self.files[name])
+
+    def snapshot(self, audience: Audience | None) -> LocalSnapshot:
+        """For an audience, or for whoever may see everything."""
+        if snapshot := self._snapshots.get(audience):
             return snapshot
         parts, columns = [], []
         for own, live in zip(self.columns, self.parts, strict=True):
-            if (part := live if groups is None else live.seen_by(groups)).doc_count:
+            if (part := live if audience is None else live.seen_by(audience)).doc_count:
                 parts.append(part)
                 columns.append(own)
         if len(self._snapshots) >= _MOST_AUDIENCES:
             self._snapshots = {}
-        snapshot = self._snapshots[groups] = LocalSnapshot(
+        snapshot = self._snapshots[audience] = LocalSnapshot(
             parts, columns, self.models, self.manifest
         )
         return snapshot
+
+
+def read_ledger(file: ArrayFile) -> Any:
+    return json.loads(file.array("json", np.uint8).tobytes())
 
 
 class Superseded(Exception):

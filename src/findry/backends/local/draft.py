@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from findry.access import Audience
 from findry.analysis.detection import language_verdicts, main_language
 from findry.analysis.languages import ANALYSER_VERSION
 from findry.arrays import Mask
@@ -105,7 +106,7 @@ class Draft:
             return []
         votes: Counter[str] = Counter()
         # Public documents decide, so that what is hidden leaves no trace in what isn't.
-        public = [part.seen_by(frozenset()) for part in self.parts]
+        public = [part.seen_by(Audience()) for part in self.parts]
         for part in public if any(part.doc_count for part in public) else self.parts:
             votes.update(part.votes)
         language = main_language(votes, self._manifest.fallback_language)

@@ -209,6 +209,10 @@ class LocalSnapshot:
         scorer = next(iter(self._scorers.values()), None) or self._scorer(Weighting())
         return scorer.ranker.ids(docs)
 
+    def origin(self, doc: int) -> str | None:
+        number, local = self._place(doc)
+        return self._segments[number].origin_of(local)
+
     def document(self, doc: int) -> Document:
         number, local = self._place(doc)
         return next(self._segments[number].documents([local]))

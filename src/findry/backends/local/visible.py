@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from findry.access import PUBLIC, Audience
 from findry.arrays import Counts, Integers, Mask
 from findry.backends.local import value_keys
 from findry.backends.local.segment import Segment
@@ -15,7 +16,7 @@ class Visible:
         self.segment = segment
         self.doc_count = segment.doc_count if mask is None else int(np.count_nonzero(mask))
         self.mask = None if self.doc_count == segment.doc_count else mask
-        self._audiences: dict[frozenset[str], Visible] = {}
+        self._audiences: dict[Audience, Visible] = {}
 
     def docs(self) -> Integers:
         return np.arange(self.segment.doc_count) if self.mask is None else np.flatnonzero(self.mask)
@@ -31,20 +32,20 @@ class Visible:
         docs = self.segment.find_all(ids)
         return docs if self.mask is None else np.where(self.mask[docs], docs, -1)
 
-    def seen_by(self, groups: frozenset[str]) -> "Visible":
+    def seen_by(self, audience: Audience) -> "Visible":
         values = self.segment.values
-        restricted = values.rows_of(value_keys.private_key("restricted"))
-        if not restricted:
+        marked = values.rows_of(value_keys.private_key("marked"))
+        if not marked and audience.sees_unmarked:
             return self
-        if (visible := self._audiences.get(groups)) is None:
-            allowed = (values.rows_of(value_keys.private_key("group", name)) for name in groups)
-            visible = Visible(
-                self.segment, self.among(~values.mask([restricted]) | values.mask(allowed))
-            )
+        if (visible := self._audiences.get(audience)) is None:
+            keys = (value_keys.private_key("group", name) for name in (PUBLIC, *audience.groups))
+            allowed = values.mask(map(values.rows_of, keys))
+            if audience.sees_unmarked:
+                allowed |= ~values.mask([marked])
             if len(self._audiences) >= 32:
                 self._audiences = {}
-            self._audiences[groups] = visible
-        return visible
+            visible = self._audiences[audience] = Visible(self.segment, self.among(allowed))
+        return self if visible.doc_count == self.doc_count else visible
 
     @cached_property
     def total_lengths(self) -> tuple[int, int]:

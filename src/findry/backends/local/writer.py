@@ -12,7 +12,7 @@ import numpy as np
 
 from findry.backends.derived import SavedModel
 from findry.backends.local.array_file import write_arrays
-from findry.backends.local.commit import Commit, OpenFiles
+from findry.backends.local.commit import Commit, OpenFiles, read_ledger
 from findry.backends.local.disk import storage_errors
 from findry.backends.local.draft import Draft
 from findry.backends.local.kernels._strings import sort_strings
@@ -91,7 +91,7 @@ class LocalWriter:
 
     def ledger(self, source: str) -> Any:
         name = self._draft.ledgers.get(source)
-        return name and json.loads(self._files.file(name).array("json", np.uint8).tobytes())
+        return name and read_ledger(self._files.file(name))
 
     def set_ledger(self, source: str, ledger: Any) -> None:
         name, text = new_file_name("ledger"), json.dumps(ledger).encode()

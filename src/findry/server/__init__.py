@@ -1,0 +1,1 @@
+"""An index over HTTP and MCP. docs/server.md is its manual."""

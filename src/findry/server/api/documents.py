@@ -1,0 +1,60 @@
+"""Reading and writing documents."""
+
+import json
+from typing import Any
+
+from fastapi import Response
+from starlette.concurrency import run_in_threadpool
+
+from findry.errors import UsageError
+from findry.index import Index
+from findry.server.api.replies import Count, api_router, json_reply
+from findry.server.limits import Id
+from findry.server.reader import NotFoundError
+from findry.server.visit import ThisVisit
+
+router = api_router("Documents")
+
+_DOCUMENTS = {"schema": {"type": "array", "items": {"type": "object"}}}
+
+
+@router.get("/documents/{id:path}", response_model=dict[str, Any])
+def get_document(visit: ThisVisit, id: Id) -> Response:
+    """A document as it was given. Of one for members, a visitor gets a title and an extract."""
+    hit = visit.reader.open(id)
+    if teaser := visit.reader.teaser(hit):
+        return json_reply({"id": id, "locked": True, **teaser._asdict()})
+    return json_reply(hit.document)
+
+
+@router.get("/files/{id:path}", response_class=Response)
+def get_file(visit: ThisVisit, id: Id) -> Response:
+    """The file that a document was read from, if it holds no other and hasn't changed since."""
+    return visit.download(id)
+
+
+@router.post(
+    "/documents",
+    openapi_extra={"requestBody": {"required": True, "content": {"application/json": _DOCUMENTS}}},
+)
+async def add_documents(visit: ThisVisit) -> Count:
+    """Insert or replace an array of documents: all, or none. Needs the key."""
+    await run_in_threadpool(visit.require_operator)  # before a large body is read
+    body = await visit.request.body()
+    return Count(count=await run_in_threadpool(_add, visit.index, body))
+
+
+@router.delete("/documents/{id:path}", status_code=204)
+def delete_document(visit: ThisVisit, id: Id) -> None:
+    """Delete a document. Needs the key."""
+    visit.require_operator()
+    if not visit.index.delete([id]):
+        raise NotFoundError
+
+
+def _add(index: Index, body: bytes) -> int:
+    try:
+        documents = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"The body is not a JSON array of documents: {error}.") from None
+    return index.add([documents] if isinstance(documents, dict) else documents)

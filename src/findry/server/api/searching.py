@@ -1,0 +1,75 @@
+"""Searches, completions and related documents."""
+
+from typing import Annotated
+
+from fastapi import Query, Response
+from pydantic import BaseModel, Field
+
+from findry.results import listed_facets
+from findry.server.api import replies
+from findry.server.api.replies import api_router, json_reply
+from findry.server.limits import Id, Limit, Name, Offset, Text
+from findry.server.reader import Question
+from findry.server.visit import ThisVisit
+
+router = api_router("Searching")
+
+
+class SearchParameters(BaseModel):
+    q: Text = Field("", description="The query.")
+    limit: Limit = 10
+    offset: Offset = 0
+    filter: Text | None = Field(None, description="Such as year:>2020 lang:de.")
+    facet: list[Name] = Field([], max_length=10, description="A field to count the matches by.")
+    sort: list[Name] = Field([], max_length=3, description="A field; -year is descending.")
+    syntax: bool = Field(True, description="With false, the query is plain words.")
+    explain: bool = False
+    record: bool = Field(True, description="Whether it joins a member's history.")
+    pipeline: Name | None = Field(None, description="default or bm25; with the key, any preset.")
+
+
+class Completions(BaseModel):
+    completions: list[str]
+
+
+@router.get("/search", response_model=replies.Results)
+def search(visit: ThisVisit, given: Annotated[SearchParameters, Query()]) -> Response:
+    """Find documents. A member's profile reorders them."""
+    question = Question(
+        given.q,
+        given.limit,
+        given.offset,
+        given.filter,
+        given.facet,
+        given.sort,
+        visit.pipeline(given.pipeline),
+        given.syntax,
+        given.explain,
+        given.record,
+    )
+    answer = visit.reader.ask(question)
+    hits = [visit.reader.summary(hit) for hit in answer.results]
+    for hit in hits:
+        if explanation := answer.explanations.get(hit["id"]):
+            hit["explanation"] = explanation.to_dict()
+    return json_reply(
+        {
+            "query": given.q,
+            "total": answer.results.total,
+            "suggestion": answer.suggestion,
+            "hits": hits,
+            "facets": listed_facets(answer.facets),
+        }
+    )
+
+
+@router.get("/suggest")
+def suggest(visit: ThisVisit, q: Text = "", limit: Limit = 10) -> Completions:
+    """Ways to finish a query."""
+    return Completions(completions=visit.reader.view.complete(q, limit))
+
+
+@router.get("/related/{id:path}", response_model=replies.Hits)
+def related(visit: ThisVisit, id: Id, limit: Limit = 10) -> Response:
+    """The documents that go with one."""
+    return json_reply({"hits": list(map(visit.reader.summary, visit.reader.related(id, limit)))})

@@ -1,0 +1,83 @@
+"""Puts the web application together."""
+
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from findry import __version__
+from findry.index import Index
+from findry.server import api, operator_key, pages
+from findry.server.api.replies import json_reply
+from findry.server.failures import failure_of
+from findry.server.guard import Guard
+from findry.server.options import Options
+from findry.server.pages.rendering import failure_page
+from findry.server.site import Site
+from findry.server.visit import Visit
+
+
+def create_app(index: Index, options: Options | None = None) -> FastAPI:
+    """An ASGI application. `options.host` has to say where it will listen."""
+    site = Site(index, options or Options())
+    operator_key.given_key()
+    app = FastAPI(
+        title=f"{site.options.name} API",
+        version=__version__,
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # FastAPI's own pages load scripts from other hosts
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers=dict.fromkeys((HTTPException, RequestValidationError), _failed),
+    )
+    app.state.site = site
+    for router in (*api.ROUTERS, *pages.ROUTERS):
+        app.include_router(router)
+    app.mount("/static", _Assets(directory=Path(__file__).with_name("static")), "static")
+    app.add_middleware(_Catching)
+    if origins := site.options.origins:
+        headers = ["Authorization", "Content-Type"]
+        app.add_middleware(CORSMiddleware, origins, allow_methods=["*"], allow_headers=headers)
+    app.add_middleware(Guard, site)
+    return app
+
+
+class _Assets(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
+class _Catching:
+    """Starlette would raise an error again, and the server would log its message."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self._app(scope, receive, send)
+        except Exception as error:
+            if scope["type"] != "http":
+                raise
+            await (await _failed(Request(scope), error))(scope, receive, send)
+
+
+async def _failed(request: Request, error: Exception) -> Response:
+    return await run_in_threadpool(_failure_reply, Visit(request), error)
+
+
+def _failure_reply(visit: Visit, error: Exception) -> Response:
+    failure = failure_of(error, visit.is_operator)
+    if not visit.is_api and "text/html" in visit.request.headers.get("accept", ""):
+        return failure_page(visit, failure)
+    return json_reply({"error": failure.message}, failure.status, failure.headers)

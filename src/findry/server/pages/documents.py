@@ -1,0 +1,113 @@
+"""One document, its original file, and the API's description."""
+
+import json
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Annotated, Any, NamedTuple
+
+from fastapi import Query, Response
+
+from findry.document import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, LINK_LIST_FIELD, Section
+from findry.excerpts import Snippet
+from findry.results import Hit
+from findry.server.limits import Id, Position, Text
+from findry.server.pages.forms import page_router
+from findry.server.pages.refining import label_of
+from findry.server.pages.rendering import page
+from findry.server.pages.searching import marks_of
+from findry.server.visit import ThisVisit, Visit
+
+_PART = 60_000  # characters to a page, so that a book doesn't stall the browser
+_RELATED = 5
+_UNSHOWN = {"id", "_id", "title", "text", "sections", "links", "url", "access", DUPLICATE_FIELD}
+_UNSHOWN |= {LINK_LIST_FIELD, *DERIVED_TEXT_FIELDS}
+
+router = page_router()
+
+
+class Block(NamedTuple):
+    snippet: Snippet
+    is_heading: bool
+    page: int | None  # that starts here
+
+
+@router.get("/document")
+def document_page(
+    visit: ThisVisit,
+    id: Id,
+    q: Text = "",
+    at: Position | None = None,
+    part: Annotated[int | None, Query(ge=1, le=10**6)] = None,
+) -> Response:
+    hit, related = visit.reader.open(id, q), visit.reader.related(id, _RELATED)
+    if teaser := visit.reader.teaser(hit):
+        return page(visit, "teaser", q=q, hit=hit, teaser=teaser, related=related)
+    if at:
+        _record_click(visit, id, q, at)
+    text, snippet = hit.marked_text(), hit.snippet
+    is_matched = snippet.field == "text" and bool(q)
+    match = snippet.start + (snippet.highlights or [(0, 0)])[0][0] if is_matched else None
+    parts = len(text.text) // _PART + 1
+    part = min(part or (match or 0) // _PART + 1, parts)
+    return page(
+        visit,
+        "document",
+        q=q,
+        hit=hit,
+        fields=list(_fields(hit, text.text)),
+        blocks=list(_blocks(hit, text, part)),
+        match=match,
+        part=part,
+        part_count=parts,
+        has_original=visit.original(id) is not None,
+        related=related,
+        marks=marks_of(visit),
+    )
+
+
+@router.get("/file")
+def file_download(visit: ThisVisit, id: Id) -> Response:
+    return visit.download(id)
+
+
+@router.get("/api/docs")
+def api_page(visit: ThisVisit) -> Response:
+    return page(visit, "api", spec=visit.request.app.openapi())
+
+
+def _record_click(visit: Visit, id: str, query: str, position: int) -> None:
+    """Unless another site made the link."""
+    is_own = visit.request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
+    if visit.member and is_own and visit.give_feedback([id], "click", query, position):
+        visit.index.people.record_search(visit.member, query, has_results=True)
+
+
+def _fields(hit: Hit, text: str) -> Iterator[tuple[str, str]]:
+    def written(value: Any) -> str:
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            return ", ".join(value)
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+    for name, value in hit.document.items():
+        if name not in _UNSHOWN and value not in (None, "", [], ".", text, hit.title.text):
+            yield label_of(name), written(value)[:_PART]
+
+
+def _blocks(hit: Hit, whole: Snippet, part: int) -> Iterator[Block]:
+    """One part of the text, cut at its sections and after their headings."""
+    text, marks = whole.text, whole.highlights
+    low, high = (part - 1) * _PART, min(part * _PART, len(text))
+    sections = {one.start: one for one in hit.contents.sections}
+    headings = {
+        start: start + len(one.heading)
+        for start, one in sections.items()
+        if one.heading and text.startswith(one.heading, start)
+    }
+    cuts = sorted(cut for cut in {low, high, *sections, *headings.values()} if low <= cut <= high)
+    for start, end in pairwise(cuts):
+        first = end - len(text[start:end].lstrip("\n"))
+        inside = marks[bisect_left(marks, (first,)) : bisect_left(marks, (end,))]
+        highlights = [(one - first, min(other, end) - first) for one, other in inside]
+        snippet = Snippet(text[first:end].rstrip("\n"), highlights, start=first)
+        yield Block(snippet, start in headings, sections.get(start, Section()).page)

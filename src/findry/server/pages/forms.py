@@ -1,0 +1,43 @@
+"""Sees that a form was sent from one of the site's own pages."""
+
+import hmac
+import secrets
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Form
+from starlette.exceptions import HTTPException
+
+from findry.server.operator_key import same
+from findry.server.visit import OPERATOR_COOKIE, SESSION_COOKIE, ThisVisit, Visit
+
+FORM_COOKIE = "findry_form"
+
+Back = Annotated[str, Form(max_length=20_000)]  # the page to go to afterwards
+
+
+class FormTokens:
+    """A token derives from cookies that no other site can read, and ends with the session."""
+
+    def __init__(self, visit: Visit) -> None:
+        self._cookies = visit.request.cookies
+        self.new_nonce = ""  # a page with no form sets no cookie
+
+    def issue(self) -> str:
+        if not (nonce := self._cookies.get(FORM_COOKIE, self.new_nonce)):
+            nonce = self.new_nonce = secrets.token_hex(16)
+        sessions = " ".join(self._cookies.get(one, "") for one in (SESSION_COOKIE, OPERATOR_COOKIE))
+        return hmac.digest(nonce.encode(), sessions.encode(), "sha256").hex()
+
+
+def page_router() -> APIRouter:
+    return APIRouter(include_in_schema=False, dependencies=[Depends(_require_own_form)])
+
+
+async def _require_own_form(visit: ThisVisit) -> None:
+    request = visit.request
+    if request.method == "GET":
+        return
+    # Another port of the same host can set cookies, but the browser says where a form came from.
+    is_own = request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
+    if not (is_own and same(str((await request.form()).get("token")), FormTokens(visit).issue())):
+        raise HTTPException(403, "That form has run out. Go back, reload the page, and try again.")

@@ -1,0 +1,76 @@
+"""Chooses the facets and sort orders that suit a collection, so that nobody has to."""
+
+import json
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from findry.backends.snapshot import Snapshot
+from findry.document import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, Value
+from findry.errors import UsageError
+from findry.query.fields import Kind
+from findry.query.tree import EVERYTHING
+
+_FIRST = ("category", "label", "tags", "folder", "file_type", "year", "author", "lang")
+_NEVER = {"id", "title", "text", "url", "links", "access", "cluster", "date", "votes", "views"}
+_NEVER |= {DUPLICATE_FIELD, *DERIVED_TEXT_FIELDS}
+_LABELS = {"lang": "Language", "file_type": "Type", "cluster": "Topic"}
+_SORTS = {
+    "date": {"-date": "Newest", "date": "Oldest"},
+    "year": {"-year": "Latest year", "year": "Earliest year"},
+    "votes": {"-votes": "Most votes"},
+    "views": {"-views": "Most views"},
+    "title": {"title": "Title, A to Z"},
+}
+_SAMPLE, _MOST_TRIED, _MOST_FACETS, _LONGEST_VALUE = 300, 60, 6, 60
+
+
+@dataclass(frozen=True)
+class Refinements:
+    facets: list[str]
+    sorts: dict[str, str]  # the name of each in words
+
+
+class Choice(NamedTuple):
+    """One value of a facet. In an address it is JSON, so that 2024 and "2024" stay apart."""
+
+    field: str
+    value: Value
+
+    @staticmethod
+    def read(text: str) -> "Choice":
+        field, _, written = text.partition("=")
+        try:
+            return Choice(field, json.loads(written))
+        except (ValueError, RecursionError):
+            raise UsageError("That address has a filter that can't be read.") from None
+
+    def __str__(self) -> str:
+        return f"{self.field}={json.dumps(self.value, ensure_ascii=False)}"
+
+
+def refinements_of(snapshot: Snapshot) -> Refinements:
+    return snapshot.remembered("refinements", _refinements)
+
+
+def label_of(field: str) -> str:
+    return _LABELS.get(field) or field.replace("_", " ").replace(".", " ").capitalize()
+
+
+def _refinements(snapshot: Snapshot) -> Refinements:
+    names = set(snapshot.field_names())
+    others = sorted(name for name in names - _NEVER - set(_FIRST) if "=" not in name)
+    tried = [name for name in _FIRST if name in names] + others[:_MOST_TRIED]
+    sample = snapshot.within(snapshot.sample(_SAMPLE))
+    facets = [name for name in tried if _divides(snapshot, sample, name)]
+    sortable = Kind.STRING | Kind.NUMBER | Kind.DATE
+    sorts = [orders for name, orders in _SORTS.items() if snapshot.field(name)[1] & sortable]
+    return Refinements(facets[:_MOST_FACETS], dict(pair for one in sorts for pair in one.items()))
+
+
+def _divides(snapshot: Snapshot, sample: Snapshot, field: str) -> bool:
+    """Whether it has short values, which documents share."""
+    if field in _FIRST:
+        return True
+    counts = sample.facet(EVERYTHING, snapshot.field(field)[0])
+    is_short = all(len(str(value)) <= _LONGEST_VALUE for value, _ in counts)
+    return is_short and 1 < len(counts) <= min(sum(count for _, count in counts) / 2, 50)

@@ -1,0 +1,104 @@
+"""Templates, addresses and cookies."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from http import HTTPStatus
+from itertools import pairwise
+from typing import Any
+from urllib.parse import urlencode
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.exceptions import HTTPException
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from findry.excerpts import Snippet
+from findry.people.vault import Member
+from findry.server.failures import Failure
+from findry.server.pages.forms import FORM_COOKIE, FormTokens
+from findry.server.visit import Visit
+
+_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
+_LINK = re.compile(r"(?i)https?://|/(?![/\\\s])")
+
+
+def page(visit: Visit, template: str, status: int = 200, /, **values: Any) -> Response:
+    tokens = FormTokens(visit)
+    values |= {
+        "visit": visit,
+        "member": _member(visit),
+        "here": _here(visit),
+        "to": partial(address, visit),
+        "token": tokens.issue,
+    }
+    text = _TEMPLATES.get_template(f"{template}.html").render(values)
+    response = HTMLResponse(text.encode(errors="replace"), status)
+    if tokens.new_nonce:
+        set_cookie(visit, response, FORM_COOKIE, tokens.new_nonce, None)
+    return response
+
+
+def failure_page(visit: Visit, failure: Failure) -> Response:
+    title = HTTPStatus(failure.status).phrase.capitalize()
+    response = page(visit, "failure", failure.status, title=title, message=failure.message)
+    response.headers.update(failure.headers or {})
+    return response
+
+
+def address(visit: Visit, path: str, /, **parameters: Any) -> str:
+    """Of one of the site's own pages, without the parameters that are empty."""
+    query = urlencode(
+        {name: one for name, one in parameters.items() if one}, True, errors="replace"
+    )
+    return f"{visit.options.prefix}{path}{'?' if query else ''}{query}"
+
+
+def redirect(visit: Visit, path: str) -> Response:
+    """Never to another site, whatever a form says."""
+    return RedirectResponse(address(visit, path if _OWN_PATH.fullmatch(path) else "/"), 303)
+
+
+def set_cookie(
+    visit: Visit, response: Response, name: str, value: str, seconds: int | None
+) -> None:
+    is_secure = visit.options.is_secure or visit.request.scope["scheme"] == "https"
+    path = visit.options.prefix or "/"
+    response.set_cookie(
+        name, value, seconds, path=path, secure=is_secure, httponly=True, samesite="lax"
+    )
+
+
+def _member(visit: Visit) -> Member | None:
+    try:
+        return visit.member
+    except HTTPException:  # which may be the very failure that the page reports
+        return None
+
+
+def _here(visit: Visit) -> str:
+    """The page to come back to, after a form."""
+    scope = visit.request.scope
+    path = scope["path"].removeprefix(visit.options.prefix) if scope["method"] == "GET" else "/"
+    query = scope["query_string"].decode(errors="replace")
+    return f"{path}?{query}" if query else str(path)
+
+
+def _pieces(snippet: Snippet, match: int | None = None) -> Iterator[tuple[str, bool, bool]]:
+    """Its text in runs, each with whether it is highlighted, and whether it starts at `match`."""
+    target = -1 if match is None else match - snippet.start
+    starts = {start for start, _ in snippet.highlights}
+    cuts = {0, len(snippet.text), target, *starts, *(end for _, end in snippet.highlights)}
+    for start, end in pairwise(sorted(cut for cut in cuts if 0 <= cut <= len(snippet.text))):
+        yield snippet.text[start:end], start in starts, start == target
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("findry.server"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters |= {"pieces": _pieces, "number": "{:,}".format}
+_TEMPLATES.tests["link"] = lambda url: bool(url and _LINK.match(url))

@@ -1,0 +1,135 @@
+"""The search page, the map, and feedback on results."""
+
+import math
+from typing import Annotated, Any, Literal
+
+from fastapi import Form, Query, Response
+from pydantic import BaseModel, Field
+
+from findry.document import Value
+from findry.errors import LimitError, QueryError
+from findry.models.overview import Group
+from findry.query.tree import Word
+from findry.query.words import compounds
+from findry.server.limits import DEEPEST_OFFSET, Id, Name, Position, Text
+from findry.server.pages import charts
+from findry.server.pages.forms import Back, page_router
+from findry.server.pages.refining import Choice, label_of, refinements_of
+from findry.server.pages.rendering import page, redirect
+from findry.server.reader import Question, Reader
+from findry.server.visit import ThisVisit, Visit
+
+PAGE_SIZE = 10
+_LAST_PAGE = DEEPEST_OFFSET // PAGE_SIZE
+_COMPLETIONS, _FACET_VALUES, _MAPPED = 5, 30, 40
+
+router = page_router()
+
+
+class Asked(BaseModel):
+    q: Text = ""
+    f: list[Text] = Field([], max_length=10)  # the chosen values of facets
+    sort: Name = ""
+    page: int = Field(1, ge=1, le=_LAST_PAGE)
+
+
+@router.get("/")
+def search_page(visit: ThisVisit, asked: Annotated[Asked, Query()]) -> Response:
+    if not (asked.q.strip() or asked.f):
+        count, groups = len(visit.reader.findable), _clusters(visit.reader)
+        return page(visit, "home", count=count, groups=groups[:8])
+    try:
+        return page(visit, "results", q=asked.q, asked=asked, **_results(visit, asked))
+    except (QueryError, LimitError) as error:
+        return page(visit, "failure", 400, q=asked.q, title="Can't search", message=str(error))
+
+
+@router.get("/map")
+def map_page(visit: ThisVisit) -> Response:
+    groups = _clusters(visit.reader)
+    bubbles = charts.bubbles(groups[:_MAPPED]) if groups else []
+    size = charts.MAP_WIDTH, charts.MAP_HEIGHT
+    return page(visit, "map", groups=groups, bubbles=bubbles, size=size)
+
+
+@router.post("/feedback")
+def feedback_form(
+    visit: ThisVisit,
+    id: Annotated[Id, Form()],
+    kind: Annotated[Literal["like", "dislike", "save"], Form()],
+    q: Annotated[Text, Form()] = "",
+    at: Annotated[Position | None, Form()] = None,
+    back: Back = "/",
+) -> Response:
+    """Pressing a button again takes its mark back."""
+    member = visit.require_member()
+    if kind in marks_of(visit).get(id, ()):
+        visit.index.people.erase_history(member, id=id, kind=kind)
+    else:
+        visit.give_feedback([id], kind, q, at)
+    return redirect(visit, back)
+
+
+def marks_of(visit: Visit) -> dict[str, set[str]]:
+    return visit.index.people.marks(visit.member) if visit.member else {}
+
+
+def _results(visit: Visit, asked: Asked) -> dict[str, Any]:
+    reader, is_live = visit.reader, "x-live" in visit.request.headers
+    completions = reader.view.complete(asked.q, _COMPLETIONS)
+    text = _finished(reader, asked.q, completions)
+    refinements, chosen = refinements_of(reader.view.snapshot()), list(map(Choice.read, asked.f))
+    answer = reader.ask(
+        Question(
+            text,
+            PAGE_SIZE,
+            (asked.page - 1) * PAGE_SIZE,
+            dict(chosen),
+            refinements.facets,
+            [asked.sort] if asked.sort else [],
+            explains=not asked.sort and bool(text.strip()),
+            record=not is_live,
+        )
+    )
+    is_in_topic = any(one.field == "cluster" for one in chosen)
+    topics = {group.value: group.name for group in _clusters(reader)} if is_in_topic else {}
+
+    def name_of(choice: Choice) -> Value:
+        return topics.get(choice.value, choice.value) if choice.field == "cluster" else choice.value
+
+    total = answer.results.total
+    return {
+        "text": text,
+        "answer": answer,
+        "completions": [one for one in completions if one != text] if is_live else [],
+        "first": (asked.page - 1) * PAGE_SIZE + 1,
+        "pages": min(math.ceil(total / PAGE_SIZE), _LAST_PAGE),
+        "sorts": refinements.sorts,
+        "chosen": [
+            (label_of(one.field), name_of(one), raw)
+            for one, raw in zip(chosen, asked.f, strict=True)
+        ],
+        "facets": {
+            label_of(field): [(Choice(field, one), count) for one, count in counts.items()][
+                :_FACET_VALUES
+            ]
+            for field, counts in answer.facets.items()
+            if field not in dict(chosen) and len(counts) > 1
+        },
+        "bars": {id: charts.bars(one) for id, one in answer.explanations.items()},
+        "marks": marks_of(visit),
+    }
+
+
+def _finished(reader: Reader, text: str, completions: list[str]) -> str:
+    """A last word that no document has, but that begins one, is taken to be half typed."""
+    last = max(compounds(text), default=None)
+    if not (last and completions) or reader.findable.snapshot().has_match(
+        Word(last.readings[0][0])
+    ):
+        return text
+    return completions[0] if last.end == len(text) else text
+
+
+def _clusters(reader: Reader) -> list[Group]:
+    return reader.view.clusters() if "clusters" in reader.view.snapshot().models else []

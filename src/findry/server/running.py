@@ -1,0 +1,39 @@
+"""Listens, and stops cleanly."""
+
+import signal
+import socket
+from collections.abc import Callable
+
+import uvicorn
+from fastapi import FastAPI
+
+from findry.errors import FindryError
+
+
+def listening_socket(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        raise FindryError(
+            f"Can't listen on {host}, port {port}: {getattr(error, 'strerror', error)}. "
+            "Choose another with --host or --port."
+        ) from None
+
+
+def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> None:
+    """Returns after SIGTERM or Ctrl-C, once every open request has been answered."""
+    config = uvicorn.Config(
+        app, access_log=False, log_config=None, log_level="error", server_header=False, ws="none"
+    )
+    server = uvicorn.Server(config)
+    # uvicorn raises the signal again when it has stopped, which would cut the caller short.
+    before = {
+        one: signal.signal(one, server.handle_exit) for one in (signal.SIGTERM, signal.SIGINT)
+    }
+    try:
+        announce()
+        server.run([listener])
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,166 @@
+"""One request: who makes it, and what they may do."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, Request
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse
+
+from findry.errors import AccountError, SecretError, UsageError, did_you_mean
+from findry.index import Index
+from findry.people.accounts import Accounts
+from findry.people.vault import Member
+from findry.ranking.pipeline import preset_names
+from findry.server import operator_key
+from findry.server.options import Options
+from findry.server.reader import NotFoundError, Reader
+from findry.server.site import Site
+
+SESSION_COOKIE, OPERATOR_COOKIE = "findry_session", "findry_operator"
+SESSION_SECONDS = 7 * 86_400
+
+_ANYONES_PIPELINES = ("default", "bm25")
+_PROXY_HEADERS = {b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip", b"via"}
+
+
+class Visit:
+    """Nothing is looked up until a handler asks, by when it is on a thread that may wait."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.site: Site = request.app.state.site
+        self.index: Index = self.site.index
+        self.options: Options = self.site.options
+        self.is_api = request.scope["path"].startswith(f"{self.options.prefix}/api/")
+
+    @cached_property
+    def is_exposed(self) -> bool:
+        """A proxy that the operator didn't mention exposes the server all the same."""
+        names = (name for name, _ in self.request.scope["headers"])
+        return self.options.is_exposed or not _PROXY_HEADERS.isdisjoint(names)
+
+    @cached_property
+    def is_operator(self) -> bool:
+        with suppress(SecretError):
+            if self._bearer:
+                return operator_key.is_key(self.index, self._bearer)
+            return operator_key.is_pass(self.index, self._cookie(OPERATOR_COOKIE))
+        return False
+
+    @property
+    def session(self) -> str:
+        return self._bearer or self._cookie(SESSION_COOKIE)
+
+    @cached_property
+    def member(self) -> Member | None:
+        member = None
+        if self.session and self.index.has_people:
+            with suppress(SecretError):
+                member = self.accounts.resume_session(self.session)
+        if self._bearer and not member and not self.is_operator:
+            raise _unknown("The token is wrong, or has run out.")
+        return member
+
+    @cached_property
+    def reader(self) -> Reader:
+        if self.is_operator:
+            return Reader(self.index, self.member)
+        if self.member:
+            return Reader(self.index.view(self.member.groups), self.member)
+        return Reader.of_visitor(self.index, self.options.open_documents or not self.is_exposed)
+
+    @property
+    def accounts(self) -> Accounts:
+        return self.index.people.accounts
+
+    @property
+    def is_registration_open(self) -> bool:
+        chosen = self.options.registration
+        return chosen == "open" if chosen else not self.is_exposed
+
+    def require_member(self) -> Member:
+        if not self.member:
+            raise _unknown("Sign in first.")
+        return self.member
+
+    def require_operator(self) -> None:
+        if not self.is_operator:
+            message = "This needs the operator's key, which `findry users key` prints."
+            raise HTTPException(403, message) if self.member else _unknown(message)
+
+    def guessing(self, name: str) -> AbstractContextManager[None]:
+        return self.site.guessing(self._address, name)
+
+    def sign_in(self, name: str, password: str) -> Member:
+        with self.guessing(name):
+            return self.accounts.sign_in(name, password)
+
+    def register(
+        self, name: str, password: str, email: str | None, invitation: str | None
+    ) -> Member:
+        if not (invitation or self.is_registration_open):
+            raise HTTPException(403, "Registration is by invitation. Ask whoever runs this site.")
+        with self.site.registering(self._address):
+            try:
+                return self.accounts.register(name, password, email, invitation or None)
+            except AccountError as error:
+                raise HTTPException(409, str(error)) from None
+
+    def erase_account(self, password: str) -> None:
+        self.index.forget(self.sign_in(self.require_member().name, password))
+
+    def give_feedback(
+        self, ids: Sequence[str], kind: str, query: str | None, position: int | None
+    ) -> int:
+        """A hidden document is passed over, just as one that doesn't exist."""
+        member, view = self.require_member(), self.reader.view
+        return self.index.feedback(member, [id for id in ids if id in view], kind, query, position)
+
+    def pipeline(self, name: str | None) -> str | None:
+        """Only a preset, so that no request can name a file. Some are slow, or load a model."""
+        if name is None or name in _ANYONES_PIPELINES:
+            return name
+        if name not in (names := preset_names()):
+            raise UsageError(f"There is no such pipeline. {did_you_mean(name, names)}")
+        self.require_operator()
+        return name
+
+    def original(self, id: str) -> Path | None:
+        return self.index.original(id) if id in self.reader.view else None
+
+    def download(self, id: str) -> FileResponse:
+        """Under a type and a policy with which no browser will run it."""
+        if not (path := self.original(id)):
+            raise NotFoundError
+        name, policy = path.name.encode(errors="replace").decode(), "sandbox; default-src 'none'"
+        headers = {"Content-Security-Policy": policy}
+        return FileResponse(path, 200, headers, "application/octet-stream", filename=name)
+
+    @cached_property
+    def _bearer(self) -> str:
+        scheme, _, token = self.request.headers.get("authorization", "").partition(" ")
+        return token.strip() if scheme.lower() == "bearer" else ""
+
+    @property
+    def _address(self) -> str:
+        return self.request.client.host if self.request.client else ""
+
+    def _cookie(self, name: str) -> str:
+        """A browser sends cookies unasked, so they can't change anything through the API."""
+        is_believed = not self.is_api or self.request.method == "GET"
+        return self.request.cookies.get(name, "") if is_believed else ""
+
+
+def _unknown(message: str) -> HTTPException:
+    return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+async def _visit(request: Request) -> Visit:
+    return Visit(request)
+
+
+ThisVisit = Annotated[Visit, Depends(_visit)]

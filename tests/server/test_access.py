@@ -1,0 +1,239 @@
+import pytest
+from serving import DOCUMENTS, PASSWORD
+
+import findry
+from findry.server import api, pages
+
+ROLES = {"visitor": (), "member": ("ada",), "group": ("bob", "board"), "operator": ("operator",)}
+ANYONE, MEMBERS, BOARD = (200,) * 4, (401, 200, 200, 401), (404, 404, 200, 200)
+OPERATOR = (401, 403, 403, 200)
+CREDENTIALS = {"name": "cy", "password": PASSWORD}
+
+
+def succeeding(statuses, status):
+    return tuple(status if one == 200 else one for one in statuses)
+
+
+# In an order in which no call spoils a later one: what to send, and each role's status.
+CALLS = [
+    ("GET", "/", {"q": "solar"}, ANYONE),
+    ("GET", "/map", {}, ANYONE),
+    ("GET", "/document", {"id": "board.md"}, BOARD),
+    ("GET", "/file", {"id": "board.md"}, BOARD),
+    ("GET", "/sign-in", {}, ANYONE),
+    ("GET", "/register", {}, ANYONE),
+    ("GET", "/goodbye", {}, ANYONE),
+    ("GET", "/account", {}, (303, 200, 200, 303)),
+    ("GET", "/account/export", {}, MEMBERS),
+    ("GET", "/operator", {"q": "solar"}, (401, 401, 401, 200)),
+    ("GET", "/metrics", {}, ANYONE),
+    ("GET", "/api/docs", {}, ANYONE),
+    ("GET", "/api/health", {}, ANYONE),
+    ("GET", "/api/info", {}, OPERATOR),
+    ("GET", "/api/search", {"q": "solar", "explain": True, "facet": "kind"}, ANYONE),
+    ("GET", "/api/suggest", {"q": "b"}, ANYONE),
+    ("GET", "/api/related/{id:path}", {}, BOARD),
+    ("GET", "/api/documents/{id:path}", {}, BOARD),
+    ("GET", "/api/files/{id:path}", {}, BOARD),
+    ("GET", "/api/account", {}, MEMBERS),
+    ("POST", "/api/documents", [{"id": "new", "text": "wind"}], OPERATOR),
+    ("POST", "/api/feedback", {"ids": ["open"]}, MEMBERS),
+    ("PATCH", "/api/account", {"interests": ["wind"]}, succeeding(MEMBERS, 204)),
+    ("DELETE", "/api/account/history", None, succeeding(MEMBERS, 204)),
+    ("POST", "/api/accounts", CREDENTIALS, (201,) * 4),
+    ("POST", "/api/sessions", CREDENTIALS, (201,) * 4),
+    ("POST", "/api/account/erase", {"password": "a wrong one"}, (401,) * 4),
+    ("POST", "/feedback", {"id": "open", "kind": "like"}, succeeding(MEMBERS, 303)),
+    ("POST", "/account/interests", {"interests": "a, b"}, succeeding(MEMBERS, 303)),
+    ("POST", "/account/pause", {"paused": "true"}, succeeding(MEMBERS, 303)),
+    ("POST", "/account/history", {}, succeeding(MEMBERS, 303)),
+    ("POST", "/account/password", {"password": "wrong", "new_password": PASSWORD}, (401,) * 4),
+    ("POST", "/account/privacy", {"password": "wrong", "private": "true"}, (401,) * 4),
+    ("POST", "/account/erase", {"password": "wrong"}, (401,) * 4),
+    ("POST", "/operator/key", {"key": "wrong"}, (401,) * 4),
+    (
+        "POST",
+        "/operator/judgments",
+        {"q": "a", "id": "open", "grade": 1},
+        succeeding(OPERATOR, 303),
+    ),
+    ("POST", "/operator/clusters", {}, succeeding(OPERATOR, 303)),
+    ("DELETE", "/api/documents/{id:path}", None, succeeding(OPERATOR, 204)),
+    ("DELETE", "/api/sessions", None, succeeding(MEMBERS, 204)),
+    ("POST", "/register", CREDENTIALS | {"name": "di"}, (303,) * 4),
+    ("POST", "/sign-in", CREDENTIALS, (303,) * 4),
+    ("POST", "/sign-out", {}, (303,) * 4),
+]
+
+
+def test_the_table_has_every_endpoint():
+    routes = [route for router in (*api.ROUTERS, *pages.ROUTERS) for route in router.routes]
+    assert {(*route.methods, route.path) for route in routes} == {call[:2] for call in CALLS}
+
+
+@pytest.mark.parametrize(("column", "role"), list(enumerate(ROLES)))
+def test_every_endpoint_as_each_role(index, folder, client, column, role):
+    index.sync(folder.write("board.md", "# Solar boardtitle\n\nboardword").parent, access="board")
+    caller = client(*ROLES[role])
+    for method, route, sent, statuses in CALLS:
+        path = route.replace("{id:path}", "board.md")
+        if method == "GET":
+            reply = caller.get(path, params=sent, follow_redirects=False)
+        elif path.startswith("/api/"):
+            reply = caller.request(method, path, json=sent)
+        else:
+            reply = caller.submit(path, **sent)
+        assert reply.status_code == statuses[column], (method, path, reply.text[:500])
+        if role in ("visitor", "member"):
+            assert "board" not in reply.text.replace("board.md", ""), path
+        if path == "/api/sessions" and method == "DELETE":
+            caller.headers.pop("Authorization", None)
+
+
+def test_each_role_finds_its_own_documents(client):
+    found = {role: set(client(*who).ids("solar")) for role, who in ROLES.items()}
+    assert found["visitor"] == found["member"] == {"open", "plain", "club"}
+    assert found["group"] == found["member"] | {"boardid"}
+    assert found["operator"] == found["group"] | {"oddid"}
+
+
+PROBES = [
+    *(
+        (path, {"q": q, "explain": True, "facet": "kind"})
+        for path in ("/", "/api/search", "/api/suggest")
+        for q in ("solar", "boardword", "boardwort", "board", "b*", "boardfield:1", "*", "oddword")
+    ),
+    ("/api/search", {"q": "solar", "facet": "boardfield"}),
+    ("/api/search", {"q": "solar", "facet": "access"}),
+    ("/api/search", {"q": "solar", "sort": "boardfeld"}),
+    ("/api/search", {"filter": "kind:boardkind"}),
+    ("/api/search", {"filter": "id:boardid"}),
+    ("/api/related/open", {}),
+    ("/api/related/boardid", {}),
+    ("/api/documents/boardid", {}),
+    ("/document", {"id": "open", "q": "boardword"}),
+    ("/document", {"id": "boardid"}),
+    ("/", {}),
+]
+
+
+@pytest.mark.parametrize("who", [(), ("ada",)])
+def test_outsiders_get_the_answers_of_an_index_without_the_hidden_documents(make, serve, who):
+    clients = [serve()(*who), serve(make(*DOCUMENTS[:3]))(*who)]
+    for path, parameters in PROBES:
+        first, second = (one.get(path, params=parameters) for one in clients)
+        texts = [
+            reply.text.replace(one.token(), "")
+            for reply, one in zip((first, second), clients, strict=True)
+        ]
+        assert (first.status_code, texts[0]) == (second.status_code, texts[1]), (path, parameters)
+
+
+def test_the_map_names_clusters_from_what_the_caller_may_read(make, serve):
+    index = make(
+        *({"text": f"solar panel roof {at}", "access": "public"} for at in range(6)),
+        *({"text": f"merger takeover lawyer {at}", "access": "board"} for at in range(6)),
+        *({"text": f"discount voucher coupon {at}", "access": "members"} for at in range(6)),
+    )
+    index.train("clusters", size=3)
+    client = serve(index)
+    for who, words in [((), 1), (("ada",), 2), (("bob", "board"), 3)]:
+        text = client(*who).get("/map").text
+        assert sum(word in text for word in ("panel", "coupon", "merger")) == words
+
+
+def test_a_visitor_finds_a_document_for_members_but_reads_only_one_fixed_extract(client):
+    visitor = client()
+    (first,), (second,) = (
+        visitor.get("/api/search", params={"q": q, "explain": True}).json()["hits"]
+        for q in ("memberword", "welcome")
+    )
+    assert first | {"score": 0} == second | {"score": 0}
+    assert first["locked"] and first["title"] == "Solar club" and first["keywords"]
+    assert first["snippet"]["text"].startswith("Opening words")
+    pages = [
+        visitor.get(path, params=parameters).text
+        for path, parameters in [
+            ("/", {"q": "solar"}),
+            ("/document", {"id": "club", "q": "slowly"}),
+            ("/api/documents/club", {}),
+            ("/api/related/open", {}),
+            ("/api/suggest", {"q": "quick"}),
+            ("/api/search", {"q": "quickli solar", "facet": "kind", "explain": True}),
+        ]
+    ]
+    for secret in ("quickly", "memberkind", "memberurl", "123456"):
+        assert secret not in "".join(pages)
+    assert "quickly" in client("ada").get("/document", params={"id": "club"}).text
+
+
+@pytest.mark.parametrize("q", ["salary:>100", "kind:memberkind", "memberw*"])
+def test_a_visitor_cannot_test_the_fields_of_a_document_for_members(client, q):
+    assert (client().ids(q), client("ada").ids(q)) == ([], ["club"])
+
+
+def test_a_short_document_for_members_is_not_shown_whole(make, serve):
+    visitor = serve(make({"text": "the code is swordfish", "access": "members"}))()
+    assert visitor.get("/api/documents/a").json()["extract"] == "the code"
+
+
+@pytest.mark.parametrize(
+    ("options", "headers"),
+    [
+        ({"host": "0.0.0.0"}, {}),
+        ({"url": "https://example.org"}, {}),
+        ({}, {"X-Forwarded-For": "203.0.113.9"}),
+    ],
+)
+def test_an_exposed_server_hides_unmarked_documents_and_wants_invitations(
+    index, serve, options, headers
+):
+    visitor = serve(**options)()
+    visitor.headers.update(headers)
+    assert set(visitor.ids("solar")) == {"open", "club"}
+    assert visitor.get("/api/documents/plain").status_code == 404
+    assert visitor.get("/api/suggest?q=unmark").json() == {"completions": []}
+    assert visitor.get("/metrics").status_code == 401
+    assert visitor.post("/api/accounts", json=CREDENTIALS).status_code == 403
+    invited = CREDENTIALS | {"invitation": index.people.accounts.invite(["board"])}
+    token = visitor.post("/api/accounts", json=invited).json()["token"]
+    assert visitor.post("/api/accounts", json=invited | {"name": "di"}).status_code == 409
+    visitor.headers["Authorization"] = f"Bearer {token}"
+    assert set(visitor.ids("solar")) == {"open", "plain", "club", "boardid"}
+
+
+def test_the_operator_can_open_documents_and_registration(serve):
+    visitor = serve(host="0.0.0.0", open_documents=True, registration="open")()
+    assert set(visitor.ids("solar")) == {"open", "plain", "club"}
+    assert visitor.post("/api/accounts", json=CREDENTIALS).status_code == 201
+
+
+def test_feedback_on_a_hidden_document_is_like_that_on_none(client):
+    member = client("ada")
+    counts = [
+        member.post("/api/feedback", json={"ids": [id]}).json() for id in ("boardid", "x", "open")
+    ]
+    assert counts == [{"count": 0}, {"count": 0}, {"count": 1}]
+
+
+def test_leaving_a_group_takes_effect_within_a_session(index, client):
+    member = client("bob", "board")
+    index.people.accounts.set_groups("bob", [])
+    assert member.ids("boardword") == []
+
+
+def test_a_file_is_offered_only_if_it_is_one_unchanged_document(folder, index, client):
+    folder.write("rows.csv", "id,text,access\nrow,wind,public\nhidden,wind,board\n")
+    folder.write("page.html", "<title>Wind</title><script>alert(1)</script>wind")
+    index.sync(folder)
+    visitor = client()
+    reply = visitor.get("/file", params={"id": "page.html"})
+    assert reply.content == (folder / "page.html").read_bytes()
+    assert reply.headers["content-disposition"] == 'attachment; filename="page.html"'
+    assert reply.headers["content-type"] == "application/octet-stream"
+    assert "sandbox" in reply.headers["content-security-policy"]
+    folder.write("page.html", "now something else")
+    for id in ("page.html", "row", "rows.csv", "../index-0/manifest.json", "open"):
+        assert visitor.get("/file", params={"id": id}).status_code == 404
+    with pytest.raises(findry.DocumentError):
+        index.original("rows.csv")

@@ -1,0 +1,166 @@
+import csv
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+from serving import PASSWORD
+
+import findry
+from findry.explanation import Explanation
+from findry.server.pages.charts import bars
+
+
+def tree(client, path, **parameters):
+    reply = client.get(path, params=parameters or None, headers={"Accept": "text/html"})
+    assert reply.status_code == 200, reply.text
+    return LexborHTMLParser(reply.text)
+
+
+def texts(page, selector):
+    return [" ".join(node.text().split()) for node in page.css(selector)]
+
+
+def follow(client, page, text):
+    (link,) = [node for node in page.css("a") if " ".join(node.text().split()) == text]
+    return tree(client, link.attributes["href"])
+
+
+@pytest.fixture
+def reports(make, serve):
+    documents = [
+        {
+            "id": at,
+            "title": f"Report {at:02}",
+            "text": "solar report",
+            "year": 2000 + at % 2,
+            "team": "abc"[at % 3],
+            "code": f"x{at}",
+        }
+        for at in range(25)
+    ]
+    return serve(make(*documents))()
+
+
+def test_links_page_narrow_and_sort(reports):
+    page = tree(reports, "/", q="solar")
+    assert texts(page, ".facets h2") == ["Year", "Team"]
+    page = follow(reports, follow(reports, page, "2001 12"), "Title, A to Z")
+    assert texts(page, "#count") == ["12 results"]
+    page = follow(reports, page, "Next")
+    assert texts(page, ".hits h2") == ["Report 21", "Report 23"]
+    assert texts(follow(reports, page, "Year: 2001 ×"), "#count") == ["25 results"]
+
+
+def test_a_half_typed_word_is_finished_and_a_typo_is_corrected(reports):
+    assert texts(tree(reports, "/", q="sol"), "#count") == ["25 results for solar"]
+    assert texts(tree(reports, "/", q="reprot"), ".suggestion") == ["Did you mean report?"]
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["f=nonsense", "f=year={", "f=nofield=1", "f=year=[[]]", "sort=text", "page=0", "f=year=NaN"],
+)
+def test_a_mangled_address_gets_a_page_that_says_so(reports, query):
+    reply = reports.get(f"/?q=solar&{query}", headers={"Accept": "text/html"})
+    assert reply.status_code in (400, 422) and "Start a search" in reply.text
+
+
+def test_a_book_opens_at_its_match(make, serve):
+    text = (
+        "Nothing much happens in this paragraph.\n\n" * 4000
+        + "Then a heliostat appears.\n\nThe end."
+    )
+    visitor = serve(make(text))()
+    page = tree(visitor, "/document", id="a", q="heliostats")
+    assert texts(page, "#match + mark") == ["heliostat"]
+    assert texts(page, ".pages span") == ["Part 3 of 3"]
+    parts = [
+        tree(visitor, "/document", id="a", part=part).css_first(".text").text()
+        for part in (1, 2, 3)
+    ]
+    assert "".join("".join(parts).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize("is_stripped", [False, True])
+def test_it_works_under_a_prefix_whether_or_not_the_proxy_strips_it(serve, is_stripped):
+    visitor, prefix = serve(url="http://localhost/site/find")(), "" if is_stripped else "/site/find"
+    page = tree(visitor, f"{prefix}/", q="solar")
+    addresses = [
+        node.attributes.get(name)
+        for name in ("href", "src", "action")
+        for node in page.css(f"[{name}]")
+    ]
+    assert all(one.startswith(("/site/find/", "#")) for one in addresses)
+    for path in ("/static/style.css", "/api/search", "/api/docs"):
+        assert visitor.get(prefix + path).status_code == 200
+    assert visitor.get(f"{prefix}/api/openapi.json").json()["servers"] == [{"url": "/site/find"}]
+
+
+def test_history_holds_searches_and_clicks_but_not_typing(index, client):
+    member = client("ada")
+    member.get("/?q=memo", headers={"X-Live": "1"})
+    follow(member, tree(member, "/", q="roofs"), "Solar panels")
+    held = index.people.export("ada")
+    assert [one["query"] for one in held["searches"]] == ["roofs"]
+    assert [(one["kind"], one["id"], one["position"]) for one in held["feedback"]] == [
+        ("click", "open", 1)
+    ]
+    member.submit("/account/history", query="roofs")
+    assert index.people.export("ada")["searches"] == []
+
+
+def test_a_second_press_takes_a_mark_back(index, client):
+    member = client("ada")
+    for expected in ({"open": {"save"}}, {}):
+        member.submit("/feedback", id="open", kind="save")
+        assert index.people.marks("ada") == expected
+
+
+def test_a_private_member_stays_signed_in_through_a_new_password(index, client):
+    member = client("ada")
+    member.headers.pop("Authorization")
+    member.submit("/account/interests", interests="wind, tidal power")
+    member.submit("/account/privacy", private="true", password=PASSWORD)
+    member.submit("/account/password", password=PASSWORD, new_password="another password")
+    held = member.get("/account/export").json()
+    assert (held["interests"], held["private"]) == (["wind", "tidal power"], True)
+
+
+def test_marked_results_make_a_file_that_eval_reads_and_no_spreadsheet_runs(index, client):
+    operator, path = client("operator"), client.app.state.site.judgments.path
+    index.add([{"id": "-1", "text": "wind"}, {"id": "'quoted", "text": "tide"}])
+    marks = [
+        ("=roofs", "open", 2),
+        ("wind", "-1", 1),
+        ("tide", "'quoted", 1),
+        ("wind", "club", 0),
+        ("x", "club", 1),
+        ("x", "club", ""),
+    ]
+    for q, id, grade in marks:
+        assert operator.submit("/operator/judgments", q=q, id=id, grade=grade).status_code == 303
+    assert not any(
+        cell[0] in "=+-@" for row in csv.reader(path.read_text().splitlines()) for cell in row
+    )
+    assert not path.is_relative_to(index.path)
+    assert findry.evaluate(path, ["bm25"], index=index).means["bm25"]["nDCG@10"] == 1
+    assert (
+        texts(tree(operator, "/operator", q="=roofs"), "[aria-pressed=true]") == ["Just right"] * 2
+    )
+
+
+def test_the_operator_sees_only_queries_of_three_people(index, client):
+    for user, query in [*((name, "zebra") for name in "abc"), *((name, "rare") for name in "ab")]:
+        index.search(query, user=user)
+    assert texts(tree(client("operator"), "/operator"), ".rows a") == ["zebra", "zebra"]
+
+
+def test_bars_share_out_a_score_that_was_scaled():
+    words = Explanation(4, "BM25F", (Explanation(3, '"a": idf'), Explanation(1, '"b": idf')))
+    whole = Explanation(
+        1, "sum of", (Explanation(0.4, "words", (words,)), Explanation(0.6, "meaning: 0.9"))
+    )
+    assert [(bar.label, round(bar.percent)) for bar in bars(whole)] == [
+        ("Meaning", 60),
+        ('The word "a"', 30),
+        ('The word "b"', 10),
+    ]

@@ -1,0 +1,134 @@
+"""`findry serve` and `findry mcp`, as real processes."""
+
+import asyncio
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from urllib.parse import urlsplit
+
+import httpx
+import mcp
+import pytest
+from serving import KEY, PASSWORD, running_server
+
+import findry
+from findry.cli import main
+
+OPERATOR = {"Authorization": f"Bearer {KEY}"}
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_it_indexes_follows_and_logs_nothing_private(folder, tmp_path):
+    for at in range(20):
+        folder.write(
+            f"{at}.md", f"# Note {at}\n\n" + ("solar panel roof", "wind turbine blade")[at % 2]
+        )
+    with running_server(folder, cwd=tmp_path) as server, httpx.Client(base_url=server.url) as web:
+        assert urlsplit(server.url).hostname == "127.0.0.1"
+        assert web.get("/api/search?q=turbines").json()["total"] == 10
+        folder.write("new.txt", "a heliostat")
+        eventually(lambda: web.get("/api/search?q=heliostat").json()["total"] == 1)
+        eventually(lambda: "<circle" in web.get("/map").text)
+        account = {"name": "zelda", "password": PASSWORD, "email": "zelda@example.org"}
+        token = web.post("/api/accounts", json=account).json()["token"]
+        web.get("/api/search?q=heliostat&limit=x", headers={"Authorization": f"Bearer {token}"})
+        server.terminate()
+        log = server.stdout.read()
+        assert server.wait() == 0
+    assert not any(word in log for word in ("heliostat", "zelda", token, KEY, "127.0.0.1"))
+
+
+def test_sigterm_finishes_an_open_write(index, tmp_path):
+    body = json.dumps([{"id": f"new{at}", "text": "wind"} for at in range(1000)]).encode()
+    with running_server("--index", index.path, cwd=tmp_path) as server:
+        address = ("127.0.0.1", urlsplit(server.url).port)
+        with socket.create_connection(address) as connection:
+            connection.sendall(
+                f"POST /api/documents HTTP/1.1\r\nHost: localhost\r\n"
+                f"Authorization: Bearer {KEY}\r\n"
+                f"Expect: 100-continue\r\nContent-Length: {len(body)}\r\n\r\n".encode()
+            )
+            assert b"100 Continue" in connection.recv(1000)
+            server.terminate()
+            time.sleep(0.5)
+            connection.sendall(body)
+            assert b"200 OK" in connection.recv(1000)
+        assert server.wait() == 0
+    assert index.search("wind").total == 1000
+
+
+def test_a_port_in_use_is_named_before_anything_is_indexed(folder, tmp_path, capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        assert main(["serve", str(folder), "--port", port, "--index", str(tmp_path / "new")]) == 1
+    assert f"port {port}" in capsys.readouterr().err and not (tmp_path / "new").exists()
+
+
+def test_the_printed_key_is_the_one_that_the_server_wants(index, serve, monkeypatch, capsys):
+    monkeypatch.delenv("FINDRY_KEY")
+    visitor = serve()()
+    assert visitor.get("/api/info", headers=OPERATOR).status_code == 401 and not index.has_people
+    main(["users", "key", "--index", str(index.path)])
+    key = capsys.readouterr().out.strip()
+    assert visitor.get("/api/info", headers={"Authorization": f"Bearer {key}"}).status_code == 200
+
+
+def test_mcp_searches_and_fetches_for_an_audience(index):
+    index.add([{"id": "long", "text": "wind " * 5000}])
+    arguments = ["-m", "findry", "mcp", "--index", str(index.path), "--group", "members"]
+
+    async def talk():
+        async with mcp.Client(
+            mcp.StdioServerParameters(command=sys.executable, args=arguments)
+        ) as client:
+            names = [tool.name for tool in (await client.list_tools()).tools]
+            calls = [
+                ("search", {"query": "What about solar?"}),
+                ("fetch", {"id": "open"}),
+                ("fetch", {"id": "long", "offset": 20_000}),
+                ("fetch", {"id": "boardid"}),
+                ("search", {"query": "solar", "filter": "colour:red"}),
+            ]
+            return names, [await client.call_tool(*call) for call in calls]
+
+    names, (found, short, long, hidden, wrong) = asyncio.run(talk())
+    assert names == ["search", "fetch"]
+    assert {one["id"] for one in found.structured_content["results"]} == {"open", "plain", "club"}
+    assert short.structured_content["text"] == "solar power on roofs"
+    assert (len(long.structured_content["text"]), long.structured_content["next_offset"]) == (
+        5000,
+        None,
+    )
+    assert hidden.is_error and "no such document" in hidden.content[0].text
+    assert wrong.is_error and "colour" in wrong.content[0].text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("role", ["visitor", "member", "operator"])
+def test_generated_requests_find_no_server_error(index, tmp_path, role):
+    accounts = index.people.accounts
+    token = accounts.open_session(accounts.add("ada", PASSWORD), 3600) if role == "member" else KEY
+    with running_server("--index", index.path, cwd=tmp_path) as server:
+        run = subprocess.run(
+            [
+                shutil.which("schemathesis", path=f"{sys.prefix}/bin"),
+                *("run", f"{server.url}/api/openapi.json", "--seed", "1", "--max-examples", "40"),
+                *("--checks", "not_a_server_error,response_schema_conformance"),
+                *("--phases", "coverage,fuzzing", "--exclude-operation-id", "close_session"),
+                *(() if role == "visitor" else ("--header", f"Authorization: Bearer {token}")),
+            ],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+        )
+    assert run.returncode == 0, run.stdout[-5000:]
+    findry.open(index.path).check()
