@@ -96,7 +96,7 @@ def test_results_come_as_you_type_and_keys_reach_them(visit):
     page = visit()
     page.keyboard.type("cinna", delay=20)
     expect(titles(page)).to_have_text(["Pie"])
-    page.wait_for_url("**/?q=cinna")
+    page.wait_for_url("**/?q=cinnamon")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("Pie")

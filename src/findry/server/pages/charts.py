@@ -69,5 +69,5 @@ def _leaves(node: Explanation, scale: float) -> Iterator[tuple[float, str]]:
 
 
 def _label(description: str) -> str:
-    name = description.partition(": ")[0]
+    name = description.removeprefix("personal: ").partition(": ")[0]
     return f"The word {name.rstrip(',')}" if name.startswith('"') else name[:1].upper() + name[1:]

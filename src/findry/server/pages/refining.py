@@ -1,6 +1,7 @@
 """Chooses the facets and sort orders that suit a collection, so that nobody has to."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,8 +11,8 @@ from findry.errors import UsageError
 from findry.query.fields import Kind
 from findry.query.tree import EVERYTHING
 
-_FIRST = ("category", "label", "tags", "folder", "file_type", "year", "author", "lang")
-_NEVER = {"id", "title", "text", "url", "links", "access", "cluster", "date", "votes", "views"}
+_FIRST = ("category", "label", "tags", "folder", "file_type", "year", "author", "cluster", "lang")
+_NEVER = {"id", "title", "text", "url", "links", "access", "date", "votes", "views"}
 _NEVER |= {DUPLICATE_FIELD, *DERIVED_TEXT_FIELDS}
 _LABELS = {"lang": "Language", "file_type": "Type", "cluster": "Topic"}
 _SORTS = {
@@ -21,7 +22,7 @@ _SORTS = {
     "views": {"-views": "Most views"},
     "title": {"title": "Title, A to Z"},
 }
-_SAMPLE, _MOST_TRIED, _MOST_FACETS, _LONGEST_VALUE = 300, 60, 6, 60
+_SAMPLE, _MOST_TRIED, _MOST_FACETS, _LONGEST_VALUE = 300, 60, 8, 60
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,10 @@ class Choice(NamedTuple):
     @staticmethod
     def read(text: str) -> "Choice":
         field, _, written = text.partition("=")
-        try:
-            return Choice(field, json.loads(written))
-        except (ValueError, RecursionError):
-            raise UsageError("That address has a filter that can't be read.") from None
+        with suppress(ValueError, RecursionError):
+            if isinstance(value := json.loads(written), Value):
+                return Choice(field, value)
+        raise UsageError("That address has a filter that can't be read.")
 
     def __str__(self) -> str:
         return f"{self.field}={json.dumps(self.value, ensure_ascii=False)}"
@@ -62,6 +63,10 @@ def _refinements(snapshot: Snapshot) -> Refinements:
     tried = [name for name in _FIRST if name in names] + others[:_MOST_TRIED]
     sample = snapshot.within(snapshot.sample(_SAMPLE))
     facets = [name for name in tried if _divides(snapshot, sample, name)]
+    if "cluster" in facets and all(
+        str(value).startswith("cluster-") for value, _ in sample.facet(EVERYTHING, "category")
+    ):
+        facets = [name for name in facets if name != "category"]  # the same, without their names
     sortable = Kind.STRING | Kind.NUMBER | Kind.DATE
     sorts = [orders for name, orders in _SORTS.items() if snapshot.field(name)[1] & sortable]
     return Refinements(facets[:_MOST_FACETS], dict(pair for one in sorts for pair in one.items()))
@@ -69,8 +74,8 @@ def _refinements(snapshot: Snapshot) -> Refinements:
 
 def _divides(snapshot: Snapshot, sample: Snapshot, field: str) -> bool:
     """Whether it has short values, which documents share."""
-    if field in _FIRST:
-        return True
     counts = sample.facet(EVERYTHING, snapshot.field(field)[0])
+    if field in _FIRST:
+        return bool(counts)
     is_short = all(len(str(value)) <= _LONGEST_VALUE for value, _ in counts)
     return is_short and 1 < len(counts) <= min(sum(count for _, count in counts) / 2, 50)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
 from itertools import pairwise
@@ -92,6 +93,14 @@ def _pieces(snippet: Snippet, match: int | None = None) -> Iterator[tuple[str, b
         yield snippet.text[start:end], start in starts, start == target
 
 
+def _below_heading(snippet: Snippet) -> Snippet:
+    """Without its section's heading, which a result shows anyway."""
+    rest = snippet.text.removeprefix(f"{snippet.section.heading}\n").lstrip()
+    cut = len(snippet.text) - len(rest)
+    highlights = [(start - cut, end - cut) for start, end in snippet.highlights if start >= cut]
+    return replace(snippet, text=rest, highlights=highlights)
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("findry.server"),
     autoescape=True,
@@ -100,5 +109,5 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.filters |= {"pieces": _pieces, "number": "{:,}".format}
+_TEMPLATES.filters |= {"pieces": _pieces, "below_heading": _below_heading, "number": "{:,}".format}
 _TEMPLATES.tests["link"] = lambda url: bool(url and _LINK.match(url))

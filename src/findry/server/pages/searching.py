@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from fastapi import Form, Query, Response
 from pydantic import BaseModel, Field
 
-from findry.document import Value
 from findry.errors import LimitError, QueryError
+from findry.models.clusters import CLUSTER_FIELD
 from findry.models.overview import Group
 from findry.query.tree import Word
 from findry.query.words import compounds
@@ -76,9 +76,11 @@ def marks_of(visit: Visit) -> dict[str, set[str]]:
 
 def _results(visit: Visit, asked: Asked) -> dict[str, Any]:
     reader, is_live = visit.reader, "x-live" in visit.request.headers
-    completions = reader.view.complete(asked.q, _COMPLETIONS)
-    text = _finished(reader, asked.q, completions)
     refinements, chosen = refinements_of(reader.view.snapshot()), list(map(Choice.read, asked.f))
+    completions = reader.view.complete(asked.q, _COMPLETIONS)
+    text = asked.q
+    if completions and _is_half_typed(reader, text, is_live):
+        text = completions[0]
     answer = reader.ask(
         Question(
             text,
@@ -91,44 +93,38 @@ def _results(visit: Visit, asked: Asked) -> dict[str, Any]:
             record=not is_live,
         )
     )
-    is_in_topic = any(one.field == "cluster" for one in chosen)
-    topics = {group.value: group.name for group in _clusters(reader)} if is_in_topic else {}
-
-    def name_of(choice: Choice) -> Value:
-        return topics.get(choice.value, choice.value) if choice.field == "cluster" else choice.value
-
-    total = answer.results.total
+    names = {Choice(CLUSTER_FIELD, group.value): group.name for group in _clusters(reader)}
+    names[Choice("folder", ".")] = "(top level)"
+    facets = {
+        label_of(field): [(Choice(field, one), count) for one, count in counts.items()]
+        for field, counts in answer.facets.items()
+        if field not in dict(chosen) and len(counts) > 1
+    }
     return {
         "text": text,
         "answer": answer,
         "completions": [one for one in completions if one != text] if is_live else [],
         "first": (asked.page - 1) * PAGE_SIZE + 1,
-        "pages": min(math.ceil(total / PAGE_SIZE), _LAST_PAGE),
+        "pages": min(math.ceil(answer.results.total / PAGE_SIZE), _LAST_PAGE),
         "sorts": refinements.sorts,
         "chosen": [
-            (label_of(one.field), name_of(one), raw)
-            for one, raw in zip(chosen, asked.f, strict=True)
+            (label_of(one.field), one, raw) for one, raw in zip(chosen, asked.f, strict=True)
         ],
-        "facets": {
-            label_of(field): [(Choice(field, one), count) for one, count in counts.items()][
-                :_FACET_VALUES
-            ]
-            for field, counts in answer.facets.items()
-            if field not in dict(chosen) and len(counts) > 1
-        },
+        "facets": {label: rows[:_FACET_VALUES] for label, rows in facets.items()},
+        "name_of": lambda choice: names.get(choice, choice.value),
         "bars": {id: charts.bars(one) for id, one in answer.explanations.items()},
         "marks": marks_of(visit),
     }
 
 
-def _finished(reader: Reader, text: str, completions: list[str]) -> str:
-    """A last word that no document has, but that begins one, is taken to be half typed."""
+def _is_half_typed(reader: Reader, text: str, is_live: bool) -> bool:
+    """If no document has its last word. Once it is sent, only if it finds nothing as it stands."""
     last = max(compounds(text), default=None)
-    if not (last and completions) or reader.findable.snapshot().has_match(
-        Word(last.readings[0][0])
-    ):
-        return text
-    return completions[0] if last.end == len(text) else text
+    if not last or last.end < len(text):
+        return False
+    if reader.findable.snapshot().has_match(Word(last.readings[0][0])):
+        return False
+    return is_live or not reader.ask(Question(text, 1, record=False)).results
 
 
 def _clusters(reader: Reader) -> list[Group]:

@@ -28,6 +28,8 @@ async function searchNow() {
   } catch {
     return; // overtaken by the next key, or offline: Enter still searches
   }
+  const finished = document.querySelector("#count")?.dataset.query;
+  if (finished) url.searchParams.set("q", finished);
   history[isOwnEntry ? "replaceState" : "pushState"](null, "", url);
   isOwnEntry = true;
 }
