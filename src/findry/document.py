@@ -94,8 +94,8 @@ class DocumentReader:
         """Check a document. One that is already in the index brings its `id` along."""
         if type(document) is not dict:
             if not isinstance(document, Mapping):
-                kind = type(document).__name__
-                raise DocumentError(f'a document is an object like {{"id": …}}, not a {kind}.')
+                kind = f"{document!r:.40}"
+                raise DocumentError(f'a document is an object like {{"id": …}}, not {kind}.')
             document = dict(document)
         layout = self._layout(*document)
         contents = _contents(document, layout)

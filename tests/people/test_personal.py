@@ -175,3 +175,13 @@ def test_the_commands(index, capsys, monkeypatch, tmp_path):
     assert index.people.accounts.register("bob", "12345678", invitation=run("users", "invite"))
     assert "Erased" in run("users", "forget", "ADA")
     assert "Nobody" in run("users", "forget", "ada")
+
+
+def test_an_account_has_one_history_however_its_name_is_capitalised(make):
+    index = make("solar", "wind")
+    index.feedback("Eve", ["a"], "like")
+    index.people.accounts.add("Eve", "a long password")
+    index.feedback("EVE", ["b"], "save")
+    assert index.people.marks("eve") == {"a": {"like"}, "b": {"save"}}
+    index.forget("eve")
+    assert index.people.marks("Eve") == index.people.marks("EVE") == {}

@@ -237,3 +237,11 @@ def test_a_file_is_offered_only_if_it_is_one_unchanged_document(folder, index, c
         assert visitor.get("/file", params={"id": id}).status_code == 404
     with pytest.raises(findry.DocumentError):
         index.original("rows.csv")
+
+
+def test_a_visitors_keywords_come_from_no_other_field(make, serve):
+    visitor = serve(
+        make({"title": "Patient record", "diagnosis": "diabetes " * 3, "access": "members"})
+    )()
+    assert "diabetes" not in visitor.get("/api/documents/a").text
+    assert visitor.get("/api/search?facet=lang").json()["total"] == 1

@@ -35,6 +35,9 @@ def test_it_indexes_follows_and_logs_nothing_private(folder, tmp_path):
     with running_server(folder, cwd=tmp_path) as server, httpx.Client(base_url=server.url) as web:
         assert urlsplit(server.url).hostname == "127.0.0.1"
         assert web.get("/api/search?q=turbines").json()["total"] == 10
+        folder.write("caf\udce9.txt", "a name that is not UTF-8")
+        eventually(lambda: web.get("/api/search?q=name").json()["total"] == 1)
+        assert web.head("/").status_code == 200
         folder.write("new.txt", "a heliostat")
         eventually(lambda: web.get("/api/search?q=heliostat").json()["total"] == 1)
         eventually(lambda: "<circle" in web.get("/map").text)
@@ -71,6 +74,11 @@ def test_a_port_in_use_is_named_before_anything_is_indexed(folder, tmp_path, cap
         port = str(taken.getsockname()[1])
         assert main(["serve", str(folder), "--port", port, "--index", str(tmp_path / "new")]) == 1
     assert f"port {port}" in capsys.readouterr().err and not (tmp_path / "new").exists()
+
+
+def test_judgments_are_not_written_where_they_would_be_served(folder, capsys):
+    assert main(["serve", str(folder), "--judgments", str(folder / "marks.csv")]) == 2
+    assert "would be served" in capsys.readouterr().err
 
 
 def test_the_printed_key_is_the_one_that_the_server_wants(index, serve, monkeypatch, capsys):

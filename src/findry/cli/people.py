@@ -4,16 +4,19 @@ import getpass
 import json
 import sys
 from argparse import Namespace
+from collections.abc import Iterable
 
 import findry
+from findry.access import MEMBERS, PUBLIC
 from findry.cli.terminal import counted, one_line
 
 
 def feedback(given: Namespace) -> None:
     """Record what someone did with some documents."""
     index = findry.open(given.index)
+    require_ids(index, given.ids)
     count = index.feedback(given.user, given.ids, given.kind, given.query, given.position)
-    print(f"Recorded it for {counted(count, 'document')}.")
+    print(f"Recorded it for {counted(count, 'document')}." if count else "That profile is paused.")
 
 
 def profile(given: Namespace) -> None:
@@ -49,14 +52,16 @@ def list_accounts(given: Namespace) -> None:
 
 def add_account(given: Namespace) -> None:
     """Add an account. The password is asked for, or read from standard input."""
-    accounts = findry.open(given.index).people.accounts
-    member = accounts.add(given.name, _new_password(), given.email, given.group or ())
+    index = findry.open(given.index)
+    member = index.people.accounts.add(given.name, _new_password(), given.email, given.group or ())
+    _note_idle_groups(index, given.group or ())
     print(one_line(f"Added {member.name}, in {', '.join(member.groups)}."))
 
 
 def set_groups(given: Namespace) -> None:
     """Set the groups of an account. With none, it is only in members."""
-    findry.open(given.index).people.accounts.set_groups(given.name, given.groups)
+    (index := findry.open(given.index)).people.accounts.set_groups(given.name, given.groups)
+    _note_idle_groups(index, given.groups)
     print(one_line(f"{given.name} is in {', '.join(['members', *given.groups])}."))
 
 
@@ -74,7 +79,8 @@ def reset_password(given: Namespace) -> None:
 
 def invite(given: Namespace) -> None:
     """Make an invitation, with which one person can register."""
-    print(findry.open(given.index).people.accounts.invite(given.group or (), given.days))
+    print((index := findry.open(given.index)).people.accounts.invite(given.group or (), given.days))
+    _note_idle_groups(index, given.group or ())
 
 
 def show_key(given: Namespace) -> None:
@@ -82,6 +88,17 @@ def show_key(given: Namespace) -> None:
     from findry.server.operator_key import operator_key
 
     print(operator_key(findry.open(given.index)))
+
+
+def require_ids(index: findry.Index, ids: Iterable[str]) -> None:
+    for id in (id for id in ids if id not in index):
+        raise findry.FindryError(f'No document has the id "{id}". `findry search` shows ids.')
+
+
+def _note_idle_groups(index: findry.Index, groups: Iterable[str]) -> None:
+    for name in set(groups) - {MEMBERS, PUBLIC}:
+        if len(index.view([name])) == len(index.view()):
+            print(one_line(f'Note: no document has the access "{name}" yet.'), file=sys.stderr)
 
 
 def _new_password() -> str:

@@ -36,6 +36,9 @@ def serve(given: Namespace) -> int:
     if "-" in given.sources or (source_options and not given.sources):
         raise findry.UsageError("Name the folder or the file to serve.")
     given_key()
+    for source in (Path(one).expanduser().resolve() for one in given.sources):
+        if (marks := options.judgments) and marks.is_relative_to(source) and marks.name[0] != ".":
+            raise findry.UsageError(f"{marks} would be served. Keep it outside {source}.")
     with (
         listening_socket(given.host, given.port) as listener,
         indexing.open_or_create(given, _WAIT) as index,

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import findry
+from findry.cli.people import require_ids
 from findry.cli.terminal import counted, harmless, one_line, step_bar
 
 
@@ -22,6 +23,7 @@ def tune(given: Namespace) -> None:
         was_undone = OwnPipeline(findry.open(given.index).path).undo()
         print("Undid the last tuning." if was_undone else "There is no tuning to undo.")
         return
+    _require_folder(given.output)
     dataset, saves = (
         given.dataset and training_set(Path(given.dataset), given.split),
         not given.dry_run,
@@ -61,11 +63,13 @@ def learn_query(given: Namespace) -> None:
         findry.open(given.index),
         {"like": given.like or [], "dislike": given.dislike or []},
     )
-    for id in (id for listed in ids.values() for id in listed if id not in index):
-        raise findry.FindryError(f'No document has the id "{id}". `findry search` shows ids.')
+    require_ids(index, ids["like"] + ids["dislike"])
+    _require_folder(given.save)
     for mark in index.people.export(given.user)["feedback"] if given.user else ():
         ids.get(mark["kind"].replace("save", "like"), []).append(mark["id"])
     liked = [id for id in ids["like"] if id not in ids["dislike"]]
+    if given.user and not liked:
+        raise findry.FindryError(f"{given.user} hasn't liked or saved anything yet.")
     learned = findry.learn_query(index, liked, ids["dislike"], seed=given.seed)
     print(json.dumps(asdict(learned)) if given.json else harmless(learned.query))
     print(
@@ -78,3 +82,9 @@ def learn_query(given: Namespace) -> None:
     if given.save:
         Path(given.save).write_text(f"{learned.query}\n", "utf-8")
         print(f"Run it with: findry search --saved {one_line(given.save)}", file=sys.stderr)
+
+
+def _require_folder(file: str | None) -> None:
+    """Before the work, whose result would otherwise be lost."""
+    if file and not Path(file).parent.is_dir():
+        raise findry.UsageError(f"There is no folder {Path(file).parent} to write to.")

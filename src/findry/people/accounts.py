@@ -63,6 +63,8 @@ class Accounts:
         """As the operator. A history that was recorded under the name becomes the account's."""
         account = self._new(name, password, email, groups)
         with self._database.writing() as connection:
+            if account.name != name and not self.get(name):
+                self._vault.move(connection, name, account.name)
             return self._insert(connection, account, "accounts")
 
     def register(
@@ -208,6 +210,8 @@ def _groups(groups: Iterable[str]) -> tuple[str, ...]:
     names = [groups] if isinstance(groups, str) else list(groups)
     if not all(isinstance(name, str) and name and name.isprintable() for name in names):
         raise UsageError(f"groups is a list of names, not {groups!r:.60}.")
+    if any("," in name for name in names):
+        raise UsageError("A group's name has no comma. Give each group on its own.")
     return tuple(sorted(set(names) - {MEMBERS, PUBLIC}))
 
 

@@ -37,7 +37,7 @@ class People:
 
     def record(self, user: User, kind: str, positions: Mapping[str, int | None], query: str) -> int:
         now, text = int(time.time()), kept_text(query)
-        with self._vault.editing(user) as history:
+        with self._vault.editing(self._known(user)) as history:
             if history.is_paused:
                 return 0
             history.add(Mark(kind, id, text, at, now) for id, at in positions.items())
@@ -45,25 +45,25 @@ class People:
 
     def record_search(self, user: User, query: str, has_results: bool) -> None:
         if text := kept_text(query):
-            with self._vault.editing_searches(user, is_durable=False) as searches:
+            with self._vault.editing_searches(self._known(user), is_durable=False) as searches:
                 searches[:] = [one for one in searches if one.query != text]
                 searches.append(Searched(text, has_results, int(time.time())))
 
     def ranking_profile(self, user: User) -> Profile | None:
         """None while it is paused."""
-        history, searches = self._vault.load(user)
+        history, searches = self._vault.load(self._known(user))
         return None if history.is_paused else _profile(history, searches)
 
-    def marks(self, user: User) -> dict[str, set[str]]:
-        """The kinds of feedback that someone has given, by document."""
-        found: dict[str, set[str]] = {}
-        for mark in self._vault.load(user)[0].marks:
+    def marks(self, user: User) -> dict[str, set[str]] | None:
+        """The kinds of feedback that someone has given, by document, or None while it is paused."""
+        history, found = self._vault.load(self._known(user))[0], dict[str, set[str]]()
+        for mark in history.marks:
             found.setdefault(mark.id, set()).add(mark.kind)
-        return found
+        return None if history.is_paused else found
 
     def export(self, user: User) -> dict[str, Any]:
         """All that is held about someone."""
-        history, searches = self._vault.load(user)
+        history, searches = self._vault.load(self._known(user))
         account = self.accounts.get(history.name)
         if not account or account.name != history.name:
             return history.exported(searches)
@@ -84,7 +84,7 @@ class People:
         paused: bool | None = None,
     ) -> None:
         """Change what is given. An empty `domain` or `language` removes it."""
-        with self._vault.editing(user) as history:
+        with self._vault.editing(self._known(user)) as history:
             if interests is not None:
                 history.interests = _interests(interests)
             if domain is not None:
@@ -103,7 +103,7 @@ class People:
         query: str | None = None,
     ) -> None:
         """The feedback and searches that fit all that is given, so with nothing, all of them."""
-        wanted = {"id": id, "kind": kind, "query": query}
+        user, wanted = self._known(user), {"id": id, "kind": kind, "query": query}
 
         def stays(event: Mark | Searched) -> bool:
             return any(
@@ -159,6 +159,13 @@ class People:
 
     def close(self) -> None:
         self._database.close()
+
+    def _known(self, user: User) -> User:
+        """An account goes by one name, however that is capitalised."""
+        if isinstance(user, str) and not (user.isascii() and user == user.lower().strip()):
+            account = self.accounts.get(user)
+            return account.name if account else user
+        return user
 
 
 def _profile(history: History, searches: list[Searched]) -> Profile:

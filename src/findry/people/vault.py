@@ -83,6 +83,17 @@ class Vault:
             _store_searches(connection, person, new, _searches(old, person, searches))
         return new
 
+    def move(self, connection: sqlite3.Connection, old: str, new: str) -> None:
+        """Add what was recorded under one name to another's history."""
+        (moved, searched), (history, searches) = self.load(old), self.load(new)
+        if self.erase(connection, old):
+            key, wrapped, _ = self._row(connection, new, person := self.person(new))
+            moved.name = new
+            moved.add(history.marks)
+            moved.interests = list(dict.fromkeys(moved.interests + history.interests))
+            self._store(connection, person, key, wrapped, moved)
+            _store_searches(connection, person, key, searches + searched)
+
     def erase(self, connection: sqlite3.Connection, user: User) -> bool:
         person = (self.person(user),)
         connection.execute("UPDATE state SET withdrawals = withdrawals + 1")

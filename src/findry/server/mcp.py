@@ -12,7 +12,7 @@ from pydantic import Field
 from findry import __version__
 from findry.errors import FindryError
 from findry.server.limits import Id, Text
-from findry.server.reader import Reader
+from findry.server.reader import Reader, harmless_url
 from findry.view import View
 
 _PASSAGE_WORDS, _FETCHED_CHARACTERS = 120, 20_000
@@ -36,7 +36,7 @@ def mcp_server(view: View) -> MCPServer:
                 {
                     "id": hit.id,
                     "title": hit.title.text or hit.id,
-                    "url": passage.url,
+                    "url": harmless_url(passage.url),
                     "heading": passage.heading,
                     "page": passage.page,
                     "text": passage.text,
@@ -55,7 +55,7 @@ def mcp_server(view: View) -> MCPServer:
             return {
                 "id": id,
                 "title": hit.title.text or id,
-                "url": hit.url,
+                "url": harmless_url(hit.url),
                 "text": text[offset:end],
                 "next_offset": end if end < len(text) else None,
                 "metadata": {

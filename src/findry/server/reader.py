@@ -1,7 +1,7 @@
 """What one caller may find, and how much of it they may read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -82,6 +82,8 @@ class Reader:
         return self._wider if self._wider and has_more else self.view
 
     def ask(self, question: Question) -> Answer:
+        if question.facets and not question.text.strip():
+            question = replace(question, text="*", syntax=True, record=False)
         if self.findable is self.view or not self._is_words(question):
             results = plain = self._search(self.view, question, question.offset, question.facets)
             suggestion = results.suggestion
@@ -116,10 +118,16 @@ class Reader:
         """None if the document may be read."""
         if self._wider is None or hit.contents.groups in (None, [PUBLIC]):
             return None
-        text = next((text for name, text in hit.contents.texts if name == "text"), "")
+        title, text = (
+            hit.title.text,
+            " ".join(one for name, one in hit.contents.texts if name == "text"),
+        )
         ends = [word.end() for word in islice(BUDGET_WORD.finditer(text), 2 * _EXTRACT_WORDS)]
-        extract = text[: ends[len(ends) // 2 - 1]] if len(ends) > 1 else ""  # never the whole
-        return Teaser(hit.title.text, hit.keywords(_KEYWORDS), " ".join(extract.split()))
+        # However short it is, most of it stays unseen, and so do its other fields.
+        extract = text[: ends[len(ends) // 2 - 1]] if len(ends) > 1 else ""
+        prose, most = f"{title} {text}".casefold(), min(1 + len(ends) // 10, _KEYWORDS)
+        keywords = [word for word in hit.keywords(2 * _KEYWORDS) if word.casefold() in prose]
+        return Teaser(title, keywords[:most], " ".join(extract.split()))
 
     def summary(self, hit: Hit) -> dict[str, Any]:
         """Ready for JSON."""

@@ -26,7 +26,7 @@ def changes(sources: list[Path], ignored: Path, stop: Event) -> Iterator[Path]:
         # Editors save a file by replacing it, which only its folder gets to see.
         folders = {one if one.is_dir() else one.parent for one in sources}
         checked = 0.0
-        with suppress(OSError):
+        with suppress(OSError, RuntimeError):  # the second for a name that isn't UTF-8
             for events in watchfiles.watch(
                 *(folder for folder in folders if folder.exists()),
                 watch_filter=lambda change, path: bool(touched(path)),
@@ -42,6 +42,6 @@ def changes(sources: list[Path], ignored: Path, stop: Event) -> Iterator[Path]:
                 yield from dict.fromkeys(one for _, path in events for one in touched(path))
                 if time.monotonic() > checked + _RECHECK_SECONDS:
                     break
-        if not checked and not stop.is_set():  # the system has no watches left, so poll
+        if not checked and not stop.is_set():  # it can't be watched, so poll
             yield from sources
             stop.wait(5)

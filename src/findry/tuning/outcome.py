@@ -41,11 +41,12 @@ class Tuning:
     def __str__(self) -> str:
         if self.is_saved:
             verdict = "It is now the index's own pipeline. `findry tune --undo` takes that back."
+        elif self.gain <= 0:
+            verdict = "Nothing better was found, so the index keeps its pipeline."
         elif self.source == "generated queries":
             verdict = (
-                "Generated queries can't show what a change would harm, so this is "
-                "only a proposal. "
-                "Give judgments, or collect feedback, to have one saved."
+                "Generated queries can't show what a change would harm, so this is only a "
+                "proposal. Give judgments, or collect feedback, to have one saved."
             )
         elif self.is_clearly_better:
             verdict = "That is clearly better, but it wasn't saved."

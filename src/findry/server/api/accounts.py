@@ -15,7 +15,7 @@ from findry.server.visit import SESSION_SECONDS, ThisVisit, Visit
 router = api_router("People")
 
 
-class Credentials(BaseModel):
+class Credentials(BaseModel, extra="forbid"):
     name: Name
     password: Password
 
@@ -32,14 +32,14 @@ class Session(BaseModel):
     groups: list[str]
 
 
-class Feedback(BaseModel):
+class Feedback(BaseModel, extra="forbid"):
     ids: list[Id] = Field(max_length=MOST_HITS)
     kind: Name = Field("click", json_schema_extra={"enum": list(KINDS)})
     query: Text | None = None
     position: Position | None = None
 
 
-class ProfileChanges(BaseModel):
+class ProfileChanges(BaseModel, extra="forbid"):
     interests: list[Name] | None = Field(None, max_length=MOST_INTERESTS)
     domain: Name | None = None
     language: Name | None = None

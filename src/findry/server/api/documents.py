@@ -57,4 +57,4 @@ def _add(index: Index, body: bytes) -> int:
         documents = json.loads(body)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"The body is not a JSON array of documents: {error}.") from None
-    return index.add([documents] if isinstance(documents, dict) else documents)
+    return index.add(documents if isinstance(documents, list) else [documents])

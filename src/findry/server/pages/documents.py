@@ -20,7 +20,7 @@ from findry.server.visit import ThisVisit, Visit
 
 _PART = 60_000  # characters to a page, so that a book doesn't stall the browser
 _RELATED = 5
-_UNSHOWN = {"id", "_id", "title", "text", "sections", "links", "url", "access", DUPLICATE_FIELD}
+_UNSHOWN = {"id", "_id", "sections", "links", "url", "access", DUPLICATE_FIELD}
 _UNSHOWN |= {LINK_LIST_FIELD, *DERIVED_TEXT_FIELDS}
 
 router = page_router()

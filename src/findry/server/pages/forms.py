@@ -35,7 +35,7 @@ def page_router() -> APIRouter:
 
 async def _require_own_form(visit: ThisVisit) -> None:
     request = visit.request
-    if request.method == "GET":
+    if request.method in ("GET", "HEAD"):
         return
     # Another port of the same host can set cookies, but the browser says where a form came from.
     is_own = request.headers.get("sec-fetch-site", "same-origin") == "same-origin"

@@ -53,6 +53,15 @@ def refinements_of(snapshot: Snapshot) -> Refinements:
     return snapshot.remembered("refinements", _refinements)
 
 
+def choices_among(field: str, counts: dict[Value, int]) -> list[tuple[Choice, int]]:
+    """Without the clusters that stand in as categories, which are listed by name as topics."""
+    return [
+        (Choice(field, value), count)
+        for value, count in counts.items()
+        if not (field == "category" and str(value).startswith("cluster-"))
+    ]
+
+
 def label_of(field: str) -> str:
     return _LABELS.get(field) or field.replace("_", " ").replace(".", " ").capitalize()
 
@@ -63,10 +72,6 @@ def _refinements(snapshot: Snapshot) -> Refinements:
     tried = [name for name in _FIRST if name in names] + others[:_MOST_TRIED]
     sample = snapshot.within(snapshot.sample(_SAMPLE))
     facets = [name for name in tried if _divides(snapshot, sample, name)]
-    if "cluster" in facets and all(
-        str(value).startswith("cluster-") for value, _ in sample.facet(EVERYTHING, "category")
-    ):
-        facets = [name for name in facets if name != "category"]  # the same, without their names
     sortable = Kind.STRING | Kind.NUMBER | Kind.DATE
     sorts = [orders for name, orders in _SORTS.items() if snapshot.field(name)[1] & sortable]
     return Refinements(facets[:_MOST_FACETS], dict(pair for one in sorts for pair in one.items()))

@@ -40,7 +40,7 @@ def page(visit: Visit, template: str, status: int = 200, /, **values: Any) -> Re
 
 
 def failure_page(visit: Visit, failure: Failure) -> Response:
-    title = HTTPStatus(failure.status).phrase.capitalize()
+    title = HTTPStatus(400 if failure.status == 422 else failure.status).phrase.capitalize()
     response = page(visit, "failure", failure.status, title=title, message=failure.message)
     response.headers.update(failure.headers or {})
     return response

@@ -14,7 +14,7 @@ from findry.query.words import compounds
 from findry.server.limits import DEEPEST_OFFSET, Id, Name, Position, Text
 from findry.server.pages import charts
 from findry.server.pages.forms import Back, page_router
-from findry.server.pages.refining import Choice, label_of, refinements_of
+from findry.server.pages.refining import Choice, choices_among, label_of, refinements_of
 from findry.server.pages.rendering import page, redirect
 from findry.server.reader import Question, Reader
 from findry.server.visit import ThisVisit, Visit
@@ -63,14 +63,14 @@ def feedback_form(
 ) -> Response:
     """Pressing a button again takes its mark back."""
     member = visit.require_member()
-    if kind in marks_of(visit).get(id, ()):
+    if kind in (marks_of(visit) or {}).get(id, ()):
         visit.index.people.erase_history(member, id=id, kind=kind)
     else:
         visit.give_feedback([id], kind, q, at)
     return redirect(visit, back)
 
 
-def marks_of(visit: Visit) -> dict[str, set[str]]:
+def marks_of(visit: Visit) -> dict[str, set[str]] | None:
     return visit.index.people.marks(visit.member) if visit.member else {}
 
 
@@ -96,9 +96,9 @@ def _results(visit: Visit, asked: Asked) -> dict[str, Any]:
     names = {Choice(CLUSTER_FIELD, group.value): group.name for group in _clusters(reader)}
     names[Choice("folder", ".")] = "(top level)"
     facets = {
-        label_of(field): [(Choice(field, one), count) for one, count in counts.items()]
+        label_of(field): rows
         for field, counts in answer.facets.items()
-        if field not in dict(chosen) and len(counts) > 1
+        if field not in dict(chosen) and len(counts) > 1 and (rows := choices_among(field, counts))
     }
     return {
         "text": text,
