@@ -1,6 +1,7 @@
 import itertools
 import os
 
+import httpx
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -16,17 +17,53 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_generate_tests(metafunc):
+    """A test that is marked `contract` runs on both backends."""
+    is_shared = (
+        metafunc.definition.get_closest_marker("contract") and "backend" in metafunc.fixturenames
+    )
+    if is_shared and not metafunc.definition.get_closest_marker("local"):
+        metafunc.parametrize(
+            "backend", ["local", pytest.param("cluster", marks=pytest.mark.cluster)]
+        )
+
+
 @pytest.fixture
-def make(tmp_path):
+def backend(request):
+    return "cluster" if request.node.get_closest_marker("cluster") else "local"
+
+
+@pytest.fixture
+def cluster():
+    """Gives addresses for new indexes on the nodes in FINDRY_TEST_CLUSTER, and deletes them."""
+    if not (nodes := os.environ.get("FINDRY_TEST_CLUSTER")):
+        pytest.skip("OpenSearch isn't running. `make cluster-test` starts it and runs these.")
+    names = []
+
+    def address(shards=2):
+        names.append(f"test-{os.urandom(6).hex()}")
+        return f"{nodes}/{names[-1]}?shards={shards}"
+
+    address.url = nodes.split(",")[0]
+    yield address
+    if names:
+        httpx.delete(f"{address.url}/{','.join(names)}?ignore_unavailable", timeout=60)
+
+
+@pytest.fixture
+def make(tmp_path, backend, request):
     """Makes an index of documents, or of texts, which get the ids a, b, c and so on."""
     numbers = itertools.count()
+    address = request.getfixturevalue("cluster") if backend == "cluster" else lambda: None
 
-    def make(*documents, language="en", settings=None):
+    def make(*documents, language="en", settings=None, **options):
         path = tmp_path / f"index-{next(numbers)}"
         if settings is not None:
             path.mkdir()
             (path / "findry.toml").write_text(settings)
-        index = findry.create(path, None if settings is not None else language)
+        index = findry.create(
+            path, None if settings is not None else language, cluster=address(), **options
+        )
         index.add(
             {"id": chr(97 + at)} | ({"text": one} if isinstance(one, str) else one)
             for at, one in enumerate(documents)

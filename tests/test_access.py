@@ -4,6 +4,8 @@ import pytest
 
 from findry.access import narrower, reaches
 
+pytestmark = pytest.mark.contract
+
 
 @pytest.mark.parametrize(
     ("own", "source", "expected"),

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from reference import marked
 
+pytestmark = pytest.mark.contract
+
 CASES = [
     json.loads(line)
     for line in (Path(__file__).parent / "data/cases.jsonl").read_text("utf-8").splitlines()

@@ -3,6 +3,8 @@ import itertools
 import pytest
 from reference import marked
 
+pytestmark = pytest.mark.contract
+
 FILLER = "Nothing of note happens in this sentence at all. " * 60
 
 

@@ -7,6 +7,8 @@ from reference import found, marked
 
 import findry
 
+pytestmark = pytest.mark.contract
+
 
 def test_a_document_comes_back_as_it_was_given(make):
     document = {
@@ -51,7 +53,7 @@ def nested(depth):
         ({"id": 1.5}, "string or an integer"),
         ({"id": True}, "string or an integer"),
         ({"id": ""}, "1 to 2,048"),
-        ("text", "not a str"),
+        ("text", "not 'text'"),
         ({"id": "x", "n": float("nan")}, 'field "n" is nan'),
         ({"id": "x", "s": {1}}, 'field "s": a set'),
         ({"id": "x", 3: "x"}, "name is a string"),
@@ -138,6 +140,7 @@ def test_search_many_gives_what_search_does(make):
         ] == expected
 
 
+@pytest.mark.local
 def test_a_phrase_on_the_last_page_of_a_50_mb_book_is_found(make):
     page = "the quick brown fox jumps over a lazy dog near some river bank. " * 100
     book = page * (50_000_000 // len(page)) + "At last the lazy fox sleeps."

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from findry.errors import (
         AccountError,
+        ClusterError,
         DamagedIndexError,
         DocumentError,
         FindryError,
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
         LimitError,
         LockedError,
         ModelError,
+        NotOnClusterError,
+        PartialWriteError,
         QueryError,
         SecretError,
         SourceError,
@@ -41,6 +44,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AccountError",
+    "ClusterError",
     "DamagedIndexError",
     "DocumentError",
     "Explanation",
@@ -53,6 +57,8 @@ __all__ = [
     "LimitError",
     "LockedError",
     "ModelError",
+    "NotOnClusterError",
+    "PartialWriteError",
     "Passage",
     "Pipeline",
     "QueryError",

@@ -70,6 +70,37 @@ class StorageError(FindryError):
     """The operating system refused a read or a write, as when the disk is full."""
 
 
+class ClusterError(FindryError):
+    """The cluster can't be reached, refused a request, or gave only part of an answer."""
+
+
+class PartialWriteError(ClusterError):
+    """The cluster acknowledged all of a write but `failed`, which has a reason for each id."""
+
+    def __init__(self, failed: dict[str, str]) -> None:
+        super().__init__(failed)
+        self.failed = failed
+
+    def __str__(self) -> str:
+        id, reason = next(iter(self.failed.items()))
+        return (
+            f'The cluster took the write for all but {len(self.failed):,}, such as "{id:.80}": '
+            f"{reason.rstrip('.')}. It is safe to write them again."
+        )
+
+
+class NotOnClusterError(UsageError):
+    """It would have to fetch every match, or every link, from a cluster."""
+
+    def __init__(self, reason: str, subject: str = "This") -> None:
+        super().__init__(reason, subject)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[1]} can't run on a cluster, since it {self.args[0]}. See docs/cluster.md."
+        )
+
+
 # What one bad file or stream can raise, after which the others are still worth reading.
 INPUT_ERRORS = (SourceError, DocumentError, LimitError)
 

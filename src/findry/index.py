@@ -11,8 +11,10 @@ from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
 from findry import checks, settings
 from findry.access import Audience
 from findry.analysis.languages import checked_language
+from findry.backends.backend import Backend
 from findry.backends.local.backend import LocalBackend
 from findry.backends.snapshot import Snapshot
+from findry.backends.writer import Writer
 from findry.document import DocumentReader, Record, checked_id
 from findry.errors import DocumentError, LimitError, UsageError, did_you_mean
 from findry.models.catalogue import EMBEDDINGS
@@ -30,7 +32,6 @@ from findry.sync import SyncReport
 from findry.view import Filter, Shared, View
 
 if TYPE_CHECKING:
-    from findry.backends.local.writer import LocalWriter
     from findry.models.classifying.comparison import Comparison
     from findry.models.embeddings.encoder import Embedder
     from findry.models.embeddings.source import EncoderSource
@@ -49,12 +50,13 @@ class Index(View):
         self, path: PathLike, wait: float = _WAIT, embedder: "Embedder | None" = None
     ) -> None:
         self.path = _folder(path)
-        self._open: LocalBackend | None = LocalBackend(self.path, wait)
+        self._open: Backend | None = _opened(self.path, wait)
         own = _read_settings(self.path) or Settings(self._open.schema)
         door = Door(self.path, wait)
         context = Context(cache(partial(_encoders, embedder)), door.crowd)
         super().__init__(self._snapshot_for, Shared(own, context, door, OwnPipeline(self.path)))
-        self._open.adopt(own.schema, upkeep := self._upkeep(), upkeep.refit_all)
+        if not self._open.is_analysed_under(own.schema):
+            self._adopt(own.schema)
         if embedder is not None and EMBEDDINGS in (snapshot := self._snapshot()).models:
             self._shared.context.encoders().require_own(snapshot)
 
@@ -77,7 +79,8 @@ class Index(View):
     def add(self, documents: Iterable[Mapping[str, Any]]) -> int:
         """Insert documents, replacing any with the same ids: all, or on an error none.
 
-        They are on disk when this returns. Gives their number.
+        They are on disk when this returns. Gives their number. A cluster may take only some, and
+        `PartialWriteError` then names the others.
         """
         if isinstance(documents, Mapping | str | bytes) or not isinstance(documents, Iterable):
             raise UsageError("add takes a list of documents. For one, write add([document]).")
@@ -263,7 +266,7 @@ class Index(View):
         People's data is copied sealed, so its secret needs a copy of its own.
         """
         with self._backend.backup(
-            _folder(path), [settings.FILE_NAME, *own_pipeline.FILE_NAMES]
+            _folder(path), [settings.FILE_NAME, *own_pipeline.FILE_NAMES], self._upkeep()
         ) as copy:
             if self.has_people:
                 from findry.people.database import copy_database
@@ -292,15 +295,23 @@ class Index(View):
         return f"findry.open({str(self.path)!r})"
 
     @property
-    def _backend(self) -> LocalBackend:
+    def _backend(self) -> Backend:
         if (backend := self._open) is None:
             raise UsageError(f"The index at {self.path} is closed. Open it again.")
         return backend
 
+    def _adopt(self, schema: Schema) -> None:
+        """Analyse the documents again, and renew whatever knew the old terms, in one commit."""
+        with self._writer(upkeep := self._upkeep()) as writer:
+            if not self._backend.is_analysed_under(schema):
+                writer.rewrite(schema)
+                upkeep.refit_all(writer)
+                writer.commit()
+
     def _upkeep(self, progress: Progress | None = None) -> Upkeep:
         return Upkeep(self._shared.context.encoders, progress)
 
-    def _writer(self, upkeep: Upkeep | None = None) -> AbstractContextManager["LocalWriter"]:
+    def _writer(self, upkeep: Upkeep | None = None) -> AbstractContextManager[Writer]:
         return self._backend.writer(upkeep or self._upkeep())
 
     def _snapshot_for(self, audience: Audience | None = None) -> Snapshot:
@@ -311,6 +322,7 @@ def create(
     path: PathLike,
     language: str | None = None,
     semantic: bool | PathLike = False,
+    cluster: str | None = None,
     *,
     embedder: "Embedder | None" = None,
     wait: float = _WAIT,
@@ -320,21 +332,37 @@ def create(
     `language` is a code such as "en" for every document; without it, each one's is detected.
     `semantic` adds search by meaning: True, or a model's name or folder. An `embedder` does so with
     your own function from texts to vectors. `wait` is how many seconds a write waits for another.
+    `cluster` is an address such as "http://host:9200/name", for OpenSearch to keep the documents.
     """
     folder, code = _folder(path), None if language is None else checked_language(language)
     models = {}
+    LocalBackend.require_unused(folder)  # before work that would be for nothing
     if semantic or embedder is not None:
         choice = None if semantic is True or not semantic else semantic
-        LocalBackend.require_unused(folder)  # before a download that would be for nothing
         model = _encoders(embedder).new_model(choice, {code: 1} if code else {})
         models[EMBEDDINGS] = model.saved(Training(EMBEDDINGS))
-    LocalBackend.create(folder, Schema(code), wait, models)
+    if cluster is None:
+        LocalBackend.create(folder, Schema(code), wait, models)
+    else:
+        from findry.backends.opensearch.creating import new_index
+
+        with new_index(cluster) as place:
+            LocalBackend.create(folder, Schema(code), wait, models, place)
     return Index(folder, wait, embedder)
 
 
 def open(path: PathLike, *, embedder: "Embedder | None" = None, wait: float = _WAIT) -> Index:
     """Open an index that exists. `embedder` and `wait` are as for `create`."""
     return Index(path, wait, embedder)
+
+
+def _opened(folder: Path, wait: float) -> Backend:
+    home = LocalBackend(folder, wait)
+    if home.latest().manifest.cluster is None:
+        return home
+    from findry.backends.opensearch.backend import ClusterBackend
+
+    return ClusterBackend(home)
 
 
 def _encoders(embedder: "Embedder | None") -> "EncoderSource":

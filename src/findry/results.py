@@ -242,6 +242,7 @@ class Results(Sequence[Hit]):
     def __iter__(self) -> Iterator[Hit]:
         if "hits" in self.__dict__:
             return iter(self.hits)
+        self._search.snapshot.expect(self._docs)
         return Hit._many(self.ids, self._scores, self._docs, self._search)
 
     def __len__(self) -> int:

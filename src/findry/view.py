@@ -106,6 +106,7 @@ class View:
         fields = () if facets is None else checks.facet_fields(facets, snapshot)
         if user is not None and (profile := door.people().ranking_profile(user)):
             ranker, context = _personal(ranker), context._replace(profile=profile)
+        snapshot.expect(tree)
         depth = max(end, ranker.depth)
         search = ranker.apply(
             Search(snapshot, tree, query, settings, context, depth, order, marked)

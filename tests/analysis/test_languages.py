@@ -6,6 +6,8 @@ from reference import found
 import findry
 from findry.analysis.langid import language_model, prepared
 
+pytestmark = pytest.mark.contract
+
 SENTENCES = {
     "en": "The children were playing in the gardens behind the old houses all afternoon",
     "de": "Die Kinder spielten den ganzen Nachmittag in den Gärten hinter den alten Häusern",

@@ -5,6 +5,8 @@ import pytest
 import findry
 from findry.people import counts
 
+pytestmark = pytest.mark.contract
+
 THREE = ["ann", "bob", "cy"]
 
 

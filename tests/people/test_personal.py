@@ -10,6 +10,8 @@ from findry.cli import main
 from findry.people import history
 from findry.people.history import KINDS
 
+pytestmark = pytest.mark.contract
+
 DOCUMENTS = [
     {"id": "fruit", "text": "apple orchard harvest", "category": "food"},
     {"id": "mac", "text": "apple computer keyboard", "category": "tech"},
@@ -56,6 +58,7 @@ def test_what_someone_states_counts(index, change):
     assert first(index, "ada") == "mac"
 
 
+@pytest.mark.local
 def test_a_language_links_past_searches_and_meaning_count(index, tmp_path):
     index.feedback("reader", ["note"], "save")
     assert "linked from yours" in str(index.search("apple", user="reader")[0].explain())

@@ -8,6 +8,8 @@ from reference import found
 import findry
 from findry.backends.local import value_keys
 
+pytestmark = pytest.mark.contract
+
 BIG = 2**53
 
 

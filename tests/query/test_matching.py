@@ -10,6 +10,8 @@ from reference import found, zipf_documents
 
 import findry
 
+pytestmark = pytest.mark.contract
+
 DOCUMENTS, _ = zipf_documents(1500, seed=3, vocabulary=60)
 FIELDS = {
     one["id"]: {name: one.get(name, "").split() for name in ("title", "text")} for one in DOCUMENTS

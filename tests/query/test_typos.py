@@ -7,6 +7,8 @@ from reference import found
 from findry.backends.local.kernels._spellings import near
 from findry.backends.local.kernels._strings import sort_strings
 
+pytestmark = pytest.mark.contract
+
 
 @pytest.mark.parametrize("edits", [1, 2, 3])
 def test_the_trie_walk_finds_what_comparing_with_every_word_does(edits):

@@ -2,6 +2,8 @@ import math
 
 import pytest
 
+pytestmark = pytest.mark.contract
+
 FILLER = "lorem ipsum dolor sit amet "
 
 

@@ -11,6 +11,8 @@ from findry.ranking.fuse import Fuse
 from findry.ranking.rerank.priors import Priors
 from findry.ranking.retrieve.bm25 import BM25
 
+pytestmark = pytest.mark.contract
+
 EXPANSIONS = (
     "rm3 kld rsv bim-feedback cooccurrence borda condorcet reciprocal sumscore intersection".split()
 )
@@ -28,6 +30,7 @@ EXPANSIONS = (
         ("cooccurrence", 1 / 2 * math.log(1 + 7.5 / 3.5)),
     ],
 )
+@pytest.mark.local
 def test_a_candidate_terms_score(make, method, expected):
     snapshot = make("q x x y", "x z", "x", *["z"] * 7).snapshot()
     vectors = snapshot.term_vectors(plain_words("q"), np.array([0, 1]))
@@ -89,6 +92,7 @@ def test_a_hidden_document_cannot_be_marked(make):
     assert view.search("solar", relevant=["c"]).ids == ["a"]
 
 
+@pytest.mark.local
 def test_fusion_weighs_its_pipelines_and_pages_past_its_depth(make, tmp_path):
     index = make("w1 w1 w1 w1 w1 w1", "w1 w2 " + "x " * 40, *["w2 x x x x x x x x x"] * 4)
     for weights, first in (([1, 0.1], "a"), ([0.1, 1], "b")):

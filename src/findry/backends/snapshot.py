@@ -92,6 +92,13 @@ class Snapshot(Catalogue, Protocol):
     exactly these documents, so nothing deleted or hidden can affect an answer.
     """
 
+    @property
+    def is_remote(self) -> bool:
+        """If so, `links` is refused, as are `matches` and `nearest` but `within` some documents."""
+
+    def expect(self, wanted: Query | Integers) -> None:
+        """A hint that a query's words, or some documents, will each be asked about."""
+
     def filtered(self, condition: Query) -> "Snapshot":
         """The same snapshot, in which only documents that meet the condition can match."""
 
@@ -120,11 +127,11 @@ class Snapshot(Catalogue, Protocol):
     ) -> TermVectors:
         """Of whole documents, or of the first few paragraphs or items of each field."""
 
-    def numbers(self, field: str, docs: Integers | None = None, are_dates: bool = False) -> Floats:
-        """Each document's highest value, or NaN. With no `docs`, that of every visible one.
+    def numbers(self, field: str, docs: Integers, are_dates: bool = False) -> Floats:
+        """Each document's highest value, or NaN. A date is in days since 1970."""
 
-        A date is in days since 1970.
-        """
+    def highest(self, field: str, are_dates: bool = False) -> float:
+        """The same among all documents, whatever the filter, or minus infinity."""
 
     def count(self, query: Query) -> int: ...
 

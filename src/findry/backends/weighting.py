@@ -20,3 +20,24 @@ def inverse_doc_freq(doc_freq: int, doc_count: int) -> float:
     """Lucene's idf, which is never negative (Kamphuis et al. 2020)."""
     doc_freq = min(doc_freq, doc_count)
     return math.log(1 + (doc_count - doc_freq + 0.5) / (doc_freq + 0.5))
+
+
+class Totals(NamedTuple):
+    """Of a snapshot's documents. Lengths are in words that aren't stop words."""
+
+    doc_count: int
+    body_length: int
+    title_length: int
+    title_count: int
+
+
+def length_terms(weighting: Weighting, totals: Totals) -> tuple[float, float, float]:
+    """A base, and a slope for the body and for the title.
+
+    A count is divided by base + slope × length, which is 1 − b + b × length / mean length.
+    """
+    doc_count, body, title, titled = totals
+    if weighting.fields is None:
+        body, title, titled = body + title, body + title, doc_count
+    base = max(1 - weighting.b, 1e-9)  # a document of stop words has no length
+    return base, weighting.b * doc_count / max(body, 1), weighting.b * titled / max(title, 1)

@@ -9,6 +9,7 @@ from findry.backends.derived import Column, SavedModel
 from findry.backends.snapshot import Snapshot
 from findry.document import DocumentReader, Record
 from findry.query.tree import Query
+from findry.settings import Schema
 
 
 @dataclass(frozen=True)
@@ -56,15 +57,18 @@ class Writer(Ledgers, Protocol):
         """Delete what was read from these files."""
 
     def origins(self, prefix: str) -> dict[str, int]:
-        """How many documents come from each file whose origin starts with the prefix."""
+        """How many committed documents come from each file whose origin starts with the prefix."""
 
     def origins_of(self, ids: Collection[str]) -> dict[str, str | None]:
         """For each of the ids that is in use, the file that its document came from."""
 
     def set_ledger(self, source: str, ledger: Any) -> None: ...
 
+    def rewrite(self, schema: Schema | None = None) -> None:
+        """Analyse every document again under a schema, or with none just purge deleted ones."""
+
     def commit(self) -> None:
-        """Make the changes so far durable and visible, all or none."""
+        """Make the changes so far durable and visible. Locally that is all or none."""
 
     def roll_back(self) -> None:
         """Forget the changes since the last commit."""

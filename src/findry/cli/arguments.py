@@ -123,6 +123,11 @@ def _source_options(parser: argparse.ArgumentParser) -> None:
         metavar="L",
         help="a new index's language, such as en (default: detect each document's)",
     )
+    add(
+        "--cluster",
+        metavar="URL",
+        help="keep a new index's documents in OpenSearch: http://host:9200/name",
+    )
     add("--semantic", action="store_true", help="search by meaning too, with a downloaded model")
     add("--model", metavar="NAME", help=_MODEL_HELP)
     add(

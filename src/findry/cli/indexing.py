@@ -58,7 +58,8 @@ def update_all(
 ) -> list[bool | None]:
     """As `_update` for each. A first try that fails leaves no index behind."""
     results = [_update(target, source, allow_empty, options) for source in sources]
-    if all(result is None for result in results) and not existed and not len(target):
+    is_new = not existed and not target.snapshot().is_remote  # whose index would have no owner
+    if all(result is None for result in results) and is_new and not len(target):
         shutil.rmtree(target.path)
     return results
 
@@ -86,7 +87,12 @@ def open_or_create(given: Namespace, wait: float = 10) -> findry.Index:
         if not given.sources:
             raise findry.UsageError("Name a folder or a file to index.") from None
         with progress_bar("Fetching the model", is_shown=bool(semantic)):
-            return findry.create(given.index, given.language, semantic, wait=wait)
+            return findry.create(given.index, given.language, semantic, given.cluster, wait=wait)
+    if given.cluster and not _is_on(target, given.cluster):
+        raise findry.UsageError(
+            f"{target.path} already keeps its documents elsewhere. To move them, pipe "
+            "`findry export` into `findry index - --cluster URL --index NEW`."
+        )
     if given.language and checked_language(given.language) != target.language:
         raise findry.UsageError(
             f"The index already exists, with {target.language or 'detected languages'}. "
@@ -96,6 +102,12 @@ def open_or_create(given: Namespace, wait: float = 10) -> findry.Index:
         with step_bar("Adding embeddings") as progress:
             target.train("semantic", model=given.model, progress=progress)
     return target
+
+
+def _is_on(target: findry.Index, cluster: str) -> bool:
+    from findry.backends.opensearch.address import Address
+
+    return str(Address.read(cluster)) == target.info().get("cluster")
 
 
 def _update(

@@ -32,6 +32,11 @@ def info(given: Namespace) -> None:
         return
     lines = {
         "Index": facts["path"],
+        **(
+            {"Cluster": f"{facts['cluster']}, in {counted(facts['shards'], 'shard')}"}
+            if "cluster" in facts
+            else {}
+        ),
         "Documents": f"{facts['documents']:,}",
         "Languages": ", ".join(f"{code} ({count:,})" for code, count in facts["languages"].items()),
         "Fields": ", ".join(

@@ -19,9 +19,15 @@ class Measure(NamedTuple):
     found: Integers  # the documents that it adds
 
 
-def candidates(search: Search) -> Snapshot:
-    """The documents that meet all that the query requires, whether or not they have its words."""
-    return search.snapshot.filtered(broadened(search.query, EVERYTHING))
+def candidates(search: Search, depth: int) -> Snapshot:
+    """The documents that meet all that the query requires, whether or not they have its words.
+
+    On a cluster they are only the first of those that an earlier stage found.
+    """
+    snapshot = search.snapshot
+    if snapshot.is_remote and search.ranking is not NO_RANKING:
+        return snapshot.within(search.ranking.docs[:depth])
+    return snapshot.filtered(broadened(search.query, EVERYTHING))
 
 
 def blended(search: Search, measure: Measure, share: float, depth: int) -> Search:

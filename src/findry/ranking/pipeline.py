@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from findry.errors import UsageError, did_you_mean
+from findry.errors import NotOnClusterError, UsageError, did_you_mean
 from findry.ranking.catalogue import STAGES, stage_name, stage_type
 from findry.ranking.parameters import check_parameters
 from findry.ranking.search import Search, Stage
@@ -37,15 +37,22 @@ class Pipeline:
 
     def apply(self, search: Search) -> Search:
         stages = self.stages
-        if order := search.order:  # what is added to a query mustn't depend on how it is sorted
-            ends = [at for at, one in enumerate(stages, 1) if getattr(one, "is_expansion", False)]
-            search, stages = search._replace(order=()), stages[max(ends, default=0) :]
-            for stage in self.stages[: max(ends, default=0)]:
+        try:
+            if search.order:
+                search, stages = self._expanded(search)
+            for stage in stages:
                 search = stage.apply(search)
-            search = search._replace(order=order)
-        for stage in stages:
-            search = stage.apply(search)
+        except NotOnClusterError as error:
+            raise NotOnClusterError(error.args[0], f'The pipeline "{self.name}"') from None
         return search
+
+    def _expanded(self, search: Search) -> tuple[Search, tuple[Stage, ...]]:
+        """What is added to a query mustn't depend on how it is sorted. Gives the stages left."""
+        stages, unsorted = self.stages, search._replace(order=())
+        ends = (at for at, one in enumerate(stages, 1) if getattr(one, "is_expansion", False))
+        for stage in stages[: (end := max(ends, default=0))]:
+            unsorted = stage.apply(unsorted)
+        return unsorted._replace(order=search.order), stages[end:]
 
     def followed_by(self, stage: Stage) -> "Pipeline":
         """Only the new stage is checked, since this runs on every personal search."""

@@ -12,7 +12,7 @@ from findry.models.embeddings.model import Embeddings
 from findry.models.keywords import PARAGRAPHS, shown_words
 from findry.query.tree import NOTHING, Boost, Listed, Term, any_of
 from findry.ranking.formulas import impacts, tf_idf_weights
-from findry.ranking.rerank.links import in_degrees
+from findry.ranking.rerank.links import in_degrees, links_at_hand
 from findry.ranking.search import Ranking, Search
 
 _TERMS, _CANDIDATES = 30, 200
@@ -43,7 +43,8 @@ def related(search: Search, doc: int) -> Search:
     direction = None
     if EMBEDDINGS in snapshot.models:
         direction = mean_directions(snapshot.column(EMBEDDINGS, own))[0]
-        near, cosines = snapshot.nearest(EMBEDDINGS, direction, _CANDIDATES // 2)
+        among = snapshot.within(found[0]) if snapshot.is_remote else snapshot
+        near, cosines = among.nearest(EMBEDDINGS, direction, _CANDIDATES // 2)
         found.append(
             near[Embeddings.of(snapshot, EMBEDDINGS).similarity(cosines) >= _LEAST_MEANING]
         )
@@ -62,7 +63,7 @@ def related(search: Search, doc: int) -> Search:
     copies = np.append(own, snapshot.duplicates(doc))
     similar = np.setdiff1d(np.concatenate(found), copies)
     voters, votes = snapshot.best(similar, similarity(similar), _VOTERS)
-    sources, targets = snapshot.links()
+    sources, targets = links_at_hand(snapshot)
     linked = np.append(targets[sources == doc], sources[targets == doc])
     voted = [targets[slice(*np.searchsorted(sources, [one, one + 1]))] for one in voters]
     crowd, id = search.context.crowd(), snapshot.ids(own)[0]
@@ -77,7 +78,7 @@ def related(search: Search, doc: int) -> Search:
     ]
     parts = {
         "similar, and often linked to": similarity(docs)
-        * (in_degrees(snapshot, docs) + 1) ** _AUTHORITY,
+        * ((in_degrees(snapshot, docs) + 1) ** _AUTHORITY if len(targets) else 1),
         "linked from similar documents": _VOTE * sum(shares, np.zeros(len(docs))),
         "linked with this one": _LINKED * votes.max(initial=0.01) * np.isin(docs, linked),
     }

@@ -67,12 +67,13 @@ def learn_query(
     )
     if not words:
         raise UsageError("The liked documents have no words that set them apart.")
-    holders = {word: np.isin(docs, snapshot.matches(parse(word, snapshot))) for word in words}
+    known = snapshot.within(docs)
+    holders = {word: np.isin(docs, known.matches(parse(word, snapshot))) for word in words}
     breeder = _Breeder(holders, len(good), len(bad), np.random.default_rng(seed))
     text = _written(breeder.best())
-    found = snapshot.matches(parse(text, snapshot))
+    found = known.matches(query := parse(text, snapshot))
     wanted, unwanted = (int(np.isin(one, found).sum()) for one in (good, bad))
-    return LearnedQuery(text, wanted, unwanted, len(found))
+    return LearnedQuery(text, wanted, unwanted, snapshot.count(query))
 
 
 class _Breeder:

@@ -107,6 +107,16 @@ class ArrayFile:
             self.any_array(name)
 
 
+class HeldArrays(ArrayFile):
+    """Arrays that were made in memory, and never written."""
+
+    def __init__(self, arrays: Mapping[str, Array], facts: Mapping[str, Any]) -> None:
+        self.path, self._places, self._facts = Path("memory"), dict(arrays), dict(facts)
+
+    def any_array(self, name: str, verify: bool = True) -> Array:
+        return np.ascontiguousarray(self._places[name])
+
+
 def _bytes_of(array: Array) -> memoryview:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
 

@@ -2,8 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +18,7 @@ from findry.backends.local.disk import storage_errors, sync_folder, write_durabl
 from findry.backends.local.manifest import DATA_FOLDER, Manifest, write_manifest
 from findry.backends.local.model_file import write_model
 from findry.backends.local.snapshot import LocalSnapshot
-from findry.backends.writer import Deriver, Ledgers, Writer
+from findry.backends.writer import Deriver, Ledgers
 from findry.errors import DamagedIndexError, IndexExistsError, IndexNotFoundError
 from findry.settings import Schema
 
@@ -38,7 +39,13 @@ class LocalBackend:
             _require_unused(folder)
 
     @staticmethod
-    def create(folder: Path, schema: Schema, wait: float, models: Mapping[str, SavedModel]) -> None:
+    def create(
+        folder: Path,
+        schema: Schema,
+        wait: float,
+        models: Mapping[str, SavedModel],
+        cluster: dict[str, Any] | None = None,
+    ) -> None:
         """The manifest comes last, so what an interrupted attempt leaves can be finished."""
         with storage_errors(folder):
             _require_unused(folder)
@@ -54,7 +61,7 @@ class LocalBackend:
                 files = {
                     name: write_model(folder / DATA_FOLDER, one) for name, one in models.items()
                 }
-                write_manifest(folder, Manifest(schema, models=files))
+                write_manifest(folder, Manifest(schema, models=files, cluster=cluster))
                 sync_folder(folder.parent)
 
     @property
@@ -62,37 +69,28 @@ class LocalBackend:
         return self._commit.manifest.schema
 
     def snapshot(self, audience: Audience | None = None) -> LocalSnapshot:
-        return self._latest().snapshot(audience)
+        return self.latest().snapshot(audience)
 
     def ledgers(self) -> Ledgers:
-        return self._latest()
+        return self.latest()
 
     @contextmanager
     def writer(self, deriver: Deriver) -> Iterator["LocalWriter"]:
-        """Whatever isn't committed by the end of the block is dropped."""
         from findry.backends.local.writer import LocalWriter
 
         with ExitStack() as stack:
             with storage_errors(self.folder):
                 stack.enter_context(lock.write_lock(self.folder, self._wait))
-            writer = LocalWriter(self._files, self._latest, deriver)
+            writer = LocalWriter(self._files, self.latest, deriver)
             stack.callback(writer.roll_back)
             yield writer
 
-    def adopt(self, schema: Schema, deriver: Deriver, refit: Callable[[Writer], None]) -> None:
-        """Analyse the documents again if the schema or the analyser is not the one that did.
-
-        `refit` then renews whatever knew the old terms, in the same commit.
-        """
-        if not self._is_analysed_under(schema):
-            with self.writer(deriver) as writer:
-                if not self._is_analysed_under(schema):
-                    writer.rewrite(schema)
-                    refit(writer)
-                    writer.commit()
+    def is_analysed_under(self, schema: Schema) -> bool:
+        current = self.latest().manifest
+        return current.schema == schema and current.analyser == ANALYSER_VERSION
 
     def facts(self) -> dict[str, Any]:
-        commit = self._latest()
+        commit = self.latest()
         return {
             "format": manifest.FORMAT,
             "segments": len(commit.parts),
@@ -111,12 +109,9 @@ class LocalBackend:
                 column.check()
 
     @contextmanager
-    def backup(self, target: Path, own_files: list[str]) -> Iterator[Path]:
-        """Copy from the mapped files of one commit, which no writer can change or take away.
-
-        The block may add to the copy, which gets its name only when it is whole.
-        """
-        commit = self._latest()
+    def backup(self, target: Path, own_files: list[str], deriver: Deriver) -> Iterator[Path]:
+        """Copy from the mapped files of one commit, which no writer can change or take away."""
+        commit = self.latest()
         draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
         with storage_errors(target):
             if target.exists() and (not target.is_dir() or any(target.iterdir())):
@@ -130,18 +125,14 @@ class LocalBackend:
                 for name in own_files:
                     with suppress(FileNotFoundError):
                         write_durably(draft / name, (self.folder / name).read_bytes())
+                write_manifest(draft, replace(commit.manifest, cluster=None))
                 yield draft
-                write_manifest(draft, commit.manifest)
                 draft.replace(target)
                 sync_folder(target.parent)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
 
-    def _is_analysed_under(self, schema: Schema) -> bool:
-        current = self._latest().manifest
-        return current.schema == schema and current.analyser == ANALYSER_VERSION
-
-    def _latest(self) -> Commit:
+    def latest(self) -> Commit:
         commit = self._commit
         try:
             if commit.is_current():

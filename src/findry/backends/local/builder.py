@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from findry.analysis.detection import Verdict
 from findry.analysis.languages import language_code, rules_code, rules_for
-from findry.arrays import Counts
+from findry.arrays import Array, Counts
 from findry.backends.local.array_file import write_arrays
 from findry.backends.local.inversion import invert
 from findry.backends.local.kernels._strings import sort_strings
@@ -86,6 +87,10 @@ class SegmentBuilder:
         )
 
     def write(self, path: Path) -> None:
+        write_arrays(path, *self.finish(), squeeze=True)
+
+    def finish(self) -> tuple[dict[str, Array], dict[str, Any]]:
+        """The segment's arrays and facts."""
         # Fields are numbered by name, so that their scores add up in one order in every segment.
         fields = sorted(self._fields)
         numbers = np.argsort([self._fields[name] for name in fields]).astype(np.uint16)
@@ -108,9 +113,7 @@ class SegmentBuilder:
             fields.index("title") if "title" in fields else -1,
         )
         arrays |= {**table_arrays("ids", ids), "id_ranks": id_ranks}
-        write_arrays(
-            path, arrays | self._values.arrays() | self._store.arrays(), facts, squeeze=True
-        )
+        return arrays | self._values.arrays() | self._store.arrays(), facts
 
     def _add_values(self, doc: int, contents: Contents, origin: str | None) -> None:
         if contents.values:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -40,14 +41,18 @@ class Draft:
         self.ledgers = dict(base.manifest.ledgers)
 
     @property
-    def has_models(self) -> bool:
-        return bool(self._manifest.models)
+    def manifest(self) -> Manifest:
+        """But for its segments and ledgers."""
+        return self._manifest
 
     def snapshot(self) -> LocalSnapshot:
         pairs = zip(self._entries, self.parts, strict=True)
         columns = [self._files.columns(entry, part.segment.doc_count) for entry, part in pairs]
         models = self._files.models(self._manifest)
         return LocalSnapshot(list(self.parts), columns, models, self._manifest)
+
+    def amend(self, **changes: Any) -> None:
+        self._manifest = replace(self._manifest, **changes)
 
     def set_model(self, name: str, file: str | None) -> None:
         models = {
@@ -172,7 +177,7 @@ class Draft:
 
     def _build(self, records: Iterable[Record]) -> Iterator[tuple[SegmentEntry, Visible]]:
         schema, builder = self._manifest.schema, None
-        for batch in _batches(records):
+        for batch in batches_of(records, _BATCH_RECORDS):
             documents = [record.contents for record in batch]
             if not (main := self._manifest.fallback_language):
                 main = self._first_language(documents)
@@ -208,14 +213,14 @@ class Draft:
             yield reader.record(document, part.segment.origin_of(doc), part.segment.id_of(doc))
 
 
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+def batches_of(records: Iterable[Record], most: int) -> Iterator[list[Record]]:
     batch: list[Record] = []
     size = 0
     for record in records:
         batch.append(record)
         # Each text may bring a new field, and a batch mustn't overrun a segment's room for those.
         size += len(record.stored) + 64 * len(record.contents.texts)
-        if len(batch) >= _BATCH_RECORDS or size >= _BATCH_BYTES:
+        if len(batch) >= most or size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0
     if batch:

@@ -5,11 +5,18 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from findry.arrays import Mask
-from findry.backends.derived import SavedModel
+from findry.backends.derived import Labelling, SavedModel
 from findry.backends.local import value_keys
 from findry.backends.local.columns import ColumnFile
 from findry.backends.local.values import Values, value_arrays
 from findry.backends.local.visible import Visible
+
+
+def labelled_fields(models: Mapping[str, SavedModel]) -> dict[str, tuple[str, Labelling]]:
+    """For each, the model that fills it. A classifier comes before clusters."""
+    pairs = [(name, one) for name, model in models.items() for one in model.labellings]
+    pairs.sort(key=lambda pair: (pair[1].taught_by is not None, pair[0]))
+    return {labelling.field: (name, labelling) for name, labelling in pairs}
 
 
 class FieldTables:
@@ -24,9 +31,7 @@ class FieldTables:
         self._parts = parts
         self._columns = columns
         self._tables: dict[str, list[Values]] = {}
-        pairs = [(name, one) for name, model in models.items() for one in model.labellings]
-        pairs.sort(key=lambda pair: (pair[1].taught_by is not None, pair[0]))  # the last wins
-        self.labelled = {labelling.field: (name, labelling) for name, labelling in pairs}
+        self.labelled = labelled_fields(models)
 
     def of(self, field: str) -> list[Values]:
         if field not in self.labelled:

@@ -1,14 +1,15 @@
 """Binds a query's words to the terms, statistics and posting lists of one snapshot."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
 
 from findry.analysis.languages import is_stop, rules_for
 from findry.analysis.spelling import fold
 from findry.analysis.typos import likelihoods
 from findry.backends.local.kernels._lists import Clause, Lists
 from findry.backends.local.visible import Visible
-from findry.backends.local.vocabulary import Vocabulary
 from findry.backends.local.wildcards import wildcard_lists
+from findry.backends.snapshot import Spelling
 from findry.backends.weighting import inverse_doc_freq
 from findry.query.tree import Leaf, Term, Wildcard, Word
 
@@ -36,14 +37,35 @@ class Binding:
         self.scoring: dict[int, tuple[Clause, ...]] = {stop_in: (clause,)}
 
 
+class Words(Protocol):
+    """What a lexicon has to know of the whole snapshot."""
+
+    @property
+    def doc_count(self) -> int: ...
+
+    @property
+    def rules(self) -> list[str]:
+        """The codes of the stemmers that analysed its documents."""
+
+    def near(self, spelling: str, edits: int) -> list[Spelling]: ...
+
+    def text_field(self, name: str) -> str:
+        """A name such as "body" stands for the role that it took, unless it is a field itself."""
+
+
+def nearest(found: list[Spelling]) -> list[Spelling]:
+    """Those that a word with typos stands for, the likeliest first."""
+    return sorted(found, key=lambda one: (one.edits, -one.occurrences))[:_MOST_NEIGHBOURS]
+
+
 class Lexicon(dict[Leaf, Binding]):
     """Looks each word up the first time that it is asked for."""
 
-    def __init__(self, parts: Sequence[Visible], vocabulary: Vocabulary, lemmas: bool) -> None:
+    def __init__(self, parts: Sequence[Visible], vocabulary: Words, lemmas: bool) -> None:
         self._parts = parts
         self._vocabulary = vocabulary
-        self._doc_count = sum(part.doc_count for part in parts)
-        codes = sorted({code for part in parts for code in part.rules})
+        self._doc_count = vocabulary.doc_count
+        codes = vocabulary.rules
         self._rules = [rules_for(code, lemmas) for code in codes]
         self._bits = {f"/{code}/stop": 1 << number for number, code in enumerate(codes)}
 
@@ -76,7 +98,10 @@ class Lexicon(dict[Leaf, Binding]):
         return binding.scoring[kept]
 
     def terms_of(self, word: Word | Term) -> list[str]:
-        """Its forms that a visible document holds."""
+        """Its forms that a visible document holds, or else those of its likeliest correction."""
+        if isinstance(word, Word) and word.edits and not self[Word(word.spelling)].doc_freq:
+            near = nearest(self._vocabulary.near(word.spelling, word.edits))
+            return self.terms_of(Word(near[0].text)) if near else []
         terms = [word.name] if isinstance(word, Term) else self._variants(word.spelling)[0]
         no_spellings = [()] * len(self._parts)
         return [term for term in terms if self._lists(word, {term: 1.0}, no_spellings)[1]]
@@ -94,8 +119,7 @@ class Lexicon(dict[Leaf, Binding]):
     def _bind_near(self, word: Word) -> Binding:
         own_terms, exact = self._variants(word.spelling)
         own_lists, own_freq = self._lists(word, own_terms, exact)
-        found = self._vocabulary.near(word.spelling, word.edits)
-        found = sorted(found, key=lambda one: (one.edits, -one.occurrences))[:_MOST_NEIGHBOURS]
+        found = nearest(self._vocabulary.near(word.spelling, word.edits))
         near_terms: dict[str, float] = {}
         for spelling, weight in likelihoods(word.spelling, [one[:2] for one in found]):
             terms, spelled = self._variants(spelling)
@@ -157,10 +181,6 @@ class Lexicon(dict[Leaf, Binding]):
         return inverse_doc_freq(doc_freq, self._doc_count)
 
     def _field(self, part: Visible, leaf: Leaf) -> int:
-        """A name such as "body" stands for the role that it took, unless it is a field itself."""
-        if (name := leaf.field) is None:
+        if leaf.field is None:
             return -1
-        roles = {one.text_aliases[name] for one in self._parts if name in one.text_aliases}
-        if roles and not any(name in one.text_fields for one in self._parts):
-            name = min(roles)
-        return part.segment.fields.get(name, _NO_FIELD)
+        return part.segment.fields.get(self._vocabulary.text_field(leaf.field), _NO_FIELD)

@@ -39,6 +39,7 @@ class Manifest:
     ledgers: dict[str, str] = field(default_factory=dict)  # by source
     models: dict[str, str] = field(default_factory=dict)  # by name
     added: int = 0  # documents, ever, which tells how far a model has fallen behind
+    cluster: dict[str, Any] | None = None  # where the documents are, if not in `segments`
 
     def files(self) -> list[str]:
         names = [*self.ledgers.values(), *self.models.values()]

@@ -129,6 +129,12 @@ class Planner:
             if (clauses := self._lexicon.scoring(leaf, binding, only_stops_in))
         ]
 
+    def terms_of(self, query: Query) -> list[tuple[Leaf, float, list[str]]]:
+        return [
+            (leaf, weight, [] if isinstance(leaf, Wildcard) else self._lexicon.terms_of(leaf))
+            for leaf, _, _, weight in self.scored(scored_leaves(query).items())
+        ]
+
     def binding(self, leaf: Leaf) -> Binding:
         if not isinstance(leaf, Wildcard):
             return self._lexicon[leaf]
@@ -154,10 +160,10 @@ class Planner:
             case Prefer(child, _) | Boost(child, _):
                 return self.condition(child)
             case Listed():
-                return MASK, self.masks(query)
+                return self._listed(query)
         if not isinstance(query, Test):
             raise QueryError("Only the fuzzy stage reads hedges and a soft NOT. Put it first.")
-        return MASK, self._passing([query])
+        return self._tested([query])
 
     def masks(self, query: Query) -> list[Mask]:
         """Whether each document of each segment matches, be it visible or not."""
@@ -203,8 +209,14 @@ class Planner:
         conditions: list[object] = [*self._scoring(words, 0 if has_other_words else -1)]
         conditions += map(self.condition, others)
         for field in dict.fromkeys(test.field for test in tests):
-            conditions.append((MASK, self._passing([one for one in tests if one.field == field])))
+            conditions.append(self._tested([one for one in tests if one.field == field]))
         return ANY, conditions
+
+    def _listed(self, query: Listed) -> object:
+        return MASK, self.masks(query)
+
+    def _tested(self, tests: list[Test]) -> object:
+        return MASK, self._passing(tests)
 
     def _passing(self, tests: list[Test]) -> list[Mask]:
         """The tests are all on one field."""

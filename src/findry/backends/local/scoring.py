@@ -8,30 +8,25 @@ from findry.backends.local.kernels._top import Part, Ranker
 from findry.backends.local.plan import Scored
 from findry.backends.local.segment import Segment
 from findry.backends.local.visible import Visible
-from findry.backends.weighting import Weighting
+from findry.backends.weighting import Totals, Weighting, length_terms
 from findry.explanation import Explanation
 
 
-class Scorer:
-    """A count is divided by base + slope × length, which is 1 − b + b × length / mean length."""
+def totals_of(parts: Sequence[Visible]) -> Totals:
+    each = [(part.doc_count, *part.total_lengths, part.title_count) for part in parts]
+    return Totals(*map(sum, zip((0, 0, 0, 0), *each, strict=True)))
 
+
+class Scorer:
     def __init__(
-        self, parts: Sequence[Visible], bases: Sequence[int], weighting: Weighting
+        self, parts: Sequence[Visible], bases: Sequence[int], weighting: Weighting, totals: Totals
     ) -> None:
         self._parts = parts
         self._k1 = weighting.k1
         self._by_field = weighting.fields is not None
         self._weights = dict(weighting.fields or ())
-        self._doc_count = sum(part.doc_count for part in parts)
-        body, title = (sum(part.total_lengths[side] for part in parts) for side in (0, 1))
-        titled = sum(part.title_count for part in parts) if self._by_field else self._doc_count
-        if not self._by_field:
-            body = title = body + title
-        self._base = max(1 - weighting.b, 1e-9)  # a document of stop words has no length
-        self._slopes = (
-            weighting.b * self._doc_count / max(body, 1),
-            weighting.b * titled / max(title, 1),
-        )
+        self._doc_count = totals.doc_count
+        self._base, *self._slopes = length_terms(weighting, totals)
         kernel_parts = tuple(map(self._kernel_part, parts, bases))
         self.ranker = Ranker(kernel_parts, weighting.k1, self._base, *self._slopes)
 

@@ -20,7 +20,7 @@ from findry.backends.local.lexicon import Lexicon
 from findry.backends.local.links import link_pairs
 from findry.backends.local.manifest import Manifest
 from findry.backends.local.plan import Planner
-from findry.backends.local.scoring import Scorer
+from findry.backends.local.scoring import Scorer, totals_of
 from findry.backends.local.segment import by_segment
 from findry.backends.local.sorting import sorted_places
 from findry.backends.local.vectors import term_vectors
@@ -39,7 +39,7 @@ from findry.document import Contents, Document, DocumentReader, Value
 from findry.errors import ModelError
 from findry.explanation import Explanation
 from findry.query.fields import Kind
-from findry.query.tree import EVERYTHING, Leaf, Listed, Query, Wildcard, Word, scored_leaves
+from findry.query.tree import EVERYTHING, Leaf, Listed, Query, scored_leaves
 
 EXACT_ROWS = 50_000  # up to so many vectors, a search reads them all
 
@@ -50,6 +50,8 @@ _Kept = TypeVar("_Kept")
 
 class LocalSnapshot:
     """A document's number is its segment's base plus its number there."""
+
+    is_remote = False
 
     def __init__(
         self,
@@ -75,6 +77,9 @@ class LocalSnapshot:
         self._duplicates = cache(partial(duplicate_pairs, parts, self._bases))
         self._tables = FieldTables(parts, columns, models)
         self._remembered: dict[Hashable, object] = {}
+
+    def expect(self, wanted: Query | Integers) -> None:
+        pass
 
     def filtered(self, condition: Query) -> "LocalSnapshot":
         return self._within(self.masks(condition))
@@ -145,15 +150,15 @@ class LocalSnapshot:
         scored = self._planner().scored(scored_leaves(query).items())
         return term_vectors(self._parts, self._bases, scored, docs, paragraphs)
 
-    def numbers(self, field: str, docs: Integers | None = None, are_dates: bool = False) -> Floats:
+    def highest(self, field: str, are_dates: bool = False) -> float:
+        def compute(whole: LocalSnapshot) -> float:
+            values = whole.numbers(field, whole.matches(EVERYTHING), are_dates)
+            return float(np.fmax.reduce(values, initial=-np.inf))
+
+        return self.remembered(("highest", field, are_dates), compute)
+
+    def numbers(self, field: str, docs: Integers, are_dates: bool = False) -> Floats:
         columns = [values.numbers(field, are_dates) for values in self._tables.of(field)]
-        if docs is None:
-            return np.concatenate(
-                [
-                    np.empty(0),
-                    *(one[part.docs()] for one, part in zip(columns, self._parts, strict=True)),
-                ]
-            )
         values = np.empty(len(docs))
         for number, _, places, own in by_segment(self._segments, self._bases, docs):
             values[places] = columns[number][own]
@@ -256,17 +261,7 @@ class LocalSnapshot:
         return self.remembered("links", lambda _: link_pairs(self._parts, self._bases, self.find))
 
     def terms_of(self, query: Query) -> list[tuple[Leaf, float, list[str]]]:
-        found = []
-        for leaf, _, _, weight in self._planner().scored(scored_leaves(query).items()):
-            words = [] if isinstance(leaf, Wildcard) else [leaf]
-            if isinstance(leaf, Word) and leaf.edits and not self.has_match(Word(leaf.spelling)):
-                near = self.near_spellings(leaf.spelling, leaf.edits)
-                near = sorted(near, key=lambda one: (one.edits, -one.occurrences))
-                words = [Word(one.text) for one in near[:1]]
-            found.append(
-                (leaf, weight, [term for one in words for term in self._lexicon.terms_of(one)])
-            )
-        return found
+        return self._planner().terms_of(query)
 
     def labels(self, doc: int) -> dict[str, Value]:
         own = self._whole.within(np.array([doc]))
@@ -345,7 +340,9 @@ class LocalSnapshot:
         if (scorer := self._scorers.get(weighting)) is None:
             if len(self._scorers) >= _MOST_KEPT:
                 self._scorers = {}
-            scorer = self._scorers[weighting] = Scorer(self._parts, self._bases, weighting)
+            scorer = self._scorers[weighting] = Scorer(
+                self._parts, self._bases, weighting, totals_of(self._parts)
+            )
         return scorer
 
     def _facet(self, field: str, masks: Sequence[Mask | None]) -> list[tuple[Value, int]]:

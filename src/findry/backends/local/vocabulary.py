@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -14,8 +14,18 @@ from findry.backends.snapshot import Spelling
 class Vocabulary:
     def __init__(self, parts: Sequence[Visible]) -> None:
         self._parts = parts
+        self.doc_count = sum(part.doc_count for part in parts)
+        self.rules = sorted({code for part in parts for code in part.rules})
         # Typo tolerance asks twice: to choose a distance, and to search at it.
-        self.near = lru_cache(maxsize=1024)(lambda word, edits: _near(parts, word, edits))
+        self._near = lru_cache(maxsize=1024)(partial(_near, parts))
+
+    def near(self, spelling: str, edits: int) -> list[Spelling]:
+        return self._near(spelling, edits)
+
+    def text_field(self, name: str) -> str:
+        roles = {one.text_aliases[name] for one in self._parts if name in one.text_aliases}
+        is_alias = roles and not any(name in one.text_fields for one in self._parts)
+        return min(roles) if is_alias else name
 
     def count(self, spelling: str) -> int:
         folded = fold(spelling)

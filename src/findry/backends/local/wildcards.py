@@ -37,16 +37,20 @@ def wildcard_lists(
         terms = [np.sort(found[found >= 0]) for found in rows]
         stems = len(names)
     if stems > most_stems:
-        raise LimitError(
-            f'"{pattern}" fits too many words. The wildcards of a query can stand for at most '
-            f"{MOST_WILDCARD_STEMS:,}, so give more letters."
-        )
+        raise too_many_stems(pattern)
     lists = tuple(
         part.segment.postings.lists(own.tolist(), None, field, spelled.tolist(), only_exact=True)
         for part, own, spelled, field in zip(parts, terms, words, fields, strict=True)
     )
     held = (int(part.doc_freqs[own].sum()) for part, own in zip(parts, terms, strict=True))
     return lists, sum(held), stems
+
+
+def too_many_stems(pattern: str) -> LimitError:
+    return LimitError(
+        f'"{pattern}" fits too many words. The wildcards of a query can stand for at most '
+        f"{MOST_WILDCARD_STEMS:,}, so give more letters."
+    )
 
 
 def _distinct(numbers: Array) -> Array:

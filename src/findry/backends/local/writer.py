@@ -16,7 +16,7 @@ from findry.backends.local.commit import Commit, OpenFiles, read_ledger
 from findry.backends.local.disk import storage_errors
 from findry.backends.local.draft import Draft
 from findry.backends.local.kernels._strings import sort_strings
-from findry.backends.local.manifest import DATA_FILE, new_file_name, write_manifest
+from findry.backends.local.manifest import DATA_FILE, Manifest, new_file_name, write_manifest
 from findry.backends.local.merging import next_merge
 from findry.backends.local.model_file import write_model
 from findry.backends.local.snapshot import LocalSnapshot
@@ -37,6 +37,14 @@ class LocalWriter:
         self._latest = latest
         self._deriver = deriver
         self.roll_back()  # which also clears away what a killed writer left
+
+    @property
+    def manifest(self) -> Manifest:
+        return self._draft.manifest
+
+    def amend(self, **changes: Any) -> None:
+        """Change fields of the manifest, for a backend that keeps its documents elsewhere."""
+        self._draft.amend(**changes)
 
     def snapshot(self) -> LocalSnapshot:
         return self._base.snapshot(None)
@@ -112,7 +120,6 @@ class LocalWriter:
             self.roll_back()
 
     def rewrite(self, schema: Schema | None = None) -> None:
-        """Rewrite every segment, under a new schema if one is given."""
         self._draft.rewrite_under(schema or self._base.manifest.schema)
 
     def roll_back(self) -> None:
@@ -126,7 +133,7 @@ class LocalWriter:
                     path.unlink()
 
     def _publish(self) -> None:
-        manifest = self._draft.finish(self._deriver(self) if self._draft.has_models else ())
+        manifest = self._draft.finish(self._deriver(self) if self.manifest.models else ())
         if manifest != self._base.manifest:
             with storage_errors(self._files.folder):
                 write_manifest(self._files.folder, manifest)

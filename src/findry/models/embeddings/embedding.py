@@ -33,8 +33,8 @@ def embedded(
 
     known: dict[str, Array] = {"": np.zeros(model.dimensions, np.int8)}
     if earlier:
-        found = (earlier.find(id) for id in snapshot.ids(docs))
-        old = np.array([doc for doc in found if doc is not None], np.int64)
+        found = earlier.find_all(snapshot.ids(docs))
+        old = found[found >= 0]
         old_texts = (text for one in earlier.documents(old) for text in wordings(earlier, one))
         known.update(zip(old_texts, earlier.column(EMBEDDINGS, old).rows, strict=False))
     texts = [wordings(snapshot, document) for document in snapshot.documents(docs)]

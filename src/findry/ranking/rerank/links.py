@@ -10,7 +10,7 @@ from findry.backends.snapshot import Snapshot
 from findry.models.pagerank import DAMPING, pagerank
 from findry.query.tree import EVERYTHING
 from findry.ranking.parameters import Range
-from findry.ranking.search import Search
+from findry.ranking.search import NO_RANKING, Search
 
 
 @dataclass(frozen=True)
@@ -50,3 +50,8 @@ class PageRank:
 def in_degrees(snapshot: Snapshot, docs: Integers) -> Integers:
     targets = snapshot.remembered("link targets", lambda whole: np.sort(whole.links()[1]))
     return np.searchsorted(targets, docs, "right") - np.searchsorted(targets, docs)
+
+
+def links_at_hand(snapshot: Snapshot) -> tuple[Integers, Integers]:
+    """For a ranking in which links are only one kind of evidence. A cluster gives none."""
+    return (NO_RANKING.docs, NO_RANKING.docs) if snapshot.is_remote else snapshot.links()

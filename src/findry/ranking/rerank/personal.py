@@ -18,6 +18,7 @@ from findry.query.words import plain_words
 from findry.ranking.formulas import tf_idf_weights
 from findry.ranking.parameters import Range
 from findry.ranking.people import Profile
+from findry.ranking.rerank.links import links_at_hand
 from findry.ranking.search import Search
 
 _DOCUMENTS, _DISLIKED, _TERMS, _PARAGRAPHS = 50, 10, 30, 8
@@ -79,7 +80,7 @@ class Personal:
                 "near yours in meaning",
                 self.meaning * _relative(cosines - cosines.min(), _WEAK / 2),
             )
-        if visible and len((links := snapshot.links())[0]):
+        if visible and len((links := links_at_hand(snapshot))[0]):
             restarts = np.bincount(
                 own, np.maximum(weights, 0), max(links[0].max(), links[1].max(), docs.max()) + 1
             )

@@ -37,13 +37,13 @@ class Priors:
 
 def recency(snapshot: Snapshot, docs: Integers, half_life_days: float) -> Floats:
     """From 1 down, or 0 with no date. Age counts from the newest document, to suit archives."""
-    newest = np.fmax.reduce(snapshot.numbers("date", None, are_dates=True), initial=-np.inf)
+    newest = snapshot.highest("date", are_dates=True)
     ages = min(newest, time.time() // 86_400 + 1) - snapshot.numbers("date", docs, are_dates=True)
     return np.nan_to_num(0.5 ** np.minimum(np.maximum(ages, 0) / half_life_days, 500))
 
 
 def popularity(snapshot: Snapshot, docs: Integers, field: str) -> Floats:
     """From 0 to 1, on a logarithmic scale up to the collection's highest."""
-    highest = np.fmax.reduce(snapshot.numbers(field), initial=1.0)
+    highest = max(snapshot.highest(field), 1.0)
     shares: Floats = np.log1p(np.fmax(snapshot.numbers(field, docs), 0)) / np.log1p(highest)
     return shares

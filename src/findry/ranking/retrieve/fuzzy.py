@@ -195,7 +195,10 @@ class _Grader:
         """1 at the value, and a half at half the interquartile range from it."""
         is_date = isinstance(near.value, datetime)
         target = near.value.timestamp() / 86_400 if isinstance(near.value, datetime) else near.value
-        every = self._snapshot.numbers(near.field, None, is_date)
+        every = self._snapshot.remembered(
+            (near.field, is_date),
+            lambda one: one.numbers(near.field, one.matches(EVERYTHING), is_date),
+        )
         low, high = np.nanpercentile(every, [25, 75])
         width = (high - low) / 2 or np.nanstd(every) or 1
         distances = np.abs(self._snapshot.numbers(near.field, self._docs, is_date) - target) / width

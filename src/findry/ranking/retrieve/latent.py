@@ -33,7 +33,7 @@ class LatentSemantics:
         vector = Lsi.of(snapshot, "lsi").of_query(snapshot, search.query)
         if not vector.any():  # its words came after the model
             return search
-        docs, cosines = candidates(search).nearest("lsi", vector, self.depth)
+        docs, cosines = candidates(search, self.depth).nearest("lsi", vector, self.depth)
         measure = Measure(
             "LSI cosine",
             lambda docs: best_cosines(snapshot.column("lsi", docs), vector),
@@ -65,7 +65,9 @@ class TopicLikelihood:
         mixture = model.of_query(snapshot, search.query)
         if not mixture.any():
             return search
-        docs, overlaps = candidates(search).nearest(self.model, np.sqrt(mixture), self.depth // 10)
+        docs, overlaps = candidates(search, self.depth).nearest(
+            self.model, np.sqrt(mixture), self.depth // 10
+        )
         measure = Measure(
             f"log likelihood under {self.model}, above that of a document with no match",
             lambda docs: self._gains(search, model, mixture, docs),

@@ -42,7 +42,7 @@ class Meaning:
         vector = search.context.encoders().encoder(snapshot).query(text)
         if self.feedback and len(search.relevant):
             vector = _moved(search, vector, search.relevant, _MARKED_SHARE)
-        docs, cosines = candidates(search).nearest(EMBEDDINGS, vector, self.depth)
+        docs, cosines = candidates(search, self.depth).nearest(EMBEDDINGS, vector, self.depth)
         similarities = model.similarity(cosines)
         best = similarities.max(initial=0)
         found = docs[

@@ -404,6 +404,20 @@ cdef class Stream:
             free(scan.found)
             free(rows.rows)
 
+    def unpack(self):
+        """Every word in order, and where among them each chunk starts and the last ends."""
+        cdef uint32_t chunks = self.order.doc_chunks[self.doc_count], chunk, count = 0
+        words, starts = np.empty(self.order.size, np.uint32), np.zeros(chunks + 1, np.uint32)
+        cdef uint32_t[::1] word_view = words, start_view = starts
+        cdef size_t at
+        for chunk in range(chunks):
+            at = self.order.chunk_offsets[chunk]
+            while at < self.order.chunk_offsets[chunk + 1]:
+                word_view[count] = next_word(&self.order, &at)
+                count += 1
+            start_view[chunk + 1] = count
+        return words[:count], starts
+
     def tally(self, const int64_t[::1] docs):
         """Over some documents: how many hold each term, and how often each spelling occurs."""
         doc_freqs, word_counts = np.zeros(self.term_count, np.uint32), np.zeros(self.order.word_count, np.uint32)

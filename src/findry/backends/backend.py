@@ -1,0 +1,36 @@
+"""The `Backend` protocol: where an index keeps its documents."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Protocol
+
+from findry.access import Audience
+from findry.backends.snapshot import Snapshot
+from findry.backends.writer import Deriver, Ledgers, Writer
+from findry.settings import Schema
+
+
+class Backend(Protocol):
+    @property
+    def schema(self) -> Schema: ...
+
+    def is_analysed_under(self, schema: Schema) -> bool:
+        """And by this version of the analyser."""
+
+    def snapshot(self, audience: Audience | None = None) -> Snapshot:
+        """The last finished write. With no audience, every document."""
+
+    def ledgers(self) -> Ledgers: ...
+
+    def writer(self, deriver: Deriver) -> AbstractContextManager[Writer]:
+        """Whatever isn't committed by the end of the block is dropped."""
+
+    def facts(self) -> dict[str, Any]:
+        """How it is stored, for `info`."""
+
+    def check(self) -> None: ...
+
+    def backup(
+        self, target: Path, own_files: list[str], deriver: Deriver
+    ) -> AbstractContextManager[Path]:
+        """The block may add to the copy, which gets its name only when it is whole."""

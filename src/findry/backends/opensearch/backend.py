@@ -1,0 +1,97 @@
+"""The `Backend` protocol over a cluster, and a folder that keeps all but the documents."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from findry.access import Audience
+from findry.backends.local import manifest
+from findry.backends.local.backend import LocalBackend
+from findry.backends.opensearch.address import Address
+from findry.backends.opensearch.connection import Connection
+from findry.backends.opensearch.creating import Place
+from findry.backends.opensearch.moment import Moment
+from findry.backends.opensearch.pool import record_of
+from findry.backends.opensearch.snapshot import ClusterSnapshot
+from findry.backends.opensearch.writer import ClusterWriter
+from findry.backends.writer import Deriver, Ledgers
+from findry.errors import ClusterError, DamagedIndexError
+from findry.settings import Schema
+
+_MOMENT_SECONDS = 60  # which bounds its caches, and the wait for what a killed writer left
+
+
+class ClusterBackend:
+    """Opening one sends nothing."""
+
+    def __init__(self, home: LocalBackend) -> None:
+        self._home = home
+        commit = home.latest()
+        try:
+            self._place = Place(**commit.manifest.cluster or {})
+            if not self._place.is_sound:
+                raise TypeError(self._place)
+        except TypeError as error:
+            file = home.folder / manifest.FILE_NAME
+            raise DamagedIndexError(file, "its cluster is malformed") from error
+        self._connection = Connection(Address.read(self._place.address))
+        self._moment = Moment(self._connection, commit.manifest, commit.models)
+
+    @property
+    def schema(self) -> Schema:
+        return self._home.schema
+
+    def is_analysed_under(self, schema: Schema) -> bool:
+        return self._home.is_analysed_under(schema)
+
+    def snapshot(self, audience: Audience | None = None) -> ClusterSnapshot:
+        commit, moment = self._home.latest(), self._moment
+        if (
+            moment.manifest is not commit.manifest
+            or time.monotonic() > moment.began + _MOMENT_SECONDS
+        ):
+            moment = self._moment = Moment(self._connection, commit.manifest, commit.models)
+        return moment.snapshot(audience)
+
+    def ledgers(self) -> Ledgers:
+        return self._home.ledgers()
+
+    @contextmanager
+    def writer(self, deriver: Deriver) -> Iterator[ClusterWriter]:
+        with (
+            self._home.writer(lambda writer: ()) as home,
+            closing(ClusterWriter(home, self._connection, deriver)) as writer,
+        ):
+            yield writer
+
+    def facts(self) -> dict[str, Any]:
+        path = f"/{self._place.alias}/_stats/docs,store,segments"
+        found = self._connection.insist("GET", path)["_all"]["primaries"]
+        own = self._home.facts()
+        return own | {
+            "cluster": self._place.address,
+            "shards": len(self._place.routes),
+            "segments": found["segments"]["count"],
+            "deleted": found["docs"]["deleted"],
+            "bytes": own["bytes"] + found["store"]["size_in_bytes"],
+        }
+
+    def check(self) -> None:
+        """OpenSearch verifies its own checksums, so this asks whether every shard is there."""
+        self._home.check()
+        self._connection.insist("GET", f"/{self._place.alias}/_count")
+        if self._connection.send("GET", f"/_cluster/health/{self._place.alias}")["status"] == "red":
+            raise ClusterError(f"The cluster at {self._place.address} has lost a shard.")
+
+    @contextmanager
+    def backup(self, target: Path, own_files: list[str], deriver: Deriver) -> Iterator[Path]:
+        """As a local index, since a copy of the folder alone would hold no document."""
+        with self._home.backup(target, own_files, deriver) as copy:
+            with LocalBackend(copy, 0).writer(deriver) as writer:
+                added = writer.manifest.added
+                writer.add(record_of(source, writer.reader) for source in self.snapshot().sources())
+                writer.amend(added=added)
+                writer.commit()
+            yield copy

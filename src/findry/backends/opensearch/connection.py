@@ -1,0 +1,175 @@
+"""Requests to a cluster: which node, how long to wait, and what counts as a whole answer."""
+
+import os
+import time
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import orjson
+from opensearchpy import JSONSerializer, Transport, Urllib3HttpConnection, exceptions
+from urllib3 import Timeout
+
+from findry.backends.opensearch.address import Address, credentials_for
+from findry.errors import ClusterError
+
+Json: TypeAlias = dict[str, Any]
+
+READ_SECONDS, WRITE_SECONDS = 10, 120
+PASSING = (429, 502, 503, 504)  # statuses that say to try again
+TOO_LARGE = "too large"
+
+_CONNECT_SECONDS = 2
+
+
+class PassingError(ClusterError):
+    """The cluster is busy, or is recovering from the loss of a node."""
+
+
+class RefusedError(ClusterError):
+    def __init__(self, message: str, kind: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+class Connection:
+    """It talks only to the nodes that it was given, and follows no redirect."""
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        hosts = [
+            {
+                "host": node.host.strip("[]"),
+                "port": node.port,
+                "use_ssl": node.scheme == "https",
+                "http_auth": credentials_for(node),
+                **({"ca_certs": file} if (file := _authority()) else {}),
+            }
+            for node in address.nodes
+        ]
+        self._transport = Transport(
+            hosts,
+            Urllib3HttpConnection,
+            pool_maxsize=16,
+            max_retries=len(hosts) - 1,
+            retry_on_status=(),
+            retry_on_timeout=True,
+            serializer=_QuickSerializer(),
+            verify_certs=True,
+        )
+
+    def send(
+        self, method: str, path: str, body: Any = None, seconds: float = READ_SECONDS, **query: Any
+    ) -> Json:
+        """One attempt on each node at most. A body of bytes is lines of JSON."""
+        timeout: Any = Timeout(connect=_CONNECT_SECONDS, read=seconds)
+        try:
+            reply = self._transport.perform_request(method, path, query, body, timeout)
+        except exceptions.SSLError as error:
+            raise ClusterError(
+                f"Can't trust the cluster at {self.address}: {error.error}. "
+                "Set FINDRY_CLUSTER_CA to the file of the authority that signed its certificate."
+            ) from None
+        except exceptions.ConnectionError as error:
+            is_slow = isinstance(error, exceptions.ConnectionTimeout)
+            problem = f"didn't answer in {seconds:g} s" if is_slow else "can't be reached"
+            raise ClusterError(
+                f"The cluster at {self.address} {problem}. Check that it is up."
+            ) from None
+        except exceptions.TransportError as error:
+            raise self.refusal(int(error.status_code), error.info) from None
+        except (exceptions.SerializationError, orjson.JSONDecodeError):
+            reply = None
+        if not isinstance(reply, dict):
+            raise ClusterError(f"What answers at {self.address} is not OpenSearch.")
+        return reply
+
+    def insist(
+        self, method: str, path: str, body: Any = None, seconds: float = READ_SECONDS, **query: Any
+    ) -> Json:
+        """`send`, again and again while the trouble may pass."""
+        for is_last in attempts(seconds / 2):
+            try:
+                return self.whole(self.send(method, path, body, seconds, **query))
+            except PassingError:
+                if is_last:
+                    raise
+        raise AssertionError
+
+    def whole(self, reply: Json) -> Json:
+        """OpenSearch says 200 to a search that lost shards or ran out of time."""
+        if "error" in reply:
+            raise self.refusal(reply.get("status", 503), reply)
+        for part in reply.get("docs", ()):
+            self.whole(part)
+        shards = reply.get("_shards", {})
+        is_short = "hits" in reply and shards.get("successful") != shards.get("total")
+        if reply.get("timed_out") or shards.get("failed") or is_short:
+            reason = reason_of((shards.get("failures") or [{}])[0].get("reason"))
+            raise PassingError(
+                f"The cluster at {self.address} gave only part of an answer"
+                f"{f' ({reason})' if reason else ''}. Check its health, and try again."
+            )
+        return reply
+
+    def refusal(self, status: int, reply: object) -> ClusterError:
+        error = reply.get("error") if isinstance(reply, dict) else None
+        kind, place = _root_cause(error).get("type", ""), f"The cluster at {self.address}"
+        if status in (401, 403) and "cluster_block" not in kind:
+            return ClusterError(
+                f"{place} refused the credentials ({status}). Set FINDRY_CLUSTER_URL to its nodes, "
+                "with FINDRY_CLUSTER_USER and FINDRY_CLUSTER_PASSWORD."
+            )
+        if kind == "index_not_found_exception":
+            return ClusterError(f"{place} no longer has the index that Findry made. Restore it.")
+        if status == 413:
+            return RefusedError(f"{place} takes no request so large.", TOO_LARGE)
+        message = f"{place} answered {status}: {reason_of(error) or 'no reason'}."
+        is_lost = any(word in kind for word in ("search_context", "node", "shard", "connect"))
+        if status in (*PASSING, 500) or (is_lost and status != 400):
+            return PassingError(f"{message} Check its health, and try again.")
+        return RefusedError(message, kind)
+
+
+def attempts(seconds: float) -> Iterator[bool]:
+    """Waits twice as long before each. Yields whether it is the last, as one is after `seconds`."""
+    deadline, pause = time.monotonic() + seconds, 0.05
+    while not (is_last := time.monotonic() + pause > deadline):
+        yield is_last
+        time.sleep(pause)
+        pause = min(2 * pause, 4)
+    yield True
+
+
+def lines(objects: list[Any]) -> bytes:
+    return b"\n".join([*map(_dumped, objects), b""])
+
+
+def reason_of(error: object) -> str:
+    cause = _root_cause(error)
+    return ": ".join(str(cause[key])[:200] for key in ("type", "reason") if cause.get(key))
+
+
+def _root_cause(error: object) -> Json:
+    return next(iter(error.get("root_cause", ())), error) if isinstance(error, dict) else {}
+
+
+def _authority() -> str | None:
+    file = os.environ.get("FINDRY_CLUSTER_CA")
+    if file and not os.access(file, os.R_OK):
+        raise ClusterError(f"Can't read FINDRY_CLUSTER_CA, {file}.")
+    return file
+
+
+def _dumped(body: Any) -> bytes:
+    try:
+        return orjson.dumps(body)
+    except TypeError:  # half of a character in a query, which can match nothing anyway
+        return JSONSerializer().dumps(body).encode(errors="replace")  # type: ignore[no-any-return]
+
+
+class _QuickSerializer(JSONSerializer):
+    def dumps(self, data: Any) -> Any:
+        return data if isinstance(data, bytes) else _dumped(data)
+
+    def loads(self, s: str) -> Any:
+        return orjson.loads(s)

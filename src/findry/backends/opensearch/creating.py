@@ -1,0 +1,66 @@
+"""Makes an index in a cluster, and says in the manifest where it is."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from typing import NamedTuple
+
+from findry.backends.opensearch import layout
+from findry.backends.opensearch.address import Address
+from findry.backends.opensearch.connection import WRITE_SECONDS, Connection, Json, RefusedError
+from findry.errors import ClusterError, IndexExistsError
+
+
+class Place(NamedTuple):
+    """Every request goes to an alias with a random name, so none can reach another's index."""
+
+    address: str
+    token: str
+    routes: list[str]  # a routing value that leads to each shard
+    writes: int = 0  # so that every write replaces the manifest
+
+    @property
+    def alias(self) -> str:
+        return f"findry-{self.token}"
+
+    @property
+    def is_sound(self) -> bool:
+        is_listed = bool(self.routes) and all(isinstance(route, str) for route in self.routes)
+        return bool(re.fullmatch(r"[0-9a-f]{24}", self.token)) and is_listed and self.writes >= 0
+
+
+@contextmanager
+def new_index(text: str) -> Iterator[Json]:
+    """Gives what the manifest should say. If the block fails, the index is deleted again."""
+    connection = Connection(address := Address.read(text))
+    place = Place(str(address), os.urandom(12).hex(), [])
+    if "version" not in connection.send("GET", "/"):
+        raise ClusterError(f"What answers at {address} is not OpenSearch.")
+    try:
+        body = layout.definition(place.alias, address.shards, address.replicas)
+        connection.send("PUT", f"/{address.name}", body, WRITE_SECONDS)
+    except RefusedError as error:
+        if error.kind in ("resource_already_exists_exception", "invalid_index_name_exception"):
+            raise IndexExistsError(
+                f"{address} already exists, and Findry uses only an index that it has made. "
+                "Choose another name."
+            ) from None
+        raise
+    try:
+        yield place._replace(routes=_routes(connection, place.alias, address.shards))._asdict()
+    except BaseException:
+        with suppress(ClusterError):
+            connection.send("DELETE", f"/{address.name}")
+        raise
+
+
+def _routes(connection: Connection, alias: str, shards: int) -> list[str]:
+    by_shard: dict[int, str] = {}
+    for route in map(str, count()):
+        reply = connection.insist("GET", f"/{alias}/_search_shards", routing=route)
+        by_shard.setdefault(reply["shards"][0][0]["shard"], route)
+        if len(by_shard) == shards:
+            break
+    return list(by_shard.values())

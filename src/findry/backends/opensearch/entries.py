@@ -1,0 +1,129 @@
+"""Turns an analysed segment into what OpenSearch indexes, so that both have the same terms."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from findry.analysis.spelling import fold
+from findry.arrays import Counts, Integers
+from findry.backends.local import value_keys
+from findry.backends.local.kernels._stream import STOP_FLAG
+from findry.backends.local.segment import Segment
+from findry.backends.opensearch import layout
+from findry.backends.opensearch.connection import Json
+from findry.backends.opensearch.layout import END, EVERY, MARKED, STACK, keyword, token
+from findry.document import Record
+
+_SUMMARISED = ("rules", "vote", "text as", "title as")  # of a segment's private keys
+
+
+def entries_of(segment: Segment, records: list[Record]) -> list[Json]:
+    entries: list[Json] = [
+        {
+            "id": record.id,
+            "document": record.stored.decode(),
+            "body_length": body,
+            "title_length": title,
+            "keys": [],
+            "facts": set(),
+        }
+        for record, body, title in zip(
+            records, segment.body_lengths.tolist(), segment.title_lengths.tolist(), strict=True
+        )
+    ]
+    _add_values(segment, entries)
+    _add_words(segment, entries, [audience_class(record) for record in records])
+    for entry in entries:
+        entry["facts"] = list(entry["facts"])
+    return entries
+
+
+def audience_class(record: Record) -> str:
+    """The same for documents that the same people may see, and empty if they have no `access`."""
+    groups = record.contents.groups
+    return "" if groups is None else layout.digest(repr(sorted(set(groups))), 8)
+
+
+def _add_values(segment: Segment, entries: list[Json]) -> None:
+    values = segment.values
+    for row in range(len(values.keys)):
+        key, docs = values.keys[row], values.docs(range(row, row + 1)).tolist()
+        head, _, rest = key.partition(b"\0")
+        name = head.removeprefix(value_keys.PRIVATE).decode(errors="replace")
+        if not key.startswith(value_keys.PRIVATE):
+            text, fact = keyword(key), f"{keyword(rest[:1])}:{name}"
+            for doc in docs:
+                entries[doc]["keys"].append(text)
+                entries[doc]["facts"].add(fact)
+        elif name in _SUMMARISED:
+            for doc in docs:
+                entries[doc]["facts"].add(f"{name}:{value_keys.private_value(key)}")
+        else:
+            for doc in docs:
+                if name == "origin":
+                    entries[doc]["origin"] = keyword(rest)
+                else:
+                    entries[doc]["keys"].append(keyword(key))
+
+
+def _add_words(segment: Segment, entries: list[Json], classes: list[str]) -> None:
+    terms = [token(segment.terms.text(term)) for term in segment.word_terms.tolist()]
+    spellings, unaccented = [""] * len(terms), dict[int, str]()
+    for row, word in enumerate(segment.spellings.words.tolist()):
+        written = spellings[word] = token(segment.spellings[row])
+        if (folded := fold(written)) != written:
+            spellings[word], unaccented[word] = f"{folded} {written} {terms[word]}", folded
+
+    words, starts = segment.stream.unpack()
+    spans = segment.word_spans & ~np.uint8(STOP_FLAG)
+    compounds = set(np.flatnonzero(spans > 1).tolist())
+    for doc, field, text in _texts(segment, terms, words, starts, spans[words].astype(np.int64)):
+        entry, (place, prefix) = entries[doc], layout.place_of(field)
+        entry["facts"].add(f"words:{field}")
+        if prefix:
+            entry.setdefault("other", []).append(text)
+            text = prefix + text.replace(" ", f" {prefix}").replace(STACK, STACK + prefix)
+        entry.setdefault(place, []).append(text)
+    bounds = pairwise(starts[segment.doc_chunks].tolist())
+    for entry, audience, (start, end) in zip(entries, classes, bounds, strict=True):
+        own = set(words[start:end].tolist())
+        # Under its audience's prefix, a term's frequency covers that audience's documents alone.
+        prefixes = (MARKED, f"{audience}|") if audience else ("",)
+        held = {terms[word] for word in own} | {terms[word] + END for word in own & compounds}
+        entry["terms"] = " ".join(prefix + term for term in (EVERY, *held) for prefix in prefixes)
+        entry["spellings"] = list({spellings[word] for word in own})
+        entry["facts"].add(f"class:{audience}")
+        if accented := own & unaccented.keys():
+            entry["unaccented"] = list({unaccented[word] for word in accented})
+            entry["facts"].add("accents:")
+
+
+def _texts(
+    segment: Segment, terms: list[str], words: Counts, starts: Counts, spans: Integers
+) -> Iterator[tuple[int, str, str]]:
+    """Each text's document, field and tokens.
+
+    A compound stands at the position of its first part. Lucene doesn't store how far a token
+    reaches, so a second one marks its last part.
+    """
+    positions = np.cumsum(spans == 0) - (spans == 0)
+    wholes = np.flatnonzero(spans > 1)
+    tokens = np.array([*terms, *(term + END for term in terms)], object)
+    tokens = tokens[np.append(words, words[wholes] + len(terms))]
+    places = np.append(positions, positions[wholes] + spans[wholes] - 1)
+    order = np.argsort(places, kind="stable")
+    tokens, places = tokens[order], places[order]
+    pieces = np.where(np.diff(places, prepend=-1) > 0, " ", STACK).astype(object) + tokens
+
+    firsts = np.flatnonzero(segment.chunk_characters == 0)
+    ends = np.append(positions, places[-1:] + 1 if len(places) else 0)[
+        starts[np.append(firsts, -1)]
+    ]
+    docs, fields = np.searchsorted(segment.doc_chunks, firsts, "right") - 1, list(segment.fields)
+    bounds, listed = pairwise(np.searchsorted(places, ends).tolist()), pieces.tolist()
+    for doc, field, (start, end) in zip(
+        docs.tolist(), segment.chunk_fields[firsts].tolist(), bounds, strict=True
+    ):
+        if start < end:
+            yield doc, fields[field], "".join(listed[start:end])[1:]

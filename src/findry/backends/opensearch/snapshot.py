@@ -1,0 +1,340 @@
+"""The `Snapshot` protocol over a cluster."""
+
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from copy import copy
+from typing import TypeVar, cast
+
+import numpy as np
+
+from findry.arrays import Array, Floats, Integers
+from findry.backends.derived import HIDDEN, Column, SavedModel
+from findry.backends.local import locating
+from findry.backends.local.manifest import Manifest
+from findry.backends.local.scoring import Scorer
+from findry.backends.local.vectors import term_vectors
+from findry.backends.opensearch import folding
+from findry.backends.opensearch.connection import Json
+from findry.backends.opensearch.fetching import DOCUMENT_FIELDS, DOCUMENT_PAGE, Fetcher
+from findry.backends.opensearch.overview import Overview, counting, total_of
+from findry.backends.opensearch.plan import ClusterPlanner
+from findry.backends.opensearch.pool import Pool, document_of, origin_in
+from findry.backends.opensearch.reading import BY_ID, LARGEST_PAGE
+from findry.backends.opensearch.scoring import ClusterScorer
+from findry.backends.opensearch.values import ClusterValues, with_ids
+from findry.backends.opensearch.vocabulary import ClusterVocabulary
+from findry.backends.similarity import best_cosines
+from findry.backends.snapshot import (
+    Mark,
+    Occurrences,
+    SectionCounts,
+    SortKey,
+    Spelling,
+    TermVectors,
+)
+from findry.backends.weighting import Weighting
+from findry.document import DUPLICATE_FIELD, Contents, Document, DocumentReader, Value
+from findry.errors import NotOnClusterError
+from findry.explanation import Explanation
+from findry.query.fields import Kind
+from findry.query.graded import nodes
+from findry.query.tree import EVERYTHING, Equals, Leaf, Listed, Not, Query, Word, scored_leaves
+
+_MOST_KEPT = 256
+_MOST_CORRECTED = _MOST_FOLDED_WORDS = 32
+_Kept = TypeVar("_Kept")
+
+
+class ClusterSnapshot:
+    """Each call of the index gets its own, which holds what it fetched. Statistics are shared."""
+
+    is_remote = True
+
+    def __init__(
+        self,
+        overview: Overview,
+        words: ClusterVocabulary,
+        manifest: Manifest,
+        models: Mapping[str, SavedModel],
+    ) -> None:
+        self.schema, self.added, self.models = manifest.schema, manifest.added, models
+        self._overview, self._reading, self._words = overview, overview.reading, words
+        self._reader = DocumentReader(self.schema)
+        self._values = ClusterValues(overview, models)
+        self._fetcher = Fetcher(overview, self.schema, models)
+        self._filters: tuple[Json, ...] = ()
+        self._is_narrow = False  # whether only listed documents can match
+        self._expected: list[Leaf] = []
+        self._found: dict[str, int] = {}
+        self._duplicates: dict[int, Integers] = {}
+
+    @property
+    def doc_count(self) -> int:
+        return self._overview.totals.doc_count
+
+    @property
+    def mean_length(self) -> float:
+        return self._overview.totals.body_length / max(self.doc_count, 1)
+
+    def expect(self, wanted: Query | Integers) -> None:
+        if isinstance(wanted, np.ndarray):
+            self._fetcher.expect(wanted)
+        else:
+            self._expected[:] = _leaves(wanted)
+
+    def filtered(self, condition: Query) -> "ClusterSnapshot":
+        narrower = copy(self)
+        narrower._filters += (self._planner(condition).matching(condition),)
+        narrower._is_narrow |= isinstance(condition, Listed)
+        return narrower
+
+    def within(self, docs: Integers) -> "ClusterSnapshot":
+        return self.filtered(Listed(docs))
+
+    def folded(self, query: Query) -> "ClusterSnapshot":
+        if not self._overview.kinds(DUPLICATE_FIELD):
+            return self
+        planner = self._planner(query)
+        scored = planner.scored(scored_leaves(query).items())[:_MOST_FOLDED_WORDS]
+        words = [planner.matching(one.leaf) for one in scored]
+        ids = folding.folded_ids(self._reading, self._matching(query), words)
+        return self.filtered(Not(Listed(self._reading.numbered(ids)))) if ids else self
+
+    def duplicates(self, doc: int) -> Integers:
+        if not self._overview.kinds(DUPLICATE_FIELD):
+            return np.empty(0, np.int64)
+        if doc not in self._duplicates:
+            ids = self.ids(page := self._fetcher.page_of(doc))
+            of_page = self._values.passing([Equals(DUPLICATE_FIELD, id) for id in ids])
+            hits = folding.copies_among(self._reading, self._overview.among(of_page))
+            for one, id in zip(page.tolist(), ids, strict=True):
+                own = (hit["sort"][0] for hit in hits if folding.original_of(hit) == id)
+                self._duplicates[one] = self._reading.numbered(own)
+        return self._duplicates[doc]
+
+    def top(
+        self, query: Query, weighting: Weighting, depth: int, order: Sequence[SortKey] = ()
+    ) -> tuple[Integers, Floats]:
+        scored = self._planner(query).scored(scored_leaves(query).items())
+        scorer = ClusterScorer(self._overview, self._words, scored, weighting)
+        sorting = list(map(self._values.sorting, order))
+        return scorer.top(
+            self._matching(query), min(depth, self.doc_count), sorting, self._is_narrow
+        )
+
+    def best(
+        self, docs: Integers, scores: Floats, depth: int, order: Sequence[SortKey] = ()
+    ) -> tuple[Integers, Floats]:
+        if order:
+            raise NotOnClusterError("sorts by a field what it has scored itself")
+        keys = list(zip((-scores).tolist(), self.ids(docs), strict=True))
+        places = np.array(sorted(range(len(docs)), key=keys.__getitem__)[:depth], np.int64)
+        return docs[places], scores[places]
+
+    def scores(self, query: Query, weighting: Weighting, docs: Integers) -> Floats:
+        found, scores = self._whole.within(docs).top(query, weighting, len(docs))
+        by_doc = dict(zip(found.tolist(), scores.tolist(), strict=True))
+        return np.array([by_doc.get(doc, 0.0) for doc in docs.tolist()])
+
+    def matches(self, query: Query) -> Integers:
+        if not (self._is_narrow or isinstance(query, Listed)):
+            raise NotOnClusterError("reads every match")
+        return np.sort(
+            self._reading.numbered(list(self._reading.scanned_ids(self._matching(query))))
+        )
+
+    def nearest(self, name: str, vector: Array, depth: int) -> tuple[Integers, Floats]:
+        if not self._is_narrow:
+            raise NotOnClusterError("compares the query with every document")
+        docs = self.matches(EVERYTHING)
+        return self.best(docs, best_cosines(self.column(name, docs), vector), depth)
+
+    def links(self) -> tuple[Integers, Integers]:
+        raise NotOnClusterError("follows every link")
+
+    def sample(self, size: int, seed: int = 0) -> Integers:
+        shuffled = {
+            "query": self._matching(EVERYTHING),
+            "random_score": {"seed": seed, "field": "id"},
+            "boost_mode": "replace",
+        }
+        body = {
+            "query": {"function_score": shuffled},
+            "sort": [{"_score": "desc"}, *BY_ID],
+            "stored_fields": "_none_",
+        }
+        return self._reading.numbered([hit["sort"][-1] for hit in self._reading.scan(body, size)])
+
+    def count(self, query: Query) -> int:
+        return total_of(self._reading.search(counting(self._matching(query))))
+
+    def facet(self, query: Query, field: str) -> list[tuple[Value, int]]:
+        return self._values.facet(self._matching(query), field)
+
+    def highest(self, field: str, are_dates: bool = False) -> float:
+        return self.remembered(
+            ("highest", field, are_dates), lambda _: self._values.highest(field, are_dates)
+        )
+
+    def numbers(self, field: str, docs: Integers, are_dates: bool = False) -> Floats:
+        pool = self._fetcher.pool(docs)
+        columns = [segment.values.numbers(field, are_dates) for segment in pool.segments]
+        return columns[0][pool.own(docs)] if columns else np.empty(0)
+
+    def term_vectors(
+        self, query: Query, docs: Integers, paragraphs: int | None = None
+    ) -> TermVectors:
+        pool = self._fetcher.pool(docs)
+        scored = self._planner(query, pool).scored(scored_leaves(query).items())
+        vectors = term_vectors(pool.parts, pool.bases, scored, pool.own(docs), paragraphs)
+        names = [vectors.name_of(term) for term in range(len(vectors.doc_freqs))]
+        return vectors._replace(
+            doc_freqs=np.maximum(self._words.many_doc_freqs(names), vectors.doc_freqs)
+        )
+
+    def occurrences(self, query: Query, docs: Integers) -> Occurrences:
+        pool = self._fetcher.pool(docs)
+        return locating.occurrences(
+            self._planner(query, pool), pool.segments, pool.bases, query, pool.own(docs)
+        )
+
+    def section_counts(self, query: Query, docs: Integers) -> SectionCounts | None:
+        pool = self._fetcher.pool(docs)
+        return locating.section_counts(
+            self._planner(query, pool), pool.segments, pool.bases, query, pool.own(docs)
+        )
+
+    def marks(
+        self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
+    ) -> list[Mark]:
+        pool = self._pool_around(doc)
+        planner, own = self._planner(query, pool), pool.places[doc]
+        return locating.marks(
+            planner, pool.segments[0], 0, own, query, contents, paragraphs, sections
+        )
+
+    def explain(self, query: Query, weighting: Weighting, doc: int) -> Explanation:
+        pool = self._pool_around(doc)
+        scored = self._planner(query, pool).scored(scored_leaves(query).items())
+        return Scorer(pool.parts, [0], weighting, self._overview.totals).explain(
+            scored, 0, pool.places[doc]
+        )
+
+    def terms_of(self, query: Query) -> list[tuple[Leaf, float, list[str]]]:
+        return self._planner(query).terms_of(query)
+
+    def has_match(self, leaf: Leaf) -> bool:
+        return self._planner(leaf).binding(leaf).doc_freq > 0
+
+    def spelling_count(self, spelling: str) -> int:
+        return self._words.count(spelling)
+
+    def near_spellings(self, spelling: str, edits: int) -> list[Spelling]:
+        """The query's other words that are as known or unknown will be asked about next."""
+        words = [leaf for leaf in self._expected if isinstance(leaf, Word)][:_MOST_CORRECTED]
+        is_known = self.has_match(Word(spelling))
+        alike = [word.spelling for word in words if self.has_match(word) == is_known]
+        self._words.look_up_near(
+            [(one, edits) for one in (spelling, *alike) if one == spelling or len(one) > 3]
+        )
+        return self._words.near(spelling, edits)
+
+    def completions(self, prefix: str, limit: int) -> list[Spelling]:
+        return self._words.completions(prefix, limit)
+
+    def find(self, id: str) -> int | None:
+        doc = self.find_all([id]).item()
+        return None if doc < 0 else doc
+
+    def find_all(self, ids: Sequence[str]) -> Integers:
+        missing = [id for id in ids if id not in self._found]
+        for start in range(0, len(missing), LARGEST_PAGE // 2):
+            asked = missing[start : start + LARGEST_PAGE // 2]
+            held = list(self._reading.scanned_ids(self._overview.among(with_ids(asked))))
+            numbers = dict(zip(held, self._reading.numbered(held).tolist(), strict=True))
+            self._found |= dict.fromkeys(asked, -1) | numbers
+        return np.array([self._found[id] for id in ids], np.int64)
+
+    def ids(self, docs: Integers) -> list[str]:
+        return self._reading.ids(docs)
+
+    def origin(self, doc: int) -> str | None:
+        return origin_in(self._source(doc))
+
+    def document(self, doc: int) -> Document:
+        return document_of(self._source(doc))
+
+    def documents(self, docs: Integers | None = None) -> Iterator[Document]:
+        return map(
+            document_of,
+            self.sources() if docs is None else self._fetcher.sources(docs, ["id", "document"]),
+        )
+
+    def sources(self) -> Iterator[Json]:
+        """Of every document, in order of id."""
+        body = {"query": self._overview.among(), "_source": DOCUMENT_FIELDS}
+        return (hit["_source"] for hit in self._reading.scan(body, page=DOCUMENT_PAGE))
+
+    def contents(self, document: Document) -> Contents:
+        return self._reader.contents(document)
+
+    def column(self, name: str, docs: Integers) -> Column:
+        return self._fetcher.column(name, docs)
+
+    def labels(self, doc: int) -> dict[str, Value]:
+        own = self._whole.within(np.array([doc]))
+        fields = (field for field in self._values.labelled if not field.startswith(HIDDEN))
+        return {field: value for field in fields for value, _ in own.facet(EVERYTHING, field)[:1]}
+
+    def remembered(self, key: Hashable, compute: Callable[["ClusterSnapshot"], _Kept]) -> _Kept:
+        kept = self._overview.remembered
+        if key not in kept:
+            if len(kept) >= _MOST_KEPT:
+                kept.clear()
+            return cast(_Kept, kept.setdefault(key, compute(self._whole)))
+        return cast(_Kept, kept[key])
+
+    def field(self, name: str) -> tuple[str, Kind]:
+        field = self._reader.role_of(name)
+        if field in ("id", "_id"):
+            return "id", Kind.STRING
+        kinds = self._values.kinds(field)
+        if not kinds and name != name.lower() and (lower := self.field(name.lower()))[1]:
+            return lower
+        return field, kinds
+
+    def field_names(self) -> Collection[str]:
+        names = {"id", *self._overview.field_names(), *self._values.labelled}
+        return {name for name in names if not name.startswith(HIDDEN) and self.field(name)[1]}
+
+    def languages(self) -> dict[str, int]:
+        counts = self.remembered("languages", lambda whole: whole.facet(EVERYTHING, "lang"))
+        return {str(value): count for value, count in sorted(counts, key=lambda pair: -pair[1])}
+
+    def ids_matching(self, query: Query) -> Iterator[str]:
+        return self._reading.scanned_ids(self._matching(query))
+
+    @property
+    def _whole(self) -> "ClusterSnapshot":
+        whole = copy(self)
+        whole._filters, whole._is_narrow = (), False
+        return whole
+
+    def _matching(self, query: Query) -> Json:
+        return self._overview.among(*self._filters, self._planner(query).matching(query))
+
+    def _planner(self, query: Query, pool: Pool | None = None) -> ClusterPlanner:
+        if leaves := _leaves(query):
+            self._words.look_up([*leaves, *self._expected])
+        parts = pool.parts if pool else ()
+        return ClusterPlanner(self._reading, self._words, self._values, parts, self.schema.lemmas)
+
+    def _pool_around(self, doc: int) -> Pool:
+        return self._fetcher.pool(self._fetcher.page_of(doc))
+
+    def _source(self, doc: int) -> Json:
+        pool = self._pool_around(doc)
+        return pool.sources[pool.places[doc]]
+
+
+def _leaves(query: Query) -> list[Leaf]:
+    return [node for node in nodes(query) if isinstance(node, Leaf)]

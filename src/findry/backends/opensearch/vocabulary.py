@@ -1,0 +1,242 @@
+"""The words of the documents that one audience can see, looked up in batches and kept."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from math import ceil
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+
+from findry.analysis.languages import is_stop, rules_for
+from findry.analysis.spelling import fold
+from findry.backends.local.lexicon import nearest
+from findry.backends.local.wildcards import MOST_WILDCARD_STEMS
+from findry.backends.opensearch.connection import READ_SECONDS, Json
+from findry.backends.opensearch.layout import EVERY, literal, token
+from findry.backends.opensearch.overview import Overview, counting, total_of
+from findry.backends.snapshot import Spelling
+from findry.query.tree import Leaf, Term, Word
+
+MOST_EDITS = 2  # that Lucene's automata allow
+
+_SAMPLED = 500  # documents of each shard, from which spellings are listed
+_SUGGESTED = 100
+_MOST_PREFIXES = 50
+_BATCH = 20_000  # terms
+
+
+class Written(NamedTuple):
+    """One way in which documents write a word."""
+
+    spelling: str
+    term: str | None  # known only if it has accents
+    documents: int
+
+
+class ClusterVocabulary:
+    """Where the local one counts a word's occurrences, this counts its documents."""
+
+    def __init__(self, overview: Overview, lemmas: bool) -> None:
+        self._overview = overview
+        self._reading = overview.reading
+        self._lemmas = lemmas
+        self._doc_freqs: dict[str, int] = {}
+        self._estimates: dict[str, int] = {}
+        self._written: dict[str, list[Written]] = {}  # by folded spelling
+        self._near: dict[tuple[str, int], list[Spelling]] = {}
+        self._fitting: dict[str, dict[str, list[str]]] = {}
+
+    @property
+    def doc_count(self) -> int:
+        return self._overview.totals.doc_count
+
+    @property
+    def rules(self) -> list[str]:
+        return sorted(self._overview.facts("rules"))
+
+    def text_field(self, name: str) -> str:
+        roles = [role for role in ("text", "title") if name in self._overview.facts(f"{role} as")]
+        return roles[0] if roles and name not in self._overview.facts("words") else name
+
+    def look_up(self, leaves: Sequence[Leaf]) -> None:
+        """All that binding these will ask, in at most two round trips, or five with typos."""
+        words = [leaf for leaf in leaves if isinstance(leaf, Word)]
+        self.look_up_near([(word.spelling, word.edits) for word in words if word.edits])
+        near = (nearest(self.near(word.spelling, word.edits)) for word in words if word.edits)
+        spellings = {word.spelling for word in words} | {one.text for own in near for one in own}
+        terms = {leaf.name for leaf in leaves if isinstance(leaf, Term)}
+        self._fetch(map(fold, spellings), terms.union(*map(self._own_terms, spellings)))
+        self._fetch((), (term for one in spellings for term in self.terms_of(one)))
+
+    def terms_of(self, spelling: str) -> list[str]:
+        """As `Lexicon._variants` has them."""
+        folded, terms = fold(spelling), self._own_terms(spelling)
+        for written, term, _ in self._writings(folded):
+            if written == spelling or folded == spelling:
+                terms += [term] if term else []
+            else:  # "thé" is not "the"
+                terms += [
+                    one
+                    for one in ([term] if term else self._own_terms(written))
+                    if not is_stop(one)
+                ]
+        return list(dict.fromkeys(terms))
+
+    def doc_freqs(self, terms: Sequence[str]) -> list[int]:
+        """Of live documents, exactly."""
+        self._fetch((), terms)
+        return [self._doc_freqs[term] for term in terms]
+
+    def many_doc_freqs(self, terms: Sequence[str]) -> list[int]:
+        """From each shard's dictionary, which is far quicker.
+
+        That counts deleted documents too, so all are scaled down by the share of those.
+        """
+        prefixes, routes = self._overview.counting_prefixes, self._reading.place.routes
+        if len(prefixes) > _MOST_PREFIXES:
+            return self.doc_freqs(terms)
+        missing = iter([term for term in terms if term not in self._estimates])
+        while batch := list(islice(missing, _BATCH)):
+            names = {prefix + token(term): term for term in (EVERY, *batch) for prefix in prefixes}
+            asked = {
+                "doc": {"terms": " ".join(names)},
+                "term_statistics": True,
+                "fields": ["terms"],
+            }
+            asked |= dict.fromkeys(("positions", "offsets", "field_statistics"), False)
+            body = {"docs": [asked | {"routing": route} for route in routes]}
+            path, counts = f"/{self._reading.place.alias}/_mtermvectors", Counter[str]()
+            for shard in self._reading.connection.insist("POST", path, body)["docs"]:
+                for name, facts in shard["term_vectors"].get("terms", {}).get("terms", {}).items():
+                    counts[names[name]] += facts.get("doc_freq", 0)
+            live = min(self.doc_count / max(counts[EVERY], 1), 1)
+            self._estimates |= {term: ceil(counts[term] * live - 1e-9) for term in batch}
+        return [self._estimates[term] for term in terms]
+
+    def count(self, spelling: str) -> int:
+        return sum(one.documents for one in self._writings(fold(spelling)))
+
+    def near(self, spelling: str, edits: int) -> list[Spelling]:
+        self.look_up_near([(spelling, edits)])
+        return self._near[spelling, edits]
+
+    def look_up_near(self, wanted: Iterable[tuple[str, int]]) -> None:
+        """The dictionary suggests words, and those that the audience has are kept."""
+        if not (missing := [one for one in dict.fromkeys(wanted) if one not in self._near]):
+            return
+        fields = ["spellings", *(["unaccented"] if self._overview.facts("accents") else [])]
+        asked = {
+            f"{at} {field}": _suggesting(fold(spelling), field, edits)
+            for at, (spelling, edits) in enumerate(missing)
+            for field in fields
+        }
+        found: list[set[str]] = [set() for _ in missing]
+        for name, entries in (
+            self._reading.search({"size": 0, "suggest": asked}).get("suggest", {}).items()
+        ):
+            options = (option["text"] for entry in entries for option in entry["options"])
+            found[int(name.split()[0])].update(text for text in options if " " not in text)
+        self._fetch(set().union(*found), ())
+        for (spelling, edits), words in zip(missing, found, strict=True):
+            counts: Counter[tuple[str, int]] = Counter()
+            for word in words:
+                for one in self._written[word]:
+                    counts[one.spelling, OSA.distance(fold(spelling), word)] += one.documents
+            near = (Spelling(text, count, far) for (text, far), count in sorted(counts.items()))
+            self._near[spelling, edits] = [one for one in near if 0 < one.edits <= edits]
+
+    def completions(self, prefix: str, limit: int) -> list[Spelling]:
+        counts: Counter[str] = Counter()
+        for one in _listed(
+            self._reading.search(self._listing(literal(fold(prefix)) + ".*", 4 * limit + 8))
+        ):
+            counts[one.spelling] += one.documents
+        return [
+            Spelling(*pair)
+            for pair in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:limit]
+        ]
+
+    def fitting(self, pattern: str) -> dict[str, list[str]]:
+        """The entries of `spellings` that fit a wildcard, each with its terms."""
+        if pattern not in self._fitting:
+            body = self._listing(wildcard_expression(pattern), MOST_WILDCARD_STEMS + 1)
+            del body["terminate_after"]
+            body["aggs"]["found"]["terms"].pop("execution_hint")
+            buckets = self._reading.search(body, 3 * READ_SECONDS)["aggregations"]["found"][
+                "buckets"
+            ]
+            self._fitting[pattern] = {
+                bucket["key"]: bucket["key"].split()[2:] or self._own_terms(bucket["key"])
+                for bucket in buckets
+            }
+        return self._fitting[pattern]
+
+    def holding(self, terms: Iterable[str]) -> Json:
+        prefixes = self._overview.matching_prefixes
+        return {"terms": {"terms": [one + token(term) for term in terms for one in prefixes]}}
+
+    def _own_terms(self, spelling: str) -> list[str]:
+        return [rules_for(code, self._lemmas).terms([spelling])[0] for code in self.rules]
+
+    def _writings(self, folded: str) -> list[Written]:
+        self._fetch([folded], ())
+        return self._written[folded]
+
+    def _fetch(self, words: Iterable[str], terms: Iterable[str]) -> None:
+        """How some folded words are written, and how many documents hold some terms."""
+        words = [word for word in set(words) if word not in self._written]
+        terms = [term for term in set(terms) if term not in self._doc_freqs]
+        among, has_accents = self._overview.among, bool(self._overview.facts("accents"))
+        bodies = [counting(among(self.holding([term]))) for term in terms]
+        for word in map(token, words):
+            bodies.append(counting(among({"term": {"spellings": word}})))
+            bodies += [self._listing(literal(f"{word} ") + ".*", _SUGGESTED)] * has_accents
+        replies = iter(self._reading.search_all(bodies))
+        self._doc_freqs |= {term: total_of(next(replies)) for term in terms}
+        for word in words:
+            found = [Written(word, None, total_of(next(replies)))]
+            found += _listed(next(replies)) if has_accents else ()
+            self._written[word] = [one for one in found if one.documents]
+
+    def _listing(self, expression: str, size: int) -> Json:
+        """Asks for the commonest spellings that fit, among the first documents that have any."""
+        found = {"field": "spellings", "include": expression, "size": size, "execution_hint": "map"}
+        return {
+            "query": self._overview.among({"regexp": {"spellings": expression}}),
+            "size": 0,
+            "terminate_after": _SAMPLED,
+            "aggs": {"found": {"terms": found}},
+        }
+
+
+def wildcard_expression(pattern: str) -> str:
+    """For entries of `spellings`, which go on after a space if the word has accents."""
+    parts = re.split(r"([*?])", token(pattern))
+    return (
+        "".join({"*": "[^ ]*", "?": "[^ ]"}.get(part) or literal(part) for part in parts) + "( .*)?"
+    )
+
+
+def _listed(reply: Json) -> list[Written]:
+    found = []
+    for bucket in reply["aggregations"]["found"]["buckets"]:
+        folded, *rest = bucket["key"].split(" ")
+        found.append(Written(*(rest or (folded, None)), bucket["doc_count"]))  # type: ignore[call-arg]
+    return found
+
+
+def _suggesting(folded: str, field: str, edits: int) -> Json:
+    """With every one of the suggester's own judgments turned off."""
+    options = {
+        "field": field,
+        "max_edits": min(edits, MOST_EDITS),
+        "size": _SUGGESTED,
+        "suggest_mode": "always",
+        "prefix_length": 0,
+        "min_word_length": 1,
+        "accuracy": 0.01,
+        "max_term_freq": 2**30,
+    }
+    return {"text": token(folded), "term": options}
