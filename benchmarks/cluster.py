@@ -3,7 +3,7 @@
     python benchmarks/cluster.py NODES quality DATA_FOLDER
     python benchmarks/cluster.py NODES speed CORPUS_FOLDER
 
-NODES is what `scripts/cluster.sh start` prints. Each index has three shards, and is deleted afterwards.
+NODES is what `scripts/cluster.sh start` prints. Each index has three shards.
 """
 
 import os
@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from urllib.request import Request, urlopen
 
@@ -56,36 +57,31 @@ def speed(nodes: str, folder: Path) -> None:
     documents, queries = read_corpus(folder, "text"), read_queries(folder)
     with both(nodes, "en") as indexes:
         for kind, index in indexes.items():
-            began = time.perf_counter()
-            index.add(documents)
-            rate = len(documents) / (time.perf_counter() - began)
+            rate = 1000 * len(documents) / milliseconds(index.add, documents)
             print(f"{kind}: {rate:,.0f} documents a second, {index.info()['bytes'] / 1e6:.0f} MB")
-            tasks = {
-                "bm25, ids": lambda text, index=index: index.search(text, pipeline="bm25").ids,
-                "default, snippets and total": lambda text, index=index: (
-                    [hit.snippet for hit in (results := index.search(text))],
-                    results.total,
-                ),
-            }
-            for number, (task, run) in enumerate(tasks.items()):
-                warm, timed, shared = np.reshape(
-                    queries[3 * QUERIES * number :][: 3 * QUERIES], (3, -1)
-                ).tolist()
-                list(map(run, warm))
-                median, high = np.percentile([milliseconds(run, text) for text in timed], [50, 95])
-                with ThreadPoolExecutor(4) as pool:
-                    rate = (
-                        1000
-                        * QUERIES
-                        / milliseconds(lambda texts, run=run: list(pool.map(run, texts)), shared)
-                    )
-                print(
-                    f"  {task}: median {median:.1f} ms, 95% {high:.1f} ms, {rate:,.0f} a second on 4 threads"
-                )
-            adds = [
-                milliseconds(index.add, [{"id": f"new{at}", "text": "solar"}]) for at in range(20)
-            ]
+            for number, task in enumerate((ids_by_bm25, page_by_default)):
+                print(f"  {task.__name__}: {timed(partial(task, index), queries[number::2])}")
+            adds = [milliseconds(index.add, [{"id": f"new{at}", "text": "a"}]) for at in range(20)]
             print(f"  one add: median {np.median(adds):.0f} ms", flush=True)
+
+
+def ids_by_bm25(index: findry.Index, query: str) -> list[str]:
+    return index.search(query, pipeline="bm25").ids
+
+
+def page_by_default(index: findry.Index, query: str) -> tuple:
+    results = index.search(query)
+    return results.total, [hit.snippet for hit in results]
+
+
+def timed(search, queries: list[str]) -> str:
+    """No query is asked twice."""
+    warm, alone, shared = (queries[at * QUERIES :][:QUERIES] for at in range(3))
+    list(map(search, warm))
+    median, high = np.percentile([milliseconds(search, text) for text in alone], [50, 95])
+    with ThreadPoolExecutor(4) as pool:
+        rate = 1000 * QUERIES / milliseconds(lambda texts: list(pool.map(search, texts)), shared)
+    return f"median {median:.1f} ms, 95% {high:.1f} ms, {rate:,.0f} a second on 4 threads"
 
 
 def milliseconds(run, argument) -> float:

@@ -23,6 +23,12 @@ def read_corpus(folder: Path, *fields: str) -> list[dict]:
     return [{name: one.get(name, "") for name in ("_id", *fields)} for one in documents]
 
 
+def read_queries(folder: Path) -> list[str]:
+    """Without those of only stop words."""
+    texts = [query["text"] for query in read_jsonl(folder / "queries.jsonl")]
+    return [text for text in texts if set(text.split()) - _STOP_SET]
+
+
 def size_of(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 

@@ -18,7 +18,7 @@ import time
 from functools import cached_property
 from pathlib import Path
 
-from engines import STOP_WORDS, Bm25s, Findry, Pisa, Tantivy, read_jsonl, size_of
+from engines import STOP_WORDS, Bm25s, Findry, Pisa, Tantivy, read_jsonl, read_queries, size_of
 
 import findry
 
@@ -66,8 +66,7 @@ class Benchmark:
     def __init__(self, corpus: Path, scratch: Path):
         self.corpus, self.scratch = corpus, scratch
         self.documents = read_jsonl(corpus / "corpus.jsonl")
-        texts = [query["text"] for query in read_jsonl(corpus / "queries.jsonl")]
-        self.queries = [text for text in texts if set(text.split()) - set(STOP_WORDS)]
+        self.queries = read_queries(corpus)
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch)) / "index"

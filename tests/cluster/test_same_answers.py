@@ -38,8 +38,10 @@ def assert_same(first, second):
     assert first.scores == pytest.approx(second.scores, rel=1e-5)
 
 
-def test_presets_rank_alike_or_refuse_by_name(make, local):
+def test_presets_rank_alike_or_refuse_by_name(make, tmp_path):
     index = make(*ZIPF, embedder=WordEmbedder())
+    local = findry.create(tmp_path / "local", "en", embedder=WordEmbedder())
+    local.add(ZIPF)
     index.train("clusters")
     for name in sorted(set(preset_names()) - {*RESCORING, "lthm"}):
         if name in REFUSED:

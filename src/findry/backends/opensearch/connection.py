@@ -22,7 +22,11 @@ _CONNECT_SECONDS = 2
 
 
 class PassingError(ClusterError):
-    """The cluster is busy, or is recovering from the loss of a node."""
+    """The cluster is recovering from the loss of a node, or is busy."""
+
+
+class BusyError(PassingError):
+    pass
 
 
 class RefusedError(ClusterError):
@@ -125,6 +129,8 @@ class Connection:
             return RefusedError(f"{place} takes no request so large.", TOO_LARGE)
         message = f"{place} answered {status}: {reason_of(error) or 'no reason'}."
         is_lost = any(word in kind for word in ("search_context", "node", "shard", "connect"))
+        if status == 429:
+            return BusyError(f"{message} It is too busy, so try again later.")
         if status in (*PASSING, 500) or (is_lost and status != 400):
             return PassingError(f"{message} Check its health, and try again.")
         return RefusedError(message, kind)

@@ -11,6 +11,7 @@ import numpy as np
 from findry.arrays import Integers
 from findry.backends.opensearch.connection import (
     READ_SECONDS,
+    BusyError,
     Connection,
     Json,
     PassingError,
@@ -99,8 +100,9 @@ class Reading:
                 return ask(
                     {"pit": {"id": point, "keep_alive": _KEEP_ALIVE}, "track_total_hits": False}
                 )
-            except PassingError:
-                _release(point)
+            except PassingError as error:
+                if not isinstance(error, BusyError):
+                    _release(point)
                 if is_last:
                     raise
         raise AssertionError
