@@ -1,10 +1,13 @@
-# Needs only Python 3.11 or later, make and a C compiler.
+# Needs only Python 3.11 or later, make and a C compiler. slow-test also needs chromium, and
+# cluster-test micromamba.
 PYTHON ?= python3
+CLUSTER ?= /tmp/findry-cluster-$(shell id -u)
 BIN := .venv/bin
+FAILOVER := tests/cluster/test_failover.py
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd')
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint slow-test clean
+.PHONY: demo test lint slow-test cluster-test clean
 
 demo: .venv/.package
 	$(BIN)/findry index docs --index build/demo.findry
@@ -15,6 +18,16 @@ test: .venv/.test
 
 slow-test: .venv/.test
 	$(BIN)/python -m pytest -q -m slow
+
+# The shared tests run on one node, which is quicker, and those that kill a node on three.
+cluster-test: .venv/.test
+	scripts/cluster.sh install $(CLUSTER)
+	set -e; trap "scripts/cluster.sh stop $(CLUSTER)" EXIT; \
+	nodes=$$(scripts/cluster.sh start $(CLUSTER) 1); \
+	FINDRY_TEST_CLUSTER=$$nodes $(BIN)/python -m pytest -q -m cluster --ignore $(FAILOVER); \
+	scripts/cluster.sh stop $(CLUSTER); \
+	nodes=$$(scripts/cluster.sh start $(CLUSTER) 3); \
+	FINDRY_TEST_CLUSTER=$$nodes FINDRY_TEST_CLUSTER_FOLDER=$(CLUSTER) $(BIN)/python -m pytest -q $(FAILOVER)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

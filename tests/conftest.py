@@ -1,5 +1,6 @@
 import itertools
 import os
+from collections import Counter
 
 import httpx
 import pytest
@@ -111,3 +112,10 @@ def own_secret(tmp_path, monkeypatch):
     """No test reads or makes the secret of whoever runs it."""
     monkeypatch.delenv("FINDRY_SECRET", raising=False)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Says once why tests were skipped, where `-rs` would for each."""
+    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", ()))
+    for reason, count in reasons.items():
+        terminalreporter.write_line(f"{reason} ({count} tests)")
