@@ -102,9 +102,8 @@ def soak(server: subprocess.Popen, documents: list[dict], script: Path) -> None:
     quarters = [
         statistics.median(memory[at * len(memory) // 4 :][: len(memory) // 4]) for at in range(4)
     ]
-    print(
-        f"32 clients: {rate(clients):,.0f} a second, none failed, {added:,} documents added in {len(memory)} writes"
-    )
+    print(f"32 clients: {rate(clients):,.0f} a second, and none failed")
+    print(f"Meanwhile {added:,} documents were added, in {len(memory)} writes")
     print("Megabytes in each quarter of the run:", *quarters)
 
 

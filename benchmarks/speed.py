@@ -1,12 +1,14 @@
 """Findry's speed, size and memory, as ratios to its peers in the same run.
 
-    python benchmarks/speed.py CORPUS_FOLDER [--only index search ...]
+    python benchmarks/speed.py CORPUS_FOLDER [--only index search ...] [--copies 10]
 
 The folder holds corpus.jsonl and queries.jsonl, as in BEIR. Everything is pinned to one core, since
 tantivy and Findry both use helper threads. docs/benchmarks.md gives the method and the figures.
 """
 
 import argparse
+import gc
+import multiprocessing
 import os
 import random
 import shutil
@@ -15,7 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from engines import STOP_WORDS, Bm25s, Findry, Pisa, Tantivy, read_jsonl, read_queries, size_of
@@ -62,10 +64,35 @@ def each(search):
     return run
 
 
+def apart(work, cores: list[list[int]]) -> float:
+    """Seconds for the slowest of some processes, each of which does the work on its own cores."""
+    context = multiprocessing.get_context("fork")
+    times = context.SimpleQueue()
+
+    def run(own: list[int]) -> None:
+        os.sched_setaffinity(0, own)
+        gc.freeze()  # or a collection would copy every page that the fork shares
+        times.put(seconds(work, len(own)))
+
+    processes = [context.Process(target=run, args=[own]) for own in cores]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+    return max(times.get() for _ in processes)
+
+
 class Benchmark:
-    def __init__(self, corpus: Path, scratch: Path):
+    def __init__(self, corpus: Path, scratch: Path, copies: int):
         self.corpus, self.scratch = corpus, scratch
         self.documents = read_jsonl(corpus / "corpus.jsonl")
+        if copies > 1:
+            self.documents = [
+                one | {"_id": f"{copy}-{one['_id']}"}
+                for copy in range(copies)
+                for one in self.documents
+            ]
+        self.rounds = ROUNDS if copies == 1 else 1  # of indexing
         self.queries = read_queries(corpus)
 
     def new_folder(self) -> Path:
@@ -86,7 +113,7 @@ class Benchmark:
             "detecting": lambda *given: Findry(*given, None),
         }
         times, sizes = {name: [] for name in builders}, {}
-        for _ in range(ROUNDS):
+        for _ in range(self.rounds):
             for name, build in builders.items():
                 times[name].append(seconds(build, folder := self.new_folder(), self.documents))
                 sizes[name] = size_of(folder) / 1e6
@@ -213,6 +240,46 @@ class Benchmark:
         ours, theirs = (1000 * statistics.mean(side) for side in zip(*times, strict=True))
         report("A durable one-document add", ours, theirs, "ms")
 
+    def aged(self) -> None:
+        """Half of the writes replace a document, and half add one."""
+        aged, chosen = (
+            Findry(self.new_folder(), self.documents),
+            random.Random(0).sample(self.documents, 10_000),
+        )
+        for number, one in enumerate(chosen):
+            aged.index.add([one | {"_id": f"new{number}"} if number % 2 else one])
+        fresh = Findry(self.new_folder(), aged.index)
+        for pipeline in ("bm25", "default"):
+            ours, theirs = (each(partial(one.search, pipeline=pipeline)) for one in (aged, fresh))
+            race(
+                f"{pipeline}, after 10,000 single writes",
+                self.queries,
+                ours,
+                theirs,
+                "a fresh index",
+            )
+
+    def threads(self) -> None:
+        """Beside what two processes gain over one, which is the most that the machine allows."""
+        search = partial(self.findry.index.search_many, self.queries, pipeline="bm25")
+        works = {
+            "search_many": lambda cores: [
+                [one.ids for one in search(threads=cores)] for _ in range(5)
+            ],
+            "Indexing": lambda cores: shutil.rmtree(
+                Findry(self.new_folder(), self.documents).index.path
+            ),
+        }
+        search()
+        for name, work in works.items():
+            rounds = [
+                [apart(work, cores) for cores in ([[0]], [[0, 1]], [[0], [1]])]
+                for _ in range(self.rounds)
+            ]
+            one, both, twice = (statistics.median(side) for side in zip(*rounds, strict=True))
+            report(f"{name}, two threads", 100 / both, 100 / one, "per 100 s", "one core")
+            report(f"{name}, two processes", 200 / twice, 100 / one, "per 100 s", "one core")
+
     def scale(self) -> None:
         before, large, after = (self.index_copies(copies) for copies in (1, 10, 1))
         report("Ten times the corpus", large[0], (before[0] + after[0]) / 2, "s", "the corpus")
@@ -256,7 +323,7 @@ class Benchmark:
         report("A second run over 10,000 unchanged files", second, first, "s", "the first run")
 
 
-PARTS = ["index", "search", "batch", "operators", "filters", "start", "write", "scale", "folder"]
+PARTS = "index search batch threads aged operators filters start write scale folder".split()
 
 
 def main() -> None:
@@ -265,12 +332,11 @@ def main() -> None:
     )
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--all-cores", action="store_true", help="don't pin to one core")
+    parser.add_argument("--copies", type=int, default=1, help="of the corpus, under new ids")
     given = parser.parse_args()
-    if not given.all_cores:
-        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(given.corpus, Path(scratch))
+        benchmark = Benchmark(given.corpus, Path(scratch), given.copies)
         for part in given.only:
             getattr(benchmark, part)()
 

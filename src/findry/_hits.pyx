@@ -1,5 +1,6 @@
 """Makes hits quickly. In Python, a thousand of them cost as much as the search that found them."""
 
+from cpython.object cimport PyObject, PyTypeObject, newfunc
 from libc.stdint cimport int64_t
 
 
@@ -15,7 +16,9 @@ cdef class Placed:
     def _many(cls, list ids not None, const double[:] scores not None, const int64_t[:] docs not None, search):
         cdef Placed hit
         cdef Py_ssize_t place
+        cdef tuple nothing = ()
+        cdef newfunc new = (<PyTypeObject*>cls).tp_new  # which `cls.__new__` would look up each time
         for place in range(min(len(ids), scores.shape[0], docs.shape[0])):
-            hit = Placed.__new__(cls)
+            hit = <Placed>new(<type>cls, <PyObject*>nothing, NULL)
             hit.id, hit.score, hit._doc, hit._search = ids[place], scores[place], docs[place], search
             yield hit

@@ -2,19 +2,18 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
 
-from findry.analysis.characters import BUDGET_WORD
+from findry.analysis._budget import word_bounds
 from findry.backends.snapshot import Mark
 from findry.document import DERIVED_TEXT_FIELDS, Contents, Section
 
 _SENTENCE_END = re.compile(r"[.!?:;]\s+|[。！？]\s*|\n\s*\n\s*")
 _NEVER_SHOWN = ("title", *DERIVED_TEXT_FIELDS)
+_NO_SECTION = Section()
 _WORDS_BESIDE_MEANING = 0.3
 _CHARACTERS_PER_WORD = 5
 _LONGEST_WORD = 40  # on average, for deciding how much text to look at
@@ -64,7 +63,7 @@ def excerpts(
         yield Excerpt(_opening(contents, marks, words), 0.0)
     clusters = _clusters(contents, shown, section_scores, words * _CHARACTERS_PER_WORD)
     taken: list[tuple[int, int, int]] = []
-    for _, score, first, last in sorted(clusters, key=lambda cluster: -cluster[0]):
+    for _, score, first, last in sorted(clusters, key=itemgetter(0), reverse=True):
         number, at = shown[first].text, shown[first].start
         section, low, high = _section_around(contents, number, at)
         for other, start, end in taken:
@@ -97,7 +96,7 @@ def excerpts_within(
             continue
         text = contents.texts[number][1]
         if not is_snippet or inside:
-            ends = [word.end() for word in islice(BUDGET_WORD.finditer(text, low, high), words + 1)]
+            ends = word_bounds(text, low, high, words + 1)[1]
             if len(ends) > words and inside:
                 *_, first, last = max(
                     _clusters(contents, inside, {}, words * _CHARACTERS_PER_WORD), key=itemgetter(0)
@@ -123,21 +122,26 @@ def _clusters(
 
     Repeats of a word add little.
     """
-    counts: Counter[int] = Counter()
+    counts: dict[int, int] = {}
     weights: dict[int, float] = {}
-    end = 0
+    end, text, low, high = 0, -1, 0, 0
     for first, opening in enumerate(marks):
-        _, low, high = _section_around(contents, opening.text, opening.start)
+        if opening.text != text or opening.start >= high:
+            text, (_, low, high) = (
+                opening.text,
+                _section_around(contents, opening.text, opening.start),
+            )
         limit = min(opening.start + width, high)
         while end < len(marks) and (
-            end == first or (marks[end].text == opening.text and marks[end].end <= limit)
+            end == first or (marks[end].text == text and marks[end].end <= limit)
         ):
-            counts[marks[end].word] += 1
-            weights[marks[end].word] = marks[end].weight
+            _, _, _, word, weight = marks[end]
+            counts[word], weights[word] = counts.get(word, 0) + 1, weight
             end += 1
-        weights[opening.word] = opening.weight
-        score = sum(weights[word] * (1.5 - 0.5 / count) for word, count in counts.items() if count)
-        if section_scores and contents.texts[opening.text][0] == "text":
+        weights[opening.word], score = opening.weight, 0.0
+        for word, count in counts.items():
+            score += count and weights[word] * (1.5 - 0.5 / count)
+        if section_scores and contents.texts[text][0] == "text":
             # Choose the section first, and in it the opening, which says what the rest is about.
             share = 0.5 if opening.start - low < width / 2 else 0.25
             number = _section_number(contents.sections, opening.start)
@@ -157,9 +161,10 @@ def _section_number(sections: Sequence[Section], at: int) -> int:
 
 def _section_around(contents: Contents, number: int, at: int) -> tuple[Section, int, int]:
     field, text = contents.texts[number]
-    sections = contents.sections if field == "text" else []
+    if field != "text" or not (sections := contents.sections):
+        return _NO_SECTION, 0, len(text)
     after = _section_number(sections, at) + 1
-    section = sections[after - 1] if after else Section()
+    section = sections[after - 1] if after else _NO_SECTION
     end = sections[after].start if after < len(sections) else len(text)
     return section, min(section.start, len(text)), min(end, len(text))
 
@@ -167,18 +172,15 @@ def _section_around(contents: Contents, number: int, at: int) -> tuple[Section, 
 def _widened(text: str, cluster: list[Mark], low: int, high: int, words: int) -> tuple[int, int]:
     """Spend the budget around the cluster, starting at a sentence if one begins shortly before."""
     first, last = cluster[0].start, max(mark.end for mark in cluster)
-    reach = words * _LONGEST_WORD
-    before = [
-        word.start() for word in BUDGET_WORD.finditer(text, max(low, first - reach), first + 1)
-    ]
+    before = word_bounds(text, max(low, first - words * _LONGEST_WORD), first + 1)[0]
     anchor = before.pop() if before else first
-    after = [word.end() for word in islice(BUDGET_WORD.finditer(text, anchor, high), words)]
+    after = word_bounds(text, anchor, high, words)[1]
     spare = max(words - bisect_right(after, last - 1) - 1, 0)
     lead = min(max(spare // 2, words - len(after)), len(before))
     start = before[-lead] if lead else anchor
     if lead < len(before) and (sentence := _SENTENCE_END.search(text, max(start - 2, low), anchor)):
         start = max(sentence.end(), start)
-    ends = [word.end() for word in islice(BUDGET_WORD.finditer(text, start, high), words)]
+    ends = word_bounds(text, start, high, words)[1]
     return start, ends[-1] if ends else start
 
 
@@ -197,8 +199,8 @@ def _opening(contents: Contents, marks: list[Mark], words: int) -> Snippet:
         )
 
     number = max(range(len(contents.texts)), key=preference)
-    spans = [word.span() for word in islice(BUDGET_WORD.finditer(contents.texts[number][1]), words)]
-    start, end = (spans[0][0], spans[-1][1]) if spans else (0, 0)
+    starts, ends = word_bounds(text := contents.texts[number][1], 0, len(text), words)
+    start, end = (starts[0], ends[-1]) if starts else (0, 0)
     section, _, _ = _section_around(contents, number, start)
     return _snippet(contents, number, start, end, marks, section)
 
@@ -216,5 +218,10 @@ def _snippet(
                 last = max(last, previous)
             highlights.append((first, last))
     return Snippet(
-        text[start:end], highlights, field, start, bool(BUDGET_WORD.search(text, end)), section
+        text[start:end],
+        highlights,
+        field,
+        start,
+        bool(word_bounds(text, end, len(text), 1)[0]),
+        section,
     )

@@ -11,6 +11,7 @@ from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
 from findry import checks, settings
 from findry.access import Audience
 from findry.analysis.languages import checked_language
+from findry.asking import Filter, Shared
 from findry.backends.backend import Backend
 from findry.backends.local.backend import LocalBackend
 from findry.backends.snapshot import Snapshot
@@ -29,7 +30,7 @@ from findry.ranking.pipeline import PipelineSource
 from findry.ranking.search import Context
 from findry.settings import Schema, Settings
 from findry.sync import SyncReport
-from findry.view import Filter, Shared, View
+from findry.view import View
 
 if TYPE_CHECKING:
     from findry.models.classifying.comparison import Comparison

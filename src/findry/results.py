@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from heapq import nlargest
 from itertools import islice
 from typing import Any, overload
@@ -15,6 +14,7 @@ from findry.backends.snapshot import Mark
 from findry.document import Contents, Document, Section, Value
 from findry.excerpts import Excerpt, Snippet, Stretch, excerpts, excerpts_within, marked_field
 from findry.explanation import Explanation
+from findry.lazy import lazy
 from findry.ranking.rerank.sections import BestSection
 from findry.ranking.search import Search
 from findry.suggestions import did_you_mean
@@ -28,18 +28,18 @@ MOST_FACET_VALUES = 1000
 class Hit(Placed):
     """One matching document, with its `id` and `score`."""
 
-    @cached_property
+    @lazy
     def document(self) -> Document:
         return self._search.snapshot.document(self._doc)
 
-    @cached_property
+    @lazy
     def snippet(self) -> Snippet:
         """The words around the best match. By meaning, that is the nearest passage."""
         if self._search.vector is not None:
             return next(self._by_meaning(_SNIPPET_WORDS, is_snippet=True)).snippet
         return next(excerpts(self.contents, *self._matches, _SNIPPET_WORDS)).snippet
 
-    @cached_property
+    @lazy
     def title(self) -> Snippet:
         """The whole title with its highlights. Its text is empty if the document has none."""
         return marked_field(self.contents, self._matches[0], "title")
@@ -111,12 +111,12 @@ class Hit(Placed):
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4f})"
 
-    @cached_property
+    @lazy
     def contents(self) -> Contents:
         """Its fields as the index read them, whatever the caller does to `document`."""
         return self._search.snapshot.contents(self._search.snapshot.document(self._doc))
 
-    @cached_property
+    @lazy
     def _matches(self) -> tuple[list[Mark], dict[int, float]]:
         return self._find_matches(_SNIPPET_PARAGRAPHS, 1)
 
@@ -202,16 +202,16 @@ class Results(Sequence[Hit]):
     def scores(self) -> list[float]:
         return list(self._scores.tolist())
 
-    @cached_property
+    @lazy
     def hits(self) -> list[Hit]:
         return list(self)
 
-    @cached_property
+    @lazy
     def total(self) -> int:
         """How many documents match, on all pages."""
         return self._search.snapshot.count(self._search.query)
 
-    @cached_property
+    @lazy
     def facets(self) -> dict[str, dict[Value, int]]:
         """For each field asked for, how many matches have each value, the commonest first."""
         snapshot, query = self._search.snapshot, self._search.query
@@ -223,7 +223,7 @@ class Results(Sequence[Hit]):
                 counts[value] = counts.get(value, 0) + count  # to a dict, True is 1
         return facets
 
-    @cached_property
+    @lazy
     def suggestion(self) -> str | None:
         """The query with its likely typos corrected, or None."""
         search = self._search

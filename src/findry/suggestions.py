@@ -68,7 +68,7 @@ def _correction(snapshot: Snapshot, word: str, most_edits: int) -> str | None:
     else:
         least = 1
     for edits in range(1, most_edits + 1):
-        near = [one[:2] for one in snapshot.near_spellings(word, edits) if one.occurrences >= least]
+        near = [one[:2] for one in snapshot.near_spellings(word, edits, least)]
         if ranked := likelihoods(word, near):
             return ranked[0][0]
     return None

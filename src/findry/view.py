@@ -1,39 +1,27 @@
 """The calls that read an index, for one audience."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from findry import checks
+from findry.asking import Asker, Filter, Shared
 from findry.backends.snapshot import Snapshot
 from findry.document import Document, Value
 from findry.errors import UsageError, did_you_mean
 from findry.models.catalogue import EMBEDDINGS
-from findry.people.door import Door
-from findry.query.parser import parse, parse_filter, parse_fuzzy
+from findry.query.parser import parse_filter
 from findry.query.tree import EVERYTHING
-from findry.ranking.own_pipeline import OwnPipeline
 from findry.ranking.pipeline import Pipeline, PipelineSource
-from findry.ranking.search import NO_RANKING, Context, Search
+from findry.ranking.search import Search
 from findry.results import Passage, Results
-from findry.settings import Settings, check_typos
 from findry.suggestions import completions
 
 if TYPE_CHECKING:
     from findry.models.overview import Group, Topic
     from findry.people.vault import User
 
-Filter: TypeAlias = str | Mapping[str, Any]
-
-
-class Shared(NamedTuple):
-    """What an index has in common with its views."""
-
-    settings: Settings
-    context: Context
-    door: Door
-    pipeline: OwnPipeline
+_BATCH = 128  # queries that go through a pipeline together
 
 
 class View:
@@ -77,43 +65,12 @@ class View:
         `relevant` are the ids of good results, whose words are then searched for too.
         A `user`'s profile reorders the results, and if `record`, the query joins their history.
         """
-        if not isinstance(query, str):
-            raise UsageError(f"A query is a string, not {query!r:.60}.")
-        if not (type(offset) is type(limit) is int and offset >= 0 and limit >= 0):
-            offset, limit = checks.count("offset", offset), checks.count("limit", limit)
-        start, end = offset, offset + limit
-        snapshot, (settings, context, door, own) = self._snapshot(), self._shared
-        marked = NO_RANKING.docs if relevant is None else checks.marked(snapshot, relevant)
-        if pipeline is not None:
-            ranker = Pipeline.load(pipeline)
-        elif EMBEDDINGS in snapshot.models:
-            ranker = own.get("semantic")
-        else:
-            ranker = Pipeline.load("rm3") if len(marked) else own.get("default")
-        tree = (
-            parse_fuzzy(query, snapshot)
-            if syntax and ranker.is_fuzzy
-            else parse(query, snapshot, syntax)
-        )
-        if filter is not None:
-            snapshot = snapshot.filtered(parse_filter(filter, snapshot, query))
-        if (filter or facets or sort) and not query.strip():
-            tree = EVERYTHING
-        if typos is not None:
-            check_typos(typos)
-            settings = replace(settings, typos=typos)
-        order = () if sort is None else checks.sort_keys(sort, snapshot)
-        fields = () if facets is None else checks.facet_fields(facets, snapshot)
-        if user is not None and (profile := door.people().ranking_profile(user)):
-            ranker, context = _personal(ranker), context._replace(profile=profile)
-        snapshot.expect(tree)
-        depth = max(end, ranker.depth)
-        search = ranker.apply(
-            Search(snapshot, tree, query, settings, context, depth, order, marked)
-        )
-        if context.profile and record and not offset:
-            door.people().record_search(cast("User", user), query, len(search.ranking.docs) > 0)
-        return Results(search, query, start, end, fields)
+        # fmt: off
+        return Asker(
+            self._snapshot(), self._shared, limit, offset, pipeline, syntax, filter, facets, sort,
+            typos, relevant, user, record,
+        ).ask(query)
+        # fmt: on
 
     def search_many(
         self, queries: Iterable[str], limit: int = 10, *, threads: int | None = None, **options: Any
@@ -121,30 +78,18 @@ class View:
         """`search` for each query, all on one snapshot, on as many threads as there are cores."""
         if isinstance(queries, str) or not isinstance(queries, Iterable):
             raise UsageError("search_many takes a list of queries. For one, use search.")
-        texts, snapshot = list(queries), self._snapshot()
-        pinned = View(lambda: snapshot, self._shared)
-        if options.get("pipeline") is not None:
-            options["pipeline"] = Pipeline.load(options["pipeline"])
-        options |= {
-            name: list(given) for name, given in options.items() if isinstance(given, Iterator)
-        }
-
-        def search_all(share: list[str]) -> list[Results]:
-            return [pinned.search(text, limit, **options) for text in share]
-
+        texts, asker = list(queries), Asker(self._snapshot(), self._shared, limit, **options)
         workers = (
             (os.cpu_count() or 1) if threads is None else checks.count("threads", threads, least=1)
         )
-        if workers == 1 or len(texts) < 8:
-            return search_all(texts)
+        size = min(max(len(texts) // (4 * workers), 8), _BATCH)
+        batches = [texts[at : at + size] for at in range(0, len(texts), size)]
+        if workers == 1 or len(batches) < 2:
+            return [results for batch in batches for results in asker.ask_all(batch)]
         from concurrent.futures import ThreadPoolExecutor
 
-        size = max(len(texts) // (4 * workers), 1)
         with ThreadPoolExecutor(workers) as pool:
-            shares = pool.map(
-                search_all, (texts[at : at + size] for at in range(0, len(texts), size))
-            )
-            return [results for share in shares for results in share]
+            return [results for batch in pool.map(asker.ask_all, batches) for results in batch]
 
     def passages(
         self, query: str, limit: int = 5, words: int = 200, **options: Any
@@ -233,12 +178,3 @@ class View:
 
     def __iter__(self) -> Iterator[Document]:
         return self._snapshot().documents()
-
-
-def _personal(pipeline: Pipeline) -> Pipeline:
-    """With a personal stage at its end, unless it has placed one itself."""
-    from findry.ranking.rerank.personal import Personal
-
-    if any(isinstance(stage, Personal) for stage in pipeline.stages):
-        return pipeline
-    return pipeline.followed_by(Personal())

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from findry.analysis._budget import word_bounds
 from findry.analysis._intern import Interner
 from findry.analysis._tokens import tokenise
 from findry.analysis.languages import _STEMMERS, rules_for
@@ -122,3 +123,15 @@ def test_every_snowball_language_has_stop_words(code):
     rules = rules_for(code)
     assert len(rules.stop_words) >= 30
     assert all(term.endswith(f"/{code}/stop") for term in rules.terms(sorted(rules.stop_words)))
+
+
+@given(
+    st.text("ab \n\xa0図書ก\u0e31\u3099") | st.just("x" * 200),
+    st.integers(0, 9),
+    st.integers(0, 250),
+)
+def test_a_budget_counts_words_as_its_pattern_does(text, low, high):
+    pattern = re.compile("[図書ก\u0e31\u3099]{1,2}[\u0e31\u3099]*|[abx]{1,80}")
+    spans = [word.span() for word in pattern.finditer(text, low, high)]
+    assert list(zip(*word_bounds(text, low, high), strict=True)) == spans
+    assert word_bounds(text, low, high, 2)[0] == [start for start, _ in spans[:2]]

@@ -1,17 +1,10 @@
 """What part each Unicode character plays in a word."""
 
-import re
 import unicodedata
 
 # The tokeniser's `Kind` has the same numbers.
 LOWER, UPPER, DIGIT, MARK, UNSPACED, UNDERSCORE = range(1, 7)
 HYPHEN, APOSTROPHE, DOT, COMMA, PLUS, HASH, SPACE = range(7, 14)
-
-# What counts as a word in a budget: text up to a space, or two characters of a script without any.
-_NO_SPACES = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff"
-BUDGET_WORD = re.compile(
-    f"[{_NO_SPACES}]{{1,2}}[\u0e30-\u0e3a\u0e47-\u0e4e\u3099\u309a]*|[^\\s{_NO_SPACES}]{{1,80}}"
-)
 
 APOSTROPHES = "'’‘ʼ´`′＇"
 HYPHENS = "-‐‑﹣－"

@@ -28,8 +28,8 @@ _ALIKE = ("cks", "sz", "td", "bp", "fv", "gj", "mn")
 
 def allowed_edits(spelling: str, level: str) -> int:
     """None for numbers and codes, where the nearest neighbour is simply something else."""
-    if "_" in spelling or any(
-        letter.isdigit() or letter in "+#." or kind_of(ord(letter)) == UNSPACED
+    if not (spelling.isascii() and spelling.isalpha()) and any(
+        letter.isdigit() or letter in "_+#." or kind_of(ord(letter)) == UNSPACED
         for letter in spelling
     ):
         return 0

@@ -107,6 +107,11 @@ class Snapshot(Catalogue, Protocol):
     ) -> tuple[Integers, Floats]:
         """The first matches and their scores: by `order`, then by score, then by id."""
 
+    def top_many(
+        self, queries: Sequence[Query], weighting: Weighting, depth: int
+    ) -> list[tuple[Integers, Floats]]:
+        """`top` for each."""
+
     def explain(self, query: Query, weighting: Weighting, doc: int) -> Explanation: ...
 
     def best(
@@ -165,8 +170,8 @@ class Snapshot(Catalogue, Protocol):
     def spelling_count(self, spelling: str) -> int:
         """How often the word occurs, with or without its accents."""
 
-    def near_spellings(self, spelling: str, edits: int) -> list[Spelling]:
-        """The other words within some edits."""
+    def near_spellings(self, spelling: str, edits: int, least: int = 1) -> list[Spelling]:
+        """The other words within some edits, that occur at least so often."""
 
     def completions(self, prefix: str, limit: int) -> list[Spelling]:
         """The commonest words that begin with the prefix."""

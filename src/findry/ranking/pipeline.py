@@ -46,6 +46,15 @@ class Pipeline:
             raise NotOnClusterError(error.args[0], f'The pipeline "{self.name}"') from None
         return search
 
+    def apply_all(self, searches: list[Search]) -> list[Search]:
+        """A stage at a time, so that one with an `apply_all` of its own gets them together."""
+        if any(search.order for search in searches):
+            return list(map(self.apply, searches))
+        for stage in self.stages:
+            together = getattr(stage, "apply_all", None)
+            searches = together(searches) if together else list(map(stage.apply, searches))
+        return searches
+
     def _expanded(self, search: Search) -> tuple[Search, tuple[Stage, ...]]:
         """What is added to a query mustn't depend on how it is sorted. Gives the stages left."""
         stages, unsorted = self.stages, search._replace(order=())

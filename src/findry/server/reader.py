@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from findry.access import MEMBERS, PUBLIC
-from findry.analysis.characters import BUDGET_WORD
+from findry.analysis._budget import word_bounds
+from findry.asking import Filter
 from findry.document import Value
 from findry.errors import FindryError
 from findry.explanation import Explanation
 from findry.index import Index
+from findry.lazy import lazy
 from findry.people.vault import Member
 from findry.query.graded import nodes
 from findry.query.parser import parse, parse_fuzzy
 from findry.query.tree import Wildcard
 from findry.results import Hit, Results
-from findry.view import Filter, View
+from findry.view import View
 
 _EXTRACT_WORDS, _KEYWORDS = 40, 6
 
@@ -76,7 +76,7 @@ class Reader:
     def of_visitor(index: Index, unmarked: bool) -> "Reader":
         return Reader(index.view(unmarked=unmarked), None, index.view([MEMBERS], unmarked=unmarked))
 
-    @cached_property
+    @lazy
     def findable(self) -> View:
         has_more = self._wider is not None and len(self._wider) > len(self.view)
         return self._wider if self._wider and has_more else self.view
@@ -122,7 +122,7 @@ class Reader:
             hit.title.text,
             " ".join(one for name, one in hit.contents.texts if name == "text"),
         )
-        ends = [word.end() for word in islice(BUDGET_WORD.finditer(text), 2 * _EXTRACT_WORDS)]
+        ends = word_bounds(text, 0, len(text), 2 * _EXTRACT_WORDS)[1]
         # However short it is, most of it stays unseen, and so do its other fields.
         extract = text[: ends[len(ends) // 2 - 1]] if len(ends) > 1 else ""
         prose, most = f"{title} {text}".casefold(), min(1 + len(ends) // 10, _KEYWORDS)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +11,7 @@ from starlette.responses import FileResponse
 
 from findry.errors import AccountError, SecretError, UsageError, did_you_mean
 from findry.index import Index
+from findry.lazy import lazy
 from findry.people.accounts import Accounts
 from findry.people.vault import Member
 from findry.ranking.pipeline import preset_names
@@ -37,13 +37,13 @@ class Visit:
         self.options: Options = self.site.options
         self.is_api = request.scope["path"].startswith(f"{self.options.prefix}/api/")
 
-    @cached_property
+    @lazy
     def is_exposed(self) -> bool:
         """A proxy that the operator didn't mention exposes the server all the same."""
         names = (name for name, _ in self.request.scope["headers"])
         return self.options.is_exposed or not _PROXY_HEADERS.isdisjoint(names)
 
-    @cached_property
+    @lazy
     def is_operator(self) -> bool:
         with suppress(SecretError):
             if self._bearer:
@@ -55,7 +55,7 @@ class Visit:
     def session(self) -> str:
         return self._bearer or self._cookie(SESSION_COOKIE)
 
-    @cached_property
+    @lazy
     def member(self) -> Member | None:
         member = None
         if self.session and self.index.has_people:
@@ -65,7 +65,7 @@ class Visit:
             raise _unknown("The token is wrong, or has run out.")
         return member
 
-    @cached_property
+    @lazy
     def reader(self) -> Reader:
         if self.is_operator:
             return Reader(self.index, self.member)
@@ -140,7 +140,7 @@ class Visit:
         headers = {"Content-Security-Policy": policy}
         return FileResponse(path, 200, headers, "application/octet-stream", filename=name)
 
-    @cached_property
+    @lazy
     def _bearer(self) -> str:
         scheme, _, token = self.request.headers.get("authorization", "").partition(" ")
         return token.strip() if scheme.lower() == "bearer" else ""

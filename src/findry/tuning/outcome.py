@@ -1,19 +1,21 @@
 """What tuning found."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from findry.ranking.pipeline import Pipeline
 from findry.tuning.trial import MEASURE
 
 LEAST_GAIN, HIGHEST_P = 0.01, 0.05
 
+Source: TypeAlias = Literal["judgments", "feedback", "generated queries"]
+
 
 @dataclass(frozen=True, repr=False)
 class Tuning:
     """`after` comes from held-out queries: each is scored by a pipeline bred without it."""
 
-    source: Literal["judgments", "feedback", "generated queries"]
+    source: Source
     queries: int
     tried: int  # pipelines
     pipeline: Pipeline

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
+from findry.arrays import Floats
 from findry.errors import ModelError, UsageError
 from findry.evaluation.dataset import Dataset, load_dataset
 from findry.evaluation.statistics import paired_p_value
@@ -24,7 +24,7 @@ from findry.tuning import anfis, examples
 from findry.tuning.breeding import OutOfTime, bred
 from findry.tuning.calibration import calibrated
 from findry.tuning.genome import SearchSpace
-from findry.tuning.outcome import Tuning
+from findry.tuning.outcome import Source, Tuning
 from findry.tuning.trial import Trial
 
 FEWEST_QUERIES, FEWEST_FROM_FEEDBACK = 6, 30
@@ -61,18 +61,29 @@ def tune(
             trial.scores(one) * held_out
             for one, held_out in zip(finalists, trial.held_out, strict=True)
         )
-        p = paired_p_value(np.asarray(after - before)) / 2
         best = max(finalists, key=lambda one: trial.scores(one).mean())
-        means = float(before.mean()), float(np.mean(after))
-        result = Tuning(
-            source, len(before), trial.tried, best, *means, p if means[1] > means[0] else 1 - p
-        )
+        result = _outcome(source, trial, best, before, np.asarray(after))
+        if start == own != (preset := _preset_for(index)) and not result.is_clearly_better:
+            # The preset was fitted to none of the queries, so its gain is the surer one.
+            plain = _outcome(source, trial, preset, before, trial.scores(preset))
+            result = plain if plain.is_clearly_better else result
         return (
             _saved(index, trial, result, own) if save and source != "generated queries" else result
         )
     finally:
         if not had_lsi and "lsi" in index.info()["models"] and "lsi" not in index.pipeline.needs():
             index.untrain("lsi")
+
+
+def _outcome(source: Source, trial: Trial, best: Pipeline, before: Floats, after: Floats) -> Tuning:
+    p, means = paired_p_value(after - before) / 2, (float(before.mean()), float(after.mean()))
+    return Tuning(
+        source, len(before), trial.tried, best, *means, p if means[1] > means[0] else 1 - p
+    )
+
+
+def _preset_for(index: Index) -> Pipeline:
+    return Pipeline.load("semantic" if EMBEDDINGS in index.snapshot().models else "default")
 
 
 def _finalists(
@@ -90,8 +101,9 @@ def _finalists(
         with suppress(ModelError):
             index.train("lsi", seed=seed)
     snapshot, generator = index.snapshot(), np.random.default_rng(seed)
-    preset = Pipeline.load("semantic" if EMBEDDINGS in snapshot.models else "default")
-    return bred(trial, SearchSpace(snapshot, start, generator), [preset, start], generator, tick)
+    return bred(
+        trial, SearchSpace(snapshot, start, generator), [_preset_for(index), start], generator, tick
+    )
 
 
 def _saved(index: Index, trial: Trial, result: Tuning, own: Pipeline) -> Tuning:
@@ -104,7 +116,7 @@ def _saved(index: Index, trial: Trial, result: Tuning, own: Pipeline) -> Tuning:
 
 def _examples(
     index: Index, dataset: PathLike | Dataset | None, seed: int
-) -> tuple[Literal["judgments", "feedback", "generated queries"], Dataset]:
+) -> tuple[Source, Dataset]:
     if dataset is not None:
         found = dataset if isinstance(dataset, Dataset) else training_set(Path(dataset))
         answerable = {

@@ -4,7 +4,7 @@ import json
 import mmap
 import os
 import struct
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,17 +22,17 @@ _SAMPLE = 8192  # numbers, which tell whether an array is worth compressing
 
 
 def write_arrays(
-    path: Path, arrays: Mapping[str, Array], facts: Mapping[str, Any], squeeze: bool = False
+    path: Path, arrays: Mapping[str, Array], facts: Mapping[str, Any], squeezed: Container[str] = ()
 ) -> None:
     """Write a new file and flush it to the disk. `facts` is any small JSON that goes with it.
 
-    With `squeeze`, arrays of offsets and counts are compressed where that makes them far smaller.
+    The arrays named in `squeezed` are compressed where that makes them much smaller.
     """
     places = {}
     with path.open("xb") as file:
         file.write(_MAGIC)
         for name, array in arrays.items():
-            coding, data = _squeezed(array) if squeeze else ("plain", _bytes_of(array))
+            coding, data = _squeezed(array) if name in squeezed else ("plain", _bytes_of(array))
             padding = bytes(-len(data) % 8)
             checksum = xxh3_64(data)
             checksum.update(padding)
@@ -122,11 +122,11 @@ def _bytes_of(array: Array) -> memoryview:
 
 
 def _squeezed(array: Array) -> tuple[str, bytes | memoryview]:
-    if array.dtype.itemsize > 1 and 2**14 <= array.nbytes <= _LARGEST_SQUEEZED:
-        rises = np.mean(array[1:] > array[:-1]) > 0.9
+    if 2**14 <= array.nbytes <= _LARGEST_SQUEEZED:
+        rises = array.ndim == 1 and np.mean(array[1:] > array[:-1]) > 0.9
         steps = np.diff(array, prepend=array.dtype.type(0)) if rises else array
-        sample = _bytes_of(steps[len(steps) // 2 :][:_SAMPLE])
-        if 3 * len(zstandard.compress(sample, level=1)) < len(sample):
+        sample = _bytes_of(steps.reshape(-1)[steps.size // 2 :][:_SAMPLE])
+        if 3 * len(zstandard.compress(sample, level=1)) < 2 * len(sample):
             return "zstd-steps" if rises else "zstd", zstandard.compress(_bytes_of(steps), level=1)
     return "plain", _bytes_of(array)
 

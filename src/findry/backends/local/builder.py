@@ -26,6 +26,8 @@ _MOST_DOCUMENTS = 1_000_000
 _MOST_VALUES = 1_500_000
 _MOST_STORED_BYTES = 256 * 2**20
 _MOST_FIELDS = 20_000
+# These are large, and a search reads only a little of each, so they are never unpacked whole.
+_MAPPED = {"postings", "stream", "store", "terms", "spellings", "values"}
 
 
 class SegmentBuilder:
@@ -87,7 +89,8 @@ class SegmentBuilder:
         )
 
     def write(self, path: Path) -> None:
-        write_arrays(path, *self.finish(), squeeze=True)
+        arrays, facts = self.finish()
+        write_arrays(path, arrays, facts, squeezed=arrays.keys() - _MAPPED)
 
     def finish(self) -> tuple[dict[str, Array], dict[str, Any]]:
         """The segment's arrays and facts."""

@@ -1,5 +1,6 @@
 """Where a query's words stand in documents: by position for ranking, by character for display."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from findry.backends.local.plan import Planner, Scored
 from findry.backends.local.segment import Segment, by_segment
 from findry.backends.snapshot import Mark, Occurrences, SectionCounts
 from findry.document import LINK_LIST_FIELD, Contents
-from findry.query.tree import Leaf, Phrase, Query, Term, scored_leaves, scored_parts
+from findry.query.tree import Phrase, Query, Term, scored_leaves, scored_parts
 
 _ROW, _WORD, _EXACT, _START, _END, _FIELD, _CHUNK, _TOKEN = range(8)
 _EXACT_FAVOUR = 1.1
@@ -65,45 +66,64 @@ def section_counts(
     return SectionCounts(weights, *map(np.concatenate, zip(*found, strict=True))) if found else None
 
 
-def marks(
-    planner: Planner,
-    segment: Segment,
-    number: int,
-    doc: int,
-    query: Query,
-    contents: Contents,
-    paragraphs: int,
-    sections: Sequence[int],
-) -> list[Mark]:
-    """A phrase's words are marked only where they make the phrase."""
-    parts = list(scored_parts(query))
-    phrases = {part for part, _ in parts if isinstance(part, Phrase)}
-    loose = {part for part, _ in parts if not isinstance(part, Phrase)}
-    weighted = scored_leaves(query)
-    numbers = {leaf: place for place, leaf in enumerate(weighted)}
-    found: dict[tuple[int, int], tuple[int, float]] = {}
+class Marker:
+    """Finds what to highlight. It serves all the hits of one query."""
 
-    def note(rows: Integers, leaves: Sequence[Leaf], weights: Sequence[float]) -> None:
-        for _, word, exact, _, _, _, chunk, token in rows.tolist():
-            found[chunk, token] = numbers[leaves[word]], weights[word] * _EXACT_FAVOUR**exact
+    def __init__(self, planner: Planner, query: Query) -> None:
+        self.query = query
+        parts, weighted = [part for part, _ in scored_parts(query)], scored_leaves(query)
+        numbers = {leaf: place for place, leaf in enumerate(weighted)}
+        loose = {part for part in parts if not isinstance(part, Phrase)}
+        scored = [one for one in planner.scored(weighted.items()) if one.leaf in loose]
+        scored, self._clauses, self._weights = _scannable(scored)
+        self._words = [
+            (numbers[one.leaf], weight)
+            for one, weight in zip(scored, self._weights.tolist(), strict=True)
+        ]
+        self._phrases = []
+        for phrase in dict.fromkeys(part for part in parts if isinstance(part, Phrase)):
+            words = phrase.words[:MOST_SCANNED_WORDS]
+            clauses = [planner.binding(word).clause for word in words]
+            weights = [
+                (numbers[word], _EXACT_FAVOUR * one.idf)
+                for word, one in zip(words, clauses, strict=True)
+            ]
+            self._phrases.append((clauses, -1 if phrase.slop is None else phrase.slop, weights))
 
-    scored = [one for one in planner.scored(weighted.items()) if one.leaf in loose]
-    scored, clauses, weights = _scannable(scored)
-    first, end = segment.doc_chunks[doc : doc + 2].tolist()
-    ranges = [(first, end), *(segment.sections.chunks(doc, at) for at in sections)]
-    if "title" in segment.fields:
-        in_title = np.flatnonzero(segment.chunk_fields[first:end] == segment.fields["title"])
-        ranges += [(first + at, first + at + 1) for at in in_title[:2].tolist()]
-    firsts, ends = np.array(ranges, np.uint32).T.copy()
-    rows = segment.stream.occurrences(clauses, weights, number, firsts, ends, paragraphs)
-    note(rows, [one.leaf for one in scored], weights.tolist())
-    for phrase in phrases:
-        words = phrase.words[:MOST_SCANNED_WORDS]
-        clauses = [planner.binding(word).clause for word in words]
-        slop = -1 if phrase.slop is None else phrase.slop
-        rows = segment.stream.phrases(clauses, number, doc, slop, paragraphs)
-        note(rows, words, [_EXACT_FAVOUR * clause.idf for clause in clauses])
-    return _in_characters(segment, doc, contents, found)
+    def marks(
+        self,
+        segment: Segment,
+        number: int,
+        doc: int,
+        contents: Contents,
+        paragraphs: int,
+        sections: Sequence[int],
+    ) -> list[Mark]:
+        """A phrase's words are marked only where they make the phrase."""
+        first, end = segment.doc_chunks[doc : doc + 2].tolist()
+        ranges = [(first, end)]
+        if end - first > SHORT_CHUNKS:  # of which only the best paragraphs are read
+            ranges += [segment.sections.chunks(doc, at) for at in sections]
+            in_title = segment.chunk_fields[first:end] == segment.fields.get("title", -1)
+            ranges += [(at, at + 1) for at in (first + np.flatnonzero(in_title)[:2]).tolist()]
+        firsts, ends = np.array(list(zip(*ranges, strict=True)), np.uint32)
+        stream = segment.stream
+        scans = [
+            (
+                stream.occurrences(self._clauses, self._weights, number, firsts, ends, paragraphs),
+                self._words,
+            )
+        ]
+        for clauses, slop, words in self._phrases:
+            scans.append((stream.phrases(clauses, number, doc, slop, paragraphs), words))
+        found = {
+            (chunk - first, token): (words[word], exact)
+            for rows, words in scans
+            for _, word, exact, _, _, _, chunk, token in rows.tolist()
+        }
+        return _in_characters(
+            segment, segment.chunk_characters[first:end].tolist(), contents, found
+        )
 
 
 def _scannable(scored: list[Scored]) -> tuple[list[Scored], list[Clause], Floats]:
@@ -117,24 +137,24 @@ def _scannable(scored: list[Scored]) -> tuple[list[Scored], list[Clause], Floats
 
 
 def _in_characters(
-    segment: Segment, doc: int, contents: Contents, found: dict[tuple[int, int], tuple[int, float]]
+    segment: Segment,
+    starts: list[int],
+    contents: Contents,
+    found: dict[tuple[int, int], tuple[tuple[int, float], int]],
 ) -> list[Mark]:
     """Tokenise just the chunks that hold a match, to learn where their tokens are."""
-    first, end = segment.doc_chunks[doc : doc + 2].tolist()
-    starts = segment.chunk_characters[first:end]
-    text_numbers = np.cumsum(starts == 0) - 1
-    if len(starts) and (starts[0] or text_numbers[-1] + 1 != len(contents.texts)):
+    openings = [chunk for chunk, start in enumerate(starts) if not start]
+    if starts and (starts[0] or len(openings) != len(contents.texts)):
         raise segment.file.damaged("its word order doesn't fit its documents")
-    marked, current, tokens = [], -1, []
-    for (chunk, token), (word, weight) in sorted(found.items()):
-        chunk -= first
-        start, text = starts.item(chunk), text_numbers.item(chunk)
+    marked, current, text, start, tokens = [], -1, 0, 0, np.empty(0, np.uint32)
+    for (chunk, token), ((word, weight), exact) in sorted(found.items()):
         if chunk != current:
-            following = starts.item(chunk + 1) if chunk + 1 < len(starts) else 0
-            piece = contents.texts[text][1][start : following + _OVERHANG if following else None]
-            current, tokens = chunk, tokenise(piece).tolist()
-        if token < len(tokens):  # another Python may know other characters as letters
-            marked.append(
-                Mark(text, start + tokens[token][0], start + tokens[token][1], word, weight)
+            current, start, text = chunk, starts[chunk], bisect_right(openings, chunk) - 1
+            following = starts[chunk + 1] if chunk + 1 < len(starts) else 0
+            tokens = tokenise(
+                contents.texts[text][1][start : following + _OVERHANG if following else None]
             )
+        if token < len(tokens):  # another Python may know other characters as letters
+            low, high = start + tokens.item(token, 0), start + tokens.item(token, 1)
+            marked.append(Mark(text, low, high, word, weight * _EXACT_FAVOUR**exact))
     return marked

@@ -82,7 +82,7 @@ class Segment:
 
     @cached_property
     def spellings(self) -> Spellings:
-        return Spellings(self.file, len(self.word_terms))
+        return Spellings(self.file, self.word_counts)
 
     @cached_property
     def body_lengths(self) -> Counts:

@@ -73,6 +73,7 @@ class LocalSnapshot:
         self._lexicon = Lexicon(parts, self._vocabulary, schema.lemmas)
         self._filter: list[Mask] | None = None
         self._scorers: dict[Weighting, Scorer] = {}
+        self._marker: locating.Marker | None = None  # the latest, for the next hit of its page
         self._kinds: dict[str, Kind] = {}
         self._duplicates = cache(partial(duplicate_pairs, parts, self._bases))
         self._tables = FieldTables(parts, columns, models)
@@ -114,6 +115,14 @@ class LocalSnapshot:
         docs, scores = ranker.top(plan, self.doc_count, self._filter)
         places = self._sorted(docs, order, min(depth, len(docs)))
         return docs[places], scores[places]
+
+    def top_many(
+        self, queries: Sequence[Query], weighting: Weighting, depth: int
+    ) -> list[tuple[Integers, Floats]]:
+        plans = [self._planner().plan(query) for query in queries]
+        return self._scorer(weighting).ranker.top_many(
+            plans, min(depth, self.doc_count), self._filter
+        )
 
     def explain(self, query: Query, weighting: Weighting, doc: int) -> Explanation:
         scored = self._planner().scored(scored_leaves(query).items())
@@ -180,10 +189,9 @@ class LocalSnapshot:
         self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
     ) -> list[Mark]:
         number, local = self._place(doc)
-        segment = self._segments[number]
-        return locating.marks(
-            self._planner(), segment, number, local, query, contents, paragraphs, sections
-        )
+        if not (marker := self._marker) or marker.query is not query:
+            marker = self._marker = locating.Marker(self._planner(), query)
+        return marker.marks(self._segments[number], number, local, contents, paragraphs, sections)
 
     def has_match(self, leaf: Leaf) -> bool:
         return self._planner().binding(leaf).doc_freq > 0
@@ -191,7 +199,9 @@ class LocalSnapshot:
     def spelling_count(self, spelling: str) -> int:
         return self._vocabulary.count(spelling)
 
-    def near_spellings(self, spelling: str, edits: int) -> list[Spelling]:
+    def near_spellings(self, spelling: str, edits: int, least: int = 1) -> list[Spelling]:
+        if least > 1:
+            return self._vocabulary.common_near(spelling, edits, least)
         return self._vocabulary.near(spelling, edits)
 
     def completions(self, prefix: str, limit: int) -> list[Spelling]:

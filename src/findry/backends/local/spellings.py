@@ -5,17 +5,21 @@ from functools import cached_property
 
 import numpy as np
 
-from findry.arrays import Bytes, Integers
+from findry.arrays import Bytes, Counts, Integers
 from findry.backends.local.array_file import ArrayFile
 from findry.backends.local.kernels import _spellings
+from findry.backends.local.kernels._strings import StringTable
 from findry.backends.local.tables import read_table
+
+_LEAST_COMMON = 4  # from which it pays to search a table of just the commoner words
 
 
 class Spellings:
     """One row for each word, so a spelling that is in two languages has two."""
 
-    def __init__(self, file: ArrayFile, word_count: int) -> None:
-        self._file = file
+    def __init__(self, file: ArrayFile, word_counts: Counts) -> None:
+        self._file, self._word_counts, word_count = file, word_counts, len(word_counts)
+        self._common: dict[int, tuple[Integers, StringTable]] = {}
         self._keys = read_table(file, "spellings")
         self.words = file.array("spelling_words", np.uint32, word_count)
         if len(self._keys) != word_count or (word_count and self.words.max() >= word_count):
@@ -31,9 +35,15 @@ class Spellings:
         prefix = folded.encode()
         return range(self._keys.rank(prefix), self._keys.rank(prefix + b"\xff"))
 
-    def near(self, folded: str, edits: int) -> list[tuple[int, int]]:
-        """Rows, and their distances."""
-        return _spellings.near(self._keys, folded, edits)
+    def near(self, folded: str, edits: int, least: float = 1) -> list[tuple[int, int]]:
+        """Rows, and their distances. Words that occur less than `least` times may be left out."""
+        if least < _LEAST_COMMON:
+            return _spellings.near(self._keys, folded, edits)
+        if (floor := 1 << int(least).bit_length() - 1) not in self._common:
+            rows = np.flatnonzero(self._word_counts[self.words] >= floor)
+            self._common[floor] = rows, self._keys.select(rows)
+        rows, keys = self._common[floor]
+        return [(rows.item(at), far) for at, far in _spellings.near(keys, folded, edits)]
 
     def fitting(self, pattern: str) -> Integers:
         """The rows that fit a wildcard pattern. The k-gram index says which are worth trying."""

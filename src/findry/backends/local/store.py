@@ -1,5 +1,6 @@
 """The documents themselves: one run of bytes, cut into zstd blocks of a fixed size."""
 
+import threading
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -12,13 +13,20 @@ from findry.backends.local.array_file import ArrayFile
 _BLOCK = 32_768
 
 
+class _OwnToThread(threading.local):
+    def __init__(self) -> None:
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_OWN = _OwnToThread()
+
+
 class StoreBuilder:
     def __init__(self) -> None:
         self.size = 0
         self._sizes: list[int] = []
         self._pending = b""
-        self._blocks = bytearray()
-        self._block_sizes: list[int] = []
+        self._blocks: list[bytes] = []
         self._compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
 
     def extend(self, documents: list[bytes]) -> None:
@@ -34,15 +42,13 @@ class StoreBuilder:
         if self._pending:
             self._compress(self._pending)
         return {
-            "store": np.frombuffer(self._blocks, np.uint8),
-            "store_blocks": offsets_of(self._block_sizes),
+            "store": np.frombuffer(b"".join(self._blocks), np.uint8),
+            "store_blocks": offsets_of([len(block) for block in self._blocks]),
             "store_documents": offsets_of(self._sizes),
         }
 
     def _compress(self, data: bytes | memoryview) -> None:
-        block = self._compressor.compress(data)
-        self._blocks += block
-        self._block_sizes.append(len(block))
+        self._blocks.append(self._compressor.compress(data))
 
 
 class Store:
@@ -54,23 +60,22 @@ class Store:
 
     def read(self, docs: Iterable[int]) -> Iterator[bytes]:
         """Documents in rising order share the work on their blocks."""
-        decompressor = zstandard.ZstdDecompressor()
         current, block = -1, b""
         for doc in docs:
             start, end = self._offsets[doc : doc + 2].tolist()
             parts = []
             for number in range(start // _BLOCK, (end - 1) // _BLOCK + 1):
                 if number != current:
-                    current, block = number, self._unpack(decompressor, number)
+                    current, block = number, self._unpack(number)
                 parts.append(block[max(start - number * _BLOCK, 0) : end - number * _BLOCK])
             yield b"".join(parts)
 
-    def _unpack(self, decompressor: zstandard.ZstdDecompressor, number: int) -> bytes:
+    def _unpack(self, number: int) -> bytes:
         try:
             start, end = self._blocks[number : number + 2].tolist()
             frame = zstandard.get_frame_parameters(self._data[start:end])
             if frame.content_size > _BLOCK or not frame.has_checksum:
                 raise ValueError(number)
-            return decompressor.decompress(self._data[start:end])
+            return _OWN.decompressor.decompress(self._data[start:end])
         except (zstandard.ZstdError, ValueError) as error:
             raise self._file.damaged("a block of its documents is corrupt") from error

@@ -22,6 +22,19 @@ class Vocabulary:
     def near(self, spelling: str, edits: int) -> list[Spelling]:
         return self._near(spelling, edits)
 
+    def common_near(self, spelling: str, edits: int, least: int) -> list[Spelling]:
+        """A word that occurs so often in all has at least its share of that in some segment."""
+        found = {
+            (part.segment.spellings[row], distance)
+            for part in self._parts
+            for row, distance in part.segment.spellings.near(
+                fold(spelling), edits, least * part.doc_count / self.doc_count
+            )
+            if distance
+        }
+        near = (Spelling(text, self._exact_count(text), far) for text, far in sorted(found))
+        return [one for one in near if one.occurrences >= least]
+
     def text_field(self, name: str) -> str:
         roles = {one.text_aliases[name] for one in self._parts if name in one.text_aliases}
         is_alias = roles and not any(name in one.text_fields for one in self._parts)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable
-from functools import cached_property
 
 from findry.access import PUBLIC, Audience
 from findry.backends.local.value_keys import TYPES, private_key
@@ -10,6 +9,7 @@ from findry.backends.opensearch.connection import READ_SECONDS, Json
 from findry.backends.opensearch.layout import MARKED, keyword
 from findry.backends.opensearch.reading import Reading
 from findry.backends.weighting import Totals
+from findry.lazy import lazy
 from findry.query.fields import Kind
 
 _MOST_FACTS = 60_000  # OpenSearch allows 65,535 buckets
@@ -23,7 +23,7 @@ class Overview:
         self.remembered: dict[Hashable, object] = {}
         self._audience = audience
 
-    @cached_property
+    @lazy
     def visible(self) -> list[Json]:
         """The filters that every request carries."""
         if self._audience is None:
@@ -55,19 +55,19 @@ class Overview:
         names = (*(letter.decode() for letter in TYPES.values()), "words", "text as", "title as")
         return {field for name in names for field in self.facts(name)}
 
-    @cached_property
+    @lazy
     def matching_prefixes(self) -> list[str]:
         """Those under which the visible documents have their `terms`."""
         return sorted({MARKED if one else "" for one in self.facts("class")})
 
-    @cached_property
+    @lazy
     def counting_prefixes(self) -> list[str]:
         """The same, and under which no other document has any."""
         if self._audience is None:
             return self.matching_prefixes
         return [one and f"{one}|" for one in self.facts("class")]
 
-    @cached_property
+    @lazy
     def _summary(self) -> tuple[Totals, dict[str, dict[str, int]]]:
         measures = {
             "body": {"sum": {"field": "body_length"}},

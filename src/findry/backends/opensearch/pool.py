@@ -4,7 +4,6 @@ So proximity, sections, term vectors, highlights and explanations are the local 
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from findry.backends.local.visible import Visible
 from findry.backends.opensearch.connection import Json
 from findry.document import Document, DocumentReader, Record
 from findry.encoding import decode
+from findry.lazy import lazy
 from findry.settings import Schema
 
 
@@ -30,7 +30,7 @@ class Pool:
         """Their numbers in its segment."""
         return np.array([self.places[doc] for doc in docs.tolist()], np.int64)
 
-    @cached_property
+    @lazy
     def parts(self) -> list[Visible]:
         reader = DocumentReader(self._schema)
         records = [record_of(source, reader) for source in self.sources]

@@ -64,6 +64,7 @@ class ClusterSnapshot:
         self._filters: tuple[Json, ...] = ()
         self._is_narrow = False  # whether only listed documents can match
         self._expected: list[Leaf] = []
+        self._marker: tuple[Pool, locating.Marker] | None = None
         self._found: dict[str, int] = {}
         self._duplicates: dict[int, Integers] = {}
 
@@ -120,6 +121,11 @@ class ClusterSnapshot:
         return scorer.top(
             self._matching(query), min(depth, self.doc_count), sorting, self._is_narrow
         )
+
+    def top_many(
+        self, queries: Sequence[Query], weighting: Weighting, depth: int
+    ) -> list[tuple[Integers, Floats]]:
+        return [self.top(query, weighting, depth) for query in queries]
 
     def best(
         self, docs: Integers, scores: Floats, depth: int, order: Sequence[SortKey] = ()
@@ -207,10 +213,9 @@ class ClusterSnapshot:
         self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
     ) -> list[Mark]:
         pool = self._pool_around(doc)
-        planner, own = self._planner(query, pool), pool.places[doc]
-        return locating.marks(
-            planner, pool.segments[0], 0, own, query, contents, paragraphs, sections
-        )
+        if not (known := self._marker) or known[0] is not pool or known[1].query is not query:
+            known = self._marker = pool, locating.Marker(self._planner(query, pool), query)
+        return known[1].marks(pool.segments[0], 0, pool.places[doc], contents, paragraphs, sections)
 
     def explain(self, query: Query, weighting: Weighting, doc: int) -> Explanation:
         pool = self._pool_around(doc)
@@ -228,15 +233,15 @@ class ClusterSnapshot:
     def spelling_count(self, spelling: str) -> int:
         return self._words.count(spelling)
 
-    def near_spellings(self, spelling: str, edits: int) -> list[Spelling]:
+    def near_spellings(self, spelling: str, edits: int, least: int = 1) -> list[Spelling]:
         """The query's other words that are as known or unknown will be asked about next."""
+        if least > self.doc_count:
+            return []
         words = [leaf for leaf in self._expected if isinstance(leaf, Word)][:_MOST_CORRECTED]
         is_known = self.has_match(Word(spelling))
         alike = [word.spelling for word in words if self.has_match(word) == is_known]
-        self._words.look_up_near(
-            [(one, edits) for one in (spelling, *alike) if one == spelling or len(one) > 3]
-        )
-        return self._words.near(spelling, edits)
+        self._words.look_up_near([(one, edits) for one in (spelling, *alike)])
+        return [one for one in self._words.near(spelling, edits) if one.occurrences >= least]
 
     def completions(self, prefix: str, limit: int) -> list[Spelling]:
         return self._words.completions(prefix, limit)

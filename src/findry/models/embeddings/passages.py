@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
-from findry.analysis.characters import BUDGET_WORD
+from findry.analysis._budget import word_bounds
 from findry.document import DERIVED_TEXT_FIELDS, Contents
 
 _PARAGRAPH_END = re.compile(r"\n\s*\n")
@@ -54,14 +54,14 @@ def passages_of(contents: Contents, words: int) -> list[Span]:
 
 
 def _is_prose(text: str) -> bool:
-    return len(list(islice(BUDGET_WORD.finditer(text), _SHORTEST_PROSE))) == _SHORTEST_PROSE
+    return len(word_bounds(text, 0, len(text), _SHORTEST_PROSE)[0]) == _SHORTEST_PROSE
 
 
 def _cuts(text: str, low: int, high: int, words: int) -> Iterator[tuple[int, int]]:
     ends = [*(found.end() for found in _PARAGRAPH_END.finditer(text, low, high)), high]
     held: list[tuple[int, int]] = []
     for start, end in pairwise([low, *ends]):
-        paragraph = [word.span() for word in BUDGET_WORD.finditer(text, start, end)]
+        paragraph = list(zip(*word_bounds(text, start, end), strict=True))
         if len(held) >= _FEWEST_WORDS and (len(paragraph) >= _FEWEST_WORDS // 3 or end < high):
             yield from _evenly(text, held, words)
             held = []

@@ -1,24 +1,56 @@
 """BM25 (Robertson et al. 1994), plain and with field weights."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import groupby
+from operator import attrgetter
 from typing import Annotated
 
+from findry.arrays import Floats, Integers
 from findry.backends.weighting import Weighting
 from findry.document import ANCHOR_FIELD, EMPHASIS_FIELD, HEADING_FIELD, LINK_LIST_FIELD
 from findry.ranking.parameters import Range
 from findry.ranking.search import Ranking, Search
+from findry.settings import Settings
+
+
+class _Weighted(ABC):
+    """A stage that the backend runs itself."""
+
+    @abstractmethod
+    def weighting(self, settings: Settings) -> Weighting: ...
+
+    def apply(self, search: Search) -> Search:
+        weighting = self.weighting(search.settings)
+        return _ranked(
+            search,
+            weighting,
+            *search.snapshot.top(search.query, weighting, search.depth, search.order),
+        )
+
+    def apply_all(self, searches: list[Search]) -> list[Search]:
+        ranked: list[Search] = []
+        for (snapshot, depth, settings), alike in groupby(
+            searches, attrgetter("snapshot", "depth", "settings")
+        ):
+            run, weighting = list(alike), self.weighting(settings)
+            found = snapshot.top_many([search.query for search in run], weighting, depth)
+            ranked += [
+                _ranked(search, weighting, *own) for search, own in zip(run, found, strict=True)
+            ]
+        return ranked
 
 
 @dataclass(frozen=True)
-class BM25:
+class BM25(_Weighted):
     """Rank a document as one bag of words."""
 
     k1: Annotated[float, Range(0, 100)] = 1.2
     b: Annotated[float, Range(0, 1)] = 0.75
 
-    def apply(self, search: Search) -> Search:
-        return _ranked(search, self._weighting)
+    def weighting(self, settings: Settings) -> Weighting:
+        return self._weighting
 
     @cached_property
     def _weighting(self) -> Weighting:
@@ -26,7 +58,7 @@ class BM25:
 
 
 @dataclass(frozen=True)
-class BM25F:
+class BM25F(_Weighted):
     """Count a word in the title or a heading as several. The index's own weights come first."""
 
     k1: Annotated[float, Range(0, 100)] = 1.2
@@ -38,19 +70,18 @@ class BM25F:
     anchors: Annotated[float, Range(0.001, 1000)] = 1.5
     link_lists: Annotated[float, Range(0.001, 1000)] = 0.03
 
-    def apply(self, search: Search) -> Search:
+    def weighting(self, settings: Settings) -> Weighting:
         fields = (
             ("title", self.title),
             (HEADING_FIELD, self.headings),
             (EMPHASIS_FIELD, self.emphasis),
             (ANCHOR_FIELD, self.anchors),
             (LINK_LIST_FIELD, self.link_lists),
-            *search.settings.weights,
+            *settings.weights,
         )
-        return _ranked(search, Weighting(self.k1, self.b, fields))
+        return Weighting(self.k1, self.b, fields)
 
 
-def _ranked(search: Search, weighting: Weighting) -> Search:
-    snapshot, query = search.snapshot, search.query
-    docs, scores = snapshot.top(query, weighting, search.depth, search.order)
-    return search.with_ranking(Ranking(docs, scores, partial(snapshot.explain, query, weighting)))
+def _ranked(search: Search, weighting: Weighting, docs: Integers, scores: Floats) -> Search:
+    explain = partial(search.snapshot.explain, search.query, weighting)
+    return search.with_ranking(tuple.__new__(Ranking, (docs, scores, explain, None, None)))

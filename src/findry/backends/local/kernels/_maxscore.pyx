@@ -5,6 +5,9 @@ first, and a candidate is dropped as soon as the rest can't lift it to the thres
 
 Scores are summed as integers. Pruning changes the order of the sum, and with floating point that
 would let the layout of the segments decide ties.
+
+A loop that may miss the cache only flags what to keep, and a second one keeps it. If one did both,
+each store's address would wait for a miss, and so might the next load.
 """
 
 from libc.stdint cimport uint64_t
@@ -15,16 +18,15 @@ from findry._buffer cimport __builtin_ctzll
 from findry.backends.local.kernels._best cimport key_of, offer
 from findry.backends.local.kernels._match cimport advance, holds, prefetch, rewind
 from findry.backends.local.kernels._postings cimport (
-    BLOCK, END, count_at, doc_at, enter_block, packed_at, seek,
+    BLOCK, END, count_at, doc_at, enter_block, may_hold, packed_at, seek,
 )
 
 cdef enum:
     WINDOW_WORDS = 32  # of a bitmap
     WINDOW = 64 * WINDOW_WORDS
     DENSE = 5  # with more candidates than this in a block, it pays to unpack the block
-    FEW_SCORERS = 5
+    FEW_SCORERS = 7
     FEW_POSTINGS = 600
-    MANY_RESULTS = 100
 
 cdef enum Presence:
     OPTIONAL, REQUIRED, FORBIDDEN
@@ -72,26 +74,44 @@ cdef inline uint32_t position_among(const uint32_t* docs, uint32_t target) noexc
 
 cdef size_t find_all(Cursor* cursor, const Batch* batch, uint32_t* places, uint32_t* counts) noexcept nogil:
     """Which of the batch's documents are in a list, and their counts there. Gives how many."""
+    cdef uint32_t[WINDOW + 1] docs, origins
+    cdef size_t index, size = 0
+    if cursor.sieve == NULL:
+        return look_up(cursor, batch.docs, batch.count, places, counts)
+    cdef Cursor own = cursor[0]
+    cdef uint32_t[WINDOW] is_kept
+    for index in range(batch.count):
+        is_kept[index] = may_hold(&own, batch.docs[index])
+    for index in range(batch.count):
+        docs[size], origins[size] = batch.docs[index], index
+        size += is_kept[index]
+    size = look_up(cursor, docs, size, places, counts) if size else 0
+    for index in range(size):
+        places[index] = origins[places[index]]
+    return size
+
+
+cdef size_t look_up(Cursor* cursor, const uint32_t* wanted, size_t size, uint32_t* places, uint32_t* counts) noexcept nogil:
     cdef uint32_t[BLOCK] docs
-    cdef size_t index = 0, found = 0, first, size = batch.count
-    cdef uint32_t last = batch.docs[size - 1], at
-    while index < size and seek(cursor, batch.docs[index]) <= last:
-        while batch.docs[index] < cursor.doc:
+    cdef size_t index = 0, found = 0, first
+    cdef uint32_t last = wanted[size - 1], at
+    while index < size and seek(cursor, wanted[index]) <= last:
+        while wanted[index] < cursor.doc:
             index += 1
-        if index + DENSE < size and batch.docs[index + DENSE] <= cursor.skip.last:
+        if index + DENSE < size and wanted[index + DENSE] <= cursor.skip.last:
             for at in range(cursor.size):
                 docs[at] = doc_at(cursor, at)
             for at in range(cursor.size, BLOCK):
                 docs[at] = END
             first = found
-            while index < size and batch.docs[index] <= cursor.skip.last:
+            while index < size and wanted[index] <= cursor.skip.last:
                 places[found] = index
-                counts[found] = at = position_among(docs, batch.docs[index])
-                found += docs[at] == batch.docs[index]
+                counts[found] = at = position_among(docs, wanted[index])
+                found += docs[at] == wanted[index]
                 index += 1
             for first in range(first, found):
                 counts[first] = count_at(cursor, counts[first])
-        elif batch.docs[index] == cursor.doc:
+        elif wanted[index] == cursor.doc:
             places[found], counts[found] = index, count_at(cursor, cursor.index)
             found += 1
             index += 1
@@ -167,30 +187,54 @@ cdef inline void intersect(Batch* batch, Cursor* cursor) noexcept nogil:
         cursor[0] = ahead
 
 
+cdef inline double least_frequency(const Scorer* scorer, int64_t needed) noexcept nogil:
+    """Below this a word can't score enough. Testing that takes no division, where scoring takes two."""
+    cdef double share = (needed - scorer.floor - 1) / scorer.weight if needed > scorer.floor + 1 else 0
+    return scorer.k1 * share / (1 - share) * (1 - 1e-6) if share < 1 - 1e-6 else 0
+
+
+cdef inline void take_block(Batch* batch, const Source* source, double least) noexcept nogil:
+    """Add the documents of the current block that may have the frequency, with their counts."""
+    cdef Cursor cursor = source.cursor
+    cdef const uint8_t* lengths = source.lengths.capped
+    cdef uint32_t[BLOCK] docs, counts, is_kept
+    cdef uint64_t packed, count_mask = (<uint64_t>1 << cursor.skip.count_bits) - 1
+    cdef size_t size = batch.count, index
+    # With both sides scaled, and rounded in the document's favour.
+    cdef int64_t least_count = <int64_t>min(4096 * least * source.base / source.weight, 1e15)
+    cdef int64_t per_word = <int64_t>min(4096 * least * source.slope / source.weight, 1e15)
+    for index in range(cursor.size):
+        packed = packed_at(cursor.bits, cursor.skip.width, index)
+        docs[index] = cursor.base + <uint32_t>(packed >> cursor.skip.count_bits)
+        counts[index] = 1 + <uint32_t>(packed & count_mask)
+        is_kept[index] = 4096 * <int64_t>counts[index] >= least_count + per_word * lengths[docs[index]]
+    for index in range(cursor.size):
+        batch.docs[size], batch.scores[size] = docs[index], counts[index]
+        size += is_kept[index]
+    batch.count = size
+
+
 cdef int lead_alone(Search* search, Batch* batch, size_t lead) except -1 nogil:
     """Take candidates from a scorer that has one list, a block at a time."""
     cdef Scorer scorer = search.scorers[lead]
     cdef Source source = scorer.sources[0]
     cdef Cursor* cursor = &source.cursor
-    cdef uint64_t packed, counts
-    cdef uint32_t index, doc
+    cdef size_t index
+    cdef int64_t needed
     cdef Cursor* partner = NULL  # a list that a match has to be in too
     if search.needs_all and lead and search.scorers[lead - 1].count == 1:
         partner = &search.scorers[lead - 1].sources[0].cursor
-    while cursor.doc != END and scorer.below + scorer.bound >= search.best.threshold:
-        if (partner == NULL or partner.doc <= cursor.skip.last) and may_reach(&scorer, &source, search.best.threshold - scorer.below):
-            counts = (<uint64_t>1 << cursor.skip.count_bits) - 1
-            for index in range(cursor.size):
-                packed = packed_at(cursor.bits, cursor.skip.width, index)
-                doc = cursor.base + <uint32_t>(packed >> cursor.skip.count_bits)
-                batch.docs[index], batch.scores[index] = doc, 1 + (packed & counts)
-            batch.count = cursor.size
-            if partner and search.best.threshold <= scorer.below:  # no score could rule one out
+    while cursor.doc != END:
+        needed = search.best.threshold - scorer.below
+        if (partner == NULL or partner.doc <= cursor.skip.last) and may_reach(&scorer, &source, needed):
+            take_block(batch, &source, least_frequency(&scorer, needed))
+            if partner and batch.count:
                 intersect(batch, partner)
+        enter_block(cursor, cursor.block + 1 if scorer.bound >= needed else cursor.blocks)
+        if batch.count >= (1 if partner or cursor.doc == END else BLOCK // 2):
             for index in range(batch.count):
                 batch.scores[index] = saturate(&scorer, frequency(&source, batch.docs[index], batch.scores[index]))
             finish(search, batch, lead, lead + 1)
-        enter_block(cursor, cursor.block + 1)
     return 0
 
 
@@ -313,7 +357,7 @@ cdef int search_postings(Search* search) except -1 nogil:
     while end and search.scorers[end].below >= search.best.threshold:
         lead = end - 1
         postings += search.scorers[lead].postings
-        if (end > FEW_SCORERS or search.best.wanted > MANY_RESULTS) and (postings > FEW_POSTINGS or search.count - end > FEW_SCORERS):
+        if end > FEW_SCORERS and (postings > FEW_POSTINGS or search.count - end > FEW_SCORERS):
             lead = 0
         lead_with(search, lead, end)
         end = lead

@@ -32,6 +32,8 @@ cdef struct Cursor:
     uint32_t total, blocks, field
     Peak peak
     double weight
+    const uint64_t* sieve  # or NULL: a bit for each 2 ** `shift` documents, set if the list has any of them
+    uint32_t shift
     # The current block and posting.
     const uint8_t* bits
     Skip skip
@@ -113,6 +115,11 @@ cdef inline uint32_t seek(Cursor* cursor, uint32_t target) noexcept nogil:
     cursor.index = at + 1
     cursor.doc = doc_at(cursor, at + 1)
     return cursor.doc
+
+
+cdef inline bint may_hold(const Cursor* cursor, uint32_t doc) noexcept nogil:
+    doc >>= cursor.shift
+    return cursor.sieve[doc >> 6] >> (doc & 63) & 1
 
 
 cdef const uint8_t* open_list(Cursor* cursor, const uint8_t* at, const uint8_t* end) noexcept nogil

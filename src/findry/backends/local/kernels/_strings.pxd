@@ -1,4 +1,4 @@
-from libc.stdint cimport uint8_t, uint32_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
 
@@ -23,3 +23,12 @@ cdef inline Text text_at(StringTable table, size_t row) noexcept nogil:
 cdef inline int compare(Text a, Text b) noexcept nogil:
     cdef int order = memcmp(a.data, b.data, min(a.size, b.size))
     return order if order else (a.size > b.size) - (a.size < b.size)
+
+
+cdef inline uint64_t head_of(Text text) noexcept nogil:
+    """The first eight bytes, as a number that sorts as they do."""
+    cdef uint64_t head = 0
+    cdef size_t at
+    for at in range(min(text.size, <size_t>8)):
+        head |= <uint64_t>text.data[at] << (56 - 8 * at)
+    return head

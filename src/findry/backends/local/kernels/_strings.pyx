@@ -133,8 +133,7 @@ def sort_strings(list strings not None, bint distinct):
         text = text_of(strings[index])
         given[index] = Entry(text, index)
         size += text.size
-        for at in range(min(text.size, 8u)):
-            heads[index] |= <uint64_t>text.data[at] << (56 - 8 * at)
+        heads[index] = head_of(text)
 
     # Sorting the first eight bytes as numbers leaves only short runs to compare as strings.
     cdef const int64_t[::1] order = np.argsort(heads)

@@ -29,4 +29,10 @@ class Ranker:
         k: int,
         masks: Sequence[Mask] | None,
     ) -> tuple[Integers, Floats]: ...
+    def top_many(
+        self,
+        plans: list[tuple[list[Clause], list[float] | None, object, int]],
+        k: int,
+        masks: Sequence[Mask] | None,
+    ) -> list[tuple[Integers, Floats]]: ...
     def ids(self, docs: Integers) -> list[str]: ...

@@ -2,18 +2,19 @@
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from cpython.unicode cimport PyUnicode_DecodeUTF8
+from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_DecodeUTF8, PyUnicode_New
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy
 
 from findry._buffer cimport __builtin_prefetch
 from findry.backends.local.kernels._best cimport SCORE_BITS, Best, cut, id_rank_of, key_of, score_of, sort
 from findry.backends.local.kernels._lists cimport Clause, Word, word_in
-from findry.backends.local.kernels._match cimport Matcher
+from findry.backends.local.kernels._match cimport Matcher, Node
 from findry.backends.local.kernels._maxscore cimport (
     Lengths, Scorer, Search, Source, saturate, search_matches, search_postings, top_frequency,
 )
-from findry.backends.local.kernels._strings cimport StringTable, Text, compare
+from findry.backends.local.kernels._strings cimport StringTable, Text, compare, head_of
 
 import numpy as np
 
@@ -34,8 +35,33 @@ cdef struct Ids:
 
 cdef struct Found:
     int64_t score
+    uint64_t head  # of the id, which settles most ties between segments
     uint32_t rank
     const Ids* ids
+
+# One query in one segment.
+cdef struct Task:
+    Search search
+    Node* finder  # of the matches, or NULL if the scorers' lists lead to them
+    const Ids* ids
+
+# One query. All that it points to is in one allocation, which starts with its tasks.
+cdef struct Work:
+    Task* tasks
+    size_t task_count
+    Best best
+    Found* found  # so far
+    Found* own  # in one segment
+    Found* merged
+    size_t count
+    double scale
+
+
+cdef const uint8_t* mask_of(mask, uint32_t doc_count) except NULL:
+    cdef const uint8_t[::1] flags = mask.view(np.uint8)
+    if flags.shape[0] != doc_count:
+        raise ValueError("a mask doesn't fit its segment")
+    return &flags[0]
 
 
 cdef Lengths lengths_of(tuple arrays) except *:
@@ -55,7 +81,7 @@ cdef class Part:
     cdef Lengths body_lengths, title_lengths
     cdef tuple arrays
     cdef const double[::1] field_weights
-    cdef const uint8_t[::1] visible
+    cdef const uint8_t* visible  # or NULL
     cdef int64_t title_field
     cdef uint32_t doc_count
 
@@ -66,15 +92,35 @@ cdef class Part:
         self.segment, self.doc_count = segment, segment.doc_count
         self.table, self.ranks, self.docs = segment.ids, segment.id_ranks, segment.id_docs
         self.ids = Ids(self.table.data, self.table.starts, &self.ranks[0], &self.docs[0], base)
-        self.visible = None if visible is None else visible.view(np.uint8)
+        self.visible = NULL if visible is None else mask_of(visible, self.doc_count)
         self.field_weights, self.title_field = field_weights, title_field
         self.body_lengths, self.title_lengths = lengths_of(body_lengths), lengths_of(title_lengths)
-        self.arrays = body_lengths, title_lengths
+        self.arrays = body_lengths, title_lengths, visible
+
+
+@cython.final
+cdef class Job:
+    """Keeps alive what a query's work points to."""
+
+    cdef Work work
+    cdef list owners
+
+    def __dealloc__(self):
+        free(self.work.tasks)
+
+    cdef Node* matcher(self, condition, Part part, Py_ssize_t number) except NULL:
+        cdef Matcher matcher = Matcher(condition, part.segment, number, part.doc_count)
+        self.owners.append(matcher)
+        return &matcher.root
 
 
 @cython.final
 cdef class Ranker:
-    """BM25F for one k1, b and set of field weights."""
+    """BM25F for one k1, b and set of field weights.
+
+    A plan is clauses, their weights or None, a condition or None, and how many of the clauses a
+    match is sure to hold. `masks` take the place of the segments' own.
+    """
 
     cdef tuple parts
     cdef double k1, base, body_slope, title_slope
@@ -84,75 +130,69 @@ cdef class Ranker:
         self.body_slope, self.title_slope = body_slope, title_slope
 
     def top(self, tuple plan not None, size_t k, masks):
-        """The best `k` documents and their scores. `masks` take the place of the segments' own.
+        """The best `k` documents and their scores."""
+        cdef Job job = self.job_for(plan, k, masks)
+        with nogil:
+            run(&job.work)
+        return as_arrays(&job.work)
 
-        A plan is clauses, their weights or None, a condition or None, and how many of the clauses
-        a match is sure to hold.
-        """
-        cdef double scale = scale_for(plan[0], plan[1])
-        cdef char* memory = <char*>malloc(2 * (k + 1) * (sizeof(Found) + sizeof(uint64_t)))
-        cdef Found* found = <Found*>memory
-        cdef Found* merged = found + k + 1
-        cdef Best best = Best(<uint64_t*>(merged + k + 1), 0, k, k, 0, 0)
-        cdef size_t count = 0
-        cdef Py_ssize_t number
-        if memory == NULL:
-            raise MemoryError()
-        try:
-            for number in range(len(self.parts) if k else 0):
-                best.count, best.next_cut = 0, k
-                best.threshold = found[k - 1].score if count == k else 0
-                best.least = key_of(best.threshold, 0xFFFFFF)
-                self.search(&best, number, plan, masks, scale)
-                if best.count:
-                    count = merge(found, count, &best, &(<Part>self.parts[number]).ids, merged)
-                    found, merged = merged, found
-            return as_arrays(found, count, scale)
-        finally:
-            free(memory)
+    def top_many(self, list plans not None, size_t k, masks):
+        """`top` for each. Threads that took the GIL back after every search would mostly wait for it."""
+        cdef list jobs = [self.job_for(plan, k, masks) for plan in plans]
+        cdef size_t count = len(jobs), index
+        cdef bytes memory = PyBytes_FromStringAndSize(NULL, count * sizeof(Work*))
+        cdef Work** works = <Work**><char*>memory
+        for index in range(count):
+            works[index] = &(<Job>jobs[index]).work
+        with nogil:
+            for index in range(count):
+                run(works[index])
+        return [as_arrays(works[index]) for index in range(count)]
 
-    cdef int search(self, Best* best, Py_ssize_t number, tuple plan, masks, double scale) except -1:
+    cdef Job job_for(self, tuple plan, size_t k, masks):
         cdef list clauses, weights
         cdef int needs
         clauses, weights, condition, needs = plan
-        cdef Part part = <Part>self.parts[number]
-        cdef const uint8_t[::1] mask = part.visible if masks is None else masks[number].view(np.uint8)
-        cdef size_t count = len(clauses), source_count = 0, own
-        cdef Matcher checker, finder
+        cdef Py_ssize_t parts = len(self.parts) if k else 0, number
+        cdef size_t scorer_count = len(clauses) + 1, source_count = 0
         for clause in clauses:
-            own = word_in(<Clause?>clause, number).cursor_count
-            source_count += own
-            if own == 0 and needs == NEEDS_ALL:
-                return 0
-        if source_count == 0 and needs != NEEDS_NONE:
-            return 0
-        if mask is not None and mask.shape[0] != part.doc_count:
-            raise ValueError("a mask doesn't fit its segment")
-        cdef Scorer* scorers = <Scorer*>malloc((count + 1) * sizeof(Scorer) + source_count * sizeof(Source))
-        if scorers == NULL:
+            for number in range(parts):
+                source_count += word_in(<Clause?>clause, number).cursor_count
+        cdef Job job = Job.__new__(Job)
+        cdef Work* work = &job.work
+        work.tasks = <Task*>malloc(
+            parts * (sizeof(Task) + scorer_count * sizeof(Scorer)) + source_count * sizeof(Source)
+            + (k + 1) * (3 * sizeof(Found) + 2 * sizeof(uint64_t))
+        )
+        if work.tasks == NULL:
             raise MemoryError()
-        cdef Search search = Search(best, part.ids.ranks, NULL, NULL, scorers, 0, needs == NEEDS_ALL)
-        try:
-            self.prepare(&search, <Source*>(scorers + count + 1), part, number, clauses, weights, scale)
-            if mask is not None:
-                search.mask = &mask[0]
-            if condition is not None:
-                checker = Matcher(condition, part.segment, number, part.doc_count)
-                search.condition = &checker.root
-            if needs == NEEDS_NONE:
-                finder = Matcher(condition, part.segment, number, part.doc_count)
-                with nogil:
-                    search_matches(&search, &finder.root)
-            else:
-                with nogil:
-                    search_postings(&search)
-        finally:
-            free(scorers)
-        return 0
+        cdef Scorer* scorers = <Scorer*>(work.tasks + parts)
+        cdef Source* sources = <Source*>(scorers + parts * scorer_count)
+        work.found = <Found*>(sources + source_count)
+        work.merged, work.own = work.found + k + 1, work.found + 2 * (k + 1)
+        work.best = Best(<uint64_t*>(work.own + k + 1), 0, k, k, 0, 0)
+        work.scale, job.owners = scale_for(clauses, weights), [plan, masks]
 
-    cdef int prepare(
+        cdef Task* task
+        cdef Part part
+        for number in range(parts):
+            part, task = <Part>self.parts[number], &work.tasks[work.task_count]
+            task.search = Search(&work.best, part.ids.ranks, NULL, NULL, scorers + number * scorer_count, 0, needs == NEEDS_ALL)
+            task.ids, task.finder = &part.ids, NULL
+            sources = self.add_scorers(&task.search, sources, part, number, clauses, weights, work.scale)
+            if needs == NEEDS_NONE or task.search.count >= max(len(clauses) if needs == NEEDS_ALL else 1, 1):
+                task.search.mask = part.visible if masks is None else mask_of(masks[number], part.doc_count)
+                if condition is not None:
+                    task.search.condition = job.matcher(condition, part, number)
+                if needs == NEEDS_NONE:
+                    task.finder = job.matcher(condition, part, number)
+                work.task_count += 1
+        return job
+
+    cdef Source* add_scorers(
         self, Search* search, Source* source, Part part, Py_ssize_t number, list clauses, list weights, double scale
-    ) except -1:
+    ) except NULL:
+        """Gives the first source that is still free."""
         cdef const Word* word
         cdef Scorer* scorer
         cdef Clause clause
@@ -182,7 +222,7 @@ cdef class Ranker:
                 scorer.top += source.top
                 source += 1
             scorer.bound = saturate(scorer, scorer.top) + 1
-        return 0
+        return source
 
     def ids(self, const int64_t[:] docs not None):
         """The id of each document. All are found before any is read, so that cache misses overlap."""
@@ -198,7 +238,20 @@ cdef class Ranker:
                     found += 1
         if found != count:
             raise IndexError("a document is not in the snapshot")
-        return [PyUnicode_DecodeUTF8(<char*>texts[index].data, texts[index].size, "replace") for index in range(count)]
+        return [decoded(texts[index]) for index in range(count)]
+
+
+cdef inline str decoded(Text text):
+    """Nearly every id is ASCII, which only has to be copied."""
+    cdef uint8_t seen = 0
+    cdef size_t at
+    for at in range(text.size):
+        seen |= text.data[at]
+    if seen >= 0x80:
+        return PyUnicode_DecodeUTF8(<char*>text.data, text.size, "replace")
+    cdef str copy = PyUnicode_New(text.size, 0x7F)
+    memcpy(PyUnicode_1BYTE_DATA(copy), text.data, text.size)
+    return copy
 
 
 cdef double scale_for(list clauses, list weights) except -1:
@@ -214,6 +267,25 @@ cdef double scale_for(list clauses, list weights) except -1:
     return scale
 
 
+cdef int run(Work* work) except -1 nogil:
+    """Each segment starts from the threshold that those before it have reached."""
+    cdef Best* best = &work.best
+    cdef Task* task
+    cdef size_t index
+    for index in range(work.task_count):
+        task = &work.tasks[index]
+        best.count, best.next_cut = 0, best.wanted
+        best.threshold = work.found[work.count - 1].score if work.count == best.wanted else 0
+        best.least = key_of(best.threshold, 0xFFFFFF)
+        if task.finder:
+            search_matches(&task.search, task.finder)
+        else:
+            search_postings(&task.search)
+        if best.count:
+            merge(work, task.ids)
+    return 0
+
+
 cdef inline Text id_at(const Ids* ids, uint32_t rank) noexcept nogil:
     return Text(ids.letters + ids.offsets[rank], ids.offsets[rank + 1] - ids.offsets[rank])
 
@@ -221,27 +293,33 @@ cdef inline Text id_at(const Ids* ids, uint32_t rank) noexcept nogil:
 cdef inline bint is_better(Found a, Found b) noexcept nogil:
     if a.score != b.score:
         return a.score > b.score
+    if a.head != b.head:
+        return a.head < b.head
     return compare(id_at(a.ids, a.rank), id_at(b.ids, b.rank)) < 0
 
 
-cdef size_t merge(const Found* found, size_t count, Best* best, const Ids* ids, Found* out) noexcept nogil:
+cdef void merge(Work* work, const Ids* ids) noexcept nogil:
     """Join one segment's best with those of the segments before it."""
-    cdef size_t size = min(count + best.count, best.wanted), old = 0, new = 0
+    cdef Best* best = &work.best
+    cdef size_t size = min(work.count + best.count, best.wanted), old = 0, new = 0, index
+    cdef bint takes_new
     if best.count > best.wanted:
         cut(best)
     sort(best.keys, best.count)
-    while old + new < size:
-        if new < best.count:
-            out[old + new] = Found(score_of(best.keys[new]), id_rank_of(best.keys[new]), ids)
-            if old == count or is_better(out[old + new], found[old]):
-                new += 1
-                continue
-        out[old + new] = found[old]
-        old += 1
-    return size
+    for index in range(best.count):
+        work.own[index] = Found(score_of(best.keys[index]), 0, id_rank_of(best.keys[index]), ids)
+    for index in range(best.count if work.task_count > 1 else 0):
+        work.own[index].head = head_of(id_at(ids, work.own[index].rank))
+    for index in range(size):
+        takes_new = new < best.count and (old == work.count or is_better(work.own[new], work.found[old]))
+        work.merged[index] = work.own[new] if takes_new else work.found[old]
+        new, old = new + takes_new, old + (not takes_new)
+    work.found, work.merged, work.count = work.merged, work.found, size
 
 
-cdef tuple as_arrays(const Found* found, size_t count, double scale):
+cdef tuple as_arrays(const Work* work):
+    cdef const Found* found = work.found
+    cdef size_t count = work.count
     docs = PyBytes_FromStringAndSize(NULL, 8 * count)
     scores = PyBytes_FromStringAndSize(NULL, 8 * count)
     cdef int64_t* doc_values = <int64_t*><char*>docs
@@ -249,5 +327,5 @@ cdef tuple as_arrays(const Found* found, size_t count, double scale):
     cdef size_t index
     for index in range(count):
         doc_values[index] = found[index].ids.base + found[index].ids.docs[found[index].rank]
-        score_values[index] = found[index].score / scale
+        score_values[index] = found[index].score / work.scale
     return frombuffer(docs, INT64), frombuffer(scores, FLOAT64)

@@ -1,0 +1,3 @@
+def word_bounds(
+    text: str, low: int, high: int, most: int | None = None
+) -> tuple[list[int], list[int]]: ...
