@@ -56,9 +56,10 @@ def excerpts(
     The title is shown anyway, so if nothing else matches, the excerpt is the start of the text.
     """
     texts = contents.texts
-    shown = [mark for mark in marks if texts[mark.text][0] not in _NEVER_SHOWN]
+    numbers = {at for at in {mark.text for mark in marks} if texts[at][0] not in _NEVER_SHOWN}
     # A tag or a name is a poor excerpt beside prose.
-    shown = [mark for mark in shown if _is_prose(*texts[mark.text])] or shown
+    numbers = {at for at in numbers if _is_prose(*texts[at])} or numbers
+    shown = [mark for mark in marks if mark.text in numbers]
     if not shown:
         yield Excerpt(_opening(contents, marks, words), 0.0)
     clusters = _clusters(contents, shown, section_scores, words * _CHARACTERS_PER_WORD)
@@ -124,31 +125,27 @@ def _clusters(
     """
     counts: dict[int, int] = {}
     weights: dict[int, float] = {}
-    end, text, low, high = 0, -1, 0, 0
-    for first, opening in enumerate(marks):
-        if opening.text != text or opening.start >= high:
-            text, (_, low, high) = (
-                opening.text,
-                _section_around(contents, opening.text, opening.start),
-            )
-        limit = min(opening.start + width, high)
-        while end < len(marks) and (
-            end == first or (marks[end].text == text and marks[end].end <= limit)
-        ):
-            _, _, _, word, weight = marks[end]
-            counts[word], weights[word] = counts.get(word, 0) + 1, weight
+    end, number, low, high = 0, -1, 0, 0
+    for first, (text, start, _, word, weight) in enumerate(marks):
+        if text != number or start >= high:
+            number, (_, low, high) = text, _section_around(contents, text, start)
+        limit = min(start + width, high)
+        while end < len(marks):
+            own_text, _, own_end, own_word, own_weight = marks[end]
+            if end > first and (own_text != text or own_end > limit):
+                break
+            counts[own_word], weights[own_word] = counts.get(own_word, 0) + 1, own_weight
             end += 1
-        weights[opening.word], score = opening.weight, 0.0
-        for word, count in counts.items():
-            score += count and weights[word] * (1.5 - 0.5 / count)
+        weights[word], score = weight, 0.0
+        for one, count in counts.items():
+            score += count and weights[one] * (1.5 - 0.5 / count)
         if section_scores and contents.texts[text][0] == "text":
             # Choose the section first, and in it the opening, which says what the rest is about.
-            share = 0.5 if opening.start - low < width / 2 else 0.25
-            number = _section_number(contents.sections, opening.start)
-            score = share * score + section_scores.get(number, 0)
-        spread = min((marks[end - 1].end - opening.start) / width, 1)
+            share = 0.5 if start - low < width / 2 else 0.25
+            score = share * score + section_scores.get(_section_number(contents.sections, start), 0)
+        spread = min((marks[end - 1].end - start) / width, 1)
         yield score * (1 - 0.05 * spread), score, first, end - 1
-        counts[opening.word] -= 1
+        counts[word] -= 1
 
 
 def _is_prose(field: str, text: str) -> bool:
@@ -210,9 +207,9 @@ def _snippet(
 ) -> Snippet:
     field, text = contents.texts[number]
     highlights: list[tuple[int, int]] = []
-    for mark in marks:
-        if mark.text == number and mark.start < end and mark.end > start:
-            first, last = max(mark.start, start) - start, min(mark.end, end) - start
+    for own, low, high, _, _ in marks:
+        if own == number and low < end and high > start:
+            first, last = max(low, start) - start, min(high, end) - start
             if highlights and first <= highlights[-1][1]:
                 first, previous = highlights.pop()
                 last = max(last, previous)

@@ -121,13 +121,18 @@ def _bytes_of(array: Array) -> memoryview:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
 
 
+def _planes_of(array: Array) -> memoryview:
+    """Every number's first byte, then every second, and so on. The later ones are mostly zeros."""
+    return _bytes_of(np.frombuffer(_bytes_of(array), np.uint8).reshape(-1, array.itemsize).T)
+
+
 def _squeezed(array: Array) -> tuple[str, bytes | memoryview]:
     if 2**14 <= array.nbytes <= _LARGEST_SQUEEZED:
         rises = array.ndim == 1 and np.mean(array[1:] > array[:-1]) > 0.9
         steps = np.diff(array, prepend=array.dtype.type(0)) if rises else array
-        sample = _bytes_of(steps.reshape(-1)[steps.size // 2 :][:_SAMPLE])
+        sample = _planes_of(steps.reshape(-1)[steps.size // 2 :][:_SAMPLE])
         if 3 * len(zstandard.compress(sample, level=1)) < 2 * len(sample):
-            return "zstd-steps" if rises else "zstd", zstandard.compress(_bytes_of(steps), level=1)
+            return "zstd-steps" if rises else "zstd", zstandard.compress(_planes_of(steps), level=1)
     return "plain", _bytes_of(array)
 
 
@@ -136,5 +141,6 @@ def _restored(data: memoryview, coding: str, dtype: np.dtype[Any]) -> Array:
         return np.frombuffer(data, dtype)
     if not 0 <= zstandard.frame_content_size(data) <= _LARGEST_SQUEEZED:
         raise ValueError(coding)
-    array = np.frombuffer(zstandard.decompress(data), dtype)
+    planes = np.frombuffer(zstandard.decompress(data), np.uint8).reshape(dtype.itemsize, -1)
+    array = np.stack(list(planes), axis=1).reshape(-1).view(dtype)
     return array.cumsum(dtype=dtype) if coding == "zstd-steps" else array

@@ -27,7 +27,16 @@ _MOST_VALUES = 1_500_000
 _MOST_STORED_BYTES = 256 * 2**20
 _MOST_FIELDS = 20_000
 # These are large, and a search reads only a little of each, so they are never unpacked whole.
-_MAPPED = {"postings", "stream", "store", "terms", "spellings", "values"}
+_MAPPED = {
+    "postings",
+    "stream",
+    "store",
+    "terms",
+    "spellings",
+    "values",
+    "spelling_words",
+    "word_terms",
+}
 
 
 class SegmentBuilder:

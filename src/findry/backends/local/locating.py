@@ -156,5 +156,7 @@ def _in_characters(
             )
         if token < len(tokens):  # another Python may know other characters as letters
             low, high = start + tokens.item(token, 0), start + tokens.item(token, 1)
-            marked.append(Mark(text, low, high, word, weight * _EXACT_FAVOUR**exact))
+            marked.append(
+                tuple.__new__(Mark, (text, low, high, word, weight * _EXACT_FAVOUR**exact))
+            )
     return marked

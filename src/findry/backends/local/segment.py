@@ -236,6 +236,9 @@ def by_segment(
     segments: Sequence[Segment], bases: Sequence[int], docs: Integers
 ) -> Iterator[tuple[int, Segment, Integers, Integers]]:
     """Each segment that has some of the documents: their places in `docs`, and numbers there."""
+    if len(segments) == 1 and len(docs):
+        yield 0, segments[0], np.arange(len(docs)), docs
+        return
     for number, segment in enumerate(segments):
         places = np.flatnonzero((docs >= bases[number]) & (docs < bases[number + 1]))
         if len(places):

@@ -9,8 +9,8 @@ import zstandard
 from findry.arrays import Array, offsets_of
 from findry.backends.local.array_file import ArrayFile
 
-# Reading a document unpacks a whole block, which at this size takes about 35 microseconds.
-_BLOCK = 32_768
+# Reading a document unpacks a whole block, which at this size takes about 20 microseconds.
+_BLOCK = 16_384
 
 
 class _OwnToThread(threading.local):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+import orjson
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
@@ -61,4 +62,8 @@ def api_router(tag: str, prefix: str = "/api") -> APIRouter:
 
 def json_reply(body: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     """FastAPI would check and copy the body first, which takes as long as a search."""
-    return Response(json.dumps(body, separators=(",", ":")), status, headers, "application/json")
+    try:
+        text = orjson.dumps(body)
+    except TypeError:  # an integer past 64 bits, or half of a character
+        text = json.dumps(body).encode()
+    return Response(text, status, headers, "application/json")
