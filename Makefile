@@ -1,5 +1,5 @@
-# Needs only Python 3.11 or later, make and a C compiler. slow-test also needs chromium, and
-# cluster-test micromamba.
+# Needs only Python 3.11 or later, make and a C compiler. slow-test also needs chromium,
+# cluster-test micromamba, and fuzz clang.
 PYTHON ?= python3
 CLUSTER ?= /tmp/findry-cluster-$(shell id -u)
 BIN := .venv/bin
@@ -7,7 +7,7 @@ FAILOVER := tests/cluster/test_failover.py
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd')
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint slow-test cluster-test clean
+.PHONY: demo test lint slow-test cluster-test fuzz clean
 
 demo: .venv/.package
 	$(BIN)/findry index docs --index build/demo.findry
@@ -29,6 +29,9 @@ cluster-test: .venv/.test
 	nodes=$$(scripts/cluster.sh start $(CLUSTER) 3); \
 	FINDRY_TEST_CLUSTER=$$nodes FINDRY_TEST_CLUSTER_FOLDER=$(CLUSTER) $(BIN)/python -m pytest -q $(FAILOVER)
 
+fuzz: .venv/.fuzz
+	for target in queries pipelines segments; do fuzz/run.sh $$target || exit; done
+
 lint: .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -49,7 +52,7 @@ $(BIN)/python:
 	touch $@
 
 # An extra's packages are installed by name, so that the kernels aren't compiled again for it.
-.venv/.test .venv/.lint .venv/.bench: .venv/.%: .venv/.package
+.venv/.test .venv/.lint .venv/.bench .venv/.fuzz: .venv/.%: .venv/.package
 	$(INSTALL) $$($(BIN)/python -c "import tomllib; \
 		print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies']['$*'])")
 	touch $@

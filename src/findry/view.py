@@ -1,12 +1,12 @@
 """The calls that read an index, for one audience."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from findry import checks
 from findry.asking import Asker, Filter, Shared
 from findry.backends.snapshot import Snapshot
+from findry.cores import usable_cores
 from findry.document import Document, Value
 from findry.errors import UsageError, did_you_mean
 from findry.models.catalogue import EMBEDDINGS
@@ -79,9 +79,7 @@ class View:
         if isinstance(queries, str) or not isinstance(queries, Iterable):
             raise UsageError("search_many takes a list of queries. For one, use search.")
         texts, asker = list(queries), Asker(self._snapshot(), self._shared, limit, **options)
-        workers = (
-            (os.cpu_count() or 1) if threads is None else checks.count("threads", threads, least=1)
-        )
+        workers = usable_cores() if threads is None else checks.count("threads", threads, least=1)
         size = min(max(len(texts) // (4 * workers), 8), _BATCH)
         batches = [texts[at : at + size] for at in range(0, len(texts), size)]
         if workers == 1 or len(batches) < 2:

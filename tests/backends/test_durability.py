@@ -58,7 +58,7 @@ def version_of(index):
 
 def unlisted_files(index):
     return {path.name for path in (index.path / "data").iterdir()} - set(
-        index._backend._latest().files
+        index._backend.latest().files
     )
 
 

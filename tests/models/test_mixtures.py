@@ -25,8 +25,12 @@ def planted(words):
     return topics, shares, counts_of(generator.multinomial(words, shares @ topics))
 
 
+def after(steps, count):
+    return next(islice(steps, count - 1, None))
+
+
 def first_fit(counts):
-    return mixtures.after(mixtures.plsa(counts, mixtures.random_fit(counts, TOPICS, 0)), 60)
+    return after(mixtures.plsa(counts, mixtures.random_fit(counts, TOPICS, 0)), 60)
 
 
 def paired(fit, topics):
@@ -61,7 +65,7 @@ def test_the_likelihood_never_falls(method):
 @pytest.mark.parametrize("method", [mixtures.plsa, mixtures.cplsa, mixtures.lda])
 def test_planted_topics_are_recovered(method):
     topics, shares, counts = planted(100)
-    fit = mixtures.after(method(counts, first_fit(counts)), 40)
+    fit = after(method(counts, first_fit(counts)), 40)
     order, overlaps = paired(fit, topics)
     assert overlaps.min() > 0.98
     assert np.abs(fit.mixtures[:, order] - shares).mean() < 0.04
@@ -77,8 +81,8 @@ def test_lthm_recovers_planted_links_and_learns_topics_from_them():
         np.copy, np.nonzero(generator.random(chances.shape) < chances * 12 / chances.sum(1).mean())
     )
     start, no_anchors = first_fit(counts), counts_of(np.zeros(counts.shape))
-    fit = mixtures.after(mixtures.lthm(counts, start, sources, targets, no_anchors), 60)
-    alone = mixtures.after(mixtures.lda(counts, start), 60)
+    fit = after(mixtures.lthm(counts, start, sources, targets, no_anchors), 60)
+    alone = after(mixtures.lda(counts, start), 60)
     errors = [
         np.abs(one.mixtures[:, paired(one, topics)[0]] - shares).mean() for one in (fit, alone)
     ]

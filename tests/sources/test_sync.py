@@ -11,6 +11,8 @@ import findry
 from findry.sources import pool
 from findry.sync import run
 
+pytestmark = pytest.mark.contract
+
 
 def ids(index):
     return sorted(one["id"] for one in index)
@@ -178,8 +180,6 @@ def test_a_file_that_turns_bad_keeps_its_earlier_version_and_stops_nothing(make,
 TROUBLED_WORKER = """
 import os, time
 from findry.sources import worker
-
-pytestmark = pytest.mark.contract
 real = worker.read_whole
 def read_whole(file, format):
     if file.name == "crash.html":

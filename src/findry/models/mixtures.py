@@ -5,7 +5,6 @@ topic, P(term given topic).
 """
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,10 +102,6 @@ def folded_in(counts: Counts, topics: Array) -> Array:
     for _ in range(_FOLDING_STEPS):
         mixtures = shares(mixtures * expected(*counts[:3], mixtures, topics)[1], 1)
     return mixtures
-
-
-def after(steps: Iterator[Fit], count: int) -> Fit:
-    return next(islice(steps, count - 1, None))
 
 
 def shares(weights: Array, axis: int) -> Array:

@@ -5,7 +5,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -37,8 +37,6 @@ class Training:
 @dataclass(frozen=True, eq=False)
 class Model:
     """Each field is an array or JSON. One whose name starts with _ isn't saved."""
-
-    is_searched: ClassVar[bool] = False
 
     @classmethod
     def of(cls, snapshot: Snapshot, name: str) -> Self:

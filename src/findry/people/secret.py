@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
+from findry.disk import sync_folder
 from findry.errors import SecretError
 
 VARIABLE = "FINDRY_SECRET"
@@ -46,8 +47,4 @@ def _create(file: Path) -> None:
         draft.write(f"{secrets.token_urlsafe(32)}\n".encode())
         os.fsync(draft.fileno())
         os.link(draft.name, file)
-    folder = os.open(file.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    sync_folder(file.parent)

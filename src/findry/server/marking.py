@@ -3,7 +3,7 @@
 import threading
 from pathlib import Path
 
-from findry.backends.local.disk import storage_errors
+from findry.disk import storage_errors
 from findry.evaluation.judgments import read_sheet, write_sheet
 from findry.sources.page import tidy
 

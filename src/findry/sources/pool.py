@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
+from findry.cores import usable_cores
 from findry.errors import FindryError, SourceError
 from findry.sources.file import SourceFile
 from findry.sources.formats import Format
@@ -26,7 +27,7 @@ def read_all(files: list[tuple[SourceFile, Format]]) -> Iterator[Reading | Findr
     if len(files) < _WORTH_STARTING and not any(format.is_native for _, format in files):
         yield from (read_whole(*job) for job in files)
         return
-    workers = [_Worker() for _ in range(min(_cores(), len(files)))]
+    workers = [_Worker() for _ in range(min(usable_cores(), len(files)))]
     try:
         with ThreadPoolExecutor(len(workers), "findry") as threads:
             try:
@@ -63,10 +64,6 @@ def _in_order(
             yield ahead.popleft().result()
     while ahead:
         yield ahead.popleft().result()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Worker:

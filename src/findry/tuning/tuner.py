@@ -130,7 +130,7 @@ def _examples(
                 f"index, and {found.name} has {len(answerable)}. Fifty would do far better."
             )
         return "judgments", found
-    if index.info()["has_people"]:
+    if index.has_people:
         found = examples.from_feedback(index.snapshot(), index.people.crowd())
         if len(found.queries) >= FEWEST_FROM_FEEDBACK:
             return "feedback", found

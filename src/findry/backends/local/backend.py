@@ -14,11 +14,11 @@ from findry.analysis.languages import ANALYSER_VERSION
 from findry.backends.derived import SavedModel
 from findry.backends.local import lock, manifest
 from findry.backends.local.commit import Commit, OpenFiles, Superseded
-from findry.backends.local.disk import storage_errors, sync_folder, write_durably
 from findry.backends.local.manifest import DATA_FOLDER, Manifest, write_manifest
 from findry.backends.local.model_file import write_model
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.writer import Deriver, Ledgers
+from findry.disk import storage_errors, sync_folder, write_durably
 from findry.errors import DamagedIndexError, IndexExistsError, IndexNotFoundError
 from findry.settings import Schema
 

@@ -16,11 +16,11 @@ from findry.backends.local.array_file import write_arrays
 from findry.backends.local.builder import SegmentBuilder
 from findry.backends.local.columns import ColumnFile, write_column
 from findry.backends.local.commit import Commit, OpenFiles
-from findry.backends.local.disk import storage_errors
 from findry.backends.local.manifest import Manifest, SegmentEntry, new_file_name
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.local.visible import Visible
 from findry.backends.writer import Derivation
+from findry.disk import storage_errors
 from findry.document import Contents, DocumentReader, Record
 from findry.settings import Schema
 

@@ -10,7 +10,7 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 from findry.analysis.languages import ANALYSER_VERSION
-from findry.backends.local.disk import sync_folder, write_durably
+from findry.disk import sync_folder, write_durably
 from findry.errors import DamagedIndexError, FormatError
 from findry.settings import Schema
 

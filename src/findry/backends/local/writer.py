@@ -13,7 +13,6 @@ import numpy as np
 from findry.backends.derived import SavedModel
 from findry.backends.local.array_file import write_arrays
 from findry.backends.local.commit import Commit, OpenFiles, read_ledger
-from findry.backends.local.disk import storage_errors
 from findry.backends.local.draft import Draft
 from findry.backends.local.kernels._strings import sort_strings
 from findry.backends.local.manifest import DATA_FILE, Manifest, new_file_name, write_manifest
@@ -22,6 +21,7 @@ from findry.backends.local.model_file import write_model
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.local.value_keys import private_key
 from findry.backends.writer import Deriver
+from findry.disk import storage_errors
 from findry.document import DocumentReader, Record
 from findry.errors import StorageError
 from findry.query.tree import Query

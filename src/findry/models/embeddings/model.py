@@ -1,7 +1,7 @@
 """Which model embeds an index's passages."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 from findry.arrays import Floats
 from findry.models.model import Model, require_fit
@@ -13,8 +13,6 @@ SHORT_NAMES = {"english": ENGLISH, "multilingual": MULTILINGUAL}
 
 @dataclass(frozen=True, eq=False)
 class Embeddings(Model):
-    is_searched: ClassVar[bool] = True
-
     name: str | None  # on Hugging Face, or a folder. None for the caller's own embedder
     is_automatic: bool  # whether Findry chose it, and so may follow the collection's languages
     dimensions: int

@@ -1,6 +1,5 @@
 """Runs one pretrained transformer."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -11,6 +10,7 @@ import numpy as np
 from tokenizers import Tokenizer, Truncation
 
 from findry.arrays import Array
+from findry.cores import usable_cores
 from findry.models.neural import hub
 from findry.onnx_runtime import onnxruntime
 
@@ -85,5 +85,5 @@ def transformer(folder: Path) -> Transformer:
 def on_all_cores(run: Callable[[str], Any], texts: Sequence[str]) -> Array:
     if len(texts) < 4:
         return np.array([run(text) for text in texts])
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         return np.array(list(pool.map(run, texts)))

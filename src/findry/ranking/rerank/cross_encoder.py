@@ -38,6 +38,7 @@ class CrossEncoder:
         docs, text = search.ranking.docs[: self.depth], wanted_text(search)[:_LONGEST_QUERY]
         if search.order or len(docs) < 2 or not text:
             return search
+        search.snapshot.expect(docs)
         model = transformer(_folder(hub.full_name(self.model)))
         logits = on_all_cores(
             partial(model.logit, text), [_passage(search, doc) for doc in docs.tolist()]

@@ -1,19 +1,17 @@
-"""Signing up and in, and the page of one's own interests and history."""
+"""The page of one's own interests, history and account."""
 
 import json
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import Form, Query, Response
-from starlette.exceptions import HTTPException
+from fastapi import Form, Response
 
-from findry.errors import AccountError, UsageError
 from findry.people.vault import Member
-from findry.server.failures import failure_of
-from findry.server.limits import Id, Name, Password, Text
-from findry.server.pages.forms import Back, page_router
-from findry.server.pages.rendering import page, redirect, set_cookie
-from findry.server.visit import OPERATOR_COOKIE, SESSION_COOKIE, SESSION_SECONDS, ThisVisit, Visit
+from findry.server.limits import Id, Name, Text
+from findry.server.pages.forms import PasswordField, attempt, page_router
+from findry.server.pages.rendering import page, redirect
+from findry.server.pages.sessions import signed_in, signed_out
+from findry.server.visit import ThisVisit, Visit
 
 _LISTED = 50
 _NEWS = {
@@ -23,54 +21,7 @@ _NEWS = {
     "privacy": "Saved. Your other sessions have ended.",
 }
 
-NameField = Annotated[Name, Form()]
-PasswordField = Annotated[Password, Form()]
-BackParameter = Annotated[str, Query(max_length=20_000)]
-
 router = page_router()
-
-
-@router.get("/sign-in")
-def sign_in_page(visit: ThisVisit, back: BackParameter = "/") -> Response:
-    return page(visit, "sign_in", back=back)
-
-
-@router.post("/sign-in")
-def sign_in_form(
-    visit: ThisVisit, name: NameField = "", password: PasswordField = "", back: Back = "/"
-) -> Response:
-    return attempt(
-        lambda: _signed_in(visit, visit.sign_in(name, password), back),
-        lambda status, error: page(visit, "sign_in", status, back=back, name=name, error=error),
-    )
-
-
-@router.get("/register")
-def register_page(visit: ThisVisit, back: BackParameter = "/", invitation: Name = "") -> Response:
-    return page(visit, "register", back=back, invitation=invitation)
-
-
-@router.post("/register")
-def register_form(
-    visit: ThisVisit,
-    name: NameField = "",
-    password: PasswordField = "",
-    email: NameField = "",
-    invitation: NameField = "",
-    back: Back = "/",
-) -> Response:
-    typed = {"back": back, "name": name, "email": email, "invitation": invitation}
-    return attempt(
-        lambda: _signed_in(visit, visit.register(name, password, email, invitation), back),
-        lambda status, error: page(visit, "register", status, error=error, **typed),
-    )
-
-
-@router.post("/sign-out")
-def sign_out_form(visit: ThisVisit) -> Response:
-    if visit.member:
-        visit.accounts.close_session(visit.session)
-    return _signed_out(visit, redirect(visit, "/"))
 
 
 @router.get("/account")
@@ -135,7 +86,7 @@ def privacy_form(
 def erase_form(visit: ThisVisit, password: PasswordField = "") -> Response:
     def erase() -> Response:
         visit.erase_account(password)
-        return _signed_out(visit, redirect(visit, "/goodbye"))
+        return signed_out(visit, redirect(visit, "/goodbye"))
 
     visit.require_member()
     return attempt(erase, lambda status, error: _account(visit, status, error=error))
@@ -147,37 +98,14 @@ def goodbye_page(visit: ThisVisit) -> Response:
     return page(visit, "failure", title="Goodbye", message=message)
 
 
-def attempt(action: Callable[[], Response], retry: Callable[[int, str], Response]) -> Response:
-    """Shows the form again, with the reason, if what was typed is refused."""
-    try:
-        return action()
-    except (AccountError, UsageError, HTTPException) as error:
-        failure = failure_of(error)
-        response = retry(failure.status, failure.message)
-        response.headers.update(failure.headers or {})
-        return response
-
-
 def _renewed(visit: Visit, news: str, renew: Callable[[str], Member]) -> Response:
     name = visit.require_member().name
 
     def action() -> Response:
         with visit.guessing(name):
-            return _signed_in(visit, renew(name), f"/account?saved={news}")
+            return signed_in(visit, renew(name), f"/account?saved={news}")
 
     return attempt(action, lambda status, error: _account(visit, status, error=error))
-
-
-def _signed_in(visit: Visit, member: Member, back: str) -> Response:
-    response, token = redirect(visit, back), visit.accounts.open_session(member, SESSION_SECONDS)
-    set_cookie(visit, response, SESSION_COOKIE, token, SESSION_SECONDS)
-    return response
-
-
-def _signed_out(visit: Visit, response: Response) -> Response:
-    for name in (SESSION_COOKIE, OPERATOR_COOKIE):
-        set_cookie(visit, response, name, "", 0)
-    return response
 
 
 def _account(visit: Visit, status: int, **values: Any) -> Response:

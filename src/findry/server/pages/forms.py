@@ -1,18 +1,24 @@
-"""Sees that a form was sent from one of the site's own pages."""
+"""Sees that a form came from one of the site's own pages, and shows it again if it is refused."""
 
 import hmac
 import secrets
+from collections.abc import Callable
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form
+from fastapi import APIRouter, Depends, Form, Response
 from starlette.exceptions import HTTPException
 
+from findry.errors import AccountError, UsageError
+from findry.server.failures import failure_of
+from findry.server.limits import Name, Password
 from findry.server.operator_key import same
 from findry.server.visit import OPERATOR_COOKIE, SESSION_COOKIE, ThisVisit, Visit
 
 FORM_COOKIE = "findry_form"
 
 Back = Annotated[str, Form(max_length=20_000)]  # the page to go to afterwards
+NameField = Annotated[Name, Form()]
+PasswordField = Annotated[Password, Form()]
 
 
 class FormTokens:
@@ -31,6 +37,17 @@ class FormTokens:
 
 def page_router() -> APIRouter:
     return APIRouter(include_in_schema=False, dependencies=[Depends(_require_own_form)])
+
+
+def attempt(action: Callable[[], Response], retry: Callable[[int, str], Response]) -> Response:
+    """Shows the form again, with the reason, if what was typed is refused."""
+    try:
+        return action()
+    except (AccountError, UsageError, HTTPException) as error:
+        failure = failure_of(error)
+        response = retry(failure.status, failure.message)
+        response.headers.update(failure.headers or {})
+        return response
 
 
 async def _require_own_form(visit: ThisVisit) -> None:

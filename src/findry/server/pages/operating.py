@@ -8,8 +8,7 @@ from findry.errors import AccountError, FindryError, SecretError
 from findry.ranking.pipeline import preset_names
 from findry.server import operator_key
 from findry.server.limits import Id, Name, Password, Text
-from findry.server.pages.accounts import attempt
-from findry.server.pages.forms import Back, page_router
+from findry.server.pages.forms import Back, attempt, page_router
 from findry.server.pages.rendering import address, page, redirect, set_cookie
 from findry.server.visit import OPERATOR_COOKIE, ThisVisit, Visit
 from findry.sources.page import tidy
