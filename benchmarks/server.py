@@ -68,8 +68,10 @@ def rate(process: subprocess.Popen) -> float:
 
 
 def megabytes(process: subprocess.Popen) -> int:
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(re.search(r"RssAnon:\s*(\d+)", status)[1]) // 1000
+    """Of the server and its workers together, less mapped files."""
+    workers = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+    statuses = (Path(f"/proc/{pid}/status").read_text() for pid in (process.pid, *workers))
+    return sum(int(re.search(r"RssAnon:\s*(\d+)", status)[1]) for status in statuses) // 1000
 
 
 def race(folder: Path, program: str, documents: list[dict], scripts: dict[str, Path]) -> None:

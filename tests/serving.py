@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 from fastapi.testclient import TestClient
@@ -97,3 +98,10 @@ def running_server(*arguments, cwd):
             yield process
         finally:
             process.terminate()
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)

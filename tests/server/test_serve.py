@@ -12,19 +12,12 @@ from urllib.parse import urlsplit
 import httpx
 import mcp
 import pytest
-from serving import KEY, PASSWORD, running_server
+from serving import KEY, PASSWORD, eventually, running_server
 
 import findry
 from findry.cli import main
 
 OPERATOR = {"Authorization": f"Bearer {KEY}"}
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def test_it_indexes_follows_and_logs_nothing_private(folder, tmp_path):

@@ -177,6 +177,12 @@ def _serving_commands(command: Command) -> None:
         help="(default: open only while other machines can't reach it)",
     )
     add("--judgments", metavar="FILE", help="the CSV file for results that the operator marks")
+    add(
+        "--workers",
+        type=int,
+        metavar="N",
+        help="processes that search when it is busy (default: one for each core, up to 4)",
+    )
     _source_options(serve)
     add = command("mcp", serving.mcp).add_argument
     add("--group", action="append", help="also offer this group's documents, such as members")

@@ -8,9 +8,11 @@ from threading import Event, Thread
 import findry
 from findry.cli import indexing
 from findry.cli.terminal import BOLD, counted, one_line, styled
+from findry.cores import usable_cores
 
 _WAIT = 120  # seconds for which a write waits for another, such as a folder's
 _FEWEST_CLUSTERED = 20
+_MOST_WORKERS = 4  # unasked, since each loads its own copy of any model
 
 
 def serve(given: Namespace) -> int:
@@ -62,7 +64,7 @@ def serve(given: Namespace) -> int:
         follower = Thread(target=_keep_up, args=(index, given, stop), daemon=True)
         follower.start()
         try:
-            run(create_app(index, options), listener, announce)
+            run(create_app(index, options), listener, _workers(index, given), announce)
         finally:
             stop.set()
             follower.join()
@@ -75,6 +77,13 @@ def mcp(given: Namespace) -> None:
 
     index = findry.open(given.index)
     mcp_server(index if given.all else index.view(given.group or ())).run("stdio")
+
+
+def _workers(index: findry.Index, given: Namespace) -> int:
+    """A search of a cluster mostly waits, which threads do better."""
+    if given.workers is not None:
+        return int(given.workers)
+    return 0 if index.snapshot().is_remote else min(usable_cores(), _MOST_WORKERS)
 
 
 def _keep_up(index: findry.Index, given: Namespace, stop: Event) -> None:

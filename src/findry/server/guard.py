@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from findry.server.limits import MOST_BODY_BYTES, MOST_DOCUMENT_BYTES
+from findry.server.metrics import route_of
 from findry.server.site import Site
 
 _POLICY = (
@@ -56,8 +57,7 @@ class Guard:
         try:
             await app(scope, _capped(receive, most, headers.get("content-length", "")), send_safely)
         finally:
-            route = getattr(scope.get("route"), "name", "other")
-            self._site.metrics.observe(route, status, time.perf_counter() - began)
+            self._site.metrics.observe(route_of(scope), status, time.perf_counter() - began)
 
 
 def _capped(receive: Receive, most: int, declared: str) -> Receive:

@@ -1,8 +1,13 @@
 """Figures for Prometheus. They name routes, and never a query, a document or a person."""
 
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
+from starlette.types import Scope
 
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
+
+
+def route_of(scope: Scope) -> str:
+    return str(getattr(scope.get("route"), "name", "other"))
 
 
 class Metrics:

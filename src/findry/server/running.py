@@ -8,6 +8,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from findry.errors import FindryError
+from findry.server.pool import Pool
 
 
 def listening_socket(host: str, port: int) -> socket.socket:
@@ -21,10 +22,11 @@ def listening_socket(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> None:
+def run(app: FastAPI, listener: socket.socket, workers: int, announce: Callable[[], None]) -> None:
     """Returns after SIGTERM or Ctrl-C, once every open request has been answered."""
+    pool = Pool(app, workers)
     config = uvicorn.Config(
-        app, access_log=False, log_config=None, log_level="error", server_header=False, ws="none"
+        pool, access_log=False, log_config=None, log_level="error", server_header=False, ws="none"
     )
     server = uvicorn.Server(config)
     # uvicorn raises the signal again when it has stopped, which would cut the caller short.
@@ -35,5 +37,6 @@ def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> 
         announce()
         server.run([listener])
     finally:
+        pool.stop()
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -1,22 +1,18 @@
 """Searches, completions and related documents."""
 
-import re
 from typing import Annotated
 
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
-from starlette.concurrency import run_in_threadpool
 
 from findry.results import listed_facets
 from findry.server.api import replies
 from findry.server.api.replies import api_router, json_reply
 from findry.server.limits import Id, Limit, Name, Offset, Text
 from findry.server.reader import Question
-from findry.server.visit import ThisVisit, Visit
+from findry.server.visit import ThisVisit
 
 router = api_router("Searching")
-
-_FEW_WORDS, _QUICK_HITS = re.compile(r"[\w ]{0,100}"), 20
 
 
 class SearchParameters(BaseModel):
@@ -37,37 +33,8 @@ class Completions(BaseModel):
 
 
 @router.get("/search", response_model=replies.Results)
-async def search(visit: ThisVisit, given: Annotated[SearchParameters, Query()]) -> Response:
+def search(visit: ThisVisit, given: Annotated[SearchParameters, Query()]) -> Response:
     """Find documents. A member's profile reorders them."""
-    # Handing a search to a thread and back takes as long as a plain one does.
-    if _is_quick(visit, given):
-        return _search(visit, given)
-    return await run_in_threadpool(_search, visit, given)
-
-
-@router.get("/suggest")
-def suggest(visit: ThisVisit, q: Text = "", limit: Limit = 10) -> Completions:
-    """Ways to finish a query."""
-    return Completions(completions=visit.reader.view.complete(q, limit))
-
-
-@router.get("/related/{id:path}", response_model=replies.Hits)
-def related(visit: ThisVisit, id: Id, limit: Limit = 10) -> Response:
-    """The documents that go with one."""
-    return json_reply({"hits": list(map(visit.reader.summary, visit.reader.related(id, limit)))})
-
-
-def _is_quick(visit: Visit, given: SearchParameters) -> bool:
-    """A visitor's few words, for one page, with no model to run and nothing to wait for."""
-    is_plain = not (given.facet or given.sort or given.pipeline or given.filter or visit.session)
-    if not (
-        is_plain and _FEW_WORDS.fullmatch(given.q) and given.limit + given.offset <= _QUICK_HITS
-    ):
-        return False
-    return not visit.index.snapshot().is_remote and visit.index.pipeline.name == "default"
-
-
-def _search(visit: Visit, given: SearchParameters) -> Response:
     question = Question(
         given.q,
         given.limit,
@@ -94,3 +61,15 @@ def _search(visit: Visit, given: SearchParameters) -> Response:
             "facets": listed_facets(answer.facets),
         }
     )
+
+
+@router.get("/suggest")
+def suggest(visit: ThisVisit, q: Text = "", limit: Limit = 10) -> Completions:
+    """Ways to finish a query."""
+    return Completions(completions=visit.reader.view.complete(q, limit))
+
+
+@router.get("/related/{id:path}", response_model=replies.Hits)
+def related(visit: ThisVisit, id: Id, limit: Limit = 10) -> Response:
+    """The documents that go with one."""
+    return json_reply({"hits": list(map(visit.reader.summary, visit.reader.related(id, limit)))})
