@@ -68,7 +68,8 @@ def queries(index: findry.Index, given: atheris.FuzzedDataProvider) -> None:
     index.complete(text)
     with suppress(findry.FindryError):
         read(index.search("w1", 1, filter=text))
-    with suppress(findry.LimitError):  # since whatever is typed is a query
+    # Whatever is typed is a query, but for the fuzzy model's weights, which have to be known.
+    with suppress(findry.LimitError, *[findry.QueryError] * (pipeline == "fuzzy")):
         read(index.search(text, 2, pipeline=pipeline))
 
 

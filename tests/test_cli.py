@@ -125,7 +125,11 @@ def test_a_run_with_a_bad_file_lists_it_and_exits_1(run, folder):
 def test_watch_follows_changes(run, folder):
     index = findry.open(".findry")
     with subprocess.Popen(
-        [*PROGRAM, "index", "--watch"], stdout=subprocess.PIPE, text=True
+        [*PROGRAM, "index", "--watch"],
+        stdout=subprocess.PIPE,
+        text=True,
+        # A shell makes its background jobs, and so their children, ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as watcher:
         try:
             assert any("Watching" in line for line in watcher.stdout)

@@ -8,6 +8,7 @@ import samples
 
 import findry
 from findry.cli import main
+from findry.evaluation.dataset import load_dataset
 from findry.evaluation.measures import Confusion
 from findry.evaluation.statistics import holm, paired_p_value
 
@@ -139,3 +140,21 @@ def test_a_published_confusion_matrix():
     ).rates()
     expected = {"accuracy": 0.985, "precision": 0.980, "sensitivity": 0.990, "specificity": 0.980}
     assert rates == pytest.approx(expected, abs=5e-4)
+
+
+def test_the_index_is_used_only_if_it_holds_the_data_sets_documents(beir, make, capsys):
+    dataset, own = load_dataset(beir), make()
+    dataset.fill(own)
+    other = make(*(one | {"title": "", "text": "unrelated"} for one in own))
+    for index, name in [(own, "tuned"), (other, "default")]:
+        (index.path / "pipeline.toml").write_text('[[stage]]\ntype = "bm25"\nb = 0.1')
+        assert main(["eval", str(beir), "--json", "--index", str(index.path)]) == 0
+        assert f'"{name}"' in capsys.readouterr().out
+    with pytest.raises(findry.UsageError, match="its own documents"):
+        findry.tune(other, beir)
+
+
+def test_a_pipeline_file_has_to_find_documents(tmp_path):
+    (tmp_path / "mine.toml").write_text('[[stage]]\ntype = "feedback"')
+    with pytest.raises(findry.UsageError, match="finds documents"):
+        findry.Pipeline.load(tmp_path / "mine.toml")

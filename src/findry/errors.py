@@ -84,7 +84,7 @@ class PartialWriteError(ClusterError):
     def __str__(self) -> str:
         id, reason = next(iter(self.failed.items()))
         return (
-            f'The cluster took the write for all but {len(self.failed):,}, such as "{id:.80}": '
+            f'The cluster didn\'t take {len(self.failed):,} of the changes, such as "{id:.80}": '
             f"{reason.rstrip('.')}. It is safe to write them again."
         )
 

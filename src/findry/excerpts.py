@@ -66,10 +66,7 @@ def excerpts(
     taken: list[tuple[int, int, int]] = []
     for _, score, first, last in sorted(clusters, key=itemgetter(0), reverse=True):
         number, at = shown[first].text, shown[first].start
-        section, low, high = _section_around(contents, number, at)
-        for other, start, end in taken:
-            if other == number:
-                low, high = (max(low, end), high) if start <= at else (low, min(high, start))
+        section, low, high = _room_around(contents, number, at, taken)
         if at >= low and shown[last].start < high:
             start, end = _widened(texts[number][1], shown[first : last + 1], low, high, words)
             taken.append((number, start, end))
@@ -82,7 +79,7 @@ def excerpts_within(
     """One from each stretch, by its similarity and by the share of the query's words that it has.
 
     It is cut down to `words` around those. A snippet that has none stays whole, since there is no
-    telling which of its sentences is the one that matters.
+    telling which of its sentences is the one that matters. A short passage grows to `words`.
     """
     total = sum({mark.word: mark.weight for mark in marks}.values()) or 1
     places = [(mark.text, mark.start) for mark in marks]
@@ -91,11 +88,15 @@ def excerpts_within(
         inside = marks[bisect_left(places, (number, low)) : bisect_left(places, (number, high))]
         share = sum({mark.word: mark.weight for mark in inside}.values()) / total
         scored.append((similarity + _WORDS_BESIDE_MEANING * share, number, low, high, inside))
+    taken: list[tuple[int, int, int]] = []
     for score, number, low, high, inside in sorted(scored, key=lambda one: -one[0]):
         if number < 0:
             yield Excerpt(Snippet("", []), score)
             continue
         text = contents.texts[number][1]
+        section, least, most = _room_around(contents, number, max(low, high - 1), taken)
+        if least > low:  # a better passage has grown into it, or over it
+            continue
         if not is_snippet or inside:
             ends = word_bounds(text, low, high, words + 1)[1]
             if len(ends) > words and inside:
@@ -105,7 +106,9 @@ def excerpts_within(
                 low, high = _widened(text, inside[first : last + 1], low, high, words)
             elif len(ends) > words:
                 high = ends[words - 1]
-        section, _, _ = _section_around(contents, number, low)
+            elif not is_snippet:
+                low, high = _widened(text, [Mark(number, low, high, 0, 0)], least, most, words)
+        taken.append((number, low, high))
         yield Excerpt(_snippet(contents, number, low, high, marks, section), score)
 
 
@@ -164,6 +167,17 @@ def _section_around(contents: Contents, number: int, at: int) -> tuple[Section, 
     section = sections[after - 1] if after else _NO_SECTION
     end = sections[after].start if after < len(sections) else len(text)
     return section, min(section.start, len(text)), min(end, len(text))
+
+
+def _room_around(
+    contents: Contents, number: int, at: int, taken: list[tuple[int, int, int]]
+) -> tuple[Section, int, int]:
+    """As much of its section as no earlier excerpt has. If one has `at`, it starts after that."""
+    section, low, high = _section_around(contents, number, at)
+    for other, start, end in taken:
+        if other == number:
+            low, high = (max(low, end), high) if start <= at else (low, min(high, start))
+    return section, low, high
 
 
 def _widened(text: str, cluster: list[Mark], low: int, high: int, words: int) -> tuple[int, int]:

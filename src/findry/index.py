@@ -144,7 +144,7 @@ class Index(View):
         """The folders and files that have been synced."""
         from findry.sync.ledger import known_sources
 
-        return known_sources(self._backend.ledgers(), self.path)
+        return [source.path for source in known_sources(self._backend.ledgers(), self.path)]
 
     def original(self, id: str | int) -> Path | None:
         """The file that is this document, unless it has changed since it was read."""

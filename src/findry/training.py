@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from findry.backends.writer import Writer
 from findry.document import DUPLICATE_FIELD
-from findry.errors import UsageError, did_you_mean
+from findry.errors import NotOnClusterError, UsageError, did_you_mean
 from findry.models.catalogue import CLASSIFIER_PREFIX, EMBEDDINGS, MODELS
 from findry.models.model import Training
 from findry.models.upkeep import Upkeep
@@ -35,8 +35,11 @@ def train(
     for model in names:
         if model == EMBEDDINGS:
             upkeep.embed(writer, choice)
-        else:
+            continue
+        try:
             upkeep.train(writer, model, size, seed)
+        except NotOnClusterError as error:
+            raise NotOnClusterError(error.args[0], f'The model "{model}"') from None
     writer.commit()
     return names
 
@@ -61,7 +64,7 @@ def _models_for(writer: Writer, name: PipelineSource) -> list[str]:
     snapshot = writer.snapshot()
     if name == "category":
         return [_LABELS if snapshot.field("label")[1] else "clusters"]
-    if isinstance(name, str) and not name.endswith(".toml"):
+    if isinstance(name, str) and not name.lower().endswith(".toml"):
         if name in MODELS or name in snapshot.models:
             return [name]
         if name not in preset_names():

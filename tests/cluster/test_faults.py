@@ -4,10 +4,13 @@ import json
 
 import httpx
 import pytest
+from serving import Client
 
 import findry
 from findry.backends.opensearch import bulk, reading
 from findry.backends.opensearch.layout import digest
+from findry.cli import main
+from findry.server.app import create_app
 
 pytestmark = pytest.mark.cluster
 
@@ -143,3 +146,38 @@ def test_results_outlive_their_point_in_time(make, cluster):
     results = make("solar power").search("solar", pipeline="bm25")
     httpx.delete(f"{cluster.url}/_search/point_in_time/_all")
     assert results[0].snippet.text == "solar power"
+
+
+def test_what_an_interrupted_write_had_sent_shows_at_once(index, monkeypatch):
+    def send_and_stop(self, batches):
+        real(self, batches)
+        raise KeyboardInterrupt
+
+    real = bulk.Bulk.send
+    monkeypatch.setattr(bulk.Bulk, "send", send_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        index.add(DOCUMENTS)
+    assert len(index) == 3
+
+
+def test_health_follows_the_cluster(index, proxy, monkeypatch):
+    monkeypatch.setattr(reading, "READ_SECONDS", 1)
+    client = Client(create_app(index))
+    assert client.get("/api/health").status_code == 200
+    proxy.meddle = lambda *_: (503, {})
+    assert client.get("/api/health").status_code == 503
+
+
+def test_the_nodes_can_change_but_only_to_those_with_the_index(
+    index, proxy, cluster, listen, folder
+):
+    def index_with(address):
+        return main(["index", str(folder), "--index", str(index.path), "--cluster", address])
+
+    folder.write("a.md", "solar")
+    name = proxy.address.rpartition("/")[2]
+    with listen(lambda *_: (404, {"error": {"type": "index_not_found_exception"}})) as other:
+        assert (index_with(f"{other}/{name}"), index_with(f"{cluster.url}/other")) == (1, 2)
+    assert index_with(f"{cluster.url}/{name}") == 0
+    proxy.paths.clear()
+    assert (findry.open(index.path).search("solar").ids, proxy.paths) == (["a.md"], [])

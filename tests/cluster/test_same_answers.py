@@ -155,3 +155,9 @@ def test_the_pages_are_the_same(make, tmp_path):
             Client(create_app(one)).get(path).text for one in (make(*DOCUMENTS), local)
         )
         assert first == second, path
+
+
+def test_thousands_of_words_or_of_values(make):
+    index = make(*({"id": at, "text": f"w{at}", "n": (at, str(at))[at % 2]} for at in range(1500)))
+    assert index.search(" ".join(f"w{at}" for at in range(1500))).total == 1500
+    assert index.search("", filter={"n": list(range(1200))}).total == 1200

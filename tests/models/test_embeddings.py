@@ -181,3 +181,12 @@ def test_a_forged_graph_is_refused_or_harmless():
         except (ValueError, IndexError, RuntimeError):
             refused += 1
     assert refused > 300
+
+
+def test_passages_by_meaning_grow_to_their_size_and_never_overlap(index):
+    paragraphs = [" ".join([word] * 40) for word in ("butter", "oven", "rocket", "orbit", "flour")]
+    index.add([{"id": "a", "text": (text := "\n\n".join(paragraphs))}])
+    found = index.passages("rocket", words=100)
+    assert (len(found[0].text.split()), found[0].text.count("rocket")) == (100, 40)
+    assert sum(len(one.text.split()) for one in found) <= len(text.split())
+    assert [one.text for one in index.passages("rocket", words=500)] == [text]

@@ -138,8 +138,10 @@ def test_the_map_names_clusters_from_what_the_caller_may_read(make, serve):
     index.train("clusters", size=3)
     client = serve(index)
     for who, words in [((), 1), (("ada",), 2), (("bob", "board"), 3)]:
-        text = client(*who).get("/map").text
+        text = (caller := client(*who)).get("/map").text
         assert sum(word in text for word in ("panel", "coupon", "merger")) == words
+    facets = caller.get("/?q=*").text.partition("Topic")[2]
+    assert all(group.name in facets for group in index.clusters())
 
 
 def test_a_visitor_finds_a_document_for_members_but_reads_only_one_fixed_extract(client):

@@ -301,3 +301,43 @@ class TestSites:
     def test_a_duplicate_stands_alone_once_its_original_has_gone(self, index):
         index.delete(["guide/index.html"])
         assert index.search("install").ids == ["_sources/guide/index.rst.txt"]
+
+
+@pytest.mark.parametrize("inner", ["hr", "hr/pay.txt"])
+@pytest.mark.parametrize("first", ["outer", "inner"])
+def test_a_file_cannot_be_in_two_sources_with_different_access(make, folder, inner, first):
+    folder.write("menu.txt", "soup")
+    folder.write("hr/pay.txt", "salary")
+    index = make()
+    syncs = {
+        "outer": lambda: index.sync(folder),
+        "inner": lambda: index.sync(folder / inner, access="hr"),
+    }
+    syncs.pop(first)()
+    with pytest.raises(findry.SourceError, match=f'--exclude "/{inner}"'):
+        syncs.popitem()[1]()
+    index.sync(folder, exclude=f"/{inner}")
+    index.sync(folder / inner, access="hr")
+    assert (ids(index.view()), len(index)) == (["menu.txt"], 2)
+
+
+def test_a_restricted_folder_is_not_opened_by_renaming_it(make, folder):
+    index = make()
+    index.sync(folder.write("old/a.txt", "x").parent, access="board")
+    new = (folder / "old").rename(folder / "new")
+    with pytest.raises(findry.SourceError, match="--access board"):
+        index.sync(new)
+    assert ids(index.view()) == []
+    index.sync(new, access="")
+    assert ids(index.view()) == ["a.txt"]
+
+
+def test_a_dropped_source_is_not_listed_but_keeps_its_access(make, folder):
+    index = make()
+    index.sync(source := folder.write("board/a.txt", "x").parent, access="board")
+    shutil.rmtree(source)
+    index.sync(source, allow_empty=True)
+    assert index.sources() == []
+    folder.write("board/a.txt", "x")
+    index.sync(source)
+    assert (index.sources(), len(index), len(index.view())) == ([source], 1, 0)

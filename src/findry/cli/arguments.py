@@ -16,6 +16,7 @@ from findry.cli import (
     serving,
     tuning,
 )
+from findry.models.catalogue import MODELS
 from findry.settings import TYPO_LEVELS
 
 Run: TypeAlias = Callable[[argparse.Namespace], int | None]
@@ -33,9 +34,11 @@ queries:
 _MODEL_HELP = "the embedding model: english, multilingual, a name on Hugging Face, or a folder"
 _EVAL_HELP = """\
 data sets:
-  a BEIR folder    corpus.jsonl, queries.jsonl and qrels/test.tsv; it is indexed for the run
+  a BEIR folder    corpus.jsonl, queries.jsonl and qrels/test.tsv
   a TREC folder    files with "topics" and "qrels" in their names, and the documents
   a sheet          CSV, TSV or XLSX with a query and a relevant id in each row, for your own index
+
+A folder's documents are indexed for the run. tune uses your own index if that holds them.
 """
 
 
@@ -126,7 +129,8 @@ def _source_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--cluster",
         metavar="URL",
-        help="keep a new index's documents in OpenSearch: http://host:9200/name",
+        help="keep a new index's documents in OpenSearch, or change the nodes of one that is "
+        "there: http://host:9200/name",
     )
     add("--semantic", action="store_true", help="search by meaning too, with a downloaded model")
     add("--model", metavar="NAME", help=_MODEL_HELP)
@@ -138,13 +142,18 @@ def _source_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "remembered for each source; give an empty value to forget one"
     ).add_argument
-    add("--include", action="append", metavar="GLOB", help="read only these files")
-    add("--exclude", action="append", metavar="GLOB", help="skip these files and folders")
+    add("--include", action="append", metavar="GLOB", help="read only these files; may be repeated")
+    add(
+        "--exclude",
+        action="append",
+        metavar="GLOB",
+        help="skip these files and folders; may be repeated",
+    )
     add(
         "--access",
         action="append",
         metavar="WHO",
-        help="who may see it: public, members or a group",
+        help="who may see it: public, members, or groups with commas between",
     )
     add("--base-url", metavar="URL", help="where the folder is published, for links to hits")
     for role in ("id", "title", "text", "date", "votes"):
@@ -214,7 +223,9 @@ def _exploring_commands(command: Command) -> None:
         command(name, getattr(exploring, name))
         for name in ("train", "related", "keywords", "topics", "clusters", "classify")
     )
-    train.add_argument("name", metavar="NAME", help="a preset, a pipeline's file, or a model")
+    train.add_argument(
+        "name", metavar="NAME", help=f"a preset, a pipeline's file, or a model: {', '.join(MODELS)}"
+    )
     train.add_argument("--drop", action="store_true", help="remove the model instead")
     train.add_argument("--model", metavar="NAME", help=_MODEL_HELP)
     for one in (related, keywords):
@@ -318,15 +329,14 @@ def _eval_options(parser: argparse.ArgumentParser) -> None:
         "--pipeline",
         action="append",
         metavar="P",
-        help=(
-            "a preset or a TOML file; the first is the baseline (default: bm25 and the index's own)"
-        ),
+        help="a preset or a TOML file; repeat it, with the baseline first (default: bm25, and "
+        "the index's own if it holds these documents, or else default)",
     )
     add(
         "--measure",
         action="append",
         metavar="M",
-        help="such as nDCG@20 or P@5; the first is the one tested",
+        help="such as nDCG@20 or P@5; may be repeated, and the first is the one tested",
     )
     add(
         "--depth",

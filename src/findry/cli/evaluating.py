@@ -3,9 +3,13 @@
 import json
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import findry
 from findry.cli.terminal import harmless, one_line, progress_bar
+
+if TYPE_CHECKING:
+    from findry.evaluation.dataset import Dataset
 
 
 def evaluate(given: Namespace) -> None:
@@ -15,13 +19,13 @@ def evaluate(given: Namespace) -> None:
 
     files = [path and Path(path) for path in (given.topics, given.qrels)]
     dataset = load_dataset(Path(given.dataset), given.split, *files)
-    index = None if dataset.documents else findry.open(given.index)
-    pipelines = given.pipeline or ["bm25", *(["default"] if index is None else [index.pipeline])]
+    index = None if dataset.documents and given.pipeline else index_about(dataset, given.index)
+    pipelines = given.pipeline or ["bm25", "default" if index is None else index.pipeline]
     with progress_bar(f"Evaluating {dataset.name}") as show:
         report = findry.evaluate(
             dataset,
             pipelines,
-            index=index,
+            index=None if dataset.documents else index,
             measures=given.measure or DEFAULT_MEASURES,
             depth=given.depth,
             language=given.language,
@@ -32,3 +36,14 @@ def evaluate(given: Namespace) -> None:
         report.write(given.output)
         if not given.json:
             print(f"Wrote {one_line(given.output)}/report.html, report.json and the run files.")
+
+
+def index_about(dataset: "Dataset", folder: str) -> findry.Index | None:
+    """None if the data set brings documents that the index, if there is one, doesn't hold."""
+    try:
+        index = findry.open(folder)
+    except findry.IndexNotFoundError:
+        if dataset.documents:
+            return None
+        raise
+    return index if dataset.is_about(index) else None

@@ -45,6 +45,8 @@ def source_options(given: Namespace) -> dict[str, Any]:
 
     names = [field.name for field in fields(SourceOptions)]
     options = {name: value for name in names if (value := getattr(given, name)) is not None}
+    if given.access:
+        options["access"] = [name.strip() for one in given.access for name in one.split(",")]
     SourceOptions.of(options)
     return options
 
@@ -88,11 +90,12 @@ def open_or_create(given: Namespace, wait: float = 10) -> findry.Index:
             raise findry.UsageError("Name a folder or a file to index.") from None
         with progress_bar("Fetching the model", is_shown=bool(semantic)):
             return findry.create(given.index, given.language, semantic, given.cluster, wait=wait)
-    if given.cluster and not _is_on(target, given.cluster):
-        raise findry.UsageError(
-            f"{target.path} already keeps its documents elsewhere. To move them, pipe "
-            "`findry export` into `findry index - --cluster URL --index NEW`."
-        )
+    if given.cluster:
+        from findry.backends.local.backend import LocalBackend
+        from findry.backends.opensearch.creating import change_nodes
+
+        change_nodes(LocalBackend(target.path, wait), given.cluster)
+        target = findry.open(given.index, wait=wait)
     if given.language and checked_language(given.language) != target.language:
         raise findry.UsageError(
             f"The index already exists, with {target.language or 'detected languages'}. "
@@ -102,12 +105,6 @@ def open_or_create(given: Namespace, wait: float = 10) -> findry.Index:
         with step_bar("Adding embeddings") as progress:
             target.train("semantic", model=given.model, progress=progress)
     return target
-
-
-def _is_on(target: findry.Index, cluster: str) -> bool:
-    from findry.backends.opensearch.address import Address
-
-    return str(Address.read(cluster)) == target.info().get("cluster")
 
 
 def _update(
@@ -161,9 +158,7 @@ def _print_report(source: str, report: "findry.SyncReport") -> None:
     if len(report.notes) > _MOST_NOTES:
         print(f"And {counted(len(report.notes) - _MOST_NOTES, 'such note')} more.", file=sys.stderr)
     if report.failed:
-        print(
-            f"Skipped {counted(len(report.failed), 'file')}; any earlier version is kept:",
-            file=sys.stderr,
-        )
+        files = counted(len(report.failed), "file")
+        print(f"Skipped {files}; any earlier version is kept unless noted:", file=sys.stderr)
     for problem in report.failed:
         print(f"  {one_line(str(problem))}", file=sys.stderr)

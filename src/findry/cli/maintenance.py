@@ -13,7 +13,7 @@ from findry.cli.terminal import BOLD, counted, one_line, progress_bar, styled
 
 
 def delete(given: Namespace) -> None:
-    """Delete documents by id, or by filter."""
+    """Delete documents by id, or by filter. Those from files return with the next index run."""
     if bool(given.ids) == (given.filter is not None):
         raise findry.UsageError("Give either ids or --filter.")
     count = findry.open(given.index).delete(given.ids or None, filter=given.filter)
@@ -57,7 +57,7 @@ def check(given: Namespace) -> None:
     index = findry.open(given.index)
     with progress_bar("Checking"):
         index.check()
-    print(f"OK: {counted(len(index), 'document')}, and every checksum matches.")
+    print(f"OK: {counted(len(index), 'document')}, and no damage.")
 
 
 def export(given: Namespace) -> None:

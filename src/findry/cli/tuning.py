@@ -4,13 +4,16 @@ import json
 import sys
 from argparse import Namespace
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import findry
+from findry.cli.evaluating import index_about
 from findry.cli.people import require_ids
 from findry.cli.terminal import counted, harmless, one_line, step_bar
+from findry.ranking.catalogue import stage_name
 
 
 def tune(given: Namespace) -> None:
@@ -29,11 +32,12 @@ def tune(given: Namespace) -> None:
         not given.dry_run,
     )
     with ExitStack() as stack:
-        try:
-            index = findry.open(given.index)
-        except findry.IndexNotFoundError:
-            if not (dataset and dataset.documents):
-                raise
+        index = index_about(dataset, given.index) if dataset else findry.open(given.index)
+        if index is None:
+            print(
+                f"{one_line(given.index)} doesn't hold these documents, so nothing is saved there.",
+                file=sys.stderr,
+            )
             index, saves = findry.create(stack.enter_context(TemporaryDirectory())), False
             dataset.fill(index)
         progress = stack.enter_context(step_bar("Tuning"))
@@ -51,7 +55,7 @@ def tune(given: Namespace) -> None:
         print(json.dumps(result.to_dict()))
     else:
         for stage in result.pipeline.stages:
-            print(str(stage) if isinstance(stage, NeuroFuzzy) else repr(stage))
+            print(stage if isinstance(stage, NeuroFuzzy) else _as_written(stage))
         print(f"\n{result}")
     if given.output:
         Path(given.output).write_text(text, "utf-8")
@@ -82,6 +86,12 @@ def learn_query(given: Namespace) -> None:
     if given.save:
         Path(given.save).write_text(f"{learned.query}\n", "utf-8")
         print(f"Run it with: findry search --saved {one_line(given.save)}", file=sys.stderr)
+
+
+def _as_written(stage: Any) -> str:
+    """With the names that a pipeline's file has."""
+    values = ", ".join(f"{one.name} {getattr(stage, one.name)}" for one in fields(stage))
+    return f"{stage_name(stage):<18}{values}".rstrip()
 
 
 def _require_folder(file: str | None) -> None:

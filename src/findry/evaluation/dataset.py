@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from findry.document import Document
@@ -9,12 +10,14 @@ from findry.errors import FindryError, SourceError, did_you_mean
 from findry.evaluation.judgments import Judgments, Queries, read_qrels, read_queries, read_sheet
 from findry.index import Index
 from findry.sources.file import SourceFile
-from findry.sources.formats import JSON, entries_of
+from findry.sources.formats import JSON, entries_of, format_of
 from findry.sources.options import SourceOptions
+from findry.sources.walk import list_folder
 from findry.sync import Problem
 
 # Other fields of a test collection, such as labels and keywords, often give the answer away.
 _FAIR_FIELDS = ("_id", "id", "title", "text", "lang", "date", "votes", "views", "links")
+_COMPARED = 1000  # documents, to see whether an index holds a collection
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,24 @@ class Dataset:
             index.add(_beir_documents(self.documents))
         elif failed := index.sync(self.documents, exclude=self.skipped).failed:
             raise SourceError(f"{self.documents}/{failed[0]}")
+
+    def is_about(self, index: Index) -> bool:
+        """Ids alone can't tell, since most collections count theirs from 1."""
+        if self.documents is None:
+            return True
+        for name, document in islice(self._documents(self.documents), _COMPARED):
+            held = index.get(str(document.get("_id", document.get("id", name))))
+            texts = [value for value in document.values() if isinstance(value, str)]
+            if held and max(texts, key=len, default=None) in held.values():
+                return True
+        return False
+
+    def _documents(self, place: Path) -> Iterator[tuple[str, Document]]:
+        options = SourceOptions(exclude=self.skipped)
+        for name in sorted(list_folder(place, options).files) if place.is_dir() else [place.name]:
+            file = SourceFile(place / name if place.is_dir() else place, name, options)
+            if format := format_of(file):
+                yield from ((name, entry.document) for entry in entries_of(file, format))
 
 
 def load_dataset(

@@ -94,7 +94,13 @@ class Report:
             means = [f"{mean:.4f}" for mean in self.means[run.name].values()]
             versus = self.comparisons.get(run.name)
             tested = (
-                [str(versus.wins), str(versus.losses), f"{versus.p:.4f}"] if versus else [""] * 3
+                [
+                    str(versus.wins),
+                    str(versus.losses),
+                    f"{versus.p:.4f}" if versus.p >= 1e-4 else "<0.0001",
+                ]
+                if versus
+                else [""] * 3
             )
             rows.append([run.name, *means, f"{1000 * run.seconds.mean():.2f}", *tested])
         return rows
@@ -125,8 +131,9 @@ class Report:
 
     @property
     def title(self) -> str:
+        count = len(self.dataset.queries)
         return (
-            f"{self.dataset.name}: {len(self.dataset.queries):,} queries, "
+            f"{self.dataset.name}: {count:,} {'query' if count == 1 else 'queries'}, "
             f"{self.doc_count:,} documents"
         )
 

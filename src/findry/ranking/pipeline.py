@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from findry.errors import NotOnClusterError, UsageError, did_you_mean
-from findry.ranking.catalogue import STAGES, stage_name, stage_type
+from findry.ranking.catalogue import STAGES, finds_documents, stage_name, stage_type
 from findry.ranking.parameters import check_parameters
 from findry.ranking.search import Search, Stage
 
 _PRESETS = Path(__file__).with_name("presets")
+_FINDS_NOTHING = "A pipeline needs a stage that finds documents, such as bm25."
 
 
 @dataclass(frozen=True, init=False)
@@ -30,7 +31,7 @@ class Pipeline:
                 raise UsageError(f"{stage!r} is not a stage: an object with apply(search).")
             check_parameters(stage)
         if not stages:
-            raise UsageError("A pipeline needs a stage that finds documents, such as bm25.")
+            raise UsageError(_FINDS_NOTHING)
         depth = max(getattr(stage, "reach", getattr(stage, "depth", 0)) for stage in stages)
         is_fuzzy = any(getattr(stage, "is_fuzzy", False) for stage in stages)
         vars(self).update(stages=stages, name=name, depth=depth, is_fuzzy=is_fuzzy)
@@ -95,7 +96,7 @@ class Pipeline:
         """From a preset's name or a TOML file."""
         if isinstance(source, Pipeline):
             return source
-        if isinstance(source, str) and not source.endswith(".toml"):
+        if isinstance(source, str) and not source.lower().endswith(".toml"):
             return _preset(source)
         if not isinstance(source, str | os.PathLike):
             raise UsageError(
@@ -129,7 +130,10 @@ def _read(file: Path) -> Pipeline:
         table = tomllib.loads(file.read_text("utf-8-sig"))
         for key in table.keys() - {"description", "stage"}:
             raise UsageError(f'unknown key "{key}". {did_you_mean(key, ["description", "stage"])}')
-        return Pipeline(stages_from(table.get("stage", [])), file.stem)
+        pipeline = Pipeline(stages_from(table.get("stage", [])), file.stem)
+        if not any(finds_documents(stage["type"]) for stage in table["stage"]):
+            raise UsageError(_FINDS_NOTHING)
+        return pipeline
     except OSError as error:
         raise UsageError(f"Can't read the pipeline {file}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:

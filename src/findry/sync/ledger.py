@@ -27,6 +27,12 @@ class FileRecord(NamedTuple):
     documents: int
 
 
+class KnownSource(NamedTuple):
+    path: Path
+    options: SourceOptions
+    files: dict[str, FileRecord]
+
+
 class Ledger:
     """The facts about pages are kept apart, since a run that finds no change never needs them."""
 
@@ -39,7 +45,8 @@ class Ledger:
         self.key, saved = _find(writer, self._place)
         self._saved = saved
         self.options: dict[str, Any] = saved.get("options", {})
-        self.files = {name: FileRecord(*row) for name, row in saved.get("files", {}).items()}
+        self.files = _files_in(saved)
+        self.is_new = not saved
         self.site_is_stale: bool = saved.get("site_is_stale", False)
         self._pages: dict[str, tuple[PageFacts, str]] | None = None
 
@@ -84,9 +91,17 @@ class Ledger:
             self._writer.set_ledger(self.key + _PAGES, self._pages)
 
 
-def known_sources(ledgers: Ledgers, index_folder: Path) -> list[Path]:
-    keys = (key for key in ledgers.ledger_names() if not key.endswith(_PAGES))
-    return [_present_place(ledgers.ledger(key), index_folder) for key in keys]
+def known_sources(ledgers: Ledgers, index_folder: Path, but: str = "") -> list[KnownSource]:
+    """Not those that have gone and been dropped. Their options are kept, in case they return."""
+    found = []
+    for key in ledgers.ledger_names():
+        if key != but and not key.endswith(_PAGES):
+            path = _present_place(saved := ledgers.ledger(key), index_folder)
+            if saved["files"] or path.exists():
+                found.append(
+                    KnownSource(path, SourceOptions.of(saved["options"]), _files_in(saved))
+                )
+    return found
 
 
 def original_file(ledgers: Ledgers, index_folder: Path, origin: str) -> Path | None:
@@ -106,6 +121,10 @@ def original_file(ledgers: Ledgers, index_folder: Path, origin: str) -> Path | N
         if (format := format_of(file)) and format.is_page and digest_of(path) == record.digest:
             return path
     return None
+
+
+def _files_in(saved: dict[str, Any]) -> dict[str, FileRecord]:
+    return {name: FileRecord(*row) for name, row in saved.get("files", {}).items()}
 
 
 def _present_place(saved: dict[str, Any], index_folder: Path) -> Path:

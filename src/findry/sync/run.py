@@ -20,7 +20,8 @@ from findry.sources.reading import Reading, printable
 from findry.sources.records import checked_records
 from findry.sources.walk import Listing, list_folder
 from findry.sync.claims import Claims
-from findry.sync.ledger import FileRecord, Ledger, digest_of, stamp_of
+from findry.sync.exposure import check_moves, check_overlaps
+from findry.sync.ledger import FileRecord, Ledger, digest_of, known_sources, stamp_of
 from findry.sync.report import Problem, SyncReport
 from findry.sync.site_update import with_site_fields
 
@@ -51,6 +52,8 @@ class Sync:
         )
         self._options = SourceOptions.of({**self._ledger.options, **options})
         self._ledger.set_options(self._options)
+        self._others = known_sources(writer, index_folder, but=self._ledger.key)
+        self._may_have_moved = self._ledger.is_new and "access" not in options
         self._claims = Claims(writer)
         self._report = SyncReport()
         self._progress = progress or (lambda done, total, documents: None)
@@ -65,7 +68,10 @@ class Sync:
 
     def run(self, allow_empty: bool) -> SyncReport:
         listing = self._listing(allow_empty)
+        check_overlaps(self._source, self._options, listing.files, self._others)
         jobs = self._plan(listing)
+        if self._may_have_moved:
+            check_moves(self._source, self._changed, self._others)
         gone = [
             name
             for name in self._ledger.files

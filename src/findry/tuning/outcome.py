@@ -57,7 +57,7 @@ class Tuning:
         lines = [
             f"Tried {self.tried:,} pipelines on {self.queries:,} queries, from {self.source}.",
             f"{MEASURE} on held-out queries: {self.before:.4f} before, {self.after:.4f} after "
-            f"({self.gain:+.1%}, p = {self.p:.3f}).",
+            f"({self.gain:+.1%}, p = {self.p:.2g}).",
             verdict,
         ]
         if self.probability_error is not None:

@@ -119,6 +119,10 @@ def _examples(
 ) -> tuple[Source, Dataset]:
     if dataset is not None:
         found = dataset if isinstance(dataset, Dataset) else training_set(Path(dataset))
+        if not found.is_about(index):
+            raise UsageError(
+                f"{found.name} judges its own documents, which the index doesn't hold."
+            )
         answerable = {
             found.queries[query]
             for query, grades in found.judgments.items()

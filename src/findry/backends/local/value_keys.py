@@ -100,6 +100,14 @@ def key_range(test: Equals | Range) -> tuple[bytes, bytes]:
     return prefix + first, prefix + end
 
 
+def keys_between(low: bytes, high: bytes) -> list[bytes] | None:
+    """All that a `key_range` can hold, if it is that of one exact value."""
+    if high == low + b"\0":
+        return [low]
+    is_number = low.partition(b"\0")[2][:1] == TYPES[Kind.NUMBER]
+    return [low + _GIVEN, low + _READ_FROM_TEXT] if is_number and high == low + AFTER else None
+
+
 def _string(value: str) -> bytes:
     loose, written = _ordered(value), _utf8(value)
     return loose if loose[1:-1] == written else loose + written

@@ -2,6 +2,7 @@
 
 import os
 import time
+from base64 import b64encode
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -9,7 +10,7 @@ import orjson
 from opensearchpy import JSONSerializer, Transport, Urllib3HttpConnection, exceptions
 from urllib3 import Timeout
 
-from findry.backends.opensearch.address import Address, credentials_for
+from findry.backends.opensearch.address import Address, Node, credentials_for
 from findry.errors import ClusterError
 
 Json: TypeAlias = dict[str, Any]
@@ -45,7 +46,7 @@ class Connection:
                 "host": node.host.strip("[]"),
                 "port": node.port,
                 "use_ssl": node.scheme == "https",
-                "http_auth": credentials_for(node),
+                "headers": _authorization(node),
                 **({"ca_certs": file} if (file := _authority()) else {}),
             }
             for node in address.nodes
@@ -71,7 +72,8 @@ class Connection:
         except exceptions.SSLError as error:
             raise ClusterError(
                 f"Can't trust the cluster at {self.address}: {error.error}. "
-                "Set FINDRY_CLUSTER_CA to the file of the authority that signed its certificate."
+                "Set FINDRY_CLUSTER_CA to the file of the authority that signed its certificate, "
+                "or use http:// if it has none."
             ) from None
         except exceptions.ConnectionError as error:
             is_slow = isinstance(error, exceptions.ConnectionTimeout)
@@ -128,6 +130,8 @@ class Connection:
         if status == 413:
             return RefusedError(f"{place} takes no request so large.", TOO_LARGE)
         message = f"{place} answered {status}: {reason_of(error) or 'no reason'}."
+        if "maxClauseCount" in message:
+            return RefusedError(f"{message} Use fewer phrases, fields and ranges.", kind)
         is_lost = any(word in kind for word in ("search_context", "node", "shard", "connect"))
         if status == 429:
             return BusyError(f"{message} It is too busy, so try again later.")
@@ -157,6 +161,13 @@ def reason_of(error: object) -> str:
 
 def _root_cause(error: object) -> Json:
     return next(iter(error.get("root_cause", ())), error) if isinstance(error, dict) else {}
+
+
+def _authorization(node: Node) -> dict[str, str]:
+    """In UTF-8, as OpenSearch reads it. The client's own header would be in Latin-1."""
+    if (credentials := credentials_for(node)) is None:
+        return {}
+    return {"authorization": f"Basic {b64encode(os.fsencode(':'.join(credentials))).decode()}"}
 
 
 def _authority() -> str | None:

@@ -7,10 +7,11 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from typing import NamedTuple
 
+from findry.backends.local.backend import LocalBackend
 from findry.backends.opensearch import layout
 from findry.backends.opensearch.address import Address
 from findry.backends.opensearch.connection import WRITE_SECONDS, Connection, Json, RefusedError
-from findry.errors import ClusterError, IndexExistsError
+from findry.errors import ClusterError, IndexExistsError, UsageError
 
 
 class Place(NamedTuple):
@@ -54,6 +55,22 @@ def new_index(text: str) -> Iterator[Json]:
         with suppress(ClusterError):
             connection.send("DELETE", f"/{address.name}")
         raise
+
+
+def change_nodes(home: LocalBackend, text: str) -> None:
+    """Only to nodes that have this very index."""
+    address = Address.read(text)
+    with home.writer(lambda writer: ()) as writer:
+        place = Place(**cluster) if (cluster := writer.manifest.cluster) else None
+        if place is None or Address.read(place.address).name != address.name:
+            raise UsageError(
+                f"{home.folder} already keeps its documents elsewhere. To move them, pipe "
+                "`findry export` into `findry index - --cluster URL --index NEW`."
+            )
+        if place.address != str(address):
+            Connection(address).insist("GET", f"/{place.alias}/_count")
+            writer.amend(cluster=place._replace(address=str(address))._asdict())
+            writer.commit()
 
 
 def _routes(connection: Connection, alias: str, shards: int) -> list[str]:

@@ -61,9 +61,8 @@ class ClusterPlanner(Planner):
         if kind != ANY:
             return self._in_a_row(list(map(forms_of, operand)), rest[0])
         # Plain words share one clause, of which OpenSearch allows only 1,024.
-        plain = [one for one in operand if isinstance(one, Clause) and not forms_of(one).field]
-        terms = [term for one in plain for term in forms_of(one).terms]
-        others = [self._translated(one) for one in operand if one not in plain]
+        terms = [term for one in filter(_is_plain, operand) for term in forms_of(one).terms]
+        others = [self._translated(one) for one in operand if not _is_plain(one)]
         return any_of([self._words.holding(terms), *others] if terms else others)
 
     def _holding(self, forms: Forms) -> Json:
@@ -119,6 +118,10 @@ class ClusterPlanner(Planner):
                     ways.append(whole if 2 * as_compound > everywhere else own)
             found.append(ways[0] if len(ways) == 1 else {"any_of": {"intervals": ways}})
         return found
+
+
+def _is_plain(condition: object) -> bool:
+    return isinstance(condition, Clause) and not forms_of(condition).field
 
 
 def _phrase_terms(condition: Any) -> list[str]:

@@ -64,6 +64,7 @@ class ClusterSnapshot:
         self._filters: tuple[Json, ...] = ()
         self._is_narrow = False  # whether only listed documents can match
         self._expected: list[Leaf] = []
+        self._awaited: list[Leaf] = []  # those of them that go with the next look-up
         self._marker: tuple[Pool, locating.Marker] | None = None
         self._found: dict[str, int] = {}
         self._duplicates: dict[int, Integers] = {}
@@ -80,7 +81,7 @@ class ClusterSnapshot:
         if isinstance(wanted, np.ndarray):
             self._fetcher.expect(wanted)
         else:
-            self._expected[:] = _leaves(wanted)
+            self._expected[:] = self._awaited[:] = _leaves(wanted)
 
     def filtered(self, condition: Query) -> "ClusterSnapshot":
         narrower = copy(self)
@@ -329,7 +330,8 @@ class ClusterSnapshot:
 
     def _planner(self, query: Query, pool: Pool | None = None) -> ClusterPlanner:
         if leaves := _leaves(query):
-            self._words.look_up([*leaves, *self._expected])
+            self._words.look_up([*leaves, *self._awaited])
+            self._awaited.clear()
         parts = pool.parts if pool else ()
         return ClusterPlanner(self._reading, self._words, self._values, parts, self.schema.lemmas)
 

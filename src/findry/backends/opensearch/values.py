@@ -61,9 +61,11 @@ class ClusterValues:
         if (field := tests[0].field) == "id":
             return _by_id(tests)
         ranges = [key_range(test) for test in tests if not isinstance(test, Exists)]
-        single = [keyword(low) for low, high in ranges if high == low + b"\0"]
+        # Single values share one clause, of which OpenSearch allows only 1,024.
+        exact = {one: value_keys.keys_between(*one) for one in ranges}
+        single = [keyword(key) for keys in exact.values() for key in keys or ()]
         ways: list[Json] = [{"terms": {"keys": single}}] if single else []
-        ways += [_between(low, high) for low, high in ranges if high != low + b"\0"]
+        ways += [_between(low, high) for (low, high), keys in exact.items() if keys is None]
         if len(ranges) < len(tests):
             facts = [f"{name}:{field}" for name in (*_TYPE_LETTERS, "words", "text as")]
             nested = keyword(field_prefix(field)[:-1] + b".")
@@ -118,7 +120,10 @@ class ClusterValues:
         if key.field == "id":
             return {"id": order}
         if key.field in self.labelled:
-            raise QueryError(f'A cluster can\'t sort by "{key.field}", which a model fills in.')
+            raise QueryError(
+                f'A cluster can\'t sort by "{key.field}", which a model fills in. '
+                f"`findry train --drop {self.labelled[key.field][0]}` removes the model."
+            )
         prefix = keyword(field_prefix(key.field))
         given = {"prefix": prefix, "size": len(prefix), "descending": key.descending}
         script = {"source": _SORT_SCRIPT, "params": given | {"types": _TYPE_LETTERS}}

@@ -125,13 +125,16 @@ class ClusterWriter:
         """If some changes fail, the ledgers stay as they were, so a sync tries them again."""
         bulk, before = Bulk(self._connection, self._place.alias), self._home.manifest.added
         self._choose_language()
-        bulk.send(self._batches(bulk))
-        if bulk.failed:
+        try:
+            bulk.send(self._batches(bulk))
+            if bulk.failed:
+                raise PartialWriteError(bulk.failed)
+        except BaseException:  # what the cluster took stays, so it shows now and not by surprise
             with suppress(ClusterError):
                 self._refresh()
             self._home.roll_back()
             self._publish()
-            raise PartialWriteError(bulk.failed)
+            raise
         if bulk.acknowledged:
             self._refresh()
         self._home.amend(added=before + self._added)

@@ -14,7 +14,7 @@ router = api_router("Status", prefix="")
 @router.get("/api/health")
 def health(visit: ThisVisit) -> dict[str, str]:
     """Whether the index can be read."""
-    len(visit.index)
+    visit.index.snapshot().find("any id")  # which a cluster has to answer, unlike a count
     return {"status": "ok"}
 
 
