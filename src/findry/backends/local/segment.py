@@ -239,7 +239,7 @@ def by_segment(
     if len(segments) == 1 and len(docs):
         yield 0, segments[0], np.arange(len(docs)), docs
         return
-    for number, segment in enumerate(segments):
-        places = np.flatnonzero((docs >= bases[number]) & (docs < bases[number + 1]))
-        if len(places):
-            yield number, segment, places, docs[places] - bases[number]
+    owners = np.array(bases).searchsorted(docs, "right") - 1
+    for number in np.bincount(owners).nonzero()[0].tolist():
+        places = (owners == number).nonzero()[0]
+        yield number, segments[number], places, docs[places] - bases[number]

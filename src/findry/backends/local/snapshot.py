@@ -23,7 +23,7 @@ from findry.backends.local.plan import Planner
 from findry.backends.local.scoring import Scorer, totals_of
 from findry.backends.local.segment import by_segment
 from findry.backends.local.sorting import sorted_places
-from findry.backends.local.vectors import term_vectors
+from findry.backends.local.vectors import DocFreqs, term_vectors
 from findry.backends.local.visible import Visible
 from findry.backends.local.vocabulary import Vocabulary
 from findry.backends.snapshot import (
@@ -71,6 +71,7 @@ class LocalSnapshot:
         self._reader = DocumentReader(schema)
         self._vocabulary = Vocabulary(parts)
         self._lexicon = Lexicon(parts, self._vocabulary, schema.lemmas)
+        self._doc_freqs = DocFreqs(parts)
         self._filter: list[Mask] | None = None
         self._scorers: dict[Weighting, Scorer] = {}
         self._marker: locating.Marker | None = None  # the latest, for the next hit of its page
@@ -157,7 +158,7 @@ class LocalSnapshot:
         self, query: Query, docs: Integers, paragraphs: int | None = None
     ) -> TermVectors:
         scored = self._planner().scored(scored_leaves(query).items())
-        return term_vectors(self._parts, self._bases, scored, docs, paragraphs)
+        return term_vectors(self._segments, self._bases, self._doc_freqs, scored, docs, paragraphs)
 
     def highest(self, field: str, are_dates: bool = False) -> float:
         def compute(whole: LocalSnapshot) -> float:

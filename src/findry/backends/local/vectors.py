@@ -4,52 +4,72 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from findry.arrays import Floats, Integers
-from findry.backends.local.kernels._strings import StringTable, sort_strings
+from findry.arrays import Counts, Floats, Integers
+from findry.backends.local.kernels._strings import united
 from findry.backends.local.kernels._vectors import term_vectors as counted
 from findry.backends.local.plan import Scored
-from findry.backends.local.segment import by_segment
+from findry.backends.local.segment import Segment, by_segment
 from findry.backends.local.visible import Visible
 from findry.backends.snapshot import QueryWords, TermVectors
 
+_NO_ENTRIES = np.empty((0, 5), np.int64)
+
+
+class DocFreqs:
+    """How many documents of all the segments hold a segment's terms. Each is looked up once."""
+
+    def __init__(self, parts: Sequence[Visible]) -> None:
+        self._parts = parts
+        self._known: dict[int, Counts] = {}  # by segment and term, or 0
+
+    def of(self, number: int, rows: Integers) -> Counts:
+        if len(self._parts) == 1:
+            return self._parts[0].doc_freqs[rows]
+        terms = self._parts[number].segment.terms
+        if (known := self._known.get(number)) is None:
+            known = self._known[number] = np.zeros(len(terms), np.uint32)
+        if not (found := known[rows]).all():
+            missing = rows[found == 0]
+            names, totals = terms.select(missing), np.zeros(len(missing), np.uint32)
+            for place, part in enumerate(self._parts):
+                own = missing if place == number else part.segment.terms.rows_of(names)
+                totals[own >= 0] += part.doc_freqs[own[own >= 0]]
+            known[missing] = found[found == 0] = totals
+        return found
+
 
 def term_vectors(
-    parts: Sequence[Visible],
+    segments: Sequence[Segment],
     bases: Sequence[int],
+    doc_freqs: DocFreqs,
     scored: list[Scored],
     docs: Integers,
     paragraphs: int | None,
 ) -> TermVectors:
-    segments = [part.segment for part in parts]
-    wanted = [
-        [one.binding.clause.lists[number].terms() for one in scored] for number in range(len(parts))
-    ]
-    found, held = [np.empty((0, 5), np.int64)], []
-    lengths = np.zeros(len(docs))
+    wanted = [[own.terms() for own in one.binding.clause.lists] for one in scored]
+    held, lengths = [], np.zeros(len(docs))
     for number, segment, places, own in by_segment(segments, bases, docs):
-        kept = np.array(sorted(term for terms in wanted[number] for term in terms), np.uint32)
+        kept = np.array(sorted(term for terms in wanted for term in terms[number]), np.uint32)
         entries = counted(
             segment.stream, own, segment.fields.get("title", -1), kept, paragraphs or 2**31
         ).astype(np.int64)
         entries[:, 0], lengths[places] = places[entries[:, 0]], segment.lengths[own]
         rows, entries[:, 1] = _distinct(entries[:, 1], len(segment.terms))
-        found.append(entries)
-        held.append((segment.terms, rows))
+        held.append((number, rows, entries))
 
-    table, rows_by_segment = _shared_terms(held, found[1:], [segment.terms for segment in segments])
-    doc_freqs, words = np.zeros(len(table)), np.full(len(table), -1)
-    for part, rows, own_wanted in zip(parts, rows_by_segment, wanted, strict=True):
-        present = np.flatnonzero(rows >= 0)
-        doc_freqs[present] += part.doc_freqs[rows[present]]
-        pairs = np.array(
-            [(term, word) for word, terms in enumerate(own_wanted) for term in terms], np.int64
-        ).reshape(-1, 2)[::-1]
-        if len(present):  # of two query words with one stem, the first gets it
-            at = np.searchsorted(rows[present], pairs[:, 0]).clip(max=len(present) - 1)
-            is_held = rows[present[at]] == pairs[:, 0]
-            words[present[at[is_held]]] = pairs[is_held, 1]
+    table, numbers = united([segments[number].terms.select(rows) for number, rows, _ in held])
+    frequencies, words = np.zeros(len(table)), np.full(len(table), -1)
+    for (number, rows, entries), shared in zip(held, numbers, strict=True):
+        entries[:, 1], frequencies[shared] = shared[entries[:, 1]], doc_freqs.of(number, rows)
+        pairs = [(term, word) for word, terms in enumerate(wanted) for term in terms[number]]
+        if pairs and len(rows):  # of two query words with one stem, the first gets it
+            terms, owners = np.array(pairs[::-1]).T
+            at = np.minimum(rows.searchsorted(terms), len(rows) - 1)
+            is_held = rows[at] == terms
+            words[shared[at[is_held]]] = owners[is_held]
 
-    rows, terms, counts, title_counts, firsts = np.concatenate(found).T
+    found = np.concatenate([_NO_ENTRIES, *(entries for _, _, entries in held)])
+    rows, terms, counts, title_counts, firsts = found.T
     if paragraphs:
         lengths = np.minimum(lengths, np.bincount(rows, counts, len(docs)))
     query = QueryWords(
@@ -58,7 +78,7 @@ def term_vectors(
         np.array([one.binding.doc_freq for one in scored], float),
     )
     return TermVectors(
-        query, lengths, rows, terms, counts, title_counts, firsts, doc_freqs, words, table.text
+        query, lengths, rows, terms, counts, title_counts, firsts, frequencies, words, table.text
     )
 
 
@@ -66,7 +86,7 @@ def _merged_weights(scored: list[Scored], wanted: list[list[list[int]]]) -> Floa
     """Of words with one stem, the first has the entries, so it gets the others' weight too."""
     weights, firsts = np.zeros(len(scored)), dict[object, int]()
     for word, one in enumerate(scored):
-        terms = tuple(tuple(own[word]) for own in wanted)
+        terms = tuple(map(tuple, wanted[word]))
         weights[firsts.setdefault(terms, word) if any(terms) else word] += one.weight
     return weights
 
@@ -78,23 +98,3 @@ def _distinct(terms: Integers, count: int) -> tuple[Integers, Integers]:
     is_held = np.zeros(count, bool)
     is_held[terms] = True
     return np.flatnonzero(is_held), (np.cumsum(is_held) - 1)[terms]
-
-
-def _shared_terms(
-    held: list[tuple[StringTable, Integers]], found: list[Integers], tables: list[StringTable]
-) -> tuple[StringTable, list[Integers]]:
-    """One table of all the terms held, and their rows in each segment. Renumbers `found` by it."""
-    if len(held) == 1:
-        ((own, rows),) = held
-        table = own.select(rows)
-        return table, [rows if other is own else other.rows_of(table) for other in tables]
-    table, numbers = sort_strings(
-        [own[row] for own, rows in held for row in rows.tolist()], distinct=True
-    )
-    for entries, own_numbers in zip(
-        found,
-        np.split(numbers, np.cumsum([len(rows) for _, rows in held], dtype=int)),
-        strict=False,
-    ):
-        entries[:, 1] = own_numbers[entries[:, 1]]
-    return table, [other.rows_of(table) for other in tables]

@@ -11,7 +11,7 @@ from findry.backends.derived import HIDDEN, Column, SavedModel
 from findry.backends.local import locating
 from findry.backends.local.manifest import Manifest
 from findry.backends.local.scoring import Scorer
-from findry.backends.local.vectors import term_vectors
+from findry.backends.local.vectors import DocFreqs, term_vectors
 from findry.backends.opensearch import folding
 from findry.backends.opensearch.connection import Json
 from findry.backends.opensearch.fetching import DOCUMENT_FIELDS, DOCUMENT_PAGE, Fetcher
@@ -192,7 +192,9 @@ class ClusterSnapshot:
     ) -> TermVectors:
         pool = self._fetcher.pool(docs)
         scored = self._planner(query, pool).scored(scored_leaves(query).items())
-        vectors = term_vectors(pool.parts, pool.bases, scored, pool.own(docs), paragraphs)
+        vectors = term_vectors(
+            pool.segments, pool.bases, DocFreqs(pool.parts), scored, pool.own(docs), paragraphs
+        )
         names = [vectors.name_of(term) for term in range(len(vectors.doc_freqs))]
         return vectors._replace(
             doc_freqs=np.maximum(self._words.many_doc_freqs(names), vectors.doc_freqs)

@@ -16,6 +16,16 @@ cdef struct Entry:
     Text text
     size_t index
 
+cdef struct Cursor:
+    const uint8_t* data
+    const uint32_t* starts  # from the current string's on
+    size_t at, end  # among the strings of all the tables
+    bint is_least
+
+
+cdef inline Text text_under(const Cursor* cursor) noexcept nogil:
+    return Text(cursor.data + cursor.starts[0], cursor.starts[1] - cursor.starts[0])
+
 
 cdef Text text_of(object string) except *:
     """The UTF-8 bytes of a str, or the bytes of a bytes, which the object goes on owning."""
@@ -157,3 +167,43 @@ def sort_strings(list strings not None, bint distinct):
                 rows += 1
             row_view[entries[index].index] = rows - 1
     return StringTable(letters[: offsets[rows]], offsets[: rows + 1]), string_rows
+
+
+def united(list tables not None):
+    """A table of all that some tables of distinct strings hold, and each one's rows in it."""
+    cdef size_t count = len(tables), number, rows = 0
+    cdef uint8_t[::1] memory = np.empty(count * sizeof(Cursor) + 1, np.uint8)
+    cdef Cursor* cursors = <Cursor*>&memory[0]
+    cdef StringTable table
+    cdef Text least
+    cdef int order
+    cdef size_t total = sum(map(len, tables)), first = 0
+    letters = np.empty(sum([len(one.letters) for one in tables]), np.uint8)
+    offsets, new_rows, own_rows = np.zeros(total + 1, np.uint32), np.empty(total, np.int64), []
+    cdef uint8_t[::1] letter_view = letters
+    cdef uint32_t[::1] offset_view = offsets
+    cdef int64_t[::1] row_view = new_rows
+    cdef Cursor* cursor
+    for number in range(count):
+        table = <StringTable?>tables[number]
+        cursors[number] = Cursor(table.data, table.starts, first, first + table.count, False)
+        own_rows.append(new_rows[first : first + table.count])
+        first += table.count
+    while True:
+        least, first = Text(NULL, 0), count  # and the first cursor that is at it
+        for number in range(count):
+            cursor = cursors + number
+            order = 1 if cursor.at == cursor.end else -1 if first == count else compare(text_under(cursor), least)
+            cursor.is_least = order <= 0
+            if order < 0:
+                least, first = text_under(cursor), number
+        if first == count:
+            return StringTable(letters[: offset_view[rows]], offsets[: rows + 1]), own_rows
+        memcpy(&letter_view[offset_view[rows]], least.data, least.size)
+        offset_view[rows + 1] = offset_view[rows] + least.size
+        for number in range(first, count):
+            if cursors[number].is_least:
+                row_view[cursors[number].at] = rows
+                cursors[number].at += 1
+                cursors[number].starts += 1
+        rows += 1
