@@ -41,7 +41,9 @@ def test_examples_run(page, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
-        text = (page.parent / path if path else page).read_text("utf-8")
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        text = target.read_text("utf-8") if anchor else ""
         assert anchor in ("", *map(slug, re.findall(r"^#+ (.*)", text, re.MULTILINE))), (
             path,
             anchor,

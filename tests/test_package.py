@@ -40,4 +40,7 @@ def test_a_wheel_built_from_the_sdist_works_outside_the_checkout(tmp_path):
     run("fresh/bin/pip", "install", wheel, "-c", ROOT / "constraints.txt", cwd=tmp_path)
     run("fresh/bin/findry", "index", ROOT / "docs", cwd=tmp_path)
     assert "queries.md#typos" in run("fresh/bin/findry", "search", "typos", cwd=tmp_path)
-    assert list(tmp_path.glob("fresh/lib/*/site-packages/findry/py.typed"))
+    (installed,) = tmp_path.glob("fresh/lib/*/site-packages/findry")
+    source, built = ROOT / "src/findry", {".c", ".pxd", ".pyc", ".pyx", ".so"}
+    needed = [path.relative_to(source) for path in source.rglob("*.*") if path.suffix not in built]
+    assert [path for path in needed if not (installed / path).exists()] == []

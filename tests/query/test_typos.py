@@ -52,6 +52,12 @@ def test_numbers_codes_phrases_and_exclusions_are_not_corrected(make, query):
     assert found(make("19881 ab1234 sku_abcd lighthouse"), query) == ""
 
 
+def test_an_explanation_says_which_word_was_corrected(make):
+    explanation = str(make("solar battery").search("solar batery")[0].explain())
+    assert '"batery", corrected,' in explanation
+    assert '"solar": ' in explanation
+
+
 def test_plain_bm25_corrects_nothing_unless_asked(make):
     index = make("lighthouse")
     assert [found(index, query, pipeline="bm25") for query in ("lighthuose", "lighthuose~")] == [

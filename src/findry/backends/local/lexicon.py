@@ -26,12 +26,13 @@ class Binding:
     query has nothing else, so `scoring` holds its clauses for each set of such languages.
     """
 
-    __slots__ = ("clause", "doc_freq", "is_plain", "scoring", "size", "stop_in")
+    __slots__ = ("clause", "doc_freq", "is_corrected", "is_plain", "scoring", "size", "stop_in")
 
     def __init__(self, clause: Clause, doc_freq: int, stop_in: int = 0) -> None:
         self.clause = clause  # everything that it matches
         self.doc_freq = doc_freq
         self.size = 1  # in stems
+        self.is_corrected = False  # whether it matches only near spellings
         self.stop_in = stop_in
         self.is_plain = not stop_in  # whether `clause` is also what it scores, in any query
         self.scoring: dict[int, tuple[Clause, ...]] = {stop_in: (clause,)}
@@ -128,6 +129,7 @@ class Lexicon(dict[Leaf, Binding]):
         near_lists, near_freq = self._lists(word, near_terms, exact)
         lists, doc_freq = self._lists(word, near_terms | own_terms, exact)
         binding = Binding(Clause(lists, self._idf(own_freq or near_freq)), doc_freq)
+        binding.is_corrected = not own_freq
         if own_freq and near_freq:
             # The word itself scores at least what any near miss can.
             near_idf = _NEAR_SHARE * self._idf(max(own_freq, near_freq))

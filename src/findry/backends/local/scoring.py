@@ -34,7 +34,8 @@ class Scorer:
         segment, names = self._parts[number].segment, list(self._parts[number].segment.fields)
         words = []
         for leaf, binding, clauses, weight in scored:
-            for clause, note in zip(clauses, ("", ", misspelled,"), strict=False):
+            notes = (", corrected," if binding.is_corrected else "", ", misspelled,")
+            for clause, note in zip(clauses, notes, strict=False):
                 counts = clause.lists[number].counts_in(doc)
                 frequency = sum(
                     share * count * self._per_count(segment, names[field], doc)
