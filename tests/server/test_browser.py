@@ -94,6 +94,7 @@ def test_search_facet_open_and_download(visit, folder, has_script):
 
 def test_results_come_as_you_type_and_keys_reach_them(visit):
     page = visit()
+    expect(page.get_by_role("searchbox")).to_be_focused()  # which can come after the page loads
     page.keyboard.type("cinna", delay=20)
     expect(titles(page)).to_have_text(["Pie"])
     page.wait_for_url("**/?q=cinnamon")
