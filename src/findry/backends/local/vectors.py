@@ -46,7 +46,7 @@ def term_vectors(
     docs: Integers,
     paragraphs: int | None,
 ) -> TermVectors:
-    wanted = [[own.terms() for own in one.binding.clause.lists] for one in scored]
+    wanted = [[own.terms() for own in one.binding.clause.lists[: len(segments)]] for one in scored]
     held, lengths = [], np.zeros(len(docs))
     for number, segment, places, own in by_segment(segments, bases, docs):
         kept = np.array(sorted(term for terms in wanted for term in terms[number]), np.uint32)
