@@ -65,7 +65,8 @@ class Hit(Placed):
     def duplicates(self) -> list[str]:
         """The ids of the document's near-duplicates."""
         snapshot = self._search.snapshot
-        return sorted(snapshot.ids(snapshot.duplicates(self._doc)))
+        copies = snapshot.duplicates(self._doc)
+        return sorted(snapshot.ids(copies)) if len(copies) else []
 
     @property
     def labels(self) -> dict[str, Value]:

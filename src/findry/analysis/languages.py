@@ -4,13 +4,13 @@ import re
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import compress, count
+from itertools import chain, compress, count
 from operator import methodcaller
 from pathlib import Path
 
 import Stemmer
 
-from findry.analysis.spelling import fold, spell
+from findry.analysis.spelling import fold, spell, where_not_ascii
 from findry.errors import UsageError, did_you_mean
 
 # Raise this whenever a text would give other terms: indexes are then analysed again on opening.
@@ -143,14 +143,17 @@ class Rules:
         """The term for each spelling. Most steps treat them as one text, which is far quicker."""
         if len(spellings) > _BATCH or not spellings:
             starts = range(0, len(spellings), _BATCH)
-            return [term for at in starts for term in self.terms(spellings[at : at + _BATCH])]
+            return list(
+                chain.from_iterable(self.terms(spellings[at : at + _BATCH]) for at in starts)
+            )
         lines = "\n".join(spellings)
         if not lines.isalnum():
             lines = _JOINERS.sub("", f"{lines}\n".replace("'s\n", "\n"))[:-1]
         if self.code == "ar":  # the stemmer takes "the" off a word, but not "and the"
             lines = _ARABIC_AND.sub("", lines)
-        # Other stemmers need the accents to find their endings.
-        words = (fold(lines) if self.code == "en" else lines).split("\n")
+        words = lines.split("\n")
+        if self.code == "en":  # other stemmers need the accents to find their endings
+            where_not_ascii(fold, words)
         if self._lemmas:
             from findry.analysis.lemmas import lemmatise
 
@@ -158,8 +161,9 @@ class Rules:
         with self._lock:
             words = self._stemmer.stemWords(words)
         ending = f"/{self.code}"
-        lines = f"{ending}\n".join(words) + ending
-        terms = (lines if self.code == "en" else fold(lines)).split("\n")
+        terms = (f"{ending}\n".join(words) + ending).split("\n")
+        if self.code != "en":
+            where_not_ascii(fold, terms)
         for at in compress(count(), map(self.stop_words.__contains__, spellings)):
             terms[at] = fold(spellings[at]) + ending + _STOP
         return terms

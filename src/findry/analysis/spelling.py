@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from itertools import compress, count
+from operator import not_
 
 from findry.analysis.characters import APOSTROPHES, HYPHENS
 
@@ -24,7 +26,6 @@ _UNWRITTEN = re.compile(
     "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670\ufe00-\ufe0f"
     "\U000e0100-\U000e01ef]"
 )
-_NOT_ASCII = re.compile("[^\0-\x7f]+")
 _SAME_LETTER = {**dict.fromkeys(APOSTROPHES, "'"), **dict.fromkeys(HYPHENS, "-"), "♯": "#"}
 _PLAIN_LETTER = {
     "æ": "ae",
@@ -77,8 +78,11 @@ def spell(word: str) -> str:
 
 def fold(spelling: str) -> str:
     """A spelling without its accents."""
-    if spelling.isascii():
-        return spelling
-    if len(spelling) < 1000:
-        return spelling.translate(_FOLDINGS)
-    return _NOT_ASCII.sub(lambda run: run[0].translate(_FOLDINGS), spelling)  # a whole vocabulary
+    return spelling if spelling.isascii() else spelling.translate(_FOLDINGS)
+
+
+def where_not_ascii(change: Callable[[str], str], words: list[str]) -> list[str]:
+    """Change those words in place. The rest of a vocabulary is passed over at the speed of C."""
+    for at in compress(count(), map(not_, map(str.isascii, words))):
+        words[at] = change(words[at])
+    return words

@@ -16,6 +16,7 @@ from findry.server.throttle import Throttle
 class Site:
     def __init__(self, index: Index, options: Options) -> None:
         self.index = index
+        self.is_worker = False  # which has one request at a time, and so needs no threads
         self.options = options
         self.metrics = Metrics()
         self.judgments = JudgmentsFile(options.judgments, index.path)

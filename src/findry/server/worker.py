@@ -28,6 +28,7 @@ async def answer(app: ASGIApp, scope: Scope) -> tuple[str, list[Message]]:
 async def main(connection: Connection) -> None:
     path, options = connection.recv()
     app = create_app(findry.open(path), options)
+    app.state.site.is_worker = True
     connection.send("ready")
     while True:
         connection.send(await answer(app, connection.recv()))

@@ -8,7 +8,7 @@ import numpy as np
 
 from findry.analysis._intern import Interner
 from findry.analysis.languages import Rules, is_stop
-from findry.analysis.spelling import fold, spell
+from findry.analysis.spelling import fold, spell, where_not_ascii
 from findry.arrays import Array, Bytes, Counts, Mask, offsets_of, run_starts
 from findry.backends.local.kernels import _invert, _postings
 from findry.backends.local.kernels._spellings import index_grams
@@ -49,11 +49,9 @@ def invert(
     )
     doc_chunks = offsets_of(np.bincount(chunks.docs, minlength=doc_count))
     lines, languages, spans = interner.words()
-    spellings = lines.split("\n")[:-1]
-    if "`" in lines or not lines.isascii():  # the interner has done all the rest that ASCII needs
-        spellings = [
-            word if word.isascii() and "`" not in word else spell(word) for word in spellings
-        ]
+    # The interner has put ASCII in lower case, which leaves this of all that `spell` does to it.
+    spellings = where_not_ascii(spell, lines.replace("`", "'").split("\n"))
+    spellings.pop()
 
     with ThreadPoolExecutor(1, "findry") as pool:
         aside: Callable[..., Future[Any]]
@@ -123,7 +121,7 @@ def _at_once(function: Callable[..., Any], /, *arguments: Any) -> Future[Any]:
 
 def _spelling_arrays(spellings: list[str]) -> tuple[dict[str, Array], Counts]:
     """The sorted spellings with their k-gram index, and the word in each row."""
-    keys = [word if word.isascii() else spelling_key(word) for word in spellings]
+    keys = where_not_ascii(spelling_key, spellings.copy())
     table, rows = sort_strings(keys, distinct=False)
     order = np.empty(len(keys), np.uint32)
     order[rows] = np.arange(len(keys))

@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import zstandard
@@ -11,6 +13,7 @@ from findry.backends.local.array_file import ArrayFile
 
 # Reading a document unpacks a whole block, which at this size takes about 20 microseconds.
 _BLOCK = 16_384
+_BATCH = 256 * _BLOCK
 
 
 class _OwnToThread(threading.local):
@@ -22,33 +25,51 @@ _OWN = _OwnToThread()
 
 
 class StoreBuilder:
+    """Compresses on a second thread, a batch at a time."""
+
     def __init__(self) -> None:
-        self.size = 0
+        self.size = self._handed_on = 0
         self._sizes: list[int] = []
-        self._pending = b""
+        self._pending: list[bytes] = []
         self._blocks: list[bytes] = []
         self._compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self._pool = ThreadPoolExecutor(1, "findry")
+        self._running: Future[None] | None = None
 
     def extend(self, documents: list[bytes]) -> None:
         self._sizes += map(len, documents)
-        data = memoryview(b"".join([self._pending, *documents]))
-        self.size += len(data) - len(self._pending)
-        whole = len(data) - len(data) % _BLOCK
-        for start in range(0, whole, _BLOCK):
-            self._compress(data[start : start + _BLOCK])
-        self._pending = bytes(data[whole:])
+        self._pending.append(b"".join(documents))
+        self.size += len(self._pending[-1])
+        if self.size - self._handed_on >= _BATCH:
+            data = memoryview(b"".join(self._pending))
+            whole = len(data) - len(data) % _BLOCK
+            self._pending, self._handed_on = [bytes(data[whole:])], self._handed_on + whole
+            self._wait()
+            self._running = self._pool.submit(self._compress, data[:whole])
 
     def arrays(self) -> dict[str, Array]:
-        if self._pending:
-            self._compress(self._pending)
+        self._pool.shutdown()
+        self._wait()
+        if rest := b"".join(self._pending):
+            self._compress(memoryview(rest))
         return {
             "store": np.frombuffer(b"".join(self._blocks), np.uint8),
             "store_blocks": offsets_of([len(block) for block in self._blocks]),
             "store_documents": offsets_of(self._sizes),
         }
 
-    def _compress(self, data: bytes | memoryview) -> None:
-        self._blocks.append(self._compressor.compress(data))
+    def _wait(self) -> None:
+        if self._running:
+            self._running.result()
+
+    def _compress(self, data: memoryview) -> None:
+        blocks: list[Any] = [data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK)]
+        # This gives up the GIL once for all the blocks. A build on the system's zstd lacks it.
+        if "multi_compress_to_buffer" in zstandard.backend_features:
+            frames = self._compressor.multi_compress_to_buffer(blocks)
+            self._blocks += [frames[at].tobytes() for at in range(len(frames))]
+        else:
+            self._blocks += map(self._compressor.compress, blocks)
 
 
 class Store:

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from findry.analysis._intern import Interner
 from findry.arrays import Counts
 
-_BATCH_CHARACTERS = 2**20
+_BATCH_CHARACTERS = 2**22  # beside which the thread's waits for the GIL are short
 
 
 class TextFeed:
@@ -28,7 +28,7 @@ class TextFeed:
             self._wait()
             batch = self._texts, self._languages, self._cuts
             self._running = self._pool.submit(self._interner.extend, *batch)
-            if self._characters > 4 * _BATCH_CHARACTERS:  # too large for the counts to lag by
+            if self._characters > 2 * _BATCH_CHARACTERS:  # too large for the counts to lag by
                 self._wait()
             self._start_batch()
 

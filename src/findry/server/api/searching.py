@@ -4,13 +4,14 @@ from typing import Annotated
 
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
 
 from findry.results import listed_facets
 from findry.server.api import replies
 from findry.server.api.replies import api_router, json_reply
 from findry.server.limits import Id, Limit, Name, Offset, Text
 from findry.server.reader import Question
-from findry.server.visit import ThisVisit
+from findry.server.visit import ThisVisit, Visit
 
 router = api_router("Searching")
 
@@ -33,8 +34,14 @@ class Completions(BaseModel):
 
 
 @router.get("/search", response_model=replies.Results)
-def search(visit: ThisVisit, given: Annotated[SearchParameters, Query()]) -> Response:
+async def search(visit: ThisVisit, given: Annotated[SearchParameters, Query()]) -> Response:
     """Find documents. A member's profile reorders them."""
+    if visit.site.is_worker:  # the hop to a thread and back is a seventh of a search
+        return _searched(visit, given)
+    return await run_in_threadpool(_searched, visit, given)
+
+
+def _searched(visit: Visit, given: SearchParameters) -> Response:
     question = Question(
         given.q,
         given.limit,
