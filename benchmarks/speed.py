@@ -133,6 +133,12 @@ class Benchmark:
             each(lambda q: theirs.search(q, 1000)),
         )
         race(
+            "bm25, top 1,000, as Results.ids",
+            queries,
+            each(lambda q: ours.index.search(q, 1000, pipeline="bm25").ids),
+            each(lambda q: theirs.search(q, 1000)),
+        )
+        race(
             "default, top 10",
             queries,
             each(lambda q: ours.search(q, pipeline="default")),
