@@ -67,11 +67,13 @@ def each(search):
 def apart(work, cores: list[list[int]]) -> float:
     """Seconds for the slowest of some processes, each of which does the work on its own cores."""
     context = multiprocessing.get_context("fork")
-    times = context.SimpleQueue()
+    times, together = context.SimpleQueue(), context.Barrier(len(cores))
 
     def run(own: list[int]) -> None:
         os.sched_setaffinity(0, own)
         gc.freeze()  # or a collection would copy every page that the fork shares
+        work(len(own))  # so that the fork's own page faults aren't timed
+        together.wait()
         times.put(seconds(work, len(own)))
 
     processes = [context.Process(target=run, args=[own]) for own in cores]

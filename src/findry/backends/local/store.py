@@ -31,7 +31,8 @@ class StoreBuilder:
         self.size = self._handed_on = 0
         self._sizes: list[int] = []
         self._pending: list[bytes] = []
-        self._blocks: list[bytes] = []
+        self._packed = bytearray()
+        self._block_sizes: list[int] = []
         self._compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
         self._pool = ThreadPoolExecutor(1, "findry")
         self._running: Future[None] | None = None
@@ -53,8 +54,8 @@ class StoreBuilder:
         if rest := b"".join(self._pending):
             self._compress(memoryview(rest))
         return {
-            "store": np.frombuffer(b"".join(self._blocks), np.uint8),
-            "store_blocks": offsets_of([len(block) for block in self._blocks]),
+            "store": np.frombuffer(self._packed, np.uint8),
+            "store_blocks": offsets_of(self._block_sizes),
             "store_documents": offsets_of(self._sizes),
         }
 
@@ -64,12 +65,15 @@ class StoreBuilder:
 
     def _compress(self, data: memoryview) -> None:
         blocks: list[Any] = [data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK)]
+        frames: Any
         # This gives up the GIL once for all the blocks. A build on the system's zstd lacks it.
         if "multi_compress_to_buffer" in zstandard.backend_features:
             frames = self._compressor.multi_compress_to_buffer(blocks)
-            self._blocks += [frames[at].tobytes() for at in range(len(frames))]
         else:
-            self._blocks += map(self._compressor.compress, blocks)
+            frames = list(map(self._compressor.compress, blocks))
+        for at in range(len(blocks)):
+            self._packed += frames[at]
+            self._block_sizes.append(len(frames[at]))
 
 
 class Store:
