@@ -259,10 +259,11 @@ cdef class Interner:
         self.slots, self.slot_count = slots, slot_count
         return 0
 
-    def words(self):
-        """The words in order of their numbers, a line to each, with their languages and spans."""
-        rows = copied(self.word_rows, self.word_count, 3)
-        lines = (<char*>self.letters)[: self.letter_count].decode() if self.word_count else ""
+    def words(self, size_t first=0):
+        """The words from a number on, a line to each, with their languages and spans."""
+        cdef size_t count = self.word_count - min(first, self.word_count)
+        rows = copied(self.word_rows + first, count, 3)
+        lines = (<char*>self.letters)[rows[0, 0] : self.letter_count].decode() if count else ""
         return lines, rows[:, 1].astype(np.uint8), rows[:, 2].astype(np.uint8)
 
     def tokens(self):

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from findry.analysis.detection import Verdict
-from findry.analysis.languages import language_code, rules_code, rules_for
+from findry.analysis.languages import language_code, rules_code
 from findry.arrays import Array, Counts
 from findry.backends.local.array_file import write_arrays
 from findry.backends.local.inversion import invert
 from findry.backends.local.kernels._strings import sort_strings
+from findry.backends.local.new_words import NewWords
 from findry.backends.local.sections import SectionsBuilder
 from findry.backends.local.store import StoreBuilder
 from findry.backends.local.tables import table_arrays
@@ -41,15 +42,14 @@ _MAPPED = {
 
 class SegmentBuilder:
     def __init__(self, lemmas: bool, fallback_language: str) -> None:
-        self._lemmas = lemmas
         self._fallback = fallback_language
         self._used_fallback = False
         self._ids: list[str] = []
         self._store = StoreBuilder()
         self._values = ValuesBuilder()
-        self._texts = TextFeed()
+        self._words = NewWords(lemmas)
+        self._texts = TextFeed(self._words)
         self._sections = SectionsBuilder()
-        self._rules: dict[str, int] = {}
         self._fields: dict[str, int] = {}
         self._text_docs: list[int] = []
         self._text_fields: list[int] = []
@@ -117,8 +117,8 @@ class SegmentBuilder:
         }
         arrays = invert(
             interner,
+            self._words,
             self._sections,
-            [rules_for(code, self._lemmas) for code in self._rules],
             np.array(self._text_docs, np.uint32),
             numbers[self._text_fields],
             len(self),
@@ -156,7 +156,7 @@ class SegmentBuilder:
             language = verdict.language
             self._used_fallback |= verdict.is_detected
             rules = rules_code(language)
-            number = self._rules.setdefault(rules, len(self._rules))
+            number = self._words.number_of(rules)
             for doc in docs:
                 numbers[doc - first] = number
             # A `lang` that names no language, such as "python", is still a value to filter by.

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from findry.analysis._intern import Interner
-from findry.analysis.languages import Rules, is_stop
-from findry.analysis.spelling import fold, spell, where_not_ascii
-from findry.arrays import Array, Bytes, Counts, Mask, offsets_of, run_starts
+from findry.analysis.spelling import fold, where_not_ascii
+from findry.arrays import Array, Counts, Mask, offsets_of, run_starts
 from findry.backends.local.kernels import _invert, _postings
 from findry.backends.local.kernels._spellings import index_grams
-from findry.backends.local.kernels._stream import SHORT_CHUNKS, STOP_FLAG
+from findry.backends.local.kernels._stream import SHORT_CHUNKS
 from findry.backends.local.kernels._strings import sort_strings
+from findry.backends.local.new_words import NewWords
 from findry.backends.local.sections import SectionsBuilder
 from findry.backends.local.tables import table_arrays
 
@@ -34,32 +34,27 @@ def spelling_key(spelling: str) -> str:
 
 def invert(
     interner: Interner,
+    words: NewWords,
     sections: SectionsBuilder,
-    rules: list[Rules],
     text_docs: Counts,
     text_fields: Array,
     doc_count: int,
     title_field: int,
 ) -> dict[str, Array]:
-    """`rules` are by the interner's language numbers, and the `text_` arrays by its texts."""
+    """The `text_` arrays are by the interner's texts. It and the `words` are used up."""
     tokens = interner.tokens()
     chunk_texts, characters, starts = interner.chunks()
     chunks = _Chunks(
         text_docs[chunk_texts], text_fields[chunk_texts], np.append(starts, np.uint32(len(tokens)))
     )
     doc_chunks = offsets_of(np.bincount(chunks.docs, minlength=doc_count))
-    lines, languages, spans = interner.words()
-    # The interner has put ASCII in lower case, which leaves this of all that `spell` does to it.
-    spellings = where_not_ascii(spell, lines.replace("`", "'").split("\n"))
-    spellings.pop()
+    spellings, spans = words.spellings, np.frombuffer(words.spans, np.uint8)
 
     with ThreadPoolExecutor(1, "findry") as pool:
         aside: Callable[..., Future[Any]]
         aside = pool.submit if len(tokens) > _WORTH_A_THREAD else _at_once
         counting = aside(_invert.count_words, tokens, len(spellings))
         sorting = aside(_spelling_arrays, spellings)
-        terms = _terms(spellings, languages, rules)
-        spans[np.fromiter(map(is_stop, terms), bool, len(terms))] |= STOP_FLAG
         counted = spans == 0
 
         # Words are numbered from the commonest down, so that most take one or two bytes.
@@ -71,8 +66,8 @@ def invert(
         streaming = aside(
             _invert.pack_stream, tokens, chunks.tokens, numbers, counted.view(np.uint8)
         )
-        term_table, word_terms = sort_strings(terms, distinct=True)
-        del terms
+        term_table, word_terms = sort_strings(words.terms, distinct=True)
+        words.terms.clear()
 
         stream, chunk_offsets, chunk_lengths = streaming.result()
         _invert.renumber(tokens, word_terms)
@@ -126,16 +121,6 @@ def _spelling_arrays(spellings: list[str]) -> tuple[dict[str, Array], Counts]:
     order = np.empty(len(keys), np.uint32)
     order[rows] = np.arange(len(keys))
     return {**table_arrays("spellings", table), "spelling_grams": index_grams(table)}, order
-
-
-def _terms(spellings: list[str], languages: Bytes, rules: list[Rules]) -> list[str]:
-    if len(rules) == 1:
-        return rules[0].terms(spellings)
-    words, terms = np.array(spellings, object), np.empty(len(spellings), object)
-    for number, language in enumerate(rules):
-        chosen = languages == number
-        terms[chosen] = language.terms(words[chosen].tolist())
-    return list(terms)
 
 
 def _runs(chunks: _Chunks, is_long: Mask) -> tuple[Counts, Counts, Array]:

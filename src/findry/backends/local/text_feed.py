@@ -1,9 +1,10 @@
-"""Feeds texts to an interner on a second thread, while the first reads the next documents."""
+"""Feeds texts to an interner on a second thread, while the first stems and reads documents."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from findry.analysis._intern import Interner
-from findry.arrays import Counts
+from findry.arrays import Bytes, Counts
+from findry.backends.local.new_words import NewWords
 
 _BATCH_CHARACTERS = 2**22  # beside which the thread's waits for the GIL are short
 
@@ -11,7 +12,8 @@ _BATCH_CHARACTERS = 2**22  # beside which the thread's waits for the GIL are sho
 class TextFeed:
     """The counts lag one batch behind, so they never depend on how far the thread has got."""
 
-    def __init__(self) -> None:
+    def __init__(self, words: NewWords) -> None:
+        self._words = words
         self.token_count = self.word_count = 0
         self._interner = Interner()
         self._pool = ThreadPoolExecutor(1, "findry")  # which starts no thread until it has work
@@ -25,18 +27,20 @@ class TextFeed:
         self._languages += languages
         self._characters += sum(map(len, texts))
         if self._characters >= _BATCH_CHARACTERS:
-            self._wait()
+            found = self._wait()
             batch = self._texts, self._languages, self._cuts
             self._running = self._pool.submit(self._interner.extend, *batch)
+            self._words.extend(*found)
             if self._characters > 2 * _BATCH_CHARACTERS:  # too large for the counts to lag by
-                self._wait()
+                self._words.extend(*self._wait())
             self._start_batch()
 
     def finish(self) -> Interner:
+        if self._running:
+            self._words.extend(*self._wait())
         self._pool.shutdown()
-        self._wait()
         self._interner.extend(self._texts, self._languages, self._cuts)
-        self._wait()
+        self._words.extend(*self._wait())
         return self._interner
 
     def _start_batch(self) -> None:
@@ -45,7 +49,10 @@ class TextFeed:
         self._cuts: dict[int, Counts] = {}
         self._characters = 0
 
-    def _wait(self) -> None:
+    def _wait(self) -> tuple[str, Bytes, Bytes]:
+        """Gives the words that are new since the last call."""
         if self._running:
             self._running.result()
+        found = self._interner.words(self.word_count)
         self.token_count, self.word_count = self._interner.token_count, self._interner.word_count
+        return found
