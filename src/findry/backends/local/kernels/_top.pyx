@@ -308,8 +308,11 @@ cdef void merge(Work* work, const Ids* ids) noexcept nogil:
     sort(best.keys, best.count)
     for index in range(best.count):
         work.own[index] = Found(score_of(best.keys[index]), 0, id_rank_of(best.keys[index]), ids)
-    for index in range(best.count if work.task_count > 1 else 0):
-        work.own[index].head = head_of(id_at(ids, work.own[index].rank))
+    if work.task_count > 1:
+        for index in range(best.count):  # a loop of its own, so that the cache misses overlap
+            __builtin_prefetch(id_at(ids, work.own[index].rank).data)
+        for index in range(best.count):
+            work.own[index].head = head_of(id_at(ids, work.own[index].rank))
     for index in range(size):
         takes_new = new < best.count and (old == work.count or is_better(work.own[new], work.found[old]))
         work.merged[index] = work.own[new] if takes_new else work.found[old]
