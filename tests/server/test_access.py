@@ -32,9 +32,9 @@ CALLS = [
     ("GET", "/api/info", {}, OPERATOR),
     ("GET", "/api/search", {"q": "solar", "explain": True, "facet": "kind"}, ANYONE),
     ("GET", "/api/suggest", {"q": "b"}, ANYONE),
-    ("GET", "/api/related/{id:path}", {}, BOARD),
-    ("GET", "/api/documents/{id:path}", {}, BOARD),
-    ("GET", "/api/files/{id:path}", {}, BOARD),
+    ("GET", "/api/related/{id:id}", {}, BOARD),
+    ("GET", "/api/documents/{id:id}", {}, BOARD),
+    ("GET", "/api/files/{id:id}", {}, BOARD),
     ("GET", "/api/account", {}, MEMBERS),
     ("POST", "/api/documents", [{"id": "new", "text": "wind"}], OPERATOR),
     ("POST", "/api/feedback", {"ids": ["open"]}, MEMBERS),
@@ -58,7 +58,7 @@ CALLS = [
         succeeding(OPERATOR, 303),
     ),
     ("POST", "/operator/clusters", {}, succeeding(OPERATOR, 303)),
-    ("DELETE", "/api/documents/{id:path}", None, succeeding(OPERATOR, 204)),
+    ("DELETE", "/api/documents/{id:id}", None, succeeding(OPERATOR, 204)),
     ("DELETE", "/api/sessions", None, succeeding(MEMBERS, 204)),
     ("POST", "/register", CREDENTIALS | {"name": "di"}, (303,) * 4),
     ("POST", "/sign-in", CREDENTIALS, (303,) * 4),
@@ -76,7 +76,7 @@ def test_every_endpoint_as_each_role(index, folder, client, column, role):
     index.sync(folder.write("board.md", "# Solar boardtitle\n\nboardword").parent, access="board")
     caller = client(*ROLES[role])
     for method, route, sent, statuses in CALLS:
-        path = route.replace("{id:path}", "board.md")
+        path = route.replace("{id:id}", "board.md")
         if method == "GET":
             reply = caller.get(path, params=sent, follow_redirects=False)
         elif path.startswith("/api/"):
@@ -142,6 +142,7 @@ def test_the_map_names_clusters_from_what_the_caller_may_read(make, serve):
         assert sum(word in text for word in ("panel", "coupon", "merger")) == words
     facets = caller.get("/?q=*").text.partition("Topic")[2]
     assert all(group.name in facets for group in index.clusters())
+    assert "Cluster" not in facets
 
 
 def test_a_visitor_finds_a_document_for_members_but_reads_only_one_fixed_extract(client):

@@ -18,7 +18,7 @@ router = api_router("Documents")
 _DOCUMENTS = {"schema": {"type": "array", "items": {"type": "object"}}}
 
 
-@router.get("/documents/{id:path}", response_model=dict[str, Any])
+@router.get("/documents/{id:id}", response_model=dict[str, Any])
 def get_document(visit: ThisVisit, id: Id) -> Response:
     """A document as it was given. Of one for members, a visitor gets a title and an extract."""
     hit = visit.reader.open(id)
@@ -27,7 +27,7 @@ def get_document(visit: ThisVisit, id: Id) -> Response:
     return json_reply(hit.document)
 
 
-@router.get("/files/{id:path}", response_class=Response)
+@router.get("/files/{id:id}", response_class=Response)
 def get_file(visit: ThisVisit, id: Id) -> Response:
     """The file that a document was read from, if it holds no other and hasn't changed since."""
     return visit.download(id)
@@ -44,7 +44,7 @@ async def add_documents(visit: ThisVisit) -> Count:
     return Count(count=await run_in_threadpool(_add, visit.index, body))
 
 
-@router.delete("/documents/{id:path}", status_code=204)
+@router.delete("/documents/{id:id}", status_code=204)
 def delete_document(visit: ThisVisit, id: Id) -> None:
     """Delete a document. Needs the key."""
     visit.require_operator()

@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from findry.document import Value
 
@@ -53,6 +54,13 @@ class Results(Hits):
 
 class Count(BaseModel):
     count: int
+
+
+class _IdConvertor(PathConvertor):
+    regex = "(?s:.*)"  # a plain path would lose a final newline, and so name another document
+
+
+register_url_convertor("id", _IdConvertor())
 
 
 def api_router(tag: str, prefix: str = "/api") -> APIRouter:

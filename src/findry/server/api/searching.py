@@ -76,7 +76,7 @@ def suggest(visit: ThisVisit, q: Text = "", limit: Limit = 10) -> Completions:
     return Completions(completions=visit.reader.view.complete(q, limit))
 
 
-@router.get("/related/{id:path}", response_model=replies.Hits)
+@router.get("/related/{id:id}", response_model=replies.Hits)
 def related(visit: ThisVisit, id: Id, limit: Limit = 10) -> Response:
     """The documents that go with one."""
     return json_reply({"hits": list(map(visit.reader.summary, visit.reader.related(id, limit)))})
