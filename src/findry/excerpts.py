@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from findry.analysis._budget import word_bounds
 from findry.backends.snapshot import Mark
 from findry.document import DERIVED_TEXT_FIELDS, Contents, Section
 
+BETWEEN_ITEMS = "\n\n"
 _SENTENCE_END = re.compile(r"[.!?:;]\s+|[。！？]\s*|\n\s*\n\s*")
 _NEVER_SHOWN = ("title", *DERIVED_TEXT_FIELDS)
 _NO_SECTION = Section()
@@ -112,11 +114,26 @@ def excerpts_within(
         yield Excerpt(_snippet(contents, number, low, high, marks, section), score)
 
 
-def marked_field(contents: Contents, marks: list[Mark], name: str) -> Snippet:
+def marked_title(contents: Contents, marks: list[Mark]) -> Snippet:
     for number, (field, text) in enumerate(contents.texts):
-        if field == name:
+        if field == "title":
             return _snippet(contents, number, 0, len(text), marks, Section())
-    return Snippet("", [], name)
+    return Snippet("", [], "title")
+
+
+def marked_text(contents: Contents, marks: list[Mark]) -> Snippet:
+    """A `text` that is a list has a blank line between its items."""
+    by_text = {number: list(own) for number, own in groupby(marks, itemgetter(0))}
+    items: list[str] = []
+    highlights: list[tuple[int, int]] = []
+    start = 0
+    for number, (field, text) in enumerate(contents.texts):
+        if field == "text":
+            own = _snippet(contents, number, 0, len(text), by_text.get(number, []), _NO_SECTION)
+            highlights += [(start + low, start + high) for low, high in own.highlights]
+            items.append(text)
+            start += len(text) + len(BETWEEN_ITEMS)
+    return Snippet(BETWEEN_ITEMS.join(items), highlights)
 
 
 def _clusters(

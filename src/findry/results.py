@@ -12,7 +12,15 @@ import numpy as np
 from findry._hits import Placed
 from findry.backends.snapshot import Mark
 from findry.document import Contents, Document, Section, Value
-from findry.excerpts import Excerpt, Snippet, Stretch, excerpts, excerpts_within, marked_field
+from findry.excerpts import (
+    Excerpt,
+    Snippet,
+    Stretch,
+    excerpts,
+    excerpts_within,
+    marked_text,
+    marked_title,
+)
 from findry.explanation import Explanation
 from findry.lazy import lazy
 from findry.ranking.rerank.sections import BestSection
@@ -42,7 +50,7 @@ class Hit(Placed):
     @lazy
     def title(self) -> Snippet:
         """The whole title with its highlights. Its text is empty if the document has none."""
-        return marked_field(self.contents, self._matches[0], "title")
+        return marked_title(self.contents, self._matches[0])
 
     @property
     def url(self) -> str | None:
@@ -90,7 +98,7 @@ class Hit(Placed):
 
     def marked_text(self) -> Snippet:
         """The whole text with its highlights, which in a book are those of its best paragraphs."""
-        return marked_field(self.contents, self._find_matches(_MARKED_PARAGRAPHS, 1)[0], "text")
+        return marked_text(self.contents, self._find_matches(_MARKED_PARAGRAPHS, 1)[0])
 
     def to_dict(self, explains: bool = False) -> dict[str, Any]:
         """Ready for JSON."""
@@ -143,7 +151,7 @@ class Hit(Placed):
         return excerpts_within(contents, self._matches[0], stretches, words, is_snippet)
 
     def _passage(self, excerpt: Excerpt) -> "Passage":
-        section, title = excerpt.snippet.section, marked_field(self.contents, [], "title").text
+        section, title = excerpt.snippet.section, marked_title(self.contents, []).text
         return Passage(
             id=self.id,
             text=excerpt.snippet.text,

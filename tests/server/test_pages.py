@@ -80,6 +80,33 @@ def test_a_book_opens_at_its_match(make, serve):
     assert "".join("".join(parts).split()) == "".join(text.split())
 
 
+def test_a_text_that_is_a_list_is_shown_once_and_opens_at_its_match(make, serve):
+    visitor = serve(make({"id": "a", "text": ["First the roof.", "Then a heliostat."]}))()
+    page = tree(visitor, "/document", id="a", q="heliostats")
+    assert texts(page, ".text") == ["First the roof. Then a heliostat."]
+    assert texts(page, "#match + mark") == ["heliostat"]
+    assert not page.css(".facts")
+
+
+def test_the_map_is_not_confused_by_a_field_called_cluster(make, serve):
+    subjects = ["solar panel roof"] * 8 + ["merger takeover lawyer"] * 4
+    index = make(*({"text": text, "cluster": at % 2 + 1} for at, text in enumerate(subjects)))
+    index.train("clusters", size=2)
+    visitor = serve(index)()
+    home = tree(visitor, "/")
+    counts = [texts(follow(visitor, home, one.name), "#count") for one in index.clusters()]
+    assert counts == [["8 results"], ["4 results"]]
+    assert texts(tree(visitor, "/", q="*"), ".facets h2") == ["Topic", "Cluster"]
+
+
+def test_an_id_that_ends_in_a_newline_names_no_other_document(make, serve):
+    index = make({"id": "a", "text": "kept"}, {"id": "a\n", "text": "deleted"})
+    operator = serve(index)("operator")
+    assert operator.get("/api/documents/a%0A").json()["text"] == "deleted"
+    assert operator.delete("/api/documents/a%0A").status_code == 204
+    assert [one["text"] for one in index] == ["kept"]
+
+
 @pytest.mark.parametrize("is_stripped", [False, True])
 def test_it_works_under_a_prefix_whether_or_not_the_proxy_strips_it(serve, is_stripped):
     visitor, prefix = serve(url="http://localhost/site/find")(), "" if is_stripped else "/site/find"

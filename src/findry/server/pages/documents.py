@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 from fastapi import Query, Response
 
 from findry.document import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, LINK_LIST_FIELD, Section
-from findry.excerpts import Snippet
+from findry.excerpts import BETWEEN_ITEMS, Snippet
 from findry.results import Hit
 from findry.server.limits import Id, Position, Text
 from findry.server.pages.forms import page_router
@@ -45,9 +45,8 @@ def document_page(
         return page(visit, "teaser", q=q, hit=hit, teaser=teaser, related=related)
     if at:
         _record_click(visit, id, q, at)
-    text, snippet = hit.marked_text(), hit.snippet
-    is_matched = snippet.field == "text" and bool(q)
-    match = snippet.start + (snippet.highlights or [(0, 0)])[0][0] if is_matched else None
+    text = hit.marked_text()
+    match = _place_of(hit.snippet, text) if q and hit.snippet.field == "text" else None
     parts = len(text.text) // _PART + 1
     part = min(part or (match or 0) // _PART + 1, parts)
     return page(
@@ -76,6 +75,11 @@ def api_page(visit: ThisVisit) -> Response:
     return page(visit, "api", spec=visit.request.app.openapi())
 
 
+def _place_of(snippet: Snippet, whole: Snippet) -> int:
+    """Of its first match. In a list of texts, its own `start` counts only from its item."""
+    return whole.text.find(snippet.text, snippet.start) + (snippet.highlights or [(0, 0)])[0][0]
+
+
 def _record_click(visit: Visit, id: str, query: str, position: int) -> None:
     """Unless another site made the link."""
     is_own = visit.request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
@@ -86,12 +90,13 @@ def _record_click(visit: Visit, id: str, query: str, position: int) -> None:
 def _fields(hit: Hit, text: str) -> Iterator[tuple[str, str]]:
     def written(value: Any) -> str:
         if isinstance(value, list) and all(isinstance(item, str) for item in value):
-            return ", ".join(value)
+            return "" if BETWEEN_ITEMS.join(value) == text else ", ".join(value)
         return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
     for name, value in hit.document.items():
-        if name not in _UNSHOWN and value not in (None, "", [], ".", text, hit.title.text):
-            yield label_of(name), written(value)[:_PART]
+        is_new = name not in _UNSHOWN and value not in (None, ".", text, hit.title.text)
+        if is_new and (shown := written(value)):
+            yield label_of(name), shown[:_PART]
 
 
 def _blocks(hit: Hit, whole: Snippet, part: int) -> Iterator[Block]:

@@ -8,13 +8,16 @@ from typing import NamedTuple
 from findry.backends.snapshot import Snapshot
 from findry.document import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, Value
 from findry.errors import UsageError
+from findry.models.clusters import CLUSTER_FIELD
 from findry.query.fields import Kind
 from findry.query.tree import EVERYTHING
 
-_FIRST = ("category", "label", "tags", "folder", "file_type", "year", "author", "cluster", "lang")
+_FIRST = ["category", "label", "tags", "folder", "file_type", "year", "author"]
+_FIRST += [CLUSTER_FIELD, "lang"]
 _NEVER = {"id", "title", "text", "url", "links", "access", "date", "votes", "views"}
 _NEVER |= {DUPLICATE_FIELD, *DERIVED_TEXT_FIELDS}
-_LABELS = {"lang": "Language", "file_type": "Type", "cluster": "Topic"}
+_LABELS = {"lang": "Language", "file_type": "Type", CLUSTER_FIELD: "Topic"}
+_TOPIC = ".cluster"  # the map's clusters in an address, since documents may have a `cluster` too
 _SORTS = {
     "date": {"-date": "Newest", "date": "Oldest"},
     "year": {"-year": "Latest year", "year": "Earliest year"},
@@ -42,11 +45,12 @@ class Choice(NamedTuple):
         field, _, written = text.partition("=")
         with suppress(ValueError, RecursionError):
             if isinstance(value := json.loads(written), Value):
-                return Choice(field, value)
+                return Choice(CLUSTER_FIELD if field == _TOPIC else field, value)
         raise UsageError("That address has a filter that can't be read.")
 
     def __str__(self) -> str:
-        return f"{self.field}={json.dumps(self.value, ensure_ascii=False)}"
+        field = _TOPIC if self.field == CLUSTER_FIELD else self.field
+        return f"{field}={json.dumps(self.value, ensure_ascii=False)}"
 
 
 def refinements_of(snapshot: Snapshot) -> Refinements:
@@ -68,6 +72,10 @@ def label_of(field: str) -> str:
 
 def _refinements(snapshot: Snapshot) -> Refinements:
     names = set(snapshot.field_names())
+    if snapshot.field(CLUSTER_FIELD)[1]:
+        names.add(CLUSTER_FIELD)
+        if snapshot.facet(EVERYTHING, "cluster") == snapshot.facet(EVERYTHING, CLUSTER_FIELD):
+            names.discard("cluster")  # no document has its own
     others = sorted(name for name in names - _NEVER - set(_FIRST) if "=" not in name)
     tried = [name for name in _FIRST if name in names] + others[:_MOST_TRIED]
     sample = snapshot.within(snapshot.sample(_SAMPLE))

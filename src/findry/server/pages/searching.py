@@ -7,6 +7,7 @@ from fastapi import Form, Query, Response
 from pydantic import BaseModel, Field
 
 from findry.errors import LimitError, QueryError
+from findry.models.clusters import CLUSTER_FIELD
 from findry.models.overview import Group
 from findry.query.tree import Word
 from findry.query.words import compounds
@@ -92,7 +93,7 @@ def _results(visit: Visit, asked: Asked) -> dict[str, Any]:
             record=not is_live,
         )
     )
-    names = {Choice("cluster", group.value): group.name for group in _clusters(reader)}
+    names = {Choice(CLUSTER_FIELD, group.value): group.name for group in _clusters(reader)}
     names[Choice("folder", ".")] = "(top level)"
     facets = {
         label_of(field): rows
