@@ -9,6 +9,7 @@ from findry.backends.snapshot import Snapshot
 from findry.document import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, Value
 from findry.errors import UsageError
 from findry.models.clusters import CLUSTER_FIELD
+from findry.models.overview import Group
 from findry.query.fields import Kind
 from findry.query.tree import EVERYTHING
 
@@ -51,6 +52,10 @@ class Choice(NamedTuple):
     def __str__(self) -> str:
         field = _TOPIC if self.field == CLUSTER_FIELD else self.field
         return f"{field}={json.dumps(self.value, ensure_ascii=False)}"
+
+
+def topic_of(group: Group) -> Choice:
+    return Choice(CLUSTER_FIELD, group.value)
 
 
 def refinements_of(snapshot: Snapshot) -> Refinements:

@@ -17,6 +17,7 @@ from findry.excerpts import Snippet
 from findry.people.vault import Member
 from findry.server.failures import Failure
 from findry.server.pages.forms import FORM_COOKIE, FormTokens
+from findry.server.pages.refining import topic_of
 from findry.server.visit import Visit
 
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
@@ -109,5 +110,10 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.filters |= {"pieces": _pieces, "below_heading": _below_heading, "number": "{:,}".format}
+_TEMPLATES.filters |= {
+    "pieces": _pieces,
+    "below_heading": _below_heading,
+    "number": "{:,}".format,
+    "topic": topic_of,
+}
 _TEMPLATES.tests["link"] = lambda url: bool(url and _LINK.match(url))

@@ -7,14 +7,13 @@ from fastapi import Form, Query, Response
 from pydantic import BaseModel, Field
 
 from findry.errors import LimitError, QueryError
-from findry.models.clusters import CLUSTER_FIELD
 from findry.models.overview import Group
 from findry.query.tree import Word
 from findry.query.words import compounds
 from findry.server.limits import DEEPEST_OFFSET, Id, Name, Position, Text
 from findry.server.pages import charts
 from findry.server.pages.forms import Back, page_router
-from findry.server.pages.refining import Choice, choices_among, label_of, refinements_of
+from findry.server.pages.refining import Choice, choices_among, label_of, refinements_of, topic_of
 from findry.server.pages.rendering import page, redirect
 from findry.server.reader import Question, Reader
 from findry.server.visit import ThisVisit, Visit
@@ -93,7 +92,7 @@ def _results(visit: Visit, asked: Asked) -> dict[str, Any]:
             record=not is_live,
         )
     )
-    names = {Choice(CLUSTER_FIELD, group.value): group.name for group in _clusters(reader)}
+    names = {topic_of(group): group.name for group in _clusters(reader)}
     names[Choice("folder", ".")] = "(top level)"
     facets = {
         label_of(field): rows
