@@ -257,22 +257,25 @@ class Index(View):
         """Read every byte, and raise `DamagedIndexError` if any is not as it was written."""
         self._backend.check()
         if self.has_people:
-            from findry.people.database import check_database
+            from findry.people.copying import check_database
 
             check_database(self.path)
 
-    def backup(self, path: PathLike) -> None:
+    def backup(self, path: PathLike) -> bool:
         """Copy the last finished write to a new folder. Writers may carry on meanwhile.
 
-        People's data is copied sealed, so its secret needs a copy of its own.
+        People's data and the operator's marks are copied sealed, so the secret needs a copy of its
+        own. Returns whether a file of marks was copied.
         """
+        from findry.people.copying import copy_database
+        from findry.people.judgments import seal_judgments
+
         with self._backend.backup(
             _folder(path), [settings.FILE_NAME, *own_pipeline.FILE_NAMES], self._upkeep()
         ) as copy:
             if self.has_people:
-                from findry.people.database import copy_database
-
                 copy_database(self.path, copy)
+            return seal_judgments(self.path, copy)
 
     def compact(self) -> None:
         """Rewrite the index, so that nothing of deleted documents is left in its files."""

@@ -1,7 +1,6 @@
 """Each language's stemmer and stop words, and the terms that they make of spellings."""
 
 import re
-import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import chain, compress, count
@@ -11,6 +10,7 @@ from pathlib import Path
 import Stemmer
 
 from findry.analysis.spelling import fold, spell, where_not_ascii
+from findry.cores import ForkSafeLock
 from findry.errors import UsageError, did_you_mean
 
 # Raise this whenever a text would give other terms: indexes are then analysed again on opening.
@@ -137,7 +137,7 @@ class Rules:
         self.stop_words = _stop_words(code)
         self._lemmas = lemmas
         self._stemmer = Stemmer.Stemmer(_STEMMERS[code], 0)
-        self._lock = threading.Lock()  # a stemmer keeps its work in itself
+        self._lock = ForkSafeLock()  # a stemmer keeps its work in itself
 
     def terms(self, spellings: Sequence[str]) -> list[str]:
         """The term for each spelling. Most steps treat them as one text, which is far quicker."""

@@ -2,14 +2,20 @@
 
 import gzip
 import json
+import os
 import sys
 from argparse import Namespace
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO
 
 import findry
 from findry.cli.exploring import described
 from findry.cli.terminal import BOLD, counted, one_line, progress_bar, styled
+from findry.cli.termination import unwinding_on_termination
+from findry.disk import storage_errors, sync_file
+from findry.disk.drafts import drafted
+from findry.disk.permissions import new_file
 
 
 def delete(given: Namespace) -> None:
@@ -66,35 +72,44 @@ def export(given: Namespace) -> None:
     if given.file in (None, "-"):
         _write_documents(index, sys.stdout.buffer, shows_progress=not sys.stdout.isatty())
         return
-    path = Path(given.file)
-    if path.exists():
-        raise findry.FindryError(f"{path} already exists. Choose a new file.")
-    try:
-        with (
-            gzip.open(path, "xb", compresslevel=6)
-            if path.suffix == ".gz"
-            else path.open("xb") as file
-        ):
-            count = _write_documents(index, file, shows_progress=True)
-    except FileExistsError:
-        raise
-    except BaseException:  # half an export would pass for a whole one
-        path.unlink(missing_ok=True)
-        raise
+    path = Path(given.file).absolute()
+    if not path.parent.is_dir():
+        raise findry.FindryError(f"There is no folder {path.parent}.")
+    _require_new(path)
+    with unwinding_on_termination(), storage_errors(path), drafted(path) as draft:
+        with new_file(draft) as file:
+            is_compressed = path.suffix == ".gz"
+            with gzip.GzipFile(path, "wb", 6, file) if is_compressed else nullcontext(file) as out:
+                count = _write_documents(index, out, shows_progress=True)
+            sync_file(file)
+        _require_new(path)  # again, as that may have taken hours
     print(f"Wrote {counted(count, 'document')} to {one_line(given.file)}.")
 
 
 def backup(given: Namespace) -> None:
     """Copy the index to a new folder, even while it is being written."""
-    with progress_bar("Copying"):
-        (index := findry.open(given.index)).backup(given.folder)
-    print(f"Backed up to {one_line(given.folder)}. Use it with --index.")
-    if index.has_people:
-        from findry.people.secret import secret_place
+    from findry.people.judgments import default_judgments_file
+    from findry.people.secret import secret_place
 
+    index = findry.open(given.index)
+    with unwinding_on_termination(), progress_bar("Copying"):
+        has_marks = index.backup(given.folder)
+    marks = default_judgments_file(index.path)
+    copied = ["documents, settings and models"]
+    left_out = ["the source files", "any file of marks that `serve --judgments` names"]
+    if index.has_people:
+        copied.append("accounts and histories")
+    if has_marks:
+        copied.append(f"the operator's marks from {marks}")
+    elif marks.exists():
+        left_out.append(f"the operator's marks in {marks}")
+    print(f"Backed up to {one_line(given.folder)}. Use it with --index.")
+    print(one_line(f"Copied: {'; '.join(copied)}."))
+    print(one_line(f"Not copied: {'; '.join(left_out)}."))
+    if index.has_people or has_marks:
         print(
-            f"People's data opens only with the secret in {one_line(secret_place())}, "
-            f"which needs its own copy."
+            f"Signing in, histories and marks need the secret in {one_line(secret_place())}, "
+            "which needs its own copy."
         )
 
 
@@ -104,6 +119,11 @@ def compact(given: Namespace) -> None:
     with progress_bar("Compacting"):
         index.compact()
     print(f"The index now takes {index.info()['bytes'] / 1e6:,.1f} MB.")
+
+
+def _require_new(path: Path) -> None:
+    if os.path.lexists(path):
+        raise findry.FindryError(f"{path} already exists. Choose a new file.")
 
 
 def _write_documents(

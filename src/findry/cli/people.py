@@ -37,7 +37,8 @@ def profile(given: Namespace) -> None:
 def forget(given: Namespace) -> None:
     """Erase someone's history and account, and withdraw what they taught."""
     was_known = findry.open(given.index).forget(given.name)
-    print("Erased. Backups keep their copy." if was_known else "Nobody has that name.")
+    erased = "Erased, with their settings and any pause. Backups keep their copy."
+    print(erased if was_known else "Nobody has that name.")
 
 
 def list_accounts(given: Namespace) -> None:
@@ -67,14 +68,19 @@ def set_groups(given: Namespace) -> None:
 
 def reset_password(given: Namespace) -> None:
     """Give an account a new password. A private history can't survive that."""
-    accounts = findry.open(given.index).people.accounts
+    people = findry.open(given.index).people
+    accounts = people.accounts
     if (account := accounts.get(given.name)) and account.is_private and not given.lose_history:
         raise findry.FindryError(
-            "This member's history is sealed under their password, so a reset erases it. "
-            "Give --lose-history to go ahead."
+            "This member's history is sealed under their password, so a reset erases it, and "
+            "their interests too. Give --lose-history to go ahead."
         )
-    was_lost = accounts.reset_password(given.name, _new_password())
-    print("The password is reset." + " The private history is erased." * was_lost)
+    was_lost = accounts.reset_password(given.name, password := _new_password())
+    print(
+        "The password is reset." + " The private history is erased, with its interests." * was_lost
+    )
+    if was_lost and people.export(accounts.sign_in(given.name, password))["paused"]:
+        print("Recording is paused, until the member resumes it.")
 
 
 def invite(given: Namespace) -> None:

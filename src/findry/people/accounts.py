@@ -119,14 +119,16 @@ class Accounts:
         return self._renew(name, password, password, is_private)
 
     def reset_password(self, name: str, new_password: str) -> bool:
-        """As the operator. Gives whether a private history was lost, as it then has to be."""
+        """As the operator. Gives whether a private history was lost, as it then has to be.
+
+        Its interests go with it. A pause, the domain and the language stay.
+        """
         _check_password(new_password)
         salt, root = _salted(new_password)
         with self._database.writing() as connection:
             account, key = self._required(name), None
             if account.is_private:
-                self._vault.erase(connection, account.name)
-                key = self._vault.rekey(connection, account.name, is_private=True)
+                key = self._vault.restart_private(connection, account.name)
             self._lock(connection, account, salt, root, key)
         self._database.scrub()
         return account.is_private

@@ -1,6 +1,5 @@
 """What people want, counted from their sealed histories and kept only in memory."""
 
-import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
@@ -8,6 +7,7 @@ from itertools import repeat
 import numpy as np
 
 from findry.arrays import Floats, Integers
+from findry.cores import ForkSafeLock
 from findry.people.history import KINDS, History, query_key
 
 THRESHOLD = 3  # different people, before anything shows or takes effect
@@ -20,7 +20,7 @@ class Counts:
     """The `Crowd` protocol. Every way out of it applies the threshold."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
         self._numbers: dict[str, int] = {}
         self._ids = [""]  # number 0 stands for any document that nobody has wanted
         self._readers: list[set[bytes]] = [set()]

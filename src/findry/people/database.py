@@ -3,13 +3,16 @@
 import hmac
 import os
 import sqlite3
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
+from findry.cores import ForkSafeLock, before_fork, forks_held_back
+from findry.disk import sync_folder
+from findry.disk.permissions import close_to_others, new_file
 from findry.errors import DamagedIndexError, FindryError, LockedError, SecretError, StorageError
 from findry.people import FILE_NAME
 from findry.people.sealing import SALT_BYTES, Keys
@@ -24,6 +27,16 @@ CREATE TABLE accounts (person BLOB PRIMARY KEY, account BLOB);
 CREATE TABLE tickets (ticket BLOB PRIMARY KEY, person BLOB, expires INTEGER, contents BLOB);
 PRAGMA user_version = 1;
 """
+# Run in the first write, so that a file of version 1 opens on a disk that can't be written.
+_UPGRADE = (
+    "CREATE TABLE settings (person BLOB PRIMARY KEY, settings BLOB)",
+    "CREATE TABLE judgments (judgments BLOB)",
+    "PRAGMA user_version = 2",
+)
+_PRAGMAS = """
+PRAGMA trusted_schema = OFF; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
+PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON;
+"""
 
 
 class Database:
@@ -32,11 +45,11 @@ class Database:
     def __init__(self, folder: Path, wait: float) -> None:
         self.path = folder / FILE_NAME
         self._wait = wait
+        self._reader, self._writer = _Link(self.path, wait), _Link(self.path, wait)
         secret = read_secret(folder, may_create=not self.path.exists())
-        with self._errors():
+        with forks_held_back(), database_errors(self.path):
             if not self.path.exists():
                 self._create(secret)
-            self._connect()
         (salt, proof), *_ = self.read("SELECT salt, proof FROM state") or [(None, None)]
         if not type(salt) is type(proof) is bytes or len(salt) != SALT_BYTES:
             raise DamagedIndexError(self.path, "its salt is missing")
@@ -49,29 +62,33 @@ class Database:
 
     def read(self, statement: str, *values: object) -> list[Any]:
         try:
-            if self._process != os.getpid():
-                self._connect()
-            with self._reading:
-                return self._reader.execute(statement, values).fetchall()
+            with self._reader.lock:
+                return self._reader.connection().execute(statement, values).fetchall()
         except sqlite3.Error as error:
-            raise self._explained(error) from error
+            raise _explained(self.path, error) from error
+
+    def is_upgraded(self) -> bool:
+        """Whether it has the tables that a first write adds."""
+        return self.read("PRAGMA user_version") != [(1,)]
 
     @contextmanager
     def writing(self, is_durable: bool = True) -> Iterator[sqlite3.Connection]:
         """One transaction. Unless `is_durable`, a power cut may undo it, though a crash won't."""
-        with self._errors():
-            if self._process != os.getpid():
-                self._connect()
-            with self._writing, self._writer as connection:
-                connection.execute(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
-                connection.execute("BEGIN IMMEDIATE")
-                yield connection
+        with database_errors(self.path), self._writer.lock, self._writer.connection() as connection:
+            close_to_others(self.path.parent)
+            connection.execute(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
+            connection.execute("BEGIN IMMEDIATE")
+            if connection.execute("PRAGMA user_version").fetchone() == (1,):
+                for statement in _UPGRADE:
+                    connection.execute(statement)
+            yield connection
 
     def scrub(self) -> None:
         """Freed pages are zeroed as they go. This empties the journal, which has old copies."""
         deadline = time.monotonic() + self._wait
-        with self._errors(), self._writing:
-            while self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        with database_errors(self.path), self._writer.lock:
+            connection = self._writer.connection()
+            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 if time.monotonic() > deadline:
                     raise LockedError(
                         f"Another process is holding {self.path}'s journal. Try again."
@@ -79,15 +96,17 @@ class Database:
                 time.sleep(0.01)
 
     def close(self) -> None:
-        with self._reading, self._writing:
-            self._reader.close()
-            self._writer.close()
+        for link in (self._reader, self._writer):
+            with link.lock:
+                link.disconnect()
 
     def _create(self, secret: bytes) -> None:
         """Under another name first, so that no process ever sees half a file."""
         draft, salt = self.path.with_name(f".{os.urandom(8).hex()}.db"), os.urandom(SALT_BYTES)
+        close_to_others(self.path.parent)
         try:
-            with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+            new_file(draft).close()  # SQLite gives its journals the mode of this file
+            with closing(connect(draft, self._wait)) as connection:
                 connection.executescript(f"BEGIN; {_TABLES}")
                 proof = Keys(secret, salt).derived("proof")
                 connection.execute("INSERT INTO state VALUES (?, ?, 0, 0)", (salt, proof))
@@ -97,56 +116,74 @@ class Database:
             pass
         finally:
             draft.unlink(missing_ok=True)
-
-    def _connect(self) -> None:
-        """Again after a fork, across which SQLite's connections mustn't be used."""
-        self._reading, self._writing = threading.Lock(), threading.Lock()
-        self._reader, self._writer = (connect(self.path, self._wait) for _ in range(2))
-        self._process = os.getpid()
-
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError) as error:
-            raise self._explained(error) from error
-
-    def _explained(self, error: Exception) -> FindryError:
-        name = getattr(error, "sqlite_errorname", "")
-        if name.startswith("SQLITE_BUSY"):
-            return LockedError(f"Another process is writing {self.path}. Try again.")
-        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
-            return DamagedIndexError(self.path, str(error))
-        return StorageError(f"Can't use {self.path}: {error}. Check its disk and permissions.")
+        sync_folder(self.path.parent)
 
 
-def connect(path: Path, wait: float) -> sqlite3.Connection:
+class _Link:
+    """A connection that is closed before every fork, and opened again when it is needed.
+
+    A child can't just open its own. SQLite keeps one record of a file's locks for the whole
+    process, so the child would believe that it held its parent's, and the parent, closing, would
+    delete the journal that the child goes on to write.
+    """
+
+    def __init__(self, path: Path, wait: float) -> None:
+        self.lock = ForkSafeLock()
+        self._path, self._wait = path, wait
+        self._connection: sqlite3.Connection | None = None
+
+    def connection(self) -> sqlite3.Connection:
+        if self._connection is None:
+            self._connection = connect(self._path, self._wait)
+            _links.add(self)
+        return self._connection
+
+    def disconnect(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+
+_links: WeakSet[_Link] = WeakSet()
+
+
+def _disconnect_all() -> None:
+    for link in list(_links):
+        link.disconnect()
+
+
+before_fork(_disconnect_all)
+
+
+def connect(
+    path: Path, wait: float, options: str = "mode=rw", is_exclusive: bool = False
+) -> sqlite3.Connection:
+    """Open a file that exists, and its journal. `options` are those of SQLite's URIs."""
     connection = sqlite3.connect(
-        f"{path.as_uri()}?mode=rw", wait, isolation_level=None, check_same_thread=False, uri=True
+        f"{path.as_uri()}?{options}", wait, isolation_level=None, check_same_thread=False, uri=True
     )
-    connection.executescript(
-        "PRAGMA trusted_schema = OFF; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"
-    )
+    try:
+        connection.executescript("PRAGMA locking_mode = EXCLUSIVE;" * is_exclusive + _PRAGMAS)
+        connection.execute("PRAGMA schema_version").fetchall()  # nothing is opened until a read
+    except sqlite3.Error:
+        connection.close()
+        raise
     return connection
 
 
-def copy_database(folder: Path, target: Path) -> None:
-    """A consistent copy, for which no secret is needed."""
+@contextmanager
+def database_errors(path: Path) -> Iterator[None]:
+    """Report a refusal by SQLite or the operating system as Findry's own error."""
     try:
-        with (
-            closing(connect(folder / FILE_NAME, 10)) as source,
-            closing(sqlite3.connect(target / FILE_NAME)) as copy,
-        ):
-            source.backup(copy)
-    except sqlite3.Error as error:
-        raise StorageError(f"Can't copy {folder / FILE_NAME}: {error}.") from error
+        yield
+    except (sqlite3.Error, OSError) as error:
+        raise _explained(path, error) from error
 
 
-def check_database(folder: Path) -> None:
-    try:
-        with closing(connect(folder / FILE_NAME, 10)) as connection:
-            (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
-    except sqlite3.Error as error:
-        verdict = str(error)
-    if verdict != "ok":
-        raise DamagedIndexError(folder / FILE_NAME, verdict)
+def _explained(path: Path, error: Exception) -> FindryError:
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith("SQLITE_BUSY"):
+        return LockedError(f"Another process is writing {path}. Try again.")
+    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+        return DamagedIndexError(path, str(error))
+    return StorageError(f"Can't use {path}: {error}. Check its disk and permissions.")

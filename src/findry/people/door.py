@@ -1,11 +1,11 @@
 """Opens an index's people when they are first needed, so that most searches never pay for it."""
 
 import os
-import threading
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from findry.cores import ForkSafeLock
 from findry.errors import FindryError
 from findry.people import FILE_NAME
 
@@ -20,7 +20,7 @@ class Door:
     def __init__(self, folder: Path, wait: float) -> None:
         self._folder, self._wait = folder, wait
         self._path = os.fspath(folder / FILE_NAME)
-        self._lock = threading.Lock()
+        self._lock = ForkSafeLock()
         self._people: People | None = None
         self._retry_at = 0.0
 

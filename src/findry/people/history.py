@@ -56,6 +56,18 @@ class History:
     def stored(self) -> dict[str, Any]:
         return vars(self) | {"marks": list(map(tuple, self.marks))}
 
+    def settings(self) -> dict[str, Any]:
+        """What outlasts the loss of a private history."""
+        return {"domain": self.domain, "language": self.language, "is_paused": self.is_paused}
+
+    def absorb(self, other: "History") -> None:
+        """Add another history of the same person. A pause in either stays."""
+        self.add(other.marks)
+        self.interests = list(dict.fromkeys(self.interests + other.interests))
+        self.domain = self.domain or other.domain
+        self.language = self.language or other.language
+        self.is_paused |= other.is_paused
+
     def add(self, marks: Iterable[Mark]) -> None:
         """A repeat only renews its time, so clicking again and again adds nothing."""
         held = {mark[:3]: mark for mark in self.marks}

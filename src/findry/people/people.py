@@ -1,6 +1,5 @@
 """The people of one index: their profiles, and what they teach together."""
 
-import threading
 import time
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from findry.analysis.languages import checked_language
+from findry.cores import ForkSafeLock
 from findry.errors import UsageError
 from findry.people.accounts import Accounts
 from findry.people.counts import THRESHOLD, Counts
@@ -32,7 +32,7 @@ class People:
         self._database = Database(folder, wait)
         self._vault = Vault(self._database)
         self.accounts = Accounts(self._database, self._vault)
-        self._counting = threading.Lock()
+        self._counting = ForkSafeLock()
         self._counts, self._counted = Counts(), (0, 0)
 
     def record(self, user: User, kind: str, positions: Mapping[str, int | None], query: str) -> int:
@@ -114,6 +114,12 @@ class People:
             history.marks = list(filter(stays, history.marks))
         with self._vault.editing_searches(user, is_durable=True) as searches:
             searches[:] = filter(stays, searches)
+        self._database.scrub()
+
+    def erase_search(self, user: User, query: str) -> None:
+        """Erase one search, and leave the feedback on its results."""
+        with self._vault.editing_searches(self._known(user), is_durable=True) as searches:
+            searches[:] = [search for search in searches if search.query != query]
         self._database.scrub()
 
     def forget(self, user: User) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from findry.disk import sync_folder
+from findry.disk import sync_file, sync_folder
 from findry.errors import SecretError
 
 VARIABLE = "FINDRY_SECRET"
@@ -45,6 +45,6 @@ def _create(file: Path) -> None:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with NamedTemporaryFile(dir=file.parent, buffering=0) as draft, suppress(FileExistsError):
         draft.write(f"{secrets.token_urlsafe(32)}\n".encode())
-        os.fsync(draft.fileno())
+        sync_file(draft)
         os.link(draft.name, file)
     sync_folder(file.parent)

@@ -89,15 +89,27 @@ class Vault:
         if self.erase(connection, old):
             key, wrapped, _ = self._row(connection, new, person := self.person(new))
             moved.name = new
-            moved.add(history.marks)
-            moved.interests = list(dict.fromkeys(moved.interests + history.interests))
+            moved.absorb(history)
             self._store(connection, person, key, wrapped, moved)
             _store_searches(connection, person, key, searches + searched)
+
+    def restart_private(self, connection: sqlite3.Connection, name: str) -> bytes:
+        """Replace a private history by an empty one with the same settings. Returns its key."""
+        person, key = self.person(name), os.urandom(KEY_BYTES)
+        statement = "SELECT settings FROM settings WHERE person = ?"
+        if row := connection.execute(statement, (person,)).fetchone():
+            history = History(name, **opened(self._settings_key(person), person, row[0]))
+        else:  # it was last written before settings were kept apart, and may have been paused
+            history = History(name, is_paused=True)
+        self.erase(connection, name)
+        self._store(connection, person, key, None, history)
+        return key
 
     def erase(self, connection: sqlite3.Connection, user: User) -> bool:
         person = (self.person(user),)
         connection.execute("UPDATE state SET withdrawals = withdrawals + 1")
         connection.execute("DELETE FROM searches WHERE person = ?", person)
+        connection.execute("DELETE FROM settings WHERE person = ?", person)
         return connection.execute("DELETE FROM profiles WHERE person = ?", person).rowcount > 0
 
     def shared_since(self, revision: int) -> Iterator[tuple[bytes, History | None]]:
@@ -141,6 +153,14 @@ class Vault:
             "REPLACE INTO profiles VALUES (?, ?, (SELECT revision FROM state), ?)",
             (person, wrapped, sealed(key, person + b"profile", history.stored())),
         )
+        if wrapped:
+            connection.execute("DELETE FROM settings WHERE person = ?", (person,))
+        else:  # an operator's reset can't open the profile, and mustn't end a pause
+            settings = sealed(self._settings_key(person), person, history.settings())
+            connection.execute("REPLACE INTO settings VALUES (?, ?)", (person, settings))
+
+    def _settings_key(self, person: bytes) -> bytes:
+        return self._database.keys.derived("settings", person)
 
     def _key(self, user: User, person: bytes, wrapped: bytes | None) -> bytes:
         if wrapped:

@@ -2,10 +2,12 @@
 
 import json
 import os
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
+from findry.disk import sync_folder, write_durably
+from findry.disk.permissions import close_to_others
 from findry.errors import StorageError, UsageError
 from findry.ranking.pipeline import Pipeline
 
@@ -73,15 +75,18 @@ class OwnPipeline:
         return file.read_text("utf-8") if file.is_file() else None
 
     def _write(self, name: str, text: str | None) -> None:
+        draft = self._folder / f"{name}.{os.urandom(4).hex()}.new"
         try:
+            close_to_others(self._folder)
             if text is None:
-                return (self._folder / name).unlink(missing_ok=True)
-            with NamedTemporaryFile(dir=self._folder, delete=False, buffering=0) as draft:
-                draft.write(text.encode())
-                os.fchmod(draft.fileno(), self._folder.stat().st_mode & 0o666)
-                os.fsync(draft.fileno())
-            Path(draft.name).replace(self._folder / name)
+                (self._folder / name).unlink(missing_ok=True)
+            else:
+                write_durably(draft, text.encode())
+                draft.replace(self._folder / name)
+            sync_folder(self._folder)
         except OSError as error:
+            with suppress(OSError):
+                draft.unlink()
             raise StorageError(f"Can't write {self._folder / name}: {error.strerror}.") from error
 
 

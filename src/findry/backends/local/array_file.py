@@ -13,6 +13,8 @@ import zstandard
 from xxhash import xxh3_64, xxh3_64_intdigest
 
 from findry.arrays import Array
+from findry.disk import sync_file
+from findry.disk.permissions import new_file
 from findry.errors import DamagedIndexError
 
 _MAGIC = b"FINDRY\x00\x01"
@@ -29,7 +31,7 @@ def write_arrays(
     The arrays named in `squeezed` are compressed where that makes them much smaller.
     """
     places = {}
-    with path.open("xb") as file:
+    with new_file(path) as file:
         file.write(_MAGIC)
         for name, array in arrays.items():
             coding, data = _squeezed(array) if name in squeezed else ("plain", _bytes_of(array))
@@ -42,8 +44,7 @@ def write_arrays(
             file.write(padding)
         contents = json.dumps({"name": path.name, "arrays": places, "facts": facts}).encode()
         file.write(contents + _TRAILER.pack(len(contents), xxh3_64_intdigest(contents)))
-        file.flush()
-        os.fsync(file.fileno())
+        sync_file(file)
 
 
 class ArrayFile:

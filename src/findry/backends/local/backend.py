@@ -1,7 +1,6 @@
 """An index in a folder: creating, opening, writing, checking and copying it."""
 
 import os
-import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -19,6 +18,8 @@ from findry.backends.local.model_file import write_model
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.writer import Deriver, Ledgers
 from findry.disk import storage_errors, sync_folder, write_durably
+from findry.disk.drafts import drafted
+from findry.disk.permissions import close_to_others, make_private_folder
 from findry.errors import DamagedIndexError, IndexExistsError, IndexNotFoundError
 from findry.settings import Schema
 
@@ -49,7 +50,7 @@ class LocalBackend:
         """The manifest comes last, so what an interrupted attempt leaves can be finished."""
         with storage_errors(folder):
             _require_unused(folder)
-            (folder / DATA_FOLDER).mkdir(parents=True, exist_ok=True)
+            _make_folders(folder)
             with lock.write_lock(folder, wait):
                 _require_unused(folder)
                 file, text = folder / settings.FILE_NAME, settings.initial_text(schema.language)
@@ -80,10 +81,15 @@ class LocalBackend:
 
         with ExitStack() as stack:
             with storage_errors(self.folder):
+                close_to_others(self.folder)
                 stack.enter_context(lock.write_lock(self.folder, self._wait))
             writer = LocalWriter(self._files, self.latest, deriver)
-            stack.callback(writer.roll_back)
-            yield writer
+            process = os.getpid()
+            try:
+                yield writer
+            finally:
+                if os.getpid() == process:  # a forked child would delete its parent's new files
+                    writer.roll_back()
 
     def is_analysed_under(self, schema: Schema) -> bool:
         current = self.latest().manifest
@@ -112,25 +118,20 @@ class LocalBackend:
     def backup(self, target: Path, own_files: list[str], deriver: Deriver) -> Iterator[Path]:
         """Copy from the mapped files of one commit, which no writer can change or take away."""
         commit = self.latest()
-        draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
         with storage_errors(target):
             if target.exists() and (not target.is_dir() or any(target.iterdir())):
                 raise IndexExistsError(f"{target} already exists. Choose a new folder.")
-            try:
-                (draft / DATA_FOLDER).mkdir(parents=True)
-                shutil.copymode(self.folder, draft)
-                for name, file in commit.files.items():
-                    file.verify()
-                    write_durably(draft / DATA_FOLDER / name, file.data)
-                for name in own_files:
-                    with suppress(FileNotFoundError):
-                        write_durably(draft / name, (self.folder / name).read_bytes())
-                write_manifest(draft, replace(commit.manifest, cluster=None))
-                yield draft
-                draft.replace(target)
-                sync_folder(target.parent)
-            finally:
-                shutil.rmtree(draft, ignore_errors=True)
+        with storage_errors(target), drafted(target) as draft:
+            _make_folders(draft)
+            for name, file in commit.files.items():
+                file.verify()
+                write_durably(draft / DATA_FOLDER / name, file.data)
+            for name in own_files:
+                with suppress(FileNotFoundError):
+                    write_durably(draft / name, (self.folder / name).read_bytes())
+            write_manifest(draft, replace(commit.manifest, cluster=None))
+            yield draft
+            sync_folder(draft)
 
     def latest(self) -> Commit:
         commit = self._commit
@@ -161,6 +162,11 @@ _LEFTOVERS = {
     _SETTINGS_DRAFT,
     manifest.DRAFT_NAME,
 }
+
+
+def _make_folders(folder: Path) -> None:
+    make_private_folder(folder)
+    make_private_folder(folder / DATA_FOLDER)
 
 
 def _require_unused(folder: Path) -> None:

@@ -1,6 +1,5 @@
 """Approximate nearest neighbours, in usearch's HNSW graph (Malkov and Yashunin 2020)."""
 
-import threading
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from usearch.index import Index
 from findry.arrays import Array, Bytes, Integers
 from findry.backends.derived import spread
 from findry.backends.similarity import quantised
+from findry.cores import ForkSafeLock
 
 _LINKS = 16  # of a node on each upper level; on the lowest it has twice as many
 _LEAST_EXPLORED = 200
@@ -33,7 +33,7 @@ class Graph:
         self._data = data  # which usearch reads in place
         self._index = _empty(shape[1])
         self._index.view(data.data)
-        self._lock = threading.Lock()  # it has room for only so many searches at once
+        self._lock = ForkSafeLock()  # it has room for only so many searches at once
 
     def nearest(self, vector: Array, count: int) -> Integers:
         with self._lock:

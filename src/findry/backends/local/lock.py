@@ -10,24 +10,48 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
+from findry.cores import forks_held_back
+from findry.disk.permissions import create_file
 from findry.errors import LockedError
 
 FILE_NAME = "write.lock"
 _NOTE_BYTES = 256
+_descriptors: set[int] = set()  # of the locks that this process holds or waits for
 
 
 @contextmanager
 def write_lock(folder: Path, wait: float) -> Iterator[None]:
     """Give up once a single holder has kept the lock for `wait` seconds."""
-    descriptor = os.open(folder / FILE_NAME, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    process = os.getpid()
+    with forks_held_back():
+        _descriptors.add(descriptor := _open(folder / FILE_NAME))
     try:
         _acquire(descriptor, folder, wait)
         with suppress(OSError):  # a full disk mustn't stop the delete that would make room
             os.pwrite(descriptor, _note().encode()[:_NOTE_BYTES].ljust(_NOTE_BYTES), 0)
         yield
     finally:
-        fcntl.flock(descriptor, fcntl.LOCK_UN)  # a forked child would keep it past the close
-        os.close(descriptor)
+        if os.getpid() == process:
+            with forks_held_back():
+                _descriptors.remove(descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_UN)  # a new child may not have closed it yet
+                os.close(descriptor)
+
+
+def _close_inherited() -> None:
+    """Close a forked child's share of each lock, which would outlive a parent that was killed."""
+    while _descriptors:
+        os.close(_descriptors.pop())
+
+
+os.register_at_fork(after_in_child=_close_inherited)
+
+
+def _open(path: Path) -> int:
+    try:
+        return create_file(path, os.O_RDWR)
+    except FileExistsError:
+        return os.open(path, os.O_RDWR | os.O_NOFOLLOW)
 
 
 def _acquire(descriptor: int, folder: Path, wait: float) -> None:

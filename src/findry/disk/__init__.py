@@ -1,28 +1,49 @@
 """Writing so that a crash or a power cut can't undo it."""
 
 import errno
+import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
+from findry.disk.permissions import new_file
 from findry.errors import StorageError
+
+_UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL)
 
 
 def write_durably(path: Path, data: bytes | memoryview) -> None:
     path.unlink(missing_ok=True)  # in a stranger's index it could be a link to any other file
-    with path.open("xb") as file:
+    with new_file(path) as file:
         file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+        sync_file(file)
+
+
+def sync_file(file: IO[bytes]) -> None:
+    file.flush()
+    _sync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _sync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _sync(descriptor: int) -> None:
+    """On macOS, fsync leaves the data in the drive's cache, and only F_FULLFSYNC empties that."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+            return
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:  # as it is on network shares
+                raise
+    os.fsync(descriptor)
 
 
 @contextmanager
