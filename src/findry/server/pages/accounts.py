@@ -57,10 +57,17 @@ def pause_form(visit: ThisVisit, paused: Annotated[bool, Form()]) -> Response:
 def history_form(
     visit: ThisVisit,
     id: Annotated[Id | None, Form()] = None,
+    kind: Annotated[Name, Form()] = "click",
     query: Annotated[Text | None, Form()] = None,
 ) -> Response:
-    member = visit.require_member()
-    visit.index.people.erase_history(member, id=id, query=query)
+    """Remove one line of the page, or with no fields the whole history."""
+    member, people = visit.require_member(), visit.index.people
+    if id is not None:
+        people.erase_history(member, id=id, kind=kind)
+    elif query is not None:
+        people.erase_search(member, query)
+    else:
+        people.erase_history(member)
     return redirect(visit, "/account?saved=history")
 
 
@@ -110,7 +117,7 @@ def _renewed(visit: Visit, news: str, renew: Callable[[str], Member]) -> Respons
 
 def _account(visit: Visit, status: int, **values: Any) -> Response:
     held = visit.index.people.export(visit.require_member())
-    latest = {mark["id"]: mark for mark in held["feedback"]}
+    latest = {(mark["id"], mark["kind"]): mark for mark in held["feedback"]}
     saved = [mark for mark in reversed(held["feedback"]) if mark["kind"] == "save"]
     others = sorted(latest.values(), key=lambda mark: mark["time"], reverse=True)[:_LISTED]
     titles = visit.reader.titles([mark["id"] for mark in saved + others])
