@@ -27,16 +27,12 @@ def seal_judgments(index_folder: Path, backup_folder: Path) -> bool:
     """Put an index's marks into its backup's people.db. Returns whether it did."""
     if not (file := default_judgments_file(index_folder)).is_file():
         return False
-    with storage_errors(file):
-        text = file.read_bytes().decode(_ANY_BYTES)
     try:
+        text = file.read_bytes().decode(_ANY_BYTES)
         database = Database(backup_folder, _WAIT)
-    except SecretError:
-        _log.warning(
-            "The operator's marks are not in the backup, since sealing them needs the index's "
-            "secret. Copy %s yourself.",
-            file,
-        )
+    except (OSError, SecretError) as error:  # the documents are still worth having
+        cause = error.strerror if isinstance(error, OSError) else "the secret is missing or wrong"
+        _log.warning("The operator's marks are not in the backup (%s). Copy %s.", cause, file)
         return False
     with closing(database), database.writing() as connection:
         data = sealed(database.keys.derived(_PURPOSE), _PLACE, text)
