@@ -11,7 +11,7 @@ import numpy as np
 
 from findry._hits import Placed
 from findry.backends.snapshot import Mark
-from findry.document import Contents, Document, Section, Value
+from findry.document import DUPLICATE_FIELD, Contents, Document, Section, Value
 from findry.excerpts import (
     Excerpt,
     Snippet,
@@ -71,10 +71,14 @@ class Hit(Placed):
 
     @property
     def duplicates(self) -> list[str]:
-        """The ids of the document's near-duplicates."""
+        """The ids of the document's near-duplicates. Of an older version, the latest is first."""
         snapshot = self._search.snapshot
-        copies = snapshot.duplicates(self._doc)
-        return sorted(snapshot.ids(copies)) if len(copies) else []
+        ids = (value for field, value in self.contents.values if field == DUPLICATE_FIELD)
+        latest_id = next(ids, None)
+        latest = snapshot.find(latest_id) if isinstance(latest_id, str) else None
+        copies = snapshot.duplicates(self._doc if latest is None else latest)
+        others = sorted(set(snapshot.ids(copies)) - {self.id}) if len(copies) else []
+        return others if latest in (None, self._doc) else [str(latest_id), *others]
 
     @property
     def labels(self) -> dict[str, Value]:

@@ -1,7 +1,9 @@
 import json
 import os
 import random
+import re
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -9,7 +11,7 @@ import samples
 
 import findry
 from findry.sources import pool
-from findry.sync import run
+from findry.sync import batch
 
 pytestmark = pytest.mark.contract
 
@@ -86,24 +88,75 @@ def test_a_record_replaces_another_sources_with_a_note(make, folder):
     assert (index.get(1)["text"], "old.jsonl" in note.message) == ("new", True)
 
 
-@pytest.mark.parametrize("loss", [shutil.rmtree, lambda folder: (folder / "a.txt").unlink()])
-def test_a_source_that_is_missing_or_empty_is_refused(make, folder, loss):
+def unmount(folder):
+    """As unmounting does, this leaves another folder in its place."""
+    folder.rename(folder.with_name("drive"))
+    folder.mkdir()
+
+
+@pytest.mark.parametrize("loss", [shutil.rmtree, unmount])
+def test_a_source_that_is_missing_or_unmounted_is_refused(make, folder, loss):
     index = make()
     index.sync(folder.write("a.txt", "x").parent)
     loss(folder)
-    with pytest.raises(findry.SourceError, match="Nothing was dropped"):
-        index.sync(folder)
+    for _ in range(2):
+        with pytest.raises(findry.SourceError, match="Nothing was dropped"):
+            index.sync(folder)
     assert ids(index) == ["a.txt"]
     assert index.sync(folder, allow_empty=True).removed == 1
     assert ids(index) == []
 
 
-def test_a_file_that_has_lost_all_its_records_is_refused(make, folder):
+def test_a_drive_within_a_source_keeps_its_documents_while_it_is_unmounted(make, folder):
+    (drive := folder / "drive").mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "none", drive], capture_output=True).returncode:
+        pytest.skip("This user can't mount a file system.")
     index = make()
-    index.sync(folder.write("a.jsonl", '{"id": "x"}'))
-    with pytest.raises(findry.SourceError, match="no records any more"):
-        index.sync(folder.write("a.jsonl", ""))
+    try:
+        folder.write("drive/a.txt", "x")
+        index.sync(folder)
+    finally:
+        subprocess.run(["umount", drive], check=True)
+    for _ in range(2):
+        assert [problem.file for problem in index.sync(folder).failed] == ["drive/"]
+    assert ids(index.view()) == ["drive/a.txt"]
+    assert index.sync(folder, allow_empty=True).removed == 1
+
+
+def test_a_folders_last_file_is_dropped_when_it_is_deleted(make, folder):
+    index = make()
+    index.sync(folder.write("a.txt", "x").parent)
+    with pytest.raises(findry.SourceError, match="--include matches no file"):
+        index.sync(folder, include="*.dpf")
+    (folder / "a.txt").unlink()
+    assert (index.sync(folder).removed, ids(index)) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "row"), [("a.jsonl", "", '{"id": "x"}'), ("a.csv", "id,text\n", "x,y")]
+)
+def test_a_tables_last_row_is_dropped_when_it_is_deleted(make, folder, name, header, row):
+    index = make()
+    index.sync(folder.write(name, header + row))
     assert ids(index) == ["x"]
+    index.sync(folder.write(name, header))
+    assert ids(index) == []
+
+
+@pytest.mark.parametrize("which", [{"ids": ["layoffs.md"]}, {"filter": "title:layoffs"}])
+def test_a_deleted_page_leaves_no_trace(make, folder, which):
+    folder.write("layoffs.md", "# Layoffs\n\n[redundancy list](staff.md)")
+    folder.write("staff.md", "[people](layoffs.md)")
+    index = make()
+    index.sync(folder)
+    index.delete(**which)
+    assert index.search("redundancy").ids == []
+    index.compact()
+    ledgers = index._backend.ledgers()
+    stored = json.dumps([*index, *map(ledgers.ledger, ledgers.ledger_names())])
+    assert not re.search("Layoffs|redundancy", stored)
+    index.sync(folder)
+    assert sorted(index.search("redundancy").ids) == ["layoffs.md", "staff.md"]
 
 
 def test_what_nobody_would_want_searched_is_skipped(folder, tmp_path):
@@ -203,7 +256,7 @@ def test_a_reader_that_crashes_or_hangs_costs_only_its_own_file(make, folder, mo
 
 
 def test_an_interrupted_sync_resumes_where_it_stopped(make, folder, monkeypatch, no_fsync):
-    monkeypatch.setattr(run, "BATCH_BYTES", 0)
+    monkeypatch.setattr(batch, "BATCH_BYTES", 0)
     for number in range(6):
         folder.write(f"{number}.md", f"[the zebra page](0.md) {number}")
 

@@ -1,6 +1,6 @@
 """The `Writer` protocol: all the ways to change a collection."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
@@ -61,6 +61,9 @@ class Writer(Ledgers, Protocol):
 
     def origins_of(self, ids: Collection[str]) -> dict[str, str | None]:
         """For each of the ids that is in use, the file that its document came from."""
+
+    def records_from(self, origin: str) -> Iterator[Record]:
+        """The committed documents that were read from a file, less any deleted since."""
 
     def set_ledger(self, source: str, ledger: Any) -> None: ...
 

@@ -23,6 +23,8 @@ def index(given: Namespace) -> int:
     options = source_options(given)
     if given.watch and "-" in given.sources:
         raise findry.UsageError("--watch follows files, not standard input.")
+    if not given.sources:
+        _refuse_widening(options)
     existed = Path(given.index).expanduser().exists()
     with open_or_create(given) as target:
         sources = given.sources or [str(path) for path in target.sources()]
@@ -51,6 +53,16 @@ def source_options(given: Namespace) -> dict[str, Any]:
     return options
 
 
+def _refuse_widening(options: dict[str, Any]) -> None:
+    """Options with no source go to every source, so none of them may show more."""
+    is_exclusion_lifted = any(glob[:1] in ("", "!") for glob in options.get("exclude", ()))
+    for name in ("access", "include", *["exclude"] * is_exclusion_lifted):
+        if name in options:
+            raise findry.UsageError(
+                f"Name the source that --{name} is for. Without one it would change every source."
+            )
+
+
 def update_all(
     target: findry.Index,
     sources: list[str],
@@ -68,17 +80,40 @@ def update_all(
 
 def follow(
     target: findry.Index, sources: list[str], allow_empty: bool, stop: Event
-) -> Iterator[None]:
-    """Keeps the sources in step until `stop`, and yields after each pass."""
+) -> Iterator[list[str]]:
+    """Keeps the sources in step until `stop`, whatever fails.
+
+    After each pass it yields why each source that is out of step failed. Those are tried again.
+    """
     from findry.sync.watch import changes
 
     paths = {Path(source).expanduser().resolve(): source for source in sources}
-    for path in changes(list(paths), target.path, stop):
+    failures: dict[Path, str] = {}
+    for path in changes(list(paths), target.path, stop, failures):
         try:
-            _update(target, paths[path], allow_empty, {}, is_quiet=True)
-        except findry.FindryError as error:  # the next pass tries again
-            print(f"findry: {one_line(str(error))}", file=sys.stderr)
-        yield
+            report = target.sync(paths[path], allow_empty=allow_empty)
+        except Exception as error:
+            if failures.get(path) != (
+                failure := f"{paths[path]} is out of step: {cause_of(error)}"
+            ):
+                warn(failure)
+            failures[path] = failure
+        else:
+            failures.pop(path, None)
+            if report.added or report.updated or report.removed or report.failed:
+                with suppress(OSError):  # as when the terminal has gone
+                    _print_report(paths[path], report)
+        yield list(failures.values())
+
+
+def cause_of(error: Exception) -> str:
+    is_own = isinstance(error, findry.FindryError)
+    return str(error) if is_own else f"{type(error).__name__}: {error}"
+
+
+def warn(message: str) -> None:
+    with suppress(OSError):
+        print(f"findry: {one_line(message)}", file=sys.stderr)
 
 
 def open_or_create(given: Namespace, wait: float = 10) -> findry.Index:
@@ -108,15 +143,11 @@ def open_or_create(given: Namespace, wait: float = 10) -> findry.Index:
 
 
 def _update(
-    target: findry.Index,
-    source: str,
-    allow_empty: bool,
-    options: dict[str, Any],
-    is_quiet: bool = False,
+    target: findry.Index, source: str, allow_empty: bool, options: dict[str, Any]
 ) -> bool | None:
     """Whether every file was read, or None if the source itself couldn't be."""
     try:
-        with progress_bar(f"Indexing {Path(source).name[:30]}", is_shown=not is_quiet) as show:
+        with progress_bar(f"Indexing {Path(source).name[:30]}") as show:
             if source == "-":
                 count = target.load(sys.stdin.buffer, **options)
             else:
@@ -132,13 +163,12 @@ def _update(
                     **options,
                 )
     except INPUT_ERRORS as error:
-        print(f"findry: {one_line(str(error))}", file=sys.stderr)
+        warn(str(error))
         return None
     if source == "-":
         print(f"Added {counted(count, 'document')}.")
         return True
-    if not is_quiet or report.added or report.updated or report.removed or report.failed:
-        _print_report(source, report)
+    _print_report(source, report)
     return not report.failed
 
 
@@ -159,6 +189,8 @@ def _print_report(source: str, report: "findry.SyncReport") -> None:
         print(f"And {counted(len(report.notes) - _MOST_NOTES, 'such note')} more.", file=sys.stderr)
     if report.failed:
         files = counted(len(report.failed), "file")
-        print(f"Skipped {files}; any earlier version is kept unless noted:", file=sys.stderr)
+        print(
+            f"Skipped {files}; no view shows a changed one until it can be read:", file=sys.stderr
+        )
     for problem in report.failed:
         print(f"  {one_line(str(problem))}", file=sys.stderr)

@@ -12,6 +12,7 @@ from findry.index import Index
 from findry.sources.file import SourceFile
 from findry.sources.formats import JSON, entries_of, format_of
 from findry.sources.options import SourceOptions
+from findry.sources.selection import Selection
 from findry.sources.walk import list_folder
 from findry.sync import Problem
 
@@ -49,7 +50,8 @@ class Dataset:
 
     def _documents(self, place: Path) -> Iterator[tuple[str, Document]]:
         options = SourceOptions(exclude=self.skipped)
-        for name in sorted(list_folder(place, options).files) if place.is_dir() else [place.name]:
+        names = list_folder(place, Selection(options)).files if place.is_dir() else [place.name]
+        for name in sorted(names):
             file = SourceFile(place / name if place.is_dir() else place, name, options)
             if format := format_of(file):
                 yield from ((name, entry.document) for entry in entries_of(file, format))

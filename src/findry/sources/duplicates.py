@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
@@ -30,27 +30,55 @@ def sketch_of(text: str) -> str:
     return (least >> 24).astype("<u2").tobytes().hex()
 
 
-def originals(names: Sequence[str], sketches: Mapping[str, str]) -> dict[str, str]:
-    """For each near-duplicate, the page that stands for it. `names` go from the most preferred."""
-    buckets: dict[tuple[int, str], list[str]] = {}
-    found = {}
-    for name in names:
-        if not (sketch := sketches[name]):
+class SketchIndex:
+    """Finds the sketches that are like one, by locality-sensitive hashing of their bands."""
+
+    def __init__(self) -> None:
+        self._buckets: dict[tuple[int, str], list[str]] = {}
+
+    def add(self, sketch: str) -> None:
+        for band in _bands(sketch):
+            if len(bucket := self._buckets.setdefault(band, [])) < _MOST_COMPARED:
+                bucket.append(sketch)
+
+    def near_duplicates(self, sketch: str) -> dict[str, float]:
+        """Each sketch of a text that nearly equals this one's, with their Jaccard similarity."""
+        candidates = (other for band in _bands(sketch) for other in self._buckets.get(band, ()))
+        similarities = {other: _likeness(sketch, other) for other in dict.fromkeys(candidates)}
+        return {other: share for other, share in similarities.items() if share >= _ALIKE}
+
+
+def duplicate_groups(sketches: Mapping[str, str]) -> list[list[str]]:
+    """The groups of pages that nearly equal each other, by name, in the order of `sketches`."""
+    index = SketchIndex()
+    groups: dict[str, list[str]] = {}  # by the sketch of each one's first page
+    namesakes: dict[str, list[str]] = {}  # the first pages, by their names without extensions
+    for name, sketch in sketches.items():
+        if not sketch:
             continue
-        bands = [(at, sketch[at : at + 4 * _BAND]) for at in range(0, len(sketch), 4 * _BAND)]
-        keys = [(-1, _stem(name)), *bands]
-        needed = {other: _ALIKE for key in bands for other in buckets.get(key, ())}
-        for other in buckets.get(keys[0], ()):
-            if _extensions(other) != _extensions(name):
-                needed[other] = _ALIKE_BY_NAME
-        likeness = {other: _likeness(sketch, sketches[other]) for other in needed}
-        if alike := [other for other in needed if likeness[other] >= needed[other]]:
-            found[name] = max(alike, key=likeness.__getitem__)
+        similar = index.near_duplicates(sketch)
+        for other in (same_stem := namesakes.setdefault(_stem(name), [])):
+            share = _likeness(sketch, sketches[other]) if is_other_format(name, other) else 0
+            if share >= _ALIKE_BY_NAME:
+                similar[sketches[other]] = share
+        if similar or sketch in groups:
+            groups[max(similar, key=similar.__getitem__, default=sketch)].append(name)
             continue
-        for key in keys:
-            if len(bucket := buckets.setdefault(key, [])) < _MOST_COMPARED:
-                bucket.append(name)
-    return found
+        groups[sketch] = [name]
+        index.add(sketch)
+        if len(same_stem) < _MOST_COMPARED:
+            same_stem.append(name)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def is_other_format(first: str, second: str) -> bool:
+    """Whether two files have one name in two formats, as a page and its source do."""
+    return _stem(first) == _stem(second) and _extensions(first) != _extensions(second)
+
+
+def _bands(sketch: str) -> list[tuple[int, str]]:
+    size = 4 * _BAND
+    return [(start, sketch[start : start + size]) for start in range(0, len(sketch), size)]
 
 
 def _likeness(first: str, second: str) -> float:

@@ -1,7 +1,7 @@
 """What a caller may say about a source."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from findry.access import Groups, groups_in
@@ -31,6 +31,14 @@ class SourceOptions:
     def groups(self) -> Groups:
         return groups_in(self.access) if self.access else None
 
+    def updated(self, changes: Mapping[str, Any]) -> "SourceOptions":
+        """With some options replaced. Exclusions add up, unless an empty one forgets them first."""
+        options = SourceOptions.of({**asdict(self), **changes})
+        if "exclude" not in changes or forgets(changes["exclude"]):
+            return options
+        earlier = (glob for glob in self.exclude if glob not in options.exclude)
+        return replace(options, exclude=(*earlier, *options.exclude))
+
     @staticmethod
     def of(given: Mapping[str, Any]) -> "SourceOptions":
         """An empty value puts an option back to its default."""
@@ -48,3 +56,8 @@ class SourceOptions:
                 )
             values[name] = tuple(filter(None, items)) if name in _LISTS else value or None
         return SourceOptions(**values)
+
+
+def forgets(value: Any) -> bool:
+    """Whether the value of a list option is empty, or has an empty item."""
+    return not value or (not isinstance(value, str) and not all(value))

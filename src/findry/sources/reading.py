@@ -4,6 +4,7 @@ import posixpath
 from typing import NamedTuple
 from urllib.parse import quote
 
+from findry.analysis.dates import certain_date
 from findry.document import LINK_LIST_FIELD, Document
 from findry.errors import FindryError
 from findry.sources.duplicates import sketch_of
@@ -28,7 +29,14 @@ def read_whole(file: SourceFile, format: Format) -> Reading | FindryError:
     links = document.pop("links", [])
     document = _placed(document, file, format)
     text = document["text"] or document.get(LINK_LIST_FIELD, "")
-    facts = PageFacts(document["id"], format.name, document["title"], links, sketch_of(text))
+    facts = PageFacts(
+        document["id"],
+        format.name,
+        document["title"],
+        links,
+        sketch_of(text),
+        date=certain_date(document.get("date")) or "",
+    )
     return Reading([Entry("", document)], facts)
 
 

@@ -33,7 +33,7 @@ def checked_records(
                 id = f"{name}#{key:016x}{f'-{copy}' if copy > 1 else ''}"
                 document = {**document, reader.id_name: id}
             if access is not None:
-                document = _restricted(document, reader.contents(document).groups, access)
+                document = restricted(document, reader.contents(document).groups, access)
             record = reader.record(document, origin)
         except (DocumentError, LimitError) as error:
             raise type(error)(f"{place}: {error}") from None
@@ -49,7 +49,8 @@ def checked_records(
         yield record
 
 
-def _restricted(document: Document, own: Groups, access: list[str]) -> Document:
+def restricted(document: Document, own: Groups, access: list[str]) -> Document:
+    """The document with its `access` narrowed to those who pass both rules."""
     if (groups := narrower(own, access)) == own:
         return document
     return {**document, "access": groups[0] if len(groups) == 1 else groups}

@@ -4,12 +4,14 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from findry.access import Groups, reaches
 from findry.document import ANCHOR_FIELD, DUPLICATE_FIELD, Document
-from findry.sources.duplicates import originals
+from findry.sources.duplicates import duplicate_groups
+from findry.sources.versions import Version, latest
 
 SITE_FIELDS = ("links", ANCHOR_FIELD, DUPLICATE_FIELD)
 
@@ -27,6 +29,9 @@ class PageFacts(NamedTuple):
     links: list[list[str]]  # each one's target as written, and its anchor text
     sketch: str
     groups: Groups = None
+    date: str = ""  # the page's own
+    modified: int = 0  # its file's time, in nanoseconds
+    digest: str = ""
 
 
 def site_fields(pages: Mapping[str, PageFacts], base_url: str | None) -> dict[str, Document]:
@@ -39,18 +44,11 @@ def site_fields(pages: Mapping[str, PageFacts], base_url: str | None) -> dict[st
     names = sorted(
         pages, key=lambda name: (_PREFERRED_TYPES.index(pages[name].file_type), len(name), name)
     )
-    # Nothing about a page may reach one that has a wider audience: not even its name.
-    sketches = {name: page.sketch for name, page in pages.items()}
-    duplicates: dict[str, str] = {}
-    by_audience = defaultdict(list)
-    for name in names:
-        groups = pages[name].groups
-        by_audience[None if groups is None else frozenset(groups)].append(name)
-    for alike in by_audience.values():
-        duplicates |= originals(alike, sketches)
+    duplicates = _superseded({name: pages[name] for name in names})
     for name, original in duplicates.items():
         fields[name][DUPLICATE_FIELD] = pages[original].id
 
+    # Nothing about a page may reach one that has a wider audience: not even its name.
     anchors: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for name in names:
         targets: dict[str, None] = {}
@@ -68,6 +66,21 @@ def site_fields(pages: Mapping[str, PageFacts], base_url: str | None) -> dict[st
         texts = [text for text, count in commonest for _ in range(min(count, _MOST_REPEATS))]
         fields[name][ANCHOR_FIELD] = texts
     return fields
+
+
+def _superseded(pages: Mapping[str, PageFacts]) -> dict[str, str]:
+    """For each near-duplicate, the latest version among those with the same audience."""
+    sketches: defaultdict[frozenset[str] | None, dict[str, str]] = defaultdict(dict)
+    for name, page in pages.items():
+        sketches[None if page.groups is None else frozenset(page.groups)][name] = page.sketch
+    superseded: dict[str, str] = {}
+    for group in chain.from_iterable(map(duplicate_groups, sketches.values())):
+        shown = latest(
+            Version(name, pages[name].date, pages[name].modified, pages[name].digest)
+            for name in group
+        )
+        superseded |= {name: shown.name for name in group if name != shown.name}
+    return superseded
 
 
 def _shared_suffix(titles: list[str]) -> str:

@@ -1,66 +1,124 @@
 """Lists a folder's files, leaving out those that nobody would want searched."""
 
 import os
-from collections.abc import Iterator
+import stat
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from findry.errors import UsageError
-from findry.sources.file import SourceFile
+from findry.errors import INPUT_ERRORS
 from findry.sources.formats import reading_errors
-from findry.sources.options import SourceOptions
+from findry.sources.globs import Globs, IgnoreFiles
+from findry.sources.selection import Selection
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-_Ignores = tuple[tuple[str, str, "GitIgnoreSpec"], ...]  # what to strip from a name, what to add
+_DEPENDENCY_FOLDERS = frozenset(
+    {"node_modules", "bower_components", "jspm_packages", "site-packages", "dist-packages"}
+)
+# A name such as "env" or "vendor" may hold a team's own work, so these go by what is in them.
+_ENVIRONMENT_FILES = frozenset({"pyvenv.cfg", "conda-meta"})
+_VENDORED_FILES = {"vendor": {"modules.txt", "autoload.php", "bundle"}, "Pods": {"Manifest.lock"}}
+_BEIR_CORPORA = ("corpus.jsonl", "corpus.jsonl.gz")
 
 
 @dataclass
 class Listing:
-    files: dict[str, os.stat_result] = field(default_factory=dict)  # by name within the source
-    unreadable: dict[str, str] = field(default_factory=dict)  # files and folders, with why
+    """What a walk found, by name within the source. A folder's name ends with a slash."""
+
+    files: dict[str, os.stat_result] = field(default_factory=dict)
+    folders: dict[str, os.stat_result] = field(default_factory=dict)  # the source itself is ""
+    unreadable: dict[str, str] = field(default_factory=dict)  # files and folders, with the cause
+    excluded_folders: list[str] = field(default_factory=list)  # by --exclude
+    dependency_folders: list[str] = field(default_factory=list)  # that were left out
+    # For each file that only its owner may read: itself, or the outermost folder that is so.
+    owner_only: dict[str, str] = field(default_factory=dict)
 
 
-def list_folder(root: Path, options: SourceOptions) -> Listing:
-    listing = Listing()
-    include, exclude = (_globs(globs) for globs in (options.include, options.exclude))
-    pending = [("", _inherited_ignores(root))]
-    while pending:
-        prefix, ignores = pending.pop()
-        try:
-            with reading_errors(), os.scandir(root / prefix) as scan:
-                entries = {entry.name: entry for entry in scan}
-                if ".gitignore" in entries:
-                    ignores = (*ignores, (prefix, "", _ignore_file(root / prefix / ".gitignore")))
-        except Exception as error:
-            listing.unreadable[prefix] = str(error)
-            continue
-        for entry in _wanted(entries):
-            name = prefix + entry.name
+class _Folder(NamedTuple):
+    """A folder that is still to be listed, with what it inherits from those above it."""
+
+    name: str
+    ignores: IgnoreFiles
+    owner_only: str | None = None
+    asked_for: Globs | None = None  # within a dependency folder, the globs that brought it back
+
+
+def list_folder(root: Path, selection: Selection) -> Listing:
+    return _Walk(root, selection).listing
+
+
+class _Walk:
+    def __init__(self, root: Path, selection: Selection) -> None:
+        self.listing = Listing()
+        self._root = root
+        self._selection = selection
+        self._pending = [_Folder("", IgnoreFiles.above(root))]
+        while self._pending:
+            folder = self._pending.pop()
             try:
-                if entry.is_dir(follow_symlinks=False):
-                    if not _is_ignored(f"{name}/", ignores) and not (
-                        exclude and exclude.match_file(f"{name}/")
-                    ):
-                        pending.append((f"{name}/", ignores))
-                elif (
-                    not _is_ignored(name, ignores)
-                    and not (exclude and exclude.match_file(name))
-                    and (not include or include.match_file(name))
-                    # What a link inside the folder leads to is listed, or skipped, anyway.
-                    and entry.is_file(follow_symlinks=False)
-                ):
-                    listing.files[name] = entry.stat()
+                with reading_errors():
+                    self._list(folder)
+            except INPUT_ERRORS as error:
+                self.listing.unreadable[folder.name] = str(error)
+
+    def _list(self, folder: _Folder) -> None:
+        path = self._root / folder.name
+        with os.scandir(path) as scan:
+            entries = {entry.name: entry for entry in scan}
+        if folder.name and _holds_dependencies(path.name, entries):
+            if not (asked_for := self._selection.asking_for(folder.name)):
+                self.listing.dependency_folders.append(folder.name)
+                return
+            folder = folder._replace(asked_for=asked_for)
+        if ".gitignore" in entries:
+            folder = folder._replace(
+                ignores=folder.ignores.inside(folder.name, path / ".gitignore")
+            )
+        status = self.listing.folders[folder.name] = path.stat()
+        if not folder.owner_only and self._is_owner_only(status):
+            folder = folder._replace(owner_only=folder.name)
+        for entry in _candidates(entries):
+            try:
+                self._visit(entry, folder)
             except FileNotFoundError:
                 continue
             except OSError as error:
-                listing.unreadable[name] = f"{error.strerror}."
-    return listing
+                self.listing.unreadable[folder.name + entry.name] = f"{error.strerror}."
+
+    def _visit(self, entry: os.DirEntry[str], folder: _Folder) -> None:
+        name = folder.name + entry.name
+        if entry.is_dir(follow_symlinks=False):
+            if self._selection.excludes(name := f"{name}/"):
+                self.listing.excluded_folders.append(name)
+            elif not folder.ignores.ignore(name):
+                self._pending.append(folder._replace(name=name))
+        elif (
+            entry.is_file(follow_symlinks=False)  # a link's target is listed, or skipped, anyway
+            and not self._selection.excludes(name)
+            and not folder.ignores.ignore(name)
+            and self._selection.includes(name)
+            and (folder.asked_for is None or folder.asked_for.covers(name))
+        ):
+            status = self.listing.files[name] = entry.stat()
+            if folder.owner_only or self._is_owner_only(status):
+                self.listing.owner_only[name] = folder.owner_only or name
+
+    def _is_owner_only(self, status: os.stat_result) -> bool:
+        """Never in a source that is private as a whole, whose owner chose to index it."""
+        return not _others_may_read(status) and _others_may_read(self.listing.folders[""])
 
 
-def _wanted(entries: dict[str, os.DirEntry[str]]) -> Iterator[os.DirEntry[str]]:
+def _others_may_read(status: os.stat_result) -> bool:
+    needed = stat.S_IROTH | (stat.S_IXOTH if stat.S_ISDIR(status.st_mode) else 0)
+    return status.st_mode & needed == needed or (status.st_mode >> 3) & needed == needed
+
+
+def _holds_dependencies(name: str, entries: Collection[str]) -> bool:
+    markers = _ENVIRONMENT_FILES.union(_VENDORED_FILES.get(name, ()))
+    return name in _DEPENDENCY_FOLDERS or any(marker in entries for marker in markers)
+
+
+def _candidates(entries: dict[str, os.DirEntry[str]]) -> Iterator[os.DirEntry[str]]:
     if {"manifest.json", "data", "findry.toml"} <= entries.keys():  # an index, or a backup of one
         return
     is_beir = "queries.jsonl" in entries and not entries.keys().isdisjoint(_BEIR_CORPORA)
@@ -70,57 +128,3 @@ def _wanted(entries: dict[str, os.DirEntry[str]]) -> Iterator[os.DirEntry[str]]:
             is_beir and name in ("queries.jsonl", "qrels")
         ):
             yield entry
-
-
-_BEIR_CORPORA = ("corpus.jsonl", "corpus.jsonl.gz")
-
-
-def _is_ignored(name: str, ignores: _Ignores) -> bool:
-    for strip, add, spec in reversed(ignores):  # the nearest file that has a say decides
-        if (verdict := spec.check_file(add + name.removeprefix(strip)).include) is not None:
-            return verdict
-    return False
-
-
-def _inherited_ignores(root: Path) -> _Ignores:
-    """From the folders above, up to the top of the repository.
-
-    If those ignore the folder itself, as they may built docs, whoever named it knows better.
-    """
-    top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
-    ignores = tuple(
-        ("", f"{root.relative_to(folder).as_posix()}/", _ignore_file(folder / ".gitignore"))
-        for folder in reversed(root.parents)
-        if folder.is_relative_to(top) and (folder / ".gitignore").is_file()
-    )
-    return () if _is_ignored("", ignores) else ignores
-
-
-def _ignore_file(path: Path) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    lines = SourceFile(path, path.name, SourceOptions()).read_text().splitlines()
-    return GitIgnoreSpec.from_lines(line for line in lines if _is_pattern(line))
-
-
-def _is_pattern(line: str) -> bool:
-    from pathspec import GitIgnoreSpec
-
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError:  # git passes over such a line too
-        return False
-    return True
-
-
-def _globs(globs: tuple[str, ...]) -> "GitIgnoreSpec | None":
-    if not globs:
-        return None
-    from pathspec import GitIgnoreSpec
-
-    for glob in globs:
-        if not _is_pattern(glob):
-            raise UsageError(f'"{glob}" is not a glob. Write one like "*.pdf" or "drafts/".')
-    return GitIgnoreSpec.from_lines(
-        glob.removeprefix(".") if glob.startswith("./") else glob for glob in globs
-    )

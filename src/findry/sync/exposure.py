@@ -5,6 +5,7 @@ from pathlib import Path
 
 from findry.errors import SourceError
 from findry.sources.options import SourceOptions
+from findry.sources.selection import Selection
 from findry.sources.walk import list_folder
 from findry.sync.ledger import FileRecord, KnownSource
 
@@ -21,7 +22,9 @@ def check_overlaps(
             outer, outer_names, inner, inner_names = other.path, other.files, source, names
         elif other.path.is_relative_to(source):
             outer, outer_names, inner = source, names, other.path
-            inner_names = list_folder(inner, other.options).files if inner.is_dir() else ()
+            inner_names = (
+                list_folder(inner, Selection(other.options)).files if inner.is_dir() else ()
+            )
         else:
             continue
         place = inner.relative_to(outer)

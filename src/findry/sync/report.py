@@ -23,5 +23,5 @@ class SyncReport:
     unchanged: int = 0
     documents: int = 0  # that were written
     other_types: dict[str, int] = field(default_factory=dict)  # files not read, by extension
-    failed: list[Problem] = field(default_factory=list)  # each keeps its earlier version
-    notes: list[Problem] = field(default_factory=list)
+    failed: list[Problem] = field(default_factory=list)  # an earlier version is kept, but hidden
+    notes: list[Problem] = field(default_factory=list)  # what was left out, hidden or renamed

@@ -1,7 +1,7 @@
 """Brings pages up to date with what the other pages of their source say about them."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from xxhash import xxh3_64_hexdigest
 
@@ -12,14 +12,12 @@ from findry.sources.site import SITE_FIELDS, site_fields
 from findry.sync.ledger import Ledger
 
 
-def with_site_fields(
-    unwritten: list[Record], writer: Writer, ledger: Ledger, origin_of: Callable[[str], str]
-) -> Iterator[Record]:
+def with_site_fields(unwritten: list[Record], writer: Writer, ledger: Ledger) -> Iterator[Record]:
     """The records that are waiting to be written, and each committed page that has to change."""
     pages, snapshot = ledger.pages, writer.snapshot()
     waiting = {record.id: record for record in unwritten}
     wanted = site_fields(
-        {name: facts for name, (facts, _) in pages.items()}, ledger.options.get("base_url")
+        {name: facts for name, (facts, _) in pages.items()}, ledger.options.base_url
     )
     for name, fields in wanted.items():
         facts, old_digest = pages[name]
@@ -33,10 +31,11 @@ def with_site_fields(
         pages[name], doc = (facts, digest), snapshot.find(facts.id)
         if record := waiting.pop(facts.id, None):
             document = decode(record.stored)
-        elif doc is not None and writer.origins_of([facts.id]).get(facts.id) == origin_of(name):
+        elif doc is not None and writer.origins_of([facts.id]).get(facts.id) == ledger.origin(name):
             document = snapshot.document(doc)
         else:
             continue
         kept = {field: value for field, value in document.items() if field not in SITE_FIELDS}
-        yield writer.reader.record(kept | fields, origin_of(name), facts.id)
+        yield writer.reader.record(kept | fields, ledger.origin(name), facts.id)
     yield from waiting.values()
+    ledger.site_is_stale = False
