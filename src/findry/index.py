@@ -111,6 +111,8 @@ class Index(View):
                 checks.require_given(condition, writer.snapshot())
                 count = writer.delete_matching(condition)
             writer.commit()
+            if count:
+                _forget_deleted_pages(writer)
         return count
 
     def sync(
@@ -131,7 +133,7 @@ class Index(View):
         from findry.sync.run import Sync
 
         with self._writer(self._upkeep(model_progress)) as writer:
-            return Sync(writer, _folder(source), self.path, options, progress).run(allow_empty)
+            return Sync(writer, _folder(source), self.path, options, progress, allow_empty).run()
 
     def load(self, stream: IO[bytes], **options: Any) -> int:
         """Like `add`, from a stream of JSON Lines or a JSON array, such as standard input."""
@@ -142,9 +144,9 @@ class Index(View):
 
     def sources(self) -> list[Path]:
         """The folders and files that have been synced."""
-        from findry.sync.ledger import known_sources
+        from findry.sync.ledger import source_paths
 
-        return [source.path for source in known_sources(self._backend.ledgers(), self.path)]
+        return source_paths(self._backend.ledgers(), self.path)
 
     def original(self, id: str | int) -> Path | None:
         """The file that is this document, unless it has changed since it was read."""
@@ -280,6 +282,7 @@ class Index(View):
     def compact(self) -> None:
         """Rewrite the index, so that nothing of deleted documents is left in its files."""
         with self._writer(upkeep := self._upkeep()) as writer:
+            _forget_deleted_pages(writer)
             upkeep.scrub(writer)
             writer.rewrite()
             writer.commit()
@@ -367,6 +370,13 @@ def _opened(folder: Path, wait: float) -> Backend:
     from findry.backends.opensearch.backend import ClusterBackend
 
     return ClusterBackend(home)
+
+
+def _forget_deleted_pages(writer: Writer) -> None:
+    if writer.ledger_names():
+        from findry.sync.deleted_pages import forget_deleted_pages
+
+        forget_deleted_pages(writer)
 
 
 def _encoders(embedder: "Embedder | None") -> "EncoderSource":

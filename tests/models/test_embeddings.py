@@ -12,7 +12,7 @@ from findry.document import DocumentReader
 from findry.models.embeddings.passages import passages_of
 from findry.ranking.retrieve.meaning import Meaning
 from findry.settings import Schema
-from findry.sync import run
+from findry.sync import batch
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_a_failing_embedder_commits_nothing(tmp_path):
 def test_an_interrupted_folder_run_resumes(index, embedder, folder, monkeypatch):
     for at in range(10):
         folder.write(f"{at}.txt", f"rocket number{at}")
-    monkeypatch.setattr(run, "EMBEDDED_BATCH_BYTES", 1)
+    monkeypatch.setattr(batch, "EMBEDDED_BATCH_BYTES", 1)
 
     def interrupt(done, total, documents):
         if done == 7:

@@ -90,7 +90,7 @@ class Draft:
         """
         old_entries = [self._entries[place] for place in places]
         old_parts = [self.parts[place] for place in places]
-        built = list(self._build(record for part in old_parts for record in self._records(part)))
+        built = list(self._build(record for part in old_parts for record in self.records(part)))
         self._carry_columns(old_entries, old_parts, built)
         pairs = list(zip(self._entries, self.parts, strict=True))
         pairs[places[0] :] = built + [
@@ -207,7 +207,8 @@ class Draft:
         with storage_errors(self._files.folder):
             return write_column(self._files.data_folder, column, like.version, like.is_searched)
 
-    def _records(self, part: Visible) -> Iterator[Record]:
+    def records(self, part: Visible) -> Iterator[Record]:
+        """The live documents of a segment, ready to be written again."""
         reader, docs = DocumentReader(self._manifest.schema), part.docs().tolist()
         for doc, document in zip(docs, part.segment.documents(docs), strict=True):
             yield reader.record(document, part.segment.origin_of(doc), part.segment.id_of(doc))

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -20,6 +20,7 @@ from findry.backends.local.merging import next_merge
 from findry.backends.local.model_file import write_model
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.local.value_keys import private_key
+from findry.backends.local.visible import Visible
 from findry.backends.writer import Deriver
 from findry.disk import storage_errors
 from findry.document import DocumentReader, Record
@@ -93,6 +94,13 @@ class LocalWriter:
             for id in ids
             if (doc := part.find(id)) is not None
         }
+
+    def records_from(self, origin: str) -> Iterator[Record]:
+        key = private_key("origin", origin)
+        for part in list(self._draft.parts):
+            values = part.segment.values
+            mask = part.among(values.mask([values.rows_of(key)]))
+            yield from self._draft.records(Visible(part.segment, mask))
 
     def ledger_names(self) -> list[str]:
         return list(self._draft.ledgers)

@@ -102,6 +102,12 @@ class ClusterWriter:
             found |= {source["id"]: origin_in(source) for source in sources}
         return found
 
+    def records_from(self, origin: str) -> Iterator[Record]:
+        query = {"term": {"origin": keyword(origin.encode(errors="surrogatepass"))}}
+        for hit in self._present.reading.scan({"query": query}, page=DOCUMENT_PAGE):
+            if self._spool.get(hit["_source"]["id"]) is None:
+                yield record_of(hit["_source"], self.reader)
+
     def ledger_names(self) -> list[str]:
         return self._home.ledger_names()
 
