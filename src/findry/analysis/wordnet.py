@@ -41,6 +41,15 @@ class WordNet:
         uses = np.bincount(self._classes[self._synsets[senses]], self._uses[senses] + 0.1)
         return CLASSES[int(uses.argmax())]
 
+    def use_count(self, word: str) -> int | None:
+        """How often WordNet's tagged texts use the word, or None if WordNet lacks it."""
+        senses = self._senses(word)
+        return int(self._uses[senses].sum()) if senses else None
+
+    def is_number(self, word: str) -> bool:
+        """Whether it often names a number, as "forty", "dozen" and "xvii" do."""
+        return any(self._number in self._path(noun) for noun in self._nouns(word)[:2])
+
     def synonyms(self, word: str, senses: int = 2) -> list[str]:
         """The other words for its commonest senses, for which those are common senses too."""
         return [one for one, near in self.related(word, senses, steps=0).items() if near == 1]
@@ -95,10 +104,20 @@ class WordNet:
                     ]
         return sorted(dict.fromkeys(found), key=lambda sense: -self._uses.item(sense))
 
+    def _nouns(self, word: str) -> list[int]:
+        """The synsets of its senses as a noun, the commonest first."""
+        synsets = self._synsets[self._senses(word)]
+        return list(synsets[self._classes[synsets] == CLASSES.index("noun")].tolist())
+
     def _listed(self, word: str) -> range:
         at = bisect_left(self._words, word)
         is_listed = self._words[at : at + 1] == [word]
         return range(self._starts[at], self._starts[at + 1]) if is_listed else range(0)
+
+    @cached_property
+    def _number(self) -> int:
+        """The synset above all numbers."""
+        return self._path(self._nouns("integer")[0])[1]
 
     @cached_property
     def _owners(self) -> Array:

@@ -1,26 +1,24 @@
 """What one caller may find, and how much of it they may read."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
 from urllib.parse import urlsplit
 
-from findry.access import MEMBERS, PUBLIC
-from findry.analysis._budget import word_bounds
-from findry.asking import Filter
-from findry.document import Value
+from findry.backends.snapshot import Snapshot
 from findry.errors import FindryError
-from findry.explanation import Explanation
 from findry.index import Index
 from findry.lazy import lazy
 from findry.people.vault import Member
-from findry.query.graded import nodes
-from findry.query.parser import parse, parse_fuzzy
-from findry.query.tree import Wildcard
-from findry.results import Hit, Results
+from findry.query.tree import Word
+from findry.results import Hit
+from findry.server.question import Answer
+from findry.server.question import Question as Question
+from findry.server.teasers.collection import teasers_of
+from findry.server.teasers.searching import TeaserSearcher
+from findry.server.teasers.teaser import Teaser
 from findry.view import View
-
-_EXTRACT_WORDS, _KEYWORDS = 40, 6
 
 
 class NotFoundError(FindryError):
@@ -30,84 +28,60 @@ class NotFoundError(FindryError):
         super().__init__("There is no such document.")
 
 
-class Teaser(NamedTuple):
-    """All that a visitor sees of a document for members, whatever they searched for."""
-
-    title: str
-    keywords: list[str]
-    extract: str
-
-
-@dataclass(frozen=True)
-class Question:
-    text: str
-    limit: int = 10
-    offset: int = 0
-    filter: Filter | None = None
-    facets: Sequence[str] = ()
-    sort: Sequence[str] = ()
-    pipeline: str | None = None
-    syntax: bool = True
-    explains: bool = False
-    record: bool = True
-
-
-@dataclass(frozen=True)
-class Answer:
-    results: Results
-    suggestion: str | None = None
-    facets: dict[str, dict[Value, int]] = field(default_factory=dict)
-    explanations: dict[str, Explanation] = field(default_factory=dict)
-
-
 class Reader:
-    """A visitor finds documents for members by their words, and learns nothing else from them.
+    """Answers from a `view` of what may be read in full and, for a visitor, from teasers.
 
-    So field tests, wildcards, facets, sorting, suggestions and explanations all go to `view`, which
-    holds only what may be read in full.
+    A visitor's reader holds no document for members, so no answer can depend on the hidden text.
     """
 
-    def __init__(self, view: View, member: Member | None = None, wider: View | None = None) -> None:
+    def __init__(
+        self,
+        view: View,
+        member: Member | None = None,
+        teasers: Callable[[], Snapshot] | None = None,
+    ) -> None:
         self.view = view
         self._member = member
-        self._wider = wider
+        self._teasers = teasers
 
     @staticmethod
     def of_visitor(index: Index, unmarked: bool) -> "Reader":
-        return Reader(index.view(unmarked=unmarked), None, index.view([MEMBERS], unmarked=unmarked))
+        return Reader(index.view(unmarked=unmarked), None, partial(teasers_of, index))
 
-    @lazy
-    def findable(self) -> View:
-        has_more = self._wider is not None and len(self._wider) > len(self.view)
-        return self._wider if self._wider and has_more else self.view
+    @property
+    def findable_count(self) -> int:
+        return sum(snapshot.doc_count for snapshot in self._snapshots())
+
+    def has_match(self, word: Word) -> bool:
+        """Whether anything that the caller can find holds the word."""
+        return any(snapshot.has_match(word) for snapshot in self._snapshots())
 
     def ask(self, question: Question) -> Answer:
         if question.facets and not question.text.strip():
             question = replace(question, text="*", syntax=True, record=False)
-        if self.findable is self.view or not self._is_words(question):
-            results = plain = self._search(self.view, question, question.offset, question.facets)
-            suggestion = results.suggestion
-        else:
-            results = self._search(self.findable, question, question.offset, ())
-            plain = self._search(self.view, question, 0, question.facets)
-            suggestion = plain.suggestion if plain.suggestion == results.suggestion else None
-        shown = set(results.ids) if question.explains else set()
-        explanations = {hit.id: hit.explain() for hit in plain if hit.id in shown} if shown else {}
-        return Answer(results, suggestion, plain.facets, explanations)
+        if not (self._locked and (answer := self._locked.ask(question))):
+            results = question.put_to(self.view, self._member)
+            answer = Answer(results, results.suggestion, results.facets)
+        if not question.explains:
+            return answer
+        readable = (hit for hit in answer.results if not self.teaser(hit))
+        return replace(answer, explanations={hit.id: hit.explain() for hit in readable})
 
     def open(self, id: str, text: str = "") -> Hit:
         """The document as a hit, which has highlights if it matches the text."""
+        if self._locked and (locked := self._locked.hit(id)):
+            return locked
         only = {"id": id}
         for hit in self.view.search(text, 1, filter=only) if text else ():
             return hit
-        for hit in self.findable.search("", 1, filter=only, pipeline="bm25"):
+        for hit in self.view.search("", 1, filter=only, pipeline="bm25"):
             return hit
         raise NotFoundError
 
-    def related(self, id: str, limit: int) -> Results:
-        if id not in self.findable:
+    def related(self, id: str, limit: int) -> Sequence[Hit]:
+        if all(snapshot.find(id) is None for snapshot in self._snapshots()):
             raise NotFoundError
-        return self.findable.related(id, limit)
+        return (self._locked or self.view).related(id, limit)
 
     def titles(self, ids: Sequence[str]) -> dict[str, str]:
         """Of those of the documents that may be read."""
@@ -116,18 +90,7 @@ class Reader:
 
     def teaser(self, hit: Hit) -> Teaser | None:
         """None if the document may be read."""
-        if self._wider is None or hit.contents.groups in (None, [PUBLIC]):
-            return None
-        title, text = (
-            hit.title.text,
-            " ".join(one for name, one in hit.contents.texts if name == "text"),
-        )
-        ends = word_bounds(text, 0, len(text), 2 * _EXTRACT_WORDS)[1]
-        # However short it is, most of it stays unseen, and so do its other fields.
-        extract = text[: ends[len(ends) // 2 - 1]] if len(ends) > 1 else ""
-        prose, most = f"{title} {text}".casefold(), min(1 + len(ends) // 10, _KEYWORDS)
-        keywords = [word for word in hit.keywords(2 * _KEYWORDS) if word.casefold() in prose]
-        return Teaser(title, keywords[:most], " ".join(extract.split()))
+        return self._locked.teaser(hit.id) if self._locked else None
 
     def summary(self, hit: Hit) -> dict[str, Any]:
         """Ready for JSON."""
@@ -144,31 +107,15 @@ class Reader:
             "snippet": {"text": teaser.extract, "highlights": []},
         }
 
-    def _search(
-        self, view: View, question: Question, offset: int, facets: Sequence[str]
-    ) -> Results:
-        return view.search(
-            question.text,
-            question.offset + question.limit - offset,
-            offset,
-            pipeline=question.pipeline,
-            syntax=question.syntax,
-            filter=question.filter or None,
-            facets=facets or None,
-            sort=question.sort or None,
-            user=self._member,
-            record=question.record,
-        )
+    @lazy
+    def _locked(self) -> TeaserSearcher | None:
+        """None unless the caller is a visitor, and there are documents for members."""
+        if self._teasers and (teasers := self._teasers()).doc_count:
+            return TeaserSearcher(self.view, teasers)
+        return None
 
-    def _is_words(self, question: Question) -> bool:
-        if question.filter or question.sort:
-            return False
-        read = parse_fuzzy if self.findable.pipeline.is_fuzzy else parse
-        parts = nodes(read(question.text, self.findable.snapshot())) if question.syntax else []
-        return not any(
-            isinstance(part, Wildcard) or getattr(part, "field", None) not in (None, "title")
-            for part in parts
-        )
+    def _snapshots(self) -> list[Snapshot]:
+        return [self.view.snapshot(), *([self._locked.teasers] if self._locked else [])]
 
 
 def harmless_url(url: str | None) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from findry.arrays import Array, Bytes, Counts, Integers, Mask
 from findry.backends.local.array_file import ArrayFile
@@ -219,6 +220,11 @@ class Segment:
             except (ValueError, RecursionError) as error:
                 raise self.file.damaged("a stored document is malformed") from error
             yield document
+
+    def digests(self, docs: Sequence[int]) -> list[int]:
+        """A hash of each document and its id, which a table's row may not hold."""
+        seeds = (xxh3_64_intdigest(self.ids[row]) for row in self.id_ranks[list(docs)].tolist())
+        return list(map(xxh3_64_intdigest, self._store.read(docs), seeds))
 
     def check(self) -> None:
         """Verify every checksum, and read every part."""

@@ -15,7 +15,8 @@ from findry.server.pages import charts
 from findry.server.pages.forms import Back, page_router
 from findry.server.pages.refining import Choice, choices_among, label_of, refinements_of, topic_of
 from findry.server.pages.rendering import page, redirect
-from findry.server.reader import Question, Reader
+from findry.server.question import Question
+from findry.server.reader import Reader
 from findry.server.visit import ThisVisit, Visit
 
 PAGE_SIZE = 10
@@ -35,7 +36,7 @@ class Asked(BaseModel):
 @router.get("/")
 def search_page(visit: ThisVisit, asked: Annotated[Asked, Query()]) -> Response:
     if not (asked.q.strip() or asked.f):
-        count, groups = len(visit.reader.findable), _clusters(visit.reader)
+        count, groups = visit.reader.findable_count, _clusters(visit.reader)
         return page(visit, "home", count=count, groups=groups[:8])
     try:
         return page(visit, "results", q=asked.q, asked=asked, **_results(visit, asked))
@@ -121,7 +122,7 @@ def _is_half_typed(reader: Reader, text: str, is_live: bool) -> bool:
     last = max(compounds(text), default=None)
     if not last or last.end < len(text):
         return False
-    if reader.findable.snapshot().has_match(Word(last.readings[0][0])):
+    if reader.has_match(Word(last.readings[0][0])):
         return False
     return is_live or not reader.ask(Question(text, 1, record=False)).results
 

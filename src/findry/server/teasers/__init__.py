@@ -1,0 +1,1 @@
+"""What visitors get of documents for members: a teaser of each, and searches over those alone."""

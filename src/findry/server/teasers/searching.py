@@ -1,0 +1,102 @@
+"""Searches the teasers beside the documents that a visitor may read."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from findry.backends.snapshot import Snapshot
+from findry.query.graded import nodes
+from findry.query.parser import parse, parse_fuzzy
+from findry.query.tree import Listed, Not, Query, Wildcard, Word, all_of, scored_leaves
+from findry.ranking.pipeline import Pipeline
+from findry.ranking.search import Search
+from findry.results import Hit, Results
+from findry.server.question import Answer, Question
+from findry.server.teasers.merging import Hits, merged_page
+from findry.server.teasers.teaser import Teaser
+from findry.view import View
+
+
+class TeaserSearcher:
+    """Runs each search twice, on a view and on the teasers, and merges the two."""
+
+    def __init__(self, view: View, teasers: Snapshot) -> None:
+        self._view = view
+        self.teasers = teasers
+
+    def teaser(self, id: str) -> Teaser | None:
+        doc = self.teasers.find(id)
+        return None if doc is None else Teaser.of_stored(self.teasers.document(doc))
+
+    def hit(self, id: str) -> Hit | None:
+        """The teaser of a document, as a hit."""
+        if (doc := self.teasers.find(id)) is None:
+            return None
+        blank = self._view.search("", 1, pipeline="bm25").search
+        return Results(self._ranked(Listed(np.array([doc])), blank, "bm25"), "", 0, 1, ())[0]
+
+    def ask(self, question: Question) -> Answer | None:
+        """None if it has more than words: a filter, a sort order, a wildcard or a field's test."""
+        if question.filter or question.sort:
+            return None
+        snapshot = self._view.snapshot()
+        if not _is_words(self._parsed(question, snapshot)):
+            return None
+        query = self._parsed(question, self.teasers)
+        snapshot.expect(query)
+        words = [Word(leaf.spelling) for leaf in scored_leaves(query) if isinstance(leaf, Word)]
+        # For each word, whether the view and the teasers have it. What either has is no typo.
+        holders = {(snapshot.has_match(word), self.teasers.has_match(word)) for word in words}
+        has_typo, has_teaser_word = (False, False) in holders, (False, True) in holders
+        typos = "off" if has_teaser_word and not has_typo else None
+        readable = question.put_to(self._view, typos=typos)
+        corrects = has_typo or (True, False) not in holders
+        locked = self._ranked(query, readable.search, question.pipeline, corrects)
+        hits = merged_page(readable.search, locked, question.offset, question.limit)
+        total = readable.total + locked.snapshot.count(locked.query)
+        suggestion = None if has_teaser_word else readable.suggestion
+        return Answer(Hits(hits, total), suggestion, readable.facets)
+
+    def related(self, id: str, limit: int) -> list[Hit]:
+        """Teasers are found, and find readable documents, by a search for keywords."""
+        if teaser := self.teaser(id):
+            words = parse(teaser.subject, self.teasers, False)
+            readable = self._view.search(teaser.subject, limit, syntax=False, typos="off").search
+            query = all_of([words, Not(Listed(self.teasers.find_all([id])))])
+        else:
+            query = parse(" ".join(self._view.keywords(id)), self.teasers, False)
+            readable = self._view.related(id, limit).search.with_query(query)
+        return merged_page(readable, self._ranked(query, readable, "default"), 0, limit)
+
+    def _parsed(self, question: Question, snapshot: Snapshot) -> Query:
+        if question.syntax and self._pipeline(question.pipeline).is_fuzzy:
+            return parse_fuzzy(question.text, snapshot)
+        return parse(question.text, snapshot, question.syntax)
+
+    def _pipeline(self, preset: str | None) -> Pipeline:
+        """Never one that needs a model, whose rows for a document come from its whole text."""
+        pipeline = Pipeline.load(preset) if preset else self._view.pipeline
+        return Pipeline.load("default") if pipeline.needs() else pipeline
+
+    def _ranked(
+        self, query: Query, readable: Search, preset: str | None, corrects: bool = False
+    ) -> Search:
+        """The teasers that match, under the settings of a search of the view."""
+        pipeline, settings = self._pipeline(preset), readable.settings
+        search = Search(
+            self.teasers,
+            query,
+            readable.text,
+            settings if corrects else replace(settings, typos="off"),
+            # Members chose these documents for what a visitor can't see.
+            readable.context._replace(crowd=lambda: None),
+            max(readable.depth, pipeline.depth),
+        )
+        return pipeline.apply(search)
+
+
+def _is_words(query: Query) -> bool:
+    return not any(
+        isinstance(node, Wildcard) or getattr(node, "field", None) not in (None, "title")
+        for node in nodes(query)
+    )

@@ -1,0 +1,67 @@
+"""The teaser of a document for members."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from findry.analysis._budget import word_bounds
+from findry.analysis.detection import Verdict, language_verdicts
+from findry.document import Contents, Document
+from findry.excerpts import marked_title
+from findry.server.teasers.keywords import keywords_of
+
+MAX_EXTRACT_WORDS = 40
+MAX_KEYWORDS = 6
+
+_MAX_SUBJECT_LENGTH = 200  # characters of a title or an extract
+
+
+class Teaser(NamedTuple):
+    """All that a visitor can see or match of a document for members."""
+
+    title: str
+    keywords: list[str]
+    extract: str
+
+    @staticmethod
+    def of_stored(document: Document) -> "Teaser":
+        return Teaser(document["title"], document["keywords"], document["text"])
+
+    def stored(self) -> Document:
+        """The teaser as a document to index. Each keyword is a text, so no phrase joins two."""
+        return {"title": self.title, "keywords": self.keywords, "text": self.extract}
+
+    @property
+    def subject(self) -> str:
+        """Words with which to look for related documents."""
+        return " ".join([(self.title or self.extract)[:_MAX_SUBJECT_LENGTH], *self.keywords])
+
+
+def make_teasers(
+    documents: Sequence[Contents], language: str | None
+) -> tuple[list[Teaser], list[Verdict]]:
+    """Each document's teaser, and its language: the index's, or else that of the words shown."""
+    titles = [marked_title(contents, []).text for contents in documents]
+    texts = [
+        " ".join(text for field, text in contents.texts if field == "text")
+        for contents in documents
+    ]
+    extracts = list(map(_extract, texts))
+    shown = [
+        Contents([("text", extract), ("title", title)], [], (), None, None, {})
+        for title, (extract, _) in zip(titles, extracts, strict=True)
+    ]
+    verdicts = language_verdicts(shown, language, "en")
+    teasers = [
+        Teaser(title, keywords_of(f"{title} {text}", verdict.language, keyword_count), extract)
+        for title, text, (extract, keyword_count), verdict in zip(
+            titles, texts, extracts, verdicts, strict=True
+        )
+    ]
+    return teasers, verdicts
+
+
+def _extract(text: str) -> tuple[str, int]:
+    """A text's opening, and how many keywords it may have. Most of a short one stays unseen too."""
+    ends = word_bounds(text, 0, len(text), 2 * MAX_EXTRACT_WORDS)[1]
+    opening = text[: ends[len(ends) // 2 - 1]] if len(ends) > 1 else ""
+    return " ".join(opening.split()), min(1 + len(ends) // 10, MAX_KEYWORDS)
