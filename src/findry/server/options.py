@@ -4,10 +4,13 @@ import re
 import socket
 from dataclasses import dataclass
 from functools import cached_property
-from ipaddress import ip_address
+from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.types import Scope
 
 from findry.errors import UsageError
 
@@ -26,6 +29,7 @@ class Options:
     open_documents: bool = False
     registration: Literal["open", "invitation"] | None = None
     judgments: Path | None = None
+    trusted_proxies: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.url and not re.fullmatch(rf"(?i){_ORIGIN}(/[\w.~-]+)*/?", self.url, re.ASCII):
@@ -39,6 +43,8 @@ class Options:
                 )
         if self.registration not in (None, "open", "invitation"):
             raise UsageError('registration is "open" or "invitation".')
+        for proxy in self.trusted_proxies:
+            _network(proxy)
 
     @cached_property
     def prefix(self) -> str:
@@ -62,6 +68,25 @@ class Options:
             return True
         return _is_loopback(host) or (not _is_loopback(self.host) and _is_address(host))
 
+    def client_address(self, scope: Scope) -> str:
+        """The caller's address: the nearest one on the request's way that isn't a trusted proxy.
+
+        Each proxy appends its own caller to `X-Forwarded-For`, so the rest may be forged.
+        """
+        address = _bare_address(scope["client"][0]) if scope.get("client") else ""
+        if self._is_trusted(address):
+            hops = ",".join(Headers(scope=scope).getlist("x-forwarded-for")).split(",")
+            while self._is_trusted(address) and hops and (hop := _bare_address(hops.pop())):
+                address = hop
+        return address
+
+    def _is_trusted(self, address: str) -> bool:
+        return bool(address) and any(ip_address(address) in network for network in self._proxies)
+
+    @cached_property
+    def _proxies(self) -> list[IPv4Network | IPv6Network]:
+        return [_network(proxy) for proxy in self.trusted_proxies]
+
     @cached_property
     def _public_host(self) -> str:
         return urlsplit(self.url or "").hostname or "localhost"
@@ -71,6 +96,26 @@ class Options:
         own = socket.gethostname().lower()
         names = set() if _is_loopback(self.host) else {own, f"{own}.local"}
         return names | {self.host.lower(), self._public_host}
+
+
+def _network(proxy: str) -> IPv4Network | IPv6Network:
+    try:
+        return ip_network(proxy)
+    except ValueError:
+        raise UsageError(
+            f"The trusted proxy {proxy!r:.80} is not an address such as 10.0.0.5, "
+            "or a network such as 10.0.0.0/24."
+        ) from None
+
+
+def _bare_address(text: str) -> str:
+    """An IP address in its usual spelling, without the port that some proxies add, or ""."""
+    found = _HOST_HEADER.fullmatch(text := text.strip().lower())
+    try:
+        address = ip_address(found[1] or found[2] if found else text)
+    except ValueError:
+        return ""
+    return str(getattr(address, "ipv4_mapped", None) or address)
 
 
 def _is_address(host: str) -> bool:

@@ -147,7 +147,7 @@ class Visit:
 
     @property
     def _address(self) -> str:
-        return self.request.client.host if self.request.client else ""
+        return self.options.client_address(self.request.scope)
 
     def _cookie(self, name: str) -> str:
         """A browser sends cookies unasked, so they can't change anything through the API."""
