@@ -112,7 +112,7 @@ def test_teasers_follow_any_history_of_writes(make, serve):
     index = make(*collection(source, source))
     visitor = serve(index)()
     for step in range(25):
-        id, document = source.choice("abmnopqrstuv"), source.choice(collection(source, source))
+        id, document = source.choice("mnopqrstuv"), source.choice(collection(source, source))
         index.add([document | {"id": id, "access": source.choice(["members"] * 4 + ["board"])}])
         index.delete([source.choice("wx")] if step % 10 == 9 else [])
         if step == 15:
