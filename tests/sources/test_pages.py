@@ -1,3 +1,5 @@
+import base64
+
 import pytest
 import samples
 
@@ -117,15 +119,46 @@ def test_the_encoding_and_line_ends_make_no_difference(read, name, encoding):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("id,price\n10,£5\n11,£6", "cp1252"),
-        ("This is a naïve approach to the problem.", "cp1252"),
-        ("id,title\n1,Café crème\n2,Müller", "cp1252"),
+        ("Les élèves ont goûté la crème brûlée à côté du théâtre.", "cp1252"),
         ("Příliš žluťoučký kůň úpěl ďábelské ódy", "cp1250"),
         ("Привет мир", "cp1251"),
     ],
 )
 def test_a_short_text_in_an_old_encoding_is_read_right(read, text, encoding):
     assert read("a.txt", text.encode(encoding))[0]["text"] == text
+
+
+LABELLED = [
+    ("iso-8859-1", "cp1252", "£5 “crème” 5 €"),
+    ("gb2312", "gbk", "朱镕基"),
+    ("shift_jis", "cp932", "髙橋①"),
+    ("ks_c_5601-1987", "cp949", "똠방각하"),
+    ("koi8-r", "koi8-r", "да"),
+]
+
+
+@pytest.mark.parametrize(("label", "encoding", "text"), LABELLED)
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        '<!-- <meta charset="utf-8"> --><meta charset="{}">',
+        "<META HTTP-EQUIV=Content-Type CONTENT='text/html; charset={}'>",
+        '<?xml version="1.0" encoding="{}"?>',
+    ],
+)
+def test_html_is_read_in_the_encoding_that_it_declares(read, declaration, label, encoding, text):
+    page = f"{declaration.format(label)}<p>{text}"
+    assert read("a.html", page.encode(encoding))[0]["text"] == text
+    assert read("a.html", page.encode("utf-8-sig"))[0]["text"] == text
+
+
+@pytest.mark.parametrize(("label", "encoding", "text"), LABELLED)
+def test_mail_is_read_as_mail_programs_read_its_labels(read, label, encoding, text):
+    word = f"=?{label}?B?{base64.b64encode(text.encode(encoding)).decode()}?="
+    head = f"Subject: Re: {word}\nFrom: {word} <a@b.c>\nContent-Type: text/plain; charset={label};"
+    (mail,) = read("a.eml", f'{head}\n name="{word}"\n\n{text}'.encode(encoding))
+    assert (mail["title"], mail["from"]) == (f"Re: {text}", [f"{text} <a@b.c>"])
+    assert (mail["text"], mail["attachments"]) == (text, [text])
 
 
 def test_a_hit_in_a_pdf_names_its_page_and_broken_words_are_whole(make, folder):

@@ -1,6 +1,5 @@
 """A file to be read, and its bytes as text."""
 
-import encodings
 import gzip
 import io
 import zipfile
@@ -11,15 +10,10 @@ from typing import IO, Any, NamedTuple
 from findry.document import Document
 from findry.encoding import MOST_BYTES
 from findry.errors import LimitError, SourceError
+from findry.sources.decoding import text_of, text_stream
 from findry.sources.options import SourceOptions
 
 _BLOCK = 2**16
-_SAMPLE_BLOCKS = 3
-# A log with colour codes is still text.
-_CONTROLS_AS_SPACES = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
-# A few accents can't tell these from cp1252, which is far commoner: "crème" would be "crčme".
-_FEW_ACCENTS = 8
-_LIKE_WESTERN = ("cp1250", "cp1254", "cp1257", "cp1258")
 # Real text packs about 4 to 1, and repetitive logs up to about 100 to 1.
 _MOST_EXPANSION = 200
 _ALWAYS_UNPACKED = 32 * 2**20
@@ -61,9 +55,7 @@ class SourceFile:
         return text_of(self.read())
 
     def open_text(self) -> IO[str]:
-        with self.open() as file:
-            encoding = _encoding(file)
-        return io.TextIOWrapper(self.open(), encoding)
+        return text_stream(self.open)
 
     def check_zip(self) -> None:
         """Refuse an Office file that would unpack to far more than it could honestly hold."""
@@ -80,15 +72,6 @@ class SourceFile:
         _check_expansion(size, self.path.stat().st_size)
         if size > _MOST_UNZIPPED:
             raise LimitError(f"it unpacks to over {_MOST_UNZIPPED >> 30} GiB. Split it into parts.")
-
-
-def text_of(data: bytes, declared: str | None = None) -> str:
-    """With each line ending as a newline. A declared encoding that Python knows is believed."""
-    is_declared = (
-        declared is not None and encodings.search_function(declared) and "ascii" not in declared
-    )
-    encoding = declared if is_declared else _encoding(io.BytesIO(data))
-    return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
 
 
 class _Unpacking(io.RawIOBase):
@@ -121,25 +104,3 @@ def _blocks(file: IO[bytes], most: int) -> list[bytes]:
     while len(blocks) * _BLOCK < most and (block := file.read(_BLOCK)):
         blocks.append(block)
     return blocks
-
-
-def _encoding(file: IO[bytes]) -> str:
-    """chardet decides, from the start of the file and the first lines that aren't plain ASCII."""
-    import chardet
-
-    sample = [file.read(_BLOCK) + file.readline(_BLOCK)]
-    while len(sample) < _SAMPLE_BLOCKS and (block := file.read(_BLOCK) + file.readline(_BLOCK)):
-        if not block.isascii():
-            sample.append(block)
-    data = b"".join(sample).translate(_CONTROLS_AS_SPACES)
-    is_scant = len(data) - len(data.decode("ascii", "ignore")) < _FEW_ACCENTS
-    found = chardet.detect(
-        data,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        exclude_encodings=_LIKE_WESTERN if is_scant else None,
-        max_bytes=len(data) + 1,
-        prefer_superset=True,
-    )
-    if found["encoding"] is None:
-        raise SourceError("it is not text.")
-    return found["encoding"]

@@ -1,5 +1,6 @@
 """HTML: the main content, without scripts and menus."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -7,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from findry.analysis.dates import certain_date
 from findry.document import EMPHASIS_FIELD, LINK_LIST_FIELD, Document
+from findry.sources.decoding import text_of
 from findry.sources.file import Entry, SourceFile
 from findry.sources.page import Page, slug, tidy
 
@@ -35,13 +37,16 @@ _BLOCKS = _HEADINGS | frozenset(
 )
 _GAPS = frozenset({"br", "td", "th"})
 _EMPHASIS = frozenset({"b", "strong", "em", "mark", "dfn"})
+_XML_DECLARATION = re.compile(r"""<\?xml[^>]*encoding=["']([\w.:-]+)""")
+_CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?([\w.:-]+)""")
+_MAX_HEAD_BYTES = 2**15
 _LINK_LIST_SHARE = 0.6
 _LINK_LIST_LINKS = 10
 _LONGEST_PHRASE = 100
 
 
 def read(file: SourceFile) -> Iterator[Entry]:
-    tree = LexborHTMLParser(file.read_text())
+    tree = LexborHTMLParser(text_of(data := file.read(), _declared_label(data)))
     title = tree.css_first("head > title")
     dates = (
         node.attributes.get("content") or node.attributes.get("datetime")
@@ -57,6 +62,18 @@ def read(file: SourceFile) -> Iterator[Entry]:
         _remove_frame(content)
     document = _Walk(content, f"{_UNSEEN}, {_MENUS}", makes_anchors=False).document()
     yield Entry("", document | {name: value for name, value in fields.items() if value})
+
+
+def _declared_label(data: bytes) -> str | None:
+    """The encoding that a page's <meta> or XML declaration names."""
+    head = data[:_MAX_HEAD_BYTES].partition(b"<body")[0].decode("latin-1")
+    labels = []
+    for meta in LexborHTMLParser(head).css("meta[charset], meta[http-equiv=content-type i]"):
+        labels += [meta.attributes.get("charset") or ""]
+        labels += _CHARSET.findall(meta.attributes.get("content") or "")
+    label = next(filter(None, labels + _XML_DECLARATION.findall(head, 0, 200)), None)
+    # If it could be read as ASCII, the page isn't in UTF-16, whatever it says.
+    return "utf-8" if label and label.lower().startswith(("utf-16", "unicode")) else label
 
 
 def _remove_frame(body: LexborNode) -> None:

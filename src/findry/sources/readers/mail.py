@@ -4,14 +4,17 @@ import email
 import email.policy
 import re
 from collections.abc import Iterator
-from email.message import EmailMessage
+from email.errors import HeaderParseError
+from email.header import decode_header
+from email.message import EmailMessage, Message
 from email.utils import getaddresses
 from typing import IO
 
 from findry.document import LINK_LIST_FIELD, Document
 from findry.encoding import MOST_BYTES
 from findry.errors import LimitError, SourceError
-from findry.sources.file import Entry, SourceFile, text_of
+from findry.sources.decoding import text_of
+from findry.sources.file import Entry, SourceFile
 from findry.sources.page import tidy
 from findry.sources.readers.html import fragment_document
 
@@ -55,20 +58,49 @@ def _document(data: bytes) -> Document:
     assert isinstance(message, EmailMessage)
     sent = message["date"] and message["date"].datetime
     fields = {
-        "title": tidy(message["subject"] or ""),
+        "title": _decoded(" ".join(_raw_headers(message, "subject")[:1])),
         "date": sent and sent.isoformat(),
         **{name: _people(message, name) for name in ("from", "to", "cc")},
-        "attachments": [name for part in message.walk() if (name := part.get_filename())],
+        "attachments": [name for part in message.walk() if (name := _file_name(part))],
     }
     return {name: value for name, value in fields.items() if value} | {"text": _body(message)}
 
 
 def _people(message: EmailMessage, header: str) -> list[str]:
     """Read leniently, since a malformed address is no reason to lose a message."""
-    lines = [str(value) for name, value in message.raw_items() if name.lower() == header]
-    people = (f"{name} <{address}>" if name else address for name, address in getaddresses(lines))
-    decoded = (str(email.policy.default.header_factory("subject", one)) for one in people if one)
-    return [one.encode(errors="surrogateescape").decode(errors="replace") for one in decoded]
+    pairs = getaddresses(_raw_headers(message, header))
+    people = (f"{name} <{address}>" if name else address for name, address in pairs)
+    return [_decoded(person) for person in people if person]
+
+
+def _file_name(part: Message) -> str:
+    raw = Message()  # which leaves encoded words as they are
+    for header in ("content-disposition", "content-type"):
+        for value in _raw_headers(part, header):
+            raw[header] = value
+    name = raw.get_param("filename", header="content-disposition") or raw.get_param("name") or ""
+    if isinstance(name, tuple):  # a label, a language and the bytes, as in RFC 2231
+        return text_of(name[2].encode("latin-1"), name[0] or "utf-8")
+    return _decoded(name)
+
+
+def _raw_headers(message: Message, header: str) -> list[str]:
+    """Unfolded, with a character for each byte."""
+    values = (str(value) for name, value in message.raw_items() if name.lower() == header)
+    unfolded = (re.sub(r"[\r\n]", "", value) for value in values)
+    return [value.encode(errors="surrogateescape").decode("latin-1") for value in unfolded]
+
+
+def _decoded(raw: str) -> str:
+    """A header's text. The email package would take each encoded word's label too literally."""
+    try:
+        words = decode_header(raw)
+    except HeaderParseError:
+        words = [(raw, None)]
+    pairs = (
+        (word.encode("latin-1") if isinstance(word, str) else word, label) for word, label in words
+    )
+    return tidy("".join(text_of(word, label or "utf-8") for word, label in pairs))
 
 
 def _body(message: EmailMessage) -> str:
