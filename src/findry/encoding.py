@@ -10,6 +10,9 @@ import orjson
 from findry.errors import DocumentError, LimitError
 
 MOST_BYTES = 128 * 2**20
+# orjson reserves many times a text's size, and crashes if it can't have that.
+_MAX_QUICK_SIZE = 4 * 2**20
+_TOO_LARGE = f"the document is over {MOST_BYTES >> 20} MiB. Split it into parts."
 
 
 def decode(stored: bytes) -> dict[str, Any]:
@@ -19,21 +22,42 @@ def decode(stored: bytes) -> dict[str, Any]:
 
 
 def encode(document: dict[str, Any]) -> bytes:
+    size = 0
+    for value in document.values():
+        size += len(value) if type(value) is str else _characters_in(value, MOST_BYTES)
+    if size > MOST_BYTES:
+        raise LimitError(_TOO_LARGE)
     try:
-        stored = orjson.dumps(document, plain)
-    except TypeError:
-        # orjson can't write integers past 64 bits, and would read them back as floats. The
-        # leading space tells `decode` to use the exact parser.
-        try:
-            stored = b" " + json.dumps(document, ensure_ascii=False, default=plain).encode()
-        except UnicodeEncodeError as error:
-            half = ascii(error.object[error.start])
-            raise DocumentError(f"{half} is half of a character. Repair the text.") from None
-        except ValueError as error:
-            raise DocumentError(f"the document isn't JSON: {error}") from None
+        stored = orjson.dumps(document, plain) if size < _MAX_QUICK_SIZE else _exact(document)
+    except TypeError:  # an integer past 64 bits, which orjson would also read back as a float
+        stored = _exact(document)
     if len(stored) > MOST_BYTES:
-        raise LimitError(f"the document is over {MOST_BYTES >> 20} MiB. Split it into parts.")
+        raise LimitError(_TOO_LARGE)
     return stored
+
+
+def _exact(document: dict[str, Any]) -> bytes:
+    """Python's own JSON, after a space that tells `decode` to use Python's parser too."""
+    try:
+        text = json.dumps(document, ensure_ascii=False, separators=(",", ":"), default=plain)
+        return b" " + text.encode()
+    except UnicodeEncodeError as error:
+        half = ascii(error.object[error.start])
+        raise DocumentError(f"{half} is half of a character. Repair the text.") from None
+    except ValueError as error:
+        raise DocumentError(f"the document isn't JSON: {error}") from None
+
+
+def _characters_in(value: object, limit: int) -> int:
+    """The length of all the strings in a value, counted until it passes a limit."""
+    if isinstance(value, str):
+        return len(value)
+    size = 0
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            if (size := size + _characters_in(item, limit - size)) > limit:
+                break
+    return size
 
 
 def plain(value: Any) -> Any:

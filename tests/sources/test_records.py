@@ -2,6 +2,9 @@ import datetime
 import gzip
 import io
 import json
+import os
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -203,3 +206,54 @@ def test_a_bad_file_is_named_with_its_fault_and_changes_nothing(make, folder, na
     with pytest.raises(findry.FindryError, match=f"{name}.*{message}"):
         index.sync(folder.write(name, content() if callable(content) else content))
     assert (len(index), index.sources()) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_kept"),
+    [
+        ("Shell,380,93\nBP,240,67\nTotal,260,101", True),
+        ("Shell,380,93\nBP,240,67\nTotal,620,101", True),
+        ("Shell,0,0\nTotal,0,0", True),
+        ("Shell,380,93\nBP,240,67\nTotal,620,160", False),
+        ("Shell,0.33,1.4\nBP,0.33,1.4\nTOTAL:,0.67,3", False),
+    ],
+)
+def test_a_last_row_is_left_out_only_if_it_holds_the_sums(read, rows, is_kept):
+    documents = read("oil.csv", f"company,sales,staff\n{rows}")
+    assert len(documents) == rows.count("\n") + is_kept
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_large_table_whose_first_accent_comes_late_is_read_right(read, encoding):
+    last = "Les élèves ont goûté la crème brûlée"
+    rows = "".join(f"{number},{'plain words ' * 50}\n" for number in range(1000))
+    documents = read("a.csv", f"id,text\n{rows}last,{last}\n".encode(encoding))
+    assert [row["text"] for row in documents if row["id"] == "last"] == [last]
+
+
+UNDER_A_CAP = """
+import resource, sys, findry
+index = findry.create(sys.argv[1], "en")
+index.add([{"id": "first", "text": "small"}])
+resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
+for size, field in ((129, "text"), (129, "url"), (127, "url")):
+    try:
+        print(index.add([{"id": "big", field: "x" * size * 2**20}]))
+        print(len(index.get("big")[field]) >> 20)
+    except findry.LimitError as error:
+        print("128 MiB" in str(error))
+"""
+
+
+@pytest.mark.local
+def test_a_document_near_the_limit_crashes_nothing_under_a_memory_cap(tmp_path):
+    command = [sys.executable, "-c", UNDER_A_CAP, tmp_path / "index"]
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    printed = subprocess.run(command, env=environment, capture_output=True, text=True).stdout
+    assert printed.split() == ["True", "True", "1", "127"]
+
+
+@pytest.mark.local
+def test_a_cell_past_the_limit_is_refused_as_that(read):
+    with pytest.raises(findry.LimitError, match="line 2: the row is over 128 MiB"):
+        read("a.csv", b"id,text\n1," + b"x" * 129 * 2**20)

@@ -14,13 +14,13 @@ from findry.sources.header import header_number
 from findry.sources.options import SourceOptions
 from findry.sources.page import tidy
 from findry.sources.renaming import renamings, require_chosen
+from findry.sources.totals import ColumnSums, has_total_label
 
 Row: TypeAlias = tuple[str, list[Any]]  # its place, and its cells with "" for the empty ones
 
 _ROWS_SEEN_FOR_HEADER = 50
 _TEXT_ROLES = frozenset({"id", "_id", "title", "text", "url", "lang", "access"})
 _CODE_NAMES = re.compile(r"(.*[ _-])?(version|phone|mobile|fax|isbn|iban|sku)")
-_TOTALS = ("total", "totals", "grand total", "sum")
 _EXCEL_EPOCH = date(1899, 12, 30)
 
 
@@ -53,9 +53,8 @@ def table_entries(
     )
     # A blank access hides its row, as any value does that isn't understood.
     blanks = {name: "" for name, role in zip(names, roles, strict=True) if role == "access"}
+    sums, may_have_totals = ColumnSums(), has_total_label(last[1])
     for place, cells in islice(filled_rows(), header + 1, None):
-        if place == last[0] and _is_total(cells):
-            continue
         document = dict(blanks)
         for at, (name, role, cell) in enumerate(zip(names, roles, cells, strict=False)):
             if cell == "":
@@ -65,6 +64,10 @@ def table_entries(
             elif type(cell) is str and (reader := readers[at]):
                 cell = reader(cell)
             document[name] = _for_role(role, cell)
+        if may_have_totals:
+            if place == last[0] and sums.are_given_by(document):
+                return
+            sums.add(document)
         yield Entry(place, document)
 
 
@@ -87,15 +90,6 @@ def _for_role(role: str, value: Any) -> Any:
     if role == "date" and type(value) in (int, float) and 10_000 < value < 80_000:
         return (_EXCEL_EPOCH + timedelta(days=int(value))).isoformat()
     return value
-
-
-def _is_total(cells: list[Any]) -> bool:
-    label, *sums = (str(cell) for cell in cells if cell != "")
-    return (
-        label.lower().rstrip(":") in _TOTALS
-        and bool(sums)
-        and not any(re.search(r"[^\W\d]", one) for one in sums)
-    )
 
 
 def _names(header: list[Any], options: SourceOptions) -> list[str]:

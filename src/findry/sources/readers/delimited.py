@@ -3,17 +3,19 @@
 import csv
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
-from typing import Literal
+from typing import IO, Literal
 
 import clevercsv
 
 from findry.encoding import MOST_BYTES
-from findry.errors import SourceError
+from findry.errors import LimitError, SourceError
 from findry.sources.file import Entry, SourceFile
 from findry.sources.table import Row, table_entries
 
 _DECLARED = re.compile(r'"?sep=(.)"?\s')  # Excel's first line
+_LONG_WORD = re.compile(r"""[^\s,;|"']{100,}""")
 _SAMPLE_LINES = 100
 
 
@@ -47,6 +49,7 @@ def row_reader(file: SourceFile) -> tuple[Callable[[], Iterator[Row]], str]:
 
 
 def _delimiter(sample: str) -> str:
+    sample = _LONG_WORD.sub("x", sample)  # CleverCSV's time grows with the square of a word
     dialect = sample and clevercsv.Detector().detect(
         sample, delimiters=[",", ";", "\t", "|"], method="consistency"
     )
@@ -63,8 +66,7 @@ def _is_valid(file: SourceFile, delimiter: str) -> bool:
 def _rows(file: SourceFile, delimiter: str, is_quoted: bool) -> Iterator[Row]:
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
     with file.open_text() as stream:
-        padding = re.compile(rf'(?<=") +(?={re.escape(delimiter)}|$)')  # after a closing quote
-        lines = (padding.sub("", line) if '" ' in line else line for line in stream)
+        lines = _lines(stream, delimiter)
         reader = csv.reader(
             lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
         )
@@ -74,7 +76,22 @@ def _rows(file: SourceFile, delimiter: str, is_quoted: bool) -> Iterator[Row]:
                 yield f"line {line}", [cell.strip() for cell in cells]
                 line = reader.line_num + 1
         except csv.Error as error:
+            if "field limit" in str(error):
+                raise _too_large(line) from None
             raise SourceError(
                 f"line {line}: a quote is never closed, or text follows it ({error}). "
                 'Inside a quoted cell, write " as "".'
             ) from None
+
+
+def _lines(stream: IO[str], delimiter: str) -> Iterator[str]:
+    """The lines, less any spaces after a closing quote."""
+    padding = re.compile(rf'(?<=") +(?={re.escape(delimiter)}|$)')
+    for number, line in enumerate(iter(partial(stream.readline, MOST_BYTES + 1), ""), 1):
+        if len(line) > MOST_BYTES:
+            raise _too_large(number)
+        yield padding.sub("", line) if '" ' in line else line
+
+
+def _too_large(line: int) -> LimitError:
+    return LimitError(f"line {line}: the row is over {MOST_BYTES >> 20} MiB. Split it into parts.")
