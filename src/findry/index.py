@@ -353,7 +353,7 @@ def create(
     else:
         from findry.backends.opensearch.creating import new_index
 
-        with new_index(cluster) as place:
+        with new_index(cluster, folder) as place:
             LocalBackend.create(folder, Schema(code), wait, models, place)
     return Index(folder, wait, embedder)
 

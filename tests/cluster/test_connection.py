@@ -20,9 +20,9 @@ def stand_in():
 
     def answer(request, body):
         answer.seen.add(request.headers.get("Authorization"))
-        return 200, {"version": {}, "shards": [[{"shard": 0}]]}
+        return 200, {"version": answer.version, "shards": [[{"shard": 0}]]}
 
-    answer.seen = set()
+    answer.seen, answer.version = set(), {"distribution": "opensearch", "number": "2.10.0"}
     return answer
 
 
@@ -105,3 +105,29 @@ def test_a_cluster_that_is_down_or_silent_is_an_error(listen, stand_in, tmp_path
         pytest.raises(findry.ClusterError, match="didn't answer in 5 s"),
     ):
         index.search("solar")
+
+
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [
+        ({"distribution": "opensearch", "number": "2.9.0"}, "OpenSearch 2.9.0"),
+        ({"build_flavor": "default", "number": "8.15.1"}, "Elasticsearch 8.15.1"),
+    ],
+)
+def test_another_or_an_older_server_is_refused_by_name(listen, stand_in, tmp_path, version, name):
+    stand_in.version = version
+    with (
+        listen(stand_in) as url,
+        pytest.raises(findry.ClusterError, match=f"{name}.*2.10 or later"),
+    ):
+        findry.create(tmp_path / "index", cluster=f"{url}/name?shards=1")
+    assert not (tmp_path / "index").exists()
+
+
+def test_a_missing_permission_is_named(listen, tmp_path):
+    cause = {"type": "security_exception", "reason": "no permissions for [cluster:monitor/main]"}
+    with (
+        listen(lambda *_: (403, {"error": {"root_cause": [cause], **cause}})) as url,
+        pytest.raises(findry.ClusterError, match=r"\[cluster:monitor/main\]"),
+    ):
+        findry.create(tmp_path / "index", cluster=f"{url}/name")

@@ -132,22 +132,32 @@ def _source_options(parser: argparse.ArgumentParser) -> None:
         help="keep a new index's documents in OpenSearch, or change the nodes of one that is "
         "there: http://host:9200/name",
     )
+    add(
+        "--take-over",
+        action="store_true",
+        help="make this copy of a cluster index's folder the one that may write",
+    )
     add("--semantic", action="store_true", help="search by meaning too, with a downloaded model")
     add("--model", metavar="NAME", help=_MODEL_HELP)
     add(
         "--allow-empty",
         action="store_true",
-        help="drop the documents of a source that has gone or is empty",
+        help="drop the documents of a source that has gone, or looks unmounted",
     )
     add = parser.add_argument_group(
         "remembered for each source; give an empty value to forget one"
     ).add_argument
-    add("--include", action="append", metavar="GLOB", help="read only these files; may be repeated")
+    add(
+        "--include",
+        action="append",
+        metavar="GLOB",
+        help="read only these files, or bring back one that was left out; may be repeated",
+    )
     add(
         "--exclude",
         action="append",
         metavar="GLOB",
-        help="skip these files and folders; may be repeated",
+        help="skip these files and folders too; !GLOB lifts an earlier exclusion",
     )
     add(
         "--access",

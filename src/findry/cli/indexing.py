@@ -13,6 +13,7 @@ from typing import Any
 import findry
 from findry.analysis.languages import checked_language
 from findry.cli.terminal import counted, one_line, progress_bar, step_bar
+from findry.cli.termination import unwinding_on_termination
 from findry.errors import INPUT_ERRORS
 
 _MOST_NOTES = 10
@@ -28,7 +29,7 @@ def index(given: Namespace) -> int:
     existed = Path(given.index).expanduser().exists()
     with open_or_create(given) as target:
         sources = given.sources or [str(path) for path in target.sources()]
-        if not sources:
+        if not (sources or given.take_over):
             raise findry.UsageError("Name a folder or a file to index.")
         results = update_all(target, sources, given.allow_empty, options, existed)
         if given.watch and None not in results:
@@ -131,6 +132,12 @@ def open_or_create(given: Namespace, wait: float = 10) -> findry.Index:
 
         change_nodes(LocalBackend(target.path, wait), given.cluster)
         target = findry.open(given.index, wait=wait)
+    if given.take_over:
+        from findry.backends.local.backend import LocalBackend
+        from findry.backends.opensearch.creating import take_over
+
+        take_over(LocalBackend(target.path, wait))
+        target.add([])
     if given.language and checked_language(given.language) != target.language:
         raise findry.UsageError(
             f"The index already exists, with {target.language or 'detected languages'}. "
@@ -149,7 +156,8 @@ def _update(
     try:
         with progress_bar(f"Indexing {Path(source).name[:30]}") as show:
             if source == "-":
-                count = target.load(sys.stdin.buffer, **options)
+                with unwinding_on_termination():  # which removes its copy of the input
+                    count = target.load(sys.stdin.buffer, **options)
             else:
 
                 def progress(done: int, total: int, documents: int) -> None:

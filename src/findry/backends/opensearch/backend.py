@@ -12,6 +12,7 @@ from findry.backends.local.backend import LocalBackend
 from findry.backends.opensearch.address import Address
 from findry.backends.opensearch.connection import Connection
 from findry.backends.opensearch.creating import Place
+from findry.backends.opensearch.fence import require_owner
 from findry.backends.opensearch.moment import Moment
 from findry.backends.opensearch.pool import record_of
 from findry.backends.opensearch.snapshot import ClusterSnapshot
@@ -60,11 +61,13 @@ class ClusterBackend:
 
     @contextmanager
     def writer(self, deriver: Deriver) -> Iterator[ClusterWriter]:
-        with (
-            self._home.writer(lambda writer: ()) as home,
-            closing(ClusterWriter(home, self._connection, deriver)) as writer,
-        ):
-            yield writer
+        with self._home.writer(lambda writer: ()) as home:
+            is_new_owner = require_owner(self._connection, self._place.alias, self._home.folder)
+            with closing(ClusterWriter(home, self._connection, deriver)) as writer:
+                if is_new_owner:  # the last one may have written rows for other models
+                    writer.renew_stale()
+                    writer.commit()
+                yield writer
 
     def facts(self) -> dict[str, Any]:
         path = f"/{self._place.alias}/_stats/docs,store,segments"

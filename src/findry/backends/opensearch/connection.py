@@ -120,6 +120,10 @@ class Connection:
     def refusal(self, status: int, reply: object) -> ClusterError:
         error = reply.get("error") if isinstance(reply, dict) else None
         kind, place = _root_cause(error).get("type", ""), f"The cluster at {self.address}"
+        if status == 403 and "cluster_block" not in kind and (reason := reason_of(error)):
+            return ClusterError(
+                f"{place} denied a permission (403): {reason}. Grant it, and retry."
+            )
         if status in (401, 403) and "cluster_block" not in kind:
             return ClusterError(
                 f"{place} refused the credentials ({status}). Set FINDRY_CLUSTER_URL to its nodes, "
@@ -156,7 +160,7 @@ def lines(objects: list[Any]) -> bytes:
 
 def reason_of(error: object) -> str:
     cause = _root_cause(error)
-    return ": ".join(str(cause[key])[:200] for key in ("type", "reason") if cause.get(key))
+    return ": ".join(str(cause[key])[:400] for key in ("type", "reason") if cause.get(key))
 
 
 def _root_cause(error: object) -> Json:

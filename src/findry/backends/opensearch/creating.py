@@ -5,13 +5,17 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
+from pathlib import Path
 from typing import NamedTuple
 
 from findry.backends.local.backend import LocalBackend
 from findry.backends.opensearch import layout
 from findry.backends.opensearch.address import Address
 from findry.backends.opensearch.connection import WRITE_SECONDS, Connection, Json, RefusedError
+from findry.backends.opensearch.fence import claim
 from findry.errors import ClusterError, IndexExistsError, UsageError
+
+_MIN_VERSION = (2, 10)
 
 
 class Place(NamedTuple):
@@ -33,12 +37,11 @@ class Place(NamedTuple):
 
 
 @contextmanager
-def new_index(text: str) -> Iterator[Json]:
+def new_index(text: str, folder: Path) -> Iterator[Json]:
     """Gives what the manifest should say. If the block fails, the index is deleted again."""
     connection = Connection(address := Address.read(text))
     place = Place(str(address), os.urandom(12).hex(), [])
-    if "version" not in connection.send("GET", "/"):
-        raise ClusterError(f"What answers at {address} is not OpenSearch.")
+    _require_opensearch(connection)
     try:
         body = layout.definition(place.alias, address.shards, address.replicas)
         connection.send("PUT", f"/{address.name}", body, WRITE_SECONDS)
@@ -51,6 +54,7 @@ def new_index(text: str) -> Iterator[Json]:
         raise
     try:
         yield place._replace(routes=_routes(connection, place.alias, address.shards))._asdict()
+        claim(connection, place.alias, folder)
     except BaseException:
         with suppress(ClusterError):
             connection.send("DELETE", f"/{address.name}")
@@ -68,9 +72,30 @@ def change_nodes(home: LocalBackend, text: str) -> None:
                 "`findry export` into `findry index - --cluster URL --index NEW`."
             )
         if place.address != str(address):
-            Connection(address).insist("GET", f"/{place.alias}/_count")
+            (connection := Connection(address)).insist("GET", f"/{place.alias}/_count")
+            _require_opensearch(connection)
             writer.amend(cluster=place._replace(address=str(address))._asdict())
             writer.commit()
+
+
+def take_over(home: LocalBackend) -> None:
+    """Let this folder's next write take the place of the folder that may write now."""
+    if not (cluster := home.latest().manifest.cluster):
+        raise UsageError(f"{home.folder} keeps its documents itself, so it has none to take over.")
+    place = Place(**cluster)
+    claim(Connection(Address.read(place.address)), place.alias, None)
+
+
+def _require_opensearch(connection: Connection) -> None:
+    version = connection.send("GET", "/").get("version")
+    if not isinstance(version, dict) or not (number := str(version.get("number", ""))):
+        raise ClusterError(f"What answers at {connection.address} is not OpenSearch.")
+    is_opensearch = version.get("distribution") == "opensearch"
+    if not is_opensearch or tuple(map(int, re.findall(r"\d+", number)[:2])) < _MIN_VERSION:
+        raise ClusterError(
+            f"{connection.address} is on {'OpenSearch' if is_opensearch else 'Elasticsearch'} "
+            f"{number:.20}. Findry needs OpenSearch {_MIN_VERSION[0]}.{_MIN_VERSION[1]} or later."
+        )
 
 
 def _routes(connection: Connection, alias: str, shards: int) -> list[str]:

@@ -125,7 +125,7 @@ class ClusterWriter:
             )
         else:
             self._home.rewrite(schema)
-            self._renew_stale()
+            self.renew_stale()
 
     def commit(self) -> None:
         """If some changes fail, the ledgers stay as they were, so a sync tries them again."""
@@ -146,7 +146,7 @@ class ClusterWriter:
         self._home.amend(added=before + self._added)
         self._settle_language(before)
         if self._preparer().stamps != self._stamps:
-            self._renew_stale()
+            self.renew_stale()
         for source, ledger in self._ledgers.items():
             self._home.set_ledger(source, ledger)
         self._publish(is_changed=bulk.acknowledged > 0)
@@ -227,7 +227,7 @@ class ClusterWriter:
             )
             self._home.amend(fallback_language=main_language(votes, manifest.fallback_language))
 
-    def _renew_stale(self) -> None:
+    def renew_stale(self) -> None:
         """Write again each document that was analysed otherwise, or that lacks a model's rows.
 
         It keeps the rows of the committed models too, which readers use until the commit.
