@@ -23,6 +23,10 @@ class LimitError(FindryError, ValueError):
     """The input is past one of the limits in docs/limits.md."""
 
 
+class TimeLimitError(FindryError):
+    """A request to the server ran past its time limit, or its caller went away."""
+
+
 class SourceError(FindryError):
     """A file or folder can't be read."""
 

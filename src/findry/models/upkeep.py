@@ -15,6 +15,7 @@ from findry.models.model import Model, Progress, Training, no_progress
 from findry.query.tree import Term
 
 if TYPE_CHECKING:
+    from findry.models.embeddings.model import Embeddings
     from findry.models.embeddings.source import EncoderSource
 
 _STALE_SHARE = 0.2  # of the documents that a model was fitted to
@@ -60,14 +61,22 @@ class Upkeep:
         old = Embeddings.of(snapshot, EMBEDDINGS) if EMBEDDINGS in snapshot.models else None
         if old and choice is None:
             if old.name and not encoders.has_own:
-                hub.fetched_folder(old.name)
-            encoders.unchecked(old)
-            if encoders.fits(snapshot):
+                hub.fetched_folder(old.name, old.revision)
+            elif old.name is None:
+                encoders.unchecked(old)
+            if self._is_current(old, snapshot):
                 return
-            choice = old.name  # whose files have changed
+            choice = old.name  # whose files have changed, or whose passages were cut short
         new = encoders.new_model(choice, snapshot.languages())
-        if not (old and old.name == new.name and encoders.fits(snapshot)):
+        if old and choice == old.name:
+            new = replace(new, is_automatic=old.is_automatic)
+        if not (old and old.name == new.name and self._is_current(old, snapshot)):
             self.keep(writer, new, Training(EMBEDDINGS))
+
+    def _is_current(self, model: "Embeddings", snapshot: Snapshot) -> bool:
+        """Whether embedding the documents again would give the vectors that they have."""
+        encoders = self._encoders()
+        return (model.has_token_limit or encoders.has_own) and encoders.fits(snapshot)
 
     def refit(self, writer: Writer, name: str) -> None:
         """As it was last fitted. If the documents no longer allow that, it is dropped."""

@@ -11,7 +11,6 @@ from findry.errors import ModelError
 from findry.models.catalogue import EMBEDDINGS
 from findry.models.embeddings.encoder import Encoder
 from findry.models.embeddings.model import Embeddings
-from findry.models.embeddings.passages import passages_of
 from findry.models.model import Progress
 
 _BATCH = 256
@@ -29,7 +28,7 @@ def embedded(
 
     def wordings(owner: Snapshot, document: Document) -> list[str]:
         contents = owner.contents(document)
-        return [span.wording(contents) for span in passages_of(contents, model.words)]
+        return [span.wording(contents) for span in model.passages_of(contents)]
 
     known: dict[str, Array] = {"": np.zeros(model.dimensions, np.int8)}
     if earlier:

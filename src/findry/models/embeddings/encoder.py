@@ -2,20 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from findry._deadline import deadline_paused
 from findry.arrays import Floats
 from findry.backends.similarity import MOST_DIMENSIONS, unit
 from findry.errors import ModelError
+from findry.models.embeddings.passages import TokenLimit
 
 Embedder: TypeAlias = Callable[[list[str]], Any]  # gives a row of numbers for each text
 
 _BATCH = 64
-_MOST_WORDS, _WORDS_PER_TOKEN = 170, 2 / 3
 # Each query is about its own passage, in other words, and has nothing to do with the rest.
 _PROBES = {
     "baking bread": "Knead the dough for ten minutes, then leave it to rise somewhere warm.",
@@ -30,17 +31,16 @@ _RELATED = 0.4  # the similarity that such a pair is given, which is about MiniL
 
 @dataclass(frozen=True)
 class Encoder:
-    embedder: Embedder
-    query_prefix: str = ""
-    passage_prefix: str = ""
-    words: int = _MOST_WORDS  # how many it can take in
+    embed_queries: Embedder
+    embed_passages: Embedder
+    token_limit: TokenLimit | None = None  # of a passage, if the model's tokenizer is known
 
     def query(self, text: str) -> Floats:
-        vector: Floats = self._vectors([self.query_prefix + text])[0]
+        vector: Floats = _unit_vectors(self.embed_queries, [text])[0]
         return vector
 
     def passages(self, texts: list[str]) -> Floats:
-        return self._vectors([self.passage_prefix + text for text in texts])
+        return _unit_vectors(self.embed_passages, texts)
 
     def measure(self) -> tuple[int, float, float]:
         """Its number of dimensions, and the cosines that are to count as similarity 0 and 1."""
@@ -54,21 +54,31 @@ class Encoder:
             return queries.shape[1], unrelated if 0 < unrelated < 0.95 else 0.0, 1.0
         return queries.shape[1], unrelated, unrelated + (related - unrelated) / _RELATED
 
-    def _vectors(self, texts: list[str]) -> Floats:
-        batches = [texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)]
-        found = [_checked(self.embedder(batch), len(batch)) for batch in batches]
-        if len({vectors.shape[1] for vectors in found}) > 1:
-            raise ModelError("The embedder gave vectors of different lengths.")
-        return unit(np.concatenate(found))
-
 
 @cache
+@deadline_paused()
 def pretrained(folder: Path) -> Encoder:
     from findry.models.neural.sentences import SentenceModel
 
     model = SentenceModel(folder)
-    words = min(int(model.most_tokens * _WORDS_PER_TOKEN), _MOST_WORDS)
-    return Encoder(model, model.query_prefix, model.passage_prefix, words)
+    transformer = model.transformer
+    overhead = transformer.count_tokens(model.passage_prefix)
+    marks = transformer.count_tokens("")
+    return Encoder(
+        partial(model.embed, model.query_prefix),
+        partial(model.embed, model.passage_prefix),
+        TokenLimit(
+            transformer.max_tokens - overhead, lambda text: transformer.count_tokens(text) - marks
+        ),
+    )
+
+
+def _unit_vectors(embedder: Embedder, texts: list[str]) -> Floats:
+    batches = [texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)]
+    found = [_checked(embedder(batch), len(batch)) for batch in batches]
+    if len({vectors.shape[1] for vectors in found}) > 1:
+        raise ModelError("The embedder gave vectors of different lengths.")
+    return unit(np.concatenate(found))
 
 
 def _checked(given: Any, count: int) -> Floats:

@@ -1,18 +1,36 @@
 """Cuts a document into the passages that are embedded. The same contents give the same cuts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from findry.analysis._budget import word_bounds
 from findry.document import DERIVED_TEXT_FIELDS, Contents
 
+MAX_PASSAGE_WORDS = 170
+
 _PARAGRAPH_END = re.compile(r"\n\s*\n")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？]|\n")
 _FEWEST_WORDS = 30  # a shorter paragraph joins the next
 _LONGEST_CONTEXT = 300  # characters
+_CONTEXT_SHARE = 0.2  # of the tokens, for a title and again for a heading
 _SHORTEST_PROSE = 5  # words, in a field other than the text
+
+
+class TokenLimit(NamedTuple):
+    """How many tokens of a passage a model reads, and how it counts a text's."""
+
+    tokens: int
+    count: Callable[[str], int]
+
+    def clip(self, text: str, share: float) -> str:
+        """The text's first words, within a share of the limit."""
+        room = int(self.tokens * share)
+        while (tokens := self.count(text)) > room:
+            kept = text[: len(text) * room // tokens]
+            text = kept.rpartition(" ")[0] or kept
+        return text
 
 
 class Span(NamedTuple):
@@ -26,14 +44,15 @@ class Span(NamedTuple):
         return " ".join(f"{self.context} {own}".split())
 
 
-def passages_of(contents: Contents, words: int) -> list[Span]:
-    """At least one. None is longer than `words`, or crosses a section."""
+def passages_of(contents: Contents, words: int, limit: TokenLimit | None = None) -> list[Span]:
+    """At least one passage. None has more than `words`, passes the limit, or crosses a section."""
     texts = [
         (number, field, text)
         for number, (field, text) in enumerate(contents.texts)
         if field not in DERIVED_TEXT_FIELDS and text.strip()
     ]
     title = " ".join(text for _, field, text in texts if field == "title")[:_LONGEST_CONTEXT]
+    title = limit.clip(title, _CONTEXT_SHARE) if limit else title
     spans = []
     for number, field, text in texts:
         is_prose = len(text) > _LONGEST_CONTEXT if field == "title" else _is_prose(text)
@@ -43,33 +62,55 @@ def passages_of(contents: Contents, words: int) -> list[Span]:
             headings = ["", *(one.heading or "" for one in sections)]
             for (low, high), heading in zip(pairwise(starts), headings, strict=True):
                 heading = "" if heading in title else heading[:_LONGEST_CONTEXT]
+                heading = limit.clip(heading, _CONTEXT_SHARE) if limit and heading else heading
                 context = "" if field == "title" else f"{title} {heading}"
-                spans += [Span(number, *cut, context) for cut in _cuts(text, low, high, words)]
+                room = limit and limit._replace(tokens=limit.tokens - limit.count(context))
+                cuts = _cuts(text, low, high, words, room)
+                spans += [Span(number, *cut, context) for cut in cuts]
     if spans or not texts:
         return spans or [Span(-1, 0, 0, "")]
     # A record of short values is one passage, shown by its title.
     number, _, text = min(texts, key=lambda one: (one[1] != "title", -len(one[2])))
     others = ", ".join(value for at, _, value in texts if at != number)
-    return [Span(number, 0, len(text), others[:_LONGEST_CONTEXT])]
+    others = others[:_LONGEST_CONTEXT]
+    if limit:
+        others = limit.clip(others, max(1 - limit.count(text) / limit.tokens, 0))
+    return [Span(number, 0, len(text), others)]
 
 
 def _is_prose(text: str) -> bool:
     return len(word_bounds(text, 0, len(text), _SHORTEST_PROSE)[0]) == _SHORTEST_PROSE
 
 
-def _cuts(text: str, low: int, high: int, words: int) -> Iterator[tuple[int, int]]:
+def _cuts(
+    text: str, low: int, high: int, words: int, limit: TokenLimit | None
+) -> Iterator[tuple[int, int]]:
     ends = [*(found.end() for found in _PARAGRAPH_END.finditer(text, low, high)), high]
     held: list[tuple[int, int]] = []
     for start, end in pairwise([low, *ends]):
         paragraph = list(zip(*word_bounds(text, start, end), strict=True))
         if len(held) >= _FEWEST_WORDS and (len(paragraph) >= _FEWEST_WORDS // 3 or end < high):
-            yield from _evenly(text, held, words)
+            yield from _fitted(text, held, words, limit)
             held = []
         held += paragraph
-    yield from _evenly(text, held, words)
+    yield from _fitted(text, held, words, limit)
 
 
-def _evenly(text: str, spans: list[tuple[int, int]], words: int) -> Iterator[tuple[int, int]]:
+def _fitted(
+    text: str, spans: list[tuple[int, int]], words: int, limit: TokenLimit | None
+) -> Iterator[tuple[int, int]]:
+    """Cut a run of words into pieces of at most `words`, each within the limit."""
+    if limit and spans:
+        tokens = limit.count(" ".join(text[spans[0][0] : spans[-1][1]].split()))
+        words = min(words, max(len(spans) * limit.tokens // max(tokens, 1), 1))
+    for piece in _evenly(text, spans, words):
+        if limit and len(piece) < len(spans):  # some stretches have more tokens to a word
+            yield from _fitted(text, piece, len(piece), limit)
+        else:
+            yield piece[0][0], piece[-1][1]
+
+
+def _evenly(text: str, spans: list[tuple[int, int]], words: int) -> Iterator[list[tuple[int, int]]]:
     """Pieces of about one size, which end with a sentence where they can."""
     first = 0
     while (left := len(spans) - first) > 0:
@@ -80,5 +121,5 @@ def _evenly(text: str, spans: list[tuple[int, int]], words: int) -> Iterator[tup
             )
             gaps = ((at, spans[first + at - 1][1] - 1, spans[first + at][0] + 1) for at in near)
             size = next((at for at, *gap in gaps if _SENTENCE_END.search(text, *gap)), size)
-        yield spans[first][0], spans[first + size - 1][1]
+        yield spans[first : first + size]
         first += size

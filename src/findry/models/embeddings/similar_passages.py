@@ -9,7 +9,7 @@ from findry.document import Contents
 from findry.errors import ModelError
 from findry.models.catalogue import EMBEDDINGS
 from findry.models.embeddings.model import Embeddings
-from findry.models.embeddings.passages import Span, passages_of
+from findry.models.embeddings.passages import Span
 
 
 def similar_passages(
@@ -17,7 +17,7 @@ def similar_passages(
 ) -> list[tuple[Span, float]]:
     model = Embeddings.of(snapshot, EMBEDDINGS)
     spans, rows = (
-        passages_of(contents, model.words),
+        model.passages_of(contents),
         snapshot.column(EMBEDDINGS, np.array([doc])).rows,
     )
     if len(spans) != len(rows):

@@ -9,7 +9,7 @@ from findry.errors import ModelError, UsageError
 from findry.models.catalogue import EMBEDDINGS
 from findry.models.embeddings.encoder import Embedder, Encoder, pretrained
 from findry.models.embeddings.model import ENGLISH, MULTILINGUAL, SHORT_NAMES, Embeddings
-from findry.models.embeddings.passages import passages_of
+from findry.models.embeddings.passages import MAX_PASSAGE_WORDS
 from findry.models.neural import hub
 from findry.query.tree import EVERYTHING
 
@@ -23,7 +23,7 @@ class EncoderSource:
             raise UsageError(
                 f"An embedder is a function from texts to vectors, not {embedder!r:.60}."
             )
-        self._own = None if embedder is None else Encoder(embedder)
+        self._own = None if embedder is None else Encoder(embedder, embedder)
         self._checked: tuple[str, Encoder] | None = None
 
     @property
@@ -47,19 +47,26 @@ class EncoderSource:
         if self._own:
             if choice is not None:
                 raise UsageError("Give either an embedder or a model's name, not both.")
-            name, encoder = None, self._own
+            dimensions, unrelated, alike = self._own.measure()
+            return Embeddings(None, False, dimensions, MAX_PASSAGE_WORDS, unrelated, alike)
+        if choice is None:
+            name = suited_to(languages)
+            if not languages and not hub.cached_folder(name) and hub.cached_folder(MULTILINGUAL):
+                name = MULTILINGUAL
         else:
-            name = (
-                suited_to(languages)
-                if choice is None
-                else SHORT_NAMES.get(str(choice)) or hub.full_name(choice)
-            )
-            if choice is None and not languages and not hub.cached_folder(name):
-                name = MULTILINGUAL if hub.cached_folder(MULTILINGUAL) else name
-            encoder = pretrained(hub.fetched_folder(name))
-        dimensions, unrelated, alike = encoder.measure()
+            name = SHORT_NAMES.get(str(choice)) or hub.full_name(choice)
+        folder = hub.fetched_folder(name)
+        dimensions, unrelated, alike = pretrained(folder).measure()
         return Embeddings(
-            name, choice is None and not self._own, dimensions, encoder.words, unrelated, alike
+            name,
+            choice is None,
+            dimensions,
+            MAX_PASSAGE_WORDS,
+            unrelated,
+            alike,
+            has_token_limit=True,
+            revision=hub.revision_of(name, folder),
+            files=hub.settings_files(folder),
         )
 
     def encoder(self, snapshot: Snapshot) -> Encoder:
@@ -73,20 +80,7 @@ class EncoderSource:
         return encoder
 
     def unchecked(self, model: Embeddings) -> Encoder:
-        if self._own:
-            return self._own
-        if model.name is None:
-            raise ModelError(
-                "This index was embedded by a function of its owner's. Open it with that "
-                '`embedder`, or search it by words alone with the pipeline "default".'
-            )
-        if (folder := hub.cached_folder(model.name)) is None:
-            raise ModelError(
-                f'This index was embedded by the model "{model.name}", which isn\'t on this '
-                "machine. Run `findry train semantic` to fetch it, or search by words alone with "
-                'the pipeline "default".'
-            )
-        return pretrained(folder)
+        return self._own or model.encoder
 
 
 def suited_to(languages: dict[str, int]) -> str:
@@ -98,7 +92,7 @@ def _check(snapshot: Snapshot, model: Embeddings, encoder: Encoder) -> bool:
     """Embed stored passages again. False if there are none to go by."""
     docs, _ = snapshot.top(EVERYTHING, Weighting(), 10)
     contents = map(snapshot.contents, snapshot.documents(docs))
-    texts = [passages_of(one, model.words)[0].wording(one) for one in contents]
+    texts = [model.passages_of(one)[0].wording(one) for one in contents]
     kept = np.flatnonzero([bool(text) for text in texts])[:2]  # an empty one has no vector
     texts, column = [texts[at] for at in kept], snapshot.column(EMBEDDINGS, docs[kept])
     vectors = encoder.passages(texts or ["a"])

@@ -14,6 +14,14 @@ ONNX_FILES = ("onnx/model.onnx", "model.onnx")
 BERT_TYPES = ("bert", "roberta", "xlm-roberta")  # those whose graph Findry can build itself
 
 _SETTINGS = ["*.json", "README.md"]
+# A model loads without any of these, but may then be run with the wrong prefixes or pooling.
+_SENTENCE_SETTINGS = (
+    "README.md",
+    "modules.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+    "1_Pooling/config.json",
+)
 
 
 def full_name(choice: object) -> str:
@@ -24,22 +32,22 @@ def full_name(choice: object) -> str:
     return str(Path(name).expanduser().resolve() if is_path else name)
 
 
-def cached_folder(name: str) -> Path | None:
-    """Without the network."""
+def cached_folder(name: str, revision: str | None = None) -> Path | None:
+    """The model's folder, if all its files are on this machine. This never uses the network."""
     if (folder := Path(name)).is_absolute():
-        return folder if _is_whole(folder) else None
+        return folder if _can_run(folder) else None
     from huggingface_hub import try_to_load_from_cache
 
     with suppress(ValueError):
-        config = try_to_load_from_cache(name, "config.json")
-        if isinstance(config, str) and _is_whole(Path(config).parent):
-            return Path(config).parent
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+        if isinstance(config, str) and _is_whole(name, folder := Path(config).parent):
+            return folder
     return None
 
 
-def fetched_folder(name: str) -> Path:
+def fetched_folder(name: str, revision: str | None = None) -> Path:
     """Download the model if it isn't here yet. Only data files: none that holds code."""
-    if folder := cached_folder(name):
+    if folder := cached_folder(name, revision):
         return folder
     if Path(name).is_absolute():
         raise ModelError(
@@ -49,24 +57,46 @@ def fetched_folder(name: str) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
-        folder = Path(snapshot_download(name, allow_patterns=_SETTINGS))
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=_SETTINGS))
         for weights in ([WEIGHTS] if is_bert(folder) else []) + list(ONNX_FILES):
-            snapshot_download(name, allow_patterns=[weights, f"{weights}_data"])
-            if _is_whole(folder):
-                return folder
+            patterns = [weights, f"{weights}_data"]
+            snapshot_download(name, revision=folder.name, allow_patterns=patterns)
+            if _can_run(folder):
+                break
     except Exception as error:  # the client lets its transport's own errors through
         raise ModelError(
             f"Can't download the model \"{name}\" from Hugging Face, and it isn't cached "
             f"({type(error).__name__}). Check its name and the network, or give a folder "
             "that holds it. Nothing was changed."
         ) from error
-    raise ModelError(f'"{name}" has neither an ONNX file nor a BERT encoder in {WEIGHTS}.')
+    if not _can_run(folder):
+        raise ModelError(f'"{name}" has neither an ONNX file nor a BERT encoder in {WEIGHTS}.')
+    if not _is_whole(name, folder):
+        raise ModelError(
+            f'The cached copy of "{name}" may lack some of its settings, and Hugging Face '
+            "can't be reached. Connect once, or give a folder that holds it. Nothing was changed."
+        )
+    return folder
+
+
+def revision_of(name: str, folder: Path) -> str | None:
+    """The commit that a cached folder holds, or None for a folder of the user's own."""
+    return None if Path(name).is_absolute() else folder.name
+
+
+def settings_files(folder: Path) -> list[str]:
+    """The files in a model's folder that say how its sentences are embedded."""
+    return [name for name in _SENTENCE_SETTINGS if (folder / name).is_file()]
 
 
 def settings_in(file: Path) -> Any:
     """A JSON file of the model, or an empty table if it has no such file."""
     with model_errors(file):
         return json.loads(file.read_bytes()) if file.is_file() else {}
+
+
+def onnx_file(folder: Path) -> Path | None:
+    return next((folder / name for name in ONNX_FILES if (folder / name).is_file()), None)
 
 
 def is_bert(folder: Path) -> bool:
@@ -89,7 +119,19 @@ def model_errors(place: Path) -> Iterator[None]:
         raise ModelError(f"Can't use the model in {place}: {error!r:.300}") from error
 
 
-def _is_whole(folder: Path) -> bool:
-    has_graph = any((folder / name).is_file() for name in ONNX_FILES)
+def _is_whole(name: str, folder: Path) -> bool:
+    """Whether a cached model can run, and lacks only such settings as its repository does."""
+    from huggingface_hub import get_cached_repo_tree
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
+
+    try:
+        published = {file.path for file in get_cached_repo_tree(name, revision=folder.name)}
+    except CachedRepoTreeNotFoundError:  # another program filled the cache, a file at a time
+        published = set(_SENTENCE_SETTINGS)
+    missing = published.intersection(_SENTENCE_SETTINGS).difference(settings_files(folder))
+    return _can_run(folder) and not missing
+
+
+def _can_run(folder: Path) -> bool:
     has_weights = (folder / WEIGHTS).is_file() and is_bert(folder)
-    return (folder / "tokenizer.json").is_file() and (has_weights or has_graph)
+    return (folder / "tokenizer.json").is_file() and (has_weights or onnx_file(folder) is not None)

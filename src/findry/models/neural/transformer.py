@@ -9,19 +9,21 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer, Truncation
 
+from findry._deadline import deadline_paused
 from findry.arrays import Array
 from findry.cores import usable_cores
 from findry.models.neural import hub
 from findry.onnx_runtime import onnxruntime
 
-_MOST_TOKENS = 512
+_MAX_TOKENS = 512
+_OUTPUTS = ("sentence_embedding", "last_hidden_state", "token_embeddings")  # best first
 _CHARACTERS_PER_TOKEN = 16  # at the very most, so a longer text needn't be tokenised to its end
 
 
 class Transformer:
     """Each text runs alone, so that its numbers can't depend on which others came with it."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, prefers_onnx: bool = False) -> None:
         self.folder = folder
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
@@ -29,36 +31,39 @@ class Transformer:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         with hub.model_errors(folder):
             config = hub.settings_in(folder / "config.json")
-            own = hub.settings_in(folder / "sentence_bert_config.json").get("max_seq_length")
-            self.most_tokens: int = min(
-                own or _MOST_TOKENS,
-                config.get("max_position_embeddings", _MOST_TOKENS),
-                _MOST_TOKENS,
-            )
+            settings = hub.settings_in(folder / "sentence_bert_config.json")
+            self.max_tokens = _max_tokens(folder, config, settings)
+            self._lower_cases = bool(settings.get("do_lower_case"))
             self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
             self._weights = None
             graph: bytes | str
-            if (folder / hub.WEIGHTS).is_file() and hub.is_bert(folder):
+            onnx_file = hub.onnx_file(folder)
+            has_weights = (folder / hub.WEIGHTS).is_file() and hub.is_bert(folder)
+            if has_weights and not (prefers_onnx and onnx_file):
                 from findry.models.neural.bert import BertWeights, bert_graph
 
                 self._weights = BertWeights(folder / hub.WEIGHTS, config)
                 graph = bert_graph(self._weights)
             else:
-                graph = str(
-                    next(folder / one for one in hub.ONNX_FILES if (folder / one).is_file())
-                )
+                graph = str(onnx_file)
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        outputs = [output.name for output in self._session.get_outputs()]
+        self._output = next(name for name in (*_OUTPUTS, *outputs) if name in outputs)
+        self.has_sentence_output = self._output == _OUTPUTS[0]
+
+    def count_tokens(self, text: str) -> int:
+        """How many tokens a text has, with those that mark its start and end."""
+        return len(self._tokenizer.encode(self._cleaned(text), padding=None, truncation=None).ids)
 
     def states(self, *texts: str) -> Array:
-        """A row for each token of a text, or of a pair of texts."""
-        most = self.most_tokens * _CHARACTERS_PER_TOKEN
-        clean = [text[:most].encode(errors="replace").decode() for text in texts]
+        """A row for each token of a text, or of a pair. A graph that pools gives one vector."""
+        clean = [self._cleaned(text[: self.max_tokens * _CHARACTERS_PER_TOKEN]) for text in texts]
         with hub.model_errors(self.folder):
             # The tokenizer's own file often pads, and cuts far sooner than its model needs.
             encoding = self._tokenizer.encode(
                 clean[0] if len(clean) == 1 else tuple(clean),
                 padding=None,
-                truncation=Truncation(self.most_tokens),
+                truncation=Truncation(self.max_tokens),
             )
             ids, types = np.array(encoding.ids, np.int64), np.array(encoding.type_ids, np.int64)
             if self._weights:
@@ -66,7 +71,7 @@ class Transformer:
             else:
                 known = {"input_ids": ids, "token_type_ids": types, "attention_mask": ids * 0 + 1}
                 inputs = {one.name: known[one.name][None] for one in self._session.get_inputs()}
-            states: Array = self._session.run(None, inputs)[0][0]
+            states: Array = self._session.run([self._output], inputs)[0][0]
         return states
 
     def logit(self, query: str, text: str) -> float:
@@ -76,8 +81,23 @@ class Transformer:
             (*_, logit) = (self._weights.classified(states) if self._weights else states).tolist()
             return float(logit)
 
+    def _cleaned(self, text: str) -> str:
+        text = text.strip().encode(errors="replace").decode()
+        return text.lower() if self._lower_cases else text
+
+
+def _max_tokens(folder: Path, config: dict[str, Any], settings: dict[str, Any]) -> int:
+    tokenizer = hub.settings_in(folder / "tokenizer_config.json")
+    declared = settings.get("max_seq_length") or tokenizer.get("model_max_length")
+    return int(
+        min(
+            declared or _MAX_TOKENS, config.get("max_position_embeddings", _MAX_TOKENS), _MAX_TOKENS
+        )
+    )
+
 
 @cache
+@deadline_paused()
 def transformer(folder: Path) -> Transformer:
     return Transformer(folder)
 

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import numpy as np
 
+from findry._deadline import deadline_paused
 from findry.errors import ModelError
-from findry.models.embeddings.passages import passages_of
+from findry.models.embeddings.passages import MAX_PASSAGE_WORDS, passages_of
 from findry.models.embeddings.similar_passages import similar_passages
 from findry.models.neural import hub
 from findry.ranking.parameters import Range
@@ -16,7 +17,6 @@ from findry.ranking.query_text import wanted_text
 from findry.ranking.search import Search
 
 _MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
-_WORDS = 170
 _LONGEST_QUERY = 1000  # characters
 _LOGIT_SCALE = 10  # about what parts a good answer from a doubtful one
 
@@ -49,6 +49,7 @@ class CrossEncoder:
 
 
 @cache
+@deadline_paused()
 def _folder(name: str) -> Path:
     """A pipeline's file may be a stranger's, so searching downloads only Findry's own choice."""
     if folder := hub.fetched_folder(name) if name == _MODEL else hub.cached_folder(name):
@@ -61,6 +62,6 @@ def _folder(name: str) -> Path:
 def _passage(search: Search, doc: int) -> str:
     contents = search.snapshot.contents(search.snapshot.document(doc))
     if search.vector is None:
-        return passages_of(contents, _WORDS)[0].wording(contents)
+        return passages_of(contents, MAX_PASSAGE_WORDS)[0].wording(contents)
     found = similar_passages(search.snapshot, doc, contents, search.vector)
     return max(found, key=lambda pair: pair[1])[0].wording(contents)
