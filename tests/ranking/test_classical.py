@@ -79,3 +79,9 @@ def test_two_forms_of_a_word_weigh_as_the_word_twice(make):
     queries = ("library libraries catalogue", "library library catalogue")
     first, second = (index.search(one, pipeline="tfidf").scores for one in queries)
     assert first == pytest.approx(second) and first[0] > first[1]
+
+
+def test_a_typed_weight_is_not_taken_for_a_synonyms_under_impact(make):
+    index = make(" ".join(f"word{number} " * 3 for number in range(40)) + " zork", "other")
+    whole, part = (index.search(text, pipeline="impact")[0].score for text in ("zork", "zork^0.3"))
+    assert part == pytest.approx(0.3 * whole) and part > 0

@@ -12,7 +12,7 @@ from findry.analysis.wordnet import wordnet
 from findry.arrays import Floats, Integers
 from findry.backends.snapshot import TermVectors
 from findry.models.clusters import CLUSTER_FIELD, Clusters
-from findry.query.tree import Boost, Equals, Query, Word, any_of, replace_words
+from findry.query.tree import Boost, Equals, Leaf, Query, Word, any_of, replace_words, scored_leaves
 from findry.ranking.formulas import impacts
 from findry.ranking.parameters import Range
 from findry.ranking.retrieve.vector_model import Matches, VectorModel
@@ -23,7 +23,7 @@ _MOST_NEAR = 5
 
 
 @dataclass(frozen=True)
-class Impact(VectorModel):
+class Impact:
     """The summed impact of the query's words.
 
     One that isn't among a document's `keywords` terms of highest impact counts only as `others`.
@@ -44,7 +44,20 @@ class Impact(VectorModel):
                 ]
             )
 
-        return super().apply(_expanded(search, with_synonyms) if self.synonyms else search)
+        typed = scored_leaves(search.query).keys()
+        expanded = _expanded(search, with_synonyms) if self.synonyms else search
+        return _ImpactScorer(self, frozenset(typed)).apply(expanded)
+
+
+@dataclass(frozen=True)
+class _ImpactScorer(VectorModel):
+    """Scores one query, in which every word but those that were `typed` is a synonym."""
+
+    stage: Impact
+    typed: frozenset[Leaf]
+
+    def __repr__(self) -> str:
+        return repr(self.stage)
 
     def contributions(
         self, vectors: TermVectors, matches: Matches, search: Search, docs: Integers
@@ -56,8 +69,9 @@ class Impact(VectorModel):
             vectors.rows[order], vectors.rows[order]
         )
         weights = vectors.query.weights[matches.words]
-        otherwise = np.where(weights == self.synonyms, 0, self.others)
-        shares = np.where(ranks[matches.entries] < self.keywords, 1, otherwise)
+        is_typed = np.array([leaf in self.typed for leaf in vectors.query.leaves], bool)
+        otherwise = self.stage.others * is_typed[matches.words]
+        shares = np.where(ranks[matches.entries] < self.stage.keywords, 1, otherwise)
         scores: Floats = weights * shares * values[matches.entries]
         return scores
 
