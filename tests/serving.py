@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from fastapi.testclient import TestClient
 
 KEY = "the-operators-key-for-tests"
+TOKEN = "the-token-of-the-printed-address"
 PASSWORD = "correct horse"
 FILLER = "Opening words that anybody is welcome to read before they have an account here. "
 DOCUMENTS = [
@@ -79,7 +80,10 @@ class Client(TestClient):
 
 @contextmanager
 def running_server(*arguments, cwd):
-    """Gives the process of `findry serve`, with the `url` that it printed."""
+    """Gives the process of `findry serve`, with the `address` that it printed.
+
+    That is the server's `url`, and then its `token`.
+    """
     command = [sys.executable, "-m", "findry", "serve", *map(str, arguments), "--port", "0"]
     with subprocess.Popen(
         command,
@@ -94,7 +98,8 @@ def running_server(*arguments, cwd):
             while not (found := re.search(r"http://\S+", said)):
                 said += (line := process.stdout.readline())
                 assert line, said
-            process.url = found[0].rstrip("/")
+            process.address = found[0]
+            process.url, _, process.token = found[0].partition("/?token=")
             yield process
         finally:
             process.terminate()

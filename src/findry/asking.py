@@ -1,15 +1,15 @@
 """Takes a caller's queries and options to searches, and those to results."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 from findry import checks
 from findry.backends.snapshot import Snapshot, SortKey
 from findry.errors import UsageError
 from findry.models.catalogue import EMBEDDINGS
 from findry.people.door import Door
-from findry.query.parser import parse, parse_filter, parse_fuzzy
+from findry.query.parser import Filter, parse, parse_filter, parse_fuzzy
 from findry.query.tree import EVERYTHING, Query
 from findry.ranking.own_pipeline import OwnPipeline
 from findry.ranking.pipeline import Pipeline, PipelineSource
@@ -19,8 +19,6 @@ from findry.settings import Settings, check_typos
 
 if TYPE_CHECKING:
     from findry.people.vault import User
-
-Filter: TypeAlias = str | Mapping[str, Any]
 
 
 class Shared(NamedTuple):

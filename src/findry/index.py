@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
 from findry import checks, settings
 from findry.access import Audience
 from findry.analysis.languages import checked_language
-from findry.asking import Filter, Shared
+from findry.asking import Shared
 from findry.backends.backend import Backend
 from findry.backends.local.backend import LocalBackend
 from findry.backends.snapshot import Snapshot
@@ -22,7 +22,7 @@ from findry.models.catalogue import EMBEDDINGS
 from findry.models.model import Progress, Training
 from findry.models.upkeep import Upkeep, model_facts
 from findry.people.door import Door
-from findry.query.parser import parse_filter
+from findry.query.parser import Filter, parse_filter
 from findry.query.tree import EVERYTHING
 from findry.ranking import own_pipeline
 from findry.ranking.own_pipeline import OwnPipeline

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from findry import checks
-from findry.asking import Asker, Filter, Shared
+from findry.asking import Asker, Shared
 from findry.backends.snapshot import Snapshot
 from findry.cores import usable_cores
 from findry.document import Document, Value
 from findry.errors import UsageError, did_you_mean
 from findry.models.catalogue import EMBEDDINGS
-from findry.query.parser import parse_filter
+from findry.query.parser import Filter, parse_filter
 from findry.query.tree import EVERYTHING
 from findry.ranking.pipeline import Pipeline, PipelineSource
 from findry.ranking.search import Search

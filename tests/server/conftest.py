@@ -33,4 +33,5 @@ def serve(index, monkeypatch):
 
 @pytest.fixture
 def client(serve):
-    return serve()
+    """Of a server that its operator has opened to everyone."""
+    return serve(open_documents=True, registration="open")

@@ -1,5 +1,5 @@
 import pytest
-from serving import DOCUMENTS, PASSWORD
+from serving import DOCUMENTS, PASSWORD, TOKEN
 
 import findry
 from findry.server import api, pages
@@ -26,7 +26,7 @@ CALLS = [
     ("GET", "/account", {}, (303, 200, 200, 303)),
     ("GET", "/account/export", {}, MEMBERS),
     ("GET", "/operator", {"q": "solar"}, (401, 401, 401, 200)),
-    ("GET", "/metrics", {}, ANYONE),
+    ("GET", "/metrics", {}, OPERATOR),
     ("GET", "/api/docs", {}, ANYONE),
     ("GET", "/api/health", {}, ANYONE),
     ("GET", "/api/info", {}, OPERATOR),
@@ -149,7 +149,7 @@ def test_a_visitor_finds_a_document_for_members_but_reads_only_one_fixed_extract
     visitor = client()
     (first,), (second,) = (
         visitor.get("/api/search", params={"q": q, "explain": True}).json()["hits"]
-        for q in ("memberword", "welcome")
+        for q in ("opening", "welcome")
     )
     assert first | {"score": 0} == second | {"score": 0}
     assert first["locked"] and first["title"] == "Solar club" and first["keywords"]
@@ -183,12 +183,14 @@ def test_a_short_document_for_members_is_not_shown_whole(make, serve):
 @pytest.mark.parametrize(
     ("options", "headers"),
     [
+        ({}, {}),
+        ({"token": TOKEN}, {"Cookie": "findry_token_8700=a-guess"}),
         ({"host": "0.0.0.0"}, {}),
         ({"url": "https://example.org"}, {}),
         ({}, {"X-Forwarded-For": "203.0.113.9"}),
     ],
 )
-def test_an_exposed_server_hides_unmarked_documents_and_wants_invitations(
+def test_every_server_hides_unmarked_documents_and_wants_invitations(
     index, serve, options, headers
 ):
     visitor = serve(**options)()
@@ -248,3 +250,29 @@ def test_a_visitors_keywords_come_from_no_other_field(make, serve):
     )()
     assert "diabetes" not in visitor.get("/api/documents/a").text
     assert visitor.get("/api/search?facet=lang").json()["total"] == 1
+
+
+def test_the_printed_address_admits_one_browser(serve):
+    client = serve(token=TOKEN)
+    owner, stranger = client(), client()
+    reply = owner.get(f"/?token={TOKEN}&q=solar", follow_redirects=False)
+    assert (reply.status_code, reply.headers["location"]) == (303, "/?q=solar")
+    assert "HttpOnly" in reply.headers["set-cookie"]
+    assert set(owner.ids("solar")) == {"open", "plain", "club"}
+    assert owner.get("/operator").status_code == 401
+    forged = {"Origin": "http://127.0.0.1:9999", "Sec-Fetch-Site": "same-site"}
+    assert owner.post("/api/accounts", json=CREDENTIALS, headers=forged).status_code == 403
+    assert owner.submit("/register", **CREDENTIALS).status_code == 303
+    assert stranger.get("/?token=from-an-earlier-run").status_code == 403
+    assert set(stranger.ids("solar")) == {"open", "club"}
+    stranger.headers["Authorization"] = f"Bearer {TOKEN}"
+    assert "plain" in stranger.ids("solar")
+
+
+def test_signing_out_ends_the_operators_session_on_the_server(client):
+    operator, other, thief = client("operator"), client("operator"), client()
+    del operator.headers["Authorization"], other.headers["Authorization"]
+    thief.cookies.update(operator.cookies)
+    assert thief.get("/operator").status_code == 200
+    operator.submit("/sign-out")
+    assert (thief.get("/operator").status_code, other.get("/operator").status_code) == (401, 200)

@@ -37,7 +37,7 @@ def reports(make, serve):
         }
         for at in range(25)
     ]
-    return serve(make(*documents))()
+    return serve(make(*documents), open_documents=True)()
 
 
 def test_links_page_narrow_and_sort(reports):
@@ -69,7 +69,7 @@ def test_a_book_opens_at_its_match(make, serve):
         "Nothing much happens in this paragraph.\n\n" * 4000
         + "Then a heliostat appears.\n\nThe end."
     )
-    visitor = serve(make(text))()
+    visitor = serve(make(text), open_documents=True)()
     page = tree(visitor, "/document", id="a", q="heliostats")
     assert texts(page, "#match + mark") == ["heliostat"]
     assert texts(page, ".pages span") == ["Part 3 of 3"]
@@ -81,7 +81,7 @@ def test_a_book_opens_at_its_match(make, serve):
 
 
 def test_a_text_that_is_a_list_is_shown_once_and_opens_at_its_match(make, serve):
-    visitor = serve(make({"id": "a", "text": ["First the roof.", "Then a heliostat."]}))()
+    visitor = serve(make({"id": "a", "text": ["First the roof.", "Then a heliostat."]}), open_documents=True)()
     page = tree(visitor, "/document", id="a", q="heliostats")
     assert texts(page, ".text") == ["First the roof. Then a heliostat."]
     assert texts(page, "#match + mark") == ["heliostat"]
@@ -92,7 +92,7 @@ def test_the_map_is_not_confused_by_a_field_called_cluster(make, serve):
     subjects = ["solar panel roof"] * 8 + ["merger takeover lawyer"] * 4
     index = make(*({"text": text, "cluster": at % 2 + 1} for at, text in enumerate(subjects)))
     index.train("clusters", size=2)
-    visitor = serve(index)()
+    visitor = serve(index, open_documents=True)()
     home = tree(visitor, "/")
     counts = [texts(follow(visitor, home, one.name), "#count") for one in index.clusters()]
     assert counts == [["8 results"], ["4 results"]]

@@ -27,7 +27,8 @@ def has_ended(pid):
 def test_workers_give_the_same_answers_and_may_die(index, tmp_path):
     accounts = index.people.accounts
     token = accounts.open_session(accounts.add("ada", PASSWORD, groups=["board"]), 3600)
-    callers = [{}, {"Authorization": f"Bearer {token}"}, {"Host": "evil.example"}, {"Via": "proxy"}]
+    callers = [{}, {"Authorization": f"Bearer {token}"}, {"Host": "evil.example"}]
+    operator = {"Authorization": f"Bearer {KEY}"}
     with (
         running_server("--index", index.path, "--workers", 1, cwd=tmp_path) as server,
         httpx.Client(base_url=server.url, timeout=60) as web,
@@ -45,9 +46,11 @@ def test_workers_give_the_same_answers_and_may_die(index, tmp_path):
             return any(bytes_written(pid) >= count + len(body) for pid, count in before)
 
         def searches_counted():
-            counts = (line for line in web.get("/metrics").text.splitlines() if "_count{" in line)
+            lines = web.get("/metrics", headers=operator).text.splitlines()
+            counts = (line for line in lines if "_count{" in line)
             return sum(float(line.split()[-1]) for line in counts if '"search"' in line)
 
+        callers.append({"Authorization": f"Bearer {server.token}"})
         expected = list(map(ask, callers))
         assert len(set(expected)) == len(callers) and not workers_of(server)
         eventually(a_worker_answers)
@@ -56,8 +59,8 @@ def test_workers_give_the_same_answers_and_may_die(index, tmp_path):
         eventually(a_worker_answers)
 
         counted = searches_counted()
-        operator = {"Authorization": f"Bearer {KEY}"}
-        web.post("/api/documents", json=[{"id": "new", "text": "heliostat"}], headers=operator)
+        new = {"id": "new", "text": "heliostat", "access": "public"}
+        web.post("/api/documents", json=[new], headers=operator)
         assert web.get("/api/search?q=heliostat").json()["total"] == 1
         assert searches_counted() == counted + 1
 

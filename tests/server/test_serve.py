@@ -27,6 +27,8 @@ def test_it_indexes_follows_and_logs_nothing_private(folder, tmp_path):
         )
     with running_server(folder, cwd=tmp_path) as server, httpx.Client(base_url=server.url) as web:
         assert urlsplit(server.url).hostname == "127.0.0.1"
+        assert web.get("/api/search?q=turbines").json()["total"] == 0
+        assert "Search 20 documents" in web.get(server.address, follow_redirects=True).text
         assert web.get("/api/search?q=turbines").json()["total"] == 10
         folder.write("caf\udce9.txt", "a name that is not UTF-8")
         eventually(lambda: web.get("/api/search?q=name").json()["total"] == 1)
@@ -41,6 +43,34 @@ def test_it_indexes_follows_and_logs_nothing_private(folder, tmp_path):
         log = server.stdout.read()
         assert server.wait() == 0
     assert not any(word in log for word in ("heliostat", "zelda", token, KEY, "127.0.0.1"))
+
+
+def test_health_fails_while_a_source_is_out_of_step(folder, tmp_path):
+    file = folder.write("rows.jsonl", '{"id": "a", "text": "solar"}')
+    with running_server(file, cwd=tmp_path) as server, httpx.Client(base_url=server.url) as web:
+        assert web.get("/api/health").json() == {"status": "ok"}
+        file.write_text("{broken")
+        eventually(lambda: web.get("/api/health").status_code == 503)
+        assert "rows.jsonl" not in web.get("/api/health").text
+        assert "rows.jsonl" in web.get("/api/health", headers=OPERATOR).text
+        file.write_text('{"id": "a", "text": "wind"}')
+        eventually(lambda: web.get("/api/health").status_code == 200)
+
+
+def test_a_local_program_cannot_choose_its_own_address(index, tmp_path):
+    def statuses(*options):
+        with running_server("--index", index.path, *options, cwd=tmp_path) as server:
+            return {
+                httpx.post(
+                    f"{server.url}/api/sessions",
+                    json={"name": f"name{number}", "password": PASSWORD},
+                    headers={"X-Forwarded-For": f"203.0.113.{number}"},
+                ).status_code
+                for number in range(21)
+            }
+
+    assert statuses() == {401, 429}
+    assert statuses("--trusted-proxy", "127.0.0.0/8") == {401}
 
 
 def test_sigterm_finishes_an_open_write(index, tmp_path):

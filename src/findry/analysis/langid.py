@@ -1,11 +1,14 @@
 """How well a text fits each language, by the model of py3langid (Lui and Baldwin 2012)."""
 
+import io
+import lzma
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
 
+from findry._deadline import deadline_paused
 from findry.analysis._langid import Classifier
 from findry.analysis.languages import is_served, language_code
 from findry.arrays import Array
@@ -19,9 +22,10 @@ _UNSERVED_HANDICAP = 3.0
 class LanguageModel:
     def __init__(self) -> None:
         from py3langid.langid import MODEL_DIR, MODEL_FILE
-        from py3langid.modelio import load_model
 
-        weights, priors, labels, moves, rows, emitted = load_model(MODEL_DIR / MODEL_FILE)
+        # py3langid's own loader unpacks 70 MB into the temporary folder, which may be full.
+        model = np.load(io.BytesIO(lzma.decompress((MODEL_DIR / MODEL_FILE).read_bytes())))
+        weights, priors, labels = model["ptc"], model["pc"], model["classes"].tolist()
         codes = [_DIALECTS.get(label) or language_code(label) for label in labels]
         columns = [column for column, code in enumerate(codes) if code]
         self.codes = [code for code in codes if code]  # one may stand twice, for two scripts
@@ -33,9 +37,9 @@ class LanguageModel:
         handicaps = [0.0 if is_served(code) else _UNSERVED_HANDICAP for code in self.codes]
         self._priors = priors[columns] - np.array(handicaps, np.float32)
         self._classifier = Classifier(
-            np.asarray(moves, np.uint32),
-            np.asarray(rows, np.uint32),
-            np.array(emitted, np.int32),
+            np.asarray(model["nextmove"], np.uint32),
+            np.asarray(model["nextmove_row"], np.uint32),
+            np.asarray(model["out_feat"], np.int32),
             costs,
         )
 
@@ -51,6 +55,7 @@ def prepared(text: str) -> bytes:
 
 
 @cache
+@deadline_paused()
 def language_model() -> LanguageModel:
     """Loading takes half a second, so it waits until a text needs it."""
     return LanguageModel()

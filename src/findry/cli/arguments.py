@@ -63,7 +63,9 @@ def build_parser() -> argparse.ArgumentParser:
     show.add_argument("--json", action="store_true", help="print it as JSON")
     delete = command("delete", maintenance.delete)
     delete.add_argument("ids", nargs="*", metavar="ID")
-    delete.add_argument("--filter", help="delete what passes a filter, such as year:<2020")
+    delete.add_argument(
+        "--filter", action="append", help="delete what passes a filter, such as year:<2020"
+    )
     command("info", maintenance.info).add_argument("--json", action="store_true", help="print JSON")
     command("pipelines", searching.pipelines)
     command("check", maintenance.check)
@@ -188,12 +190,25 @@ def _serving_commands(command: Command) -> None:
     add(
         "--open-documents",
         action="store_true",
-        help="show visitors from other machines the documents that have no access",
+        help="show every visitor the documents that have no access",
     )
     add(
         "--registration",
         choices=("open", "invitation"),
-        help="(default: open only while other machines can't reach it)",
+        help="(default: by invitation, or from the address that is printed)",
+    )
+    add(
+        "--trusted-proxy",
+        action="append",
+        metavar="ADDRESS",
+        help="a proxy, or a network of them, whose X-Forwarded-For names the caller",
+    )
+    add(
+        "--time-limit",
+        type=float,
+        default=3,
+        metavar="SECONDS",
+        help="how long one request may search (default: 3)",
     )
     add("--judgments", metavar="FILE", help="the CSV file for results that the operator marks")
     add(
@@ -213,7 +228,7 @@ def _search_options(parser: argparse.ArgumentParser) -> None:
     add("query", nargs="*", metavar="QUERY")
     add("--limit", type=int, default=10, metavar="N", help="how many hits to show (default: 10)")
     add("--offset", type=int, default=0, metavar="N", help="how many hits to skip")
-    add("--filter", help='keep only some documents, as in "year:>2020 lang:de"')
+    add("--filter", action="append", help='keep only some documents, as in "year:>2020 lang:de"')
     add("--facet", action="append", metavar="FIELD", help="count the matches by a field's values")
     add(
         "--sort", action="append", metavar="FIELD[:desc]", help="order by a field, not by relevance"
@@ -243,7 +258,9 @@ def _exploring_commands(command: Command) -> None:
         one.add_argument(
             "--limit", type=int, default=10, metavar="N", help="how many (default: 10)"
         )
-    related.add_argument("--filter", help="keep only some documents, as in year:>2020")
+    related.add_argument(
+        "--filter", action="append", help="keep only some documents, as in year:>2020"
+    )
     related.add_argument("--explain", action="store_true", help="show how each score came about")
     topics.add_argument("--model", choices=("lda", "plsa", "cplsa", "lthm"), help="(default: lda)")
     classify.add_argument(

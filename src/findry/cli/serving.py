@@ -1,14 +1,20 @@
 """`findry serve` and `findry mcp`."""
 
-import sys
+import secrets
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 from threading import Event, Thread
+from typing import TYPE_CHECKING
 
 import findry
 from findry.cli import indexing
-from findry.cli.terminal import BOLD, counted, one_line, styled
+from findry.cli.terminal import BOLD, counted, styled
 from findry.cores import usable_cores
+
+if TYPE_CHECKING:
+    from findry.server.options import Options
+    from findry.server.site import Site
 
 _WAIT = 120  # seconds for which a write waits for another, such as a folder's
 _FEWEST_CLUSTERED = 20
@@ -20,6 +26,7 @@ def serve(given: Namespace) -> int:
     from findry.server.app import create_app
     from findry.server.operator_key import given_key
     from findry.server.options import Options
+    from findry.server.pool import Pool
     from findry.server.running import listening_socket, run
 
     options = Options(
@@ -30,6 +37,9 @@ def serve(given: Namespace) -> int:
         given.open_documents,
         given.registration,
         given.judgments and Path(given.judgments).expanduser().resolve(),
+        tuple(given.trusted_proxy or ()),
+        secrets.token_hex(24),
+        given.time_limit,
     )
     source_options, existed = (
         indexing.source_options(given),
@@ -50,22 +60,15 @@ def serve(given: Namespace) -> int:
         ):
             return 1
         host = f"[{given.host}]" if ":" in given.host else given.host
-        address = f"http://{host}:{listener.getsockname()[1]}{options.prefix}/"
-
-        def announce() -> None:
-            print(f"Serving {counted(len(index), 'document')} at {styled(address, BOLD)}")
-            if options.is_exposed and not options.open_documents:
-                print(
-                    "Visitors don't see documents that have no access. --open-documents shows them."
-                )
-            print("The operator's page needs the key from `findry users key`.", flush=True)
-
-        stop = Event()
-        follower = Thread(target=_keep_up, args=(index, given, stop), daemon=True)
+        address = f"http://{host}:{listener.getsockname()[1]}{options.prefix}"
+        pool, stop = Pool(_workers(index, given)), Event()
+        app = create_app(index, options, pool)
+        follower = Thread(target=_keep_up, args=(app.state.site, given, stop), daemon=True)
         follower.start()
         try:
-            run(create_app(index, options), listener, _workers(index, given), announce)
+            run(app, listener, partial(_announce, len(index), address, options))
         finally:
+            pool.stop()
             stop.set()
             follower.join()
     return 0
@@ -86,17 +89,31 @@ def _workers(index: findry.Index, given: Namespace) -> int:
     return 0 if index.snapshot().is_remote else min(usable_cores(), _MOST_WORKERS)
 
 
-def _keep_up(index: findry.Index, given: Namespace, stop: Event) -> None:
+def _announce(doc_count: int, address: str, options: "Options") -> None:
+    query = f"/?token={options.token}"
+    print(f"Serving {counted(doc_count, 'document')} at {styled(address + query, BOLD)}")
+    if options.url:
+        print(f"Through the proxy, that is {options.url.rstrip('/')}{query}")
+    if not options.open_documents:
+        print(
+            "Keep that address to yourself. Without its token, visitors don't see documents that "
+            "have no access; --open-documents shows them."
+        )
+    print("The operator's page needs the key from `findry users key`.", flush=True)
+
+
+def _keep_up(site: "Site", given: Namespace, stop: Event) -> None:
     """Follow the sources, and renew the clusters of the map when they fall behind."""
-    tried_at = 0
-    for _ in (
-        indexing.follow(index, given.sources, given.allow_empty, stop) if given.sources else ()
-    ):
+    if not given.sources:
+        return
+    index, tried_at = site.index, 0
+    for failures in indexing.follow(index, given.sources, given.allow_empty, stop):
+        site.sync_failures = failures
         try:
             clusters, added = index.info()["models"].get("clusters"), index.snapshot().added
             is_due = clusters["stale"] if clusters else len(index) >= _FEWEST_CLUSTERED
             if is_due and added != tried_at and not stop.is_set():
                 tried_at = added
                 index.train("clusters")
-        except findry.FindryError as error:
-            print(f"findry: {one_line(str(error))}", file=sys.stderr)
+        except Exception as error:  # the sources must still be followed
+            indexing.warn(f"The map is out of date: {indexing.cause_of(error)}")

@@ -1,15 +1,14 @@
 """Reads queries and relevance judgments, in BEIR's and TREC's formats or from a sheet."""
 
-import csv
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import TypeAlias
 
 from findry.errors import FindryError, SourceError
+from findry.evaluation.editable_sheet import EditableSheet
 from findry.roles import bare
 from findry.sources.file import SourceFile
 from findry.sources.formats import reading_errors
@@ -26,6 +25,9 @@ _NUMBER = re.compile(r"<num>\s*(?:Number:)?\s*([^\s<]+)", re.IGNORECASE)
 _TITLE = re.compile(r"<(?:title|desc)>\s*(?:Topic:|Description:)?\s*([^\s<][^<]*)", re.IGNORECASE)
 _QUERY_HEADERS = {"query", "queries", "question", "search", "q", "topic"}
 _QUERY_ID_HEADERS = {"queryid", "qid", "topicid", *_QUERY_HEADERS}
+_GRADE_HEADERS = ("grade", "score", "relevance", "rel", "label")
+_HEADER_ROWS, _NO_COLUMN = 20, 2**31
+_WITHDRAWN = "none"  # as a grade, since a blank one means relevant
 _FORMULA, _GUARD = re.compile(r"^(?=[\s'=+@-])"), re.compile(r"^'(?=[\s'=+@-])")
 _GRADE = re.compile(r"-?[0-9]{1,6}([.,]0*)?")
 _ID_HEADER = re.compile(
@@ -72,7 +74,9 @@ def read_sheet(path: Path) -> tuple[Queries, Judgments]:
         numbers: dict[str, str] = {}
         judgments: Judgments = {}
         for place, cells in rows:
-            query, id, grade = (_GUARD.sub("", one) for one in _cells(cells, columns or (0, 1, 2)))
+            query, id, grade = map(_unguarded, _cells(cells, columns or (0, 1, 2)))
+            if grade == _WITHDRAWN:
+                continue
             if not (query and id and _GRADE.fullmatch(grade or "1")):
                 raise SourceError(
                     f"{place}: it needs a query, a document's id, and a whole grade or none."
@@ -82,17 +86,36 @@ def read_sheet(path: Path) -> tuple[Queries, Judgments]:
     return {number: query for query, number in numbers.items()}, judgments
 
 
-def write_sheet(path: Path, grades: Mapping[str, Mapping[str, int]]) -> None:
-    """By query and then id. A cell that a spreadsheet would run as a formula gets an apostrophe."""
-    with NamedTemporaryFile(
-        "w", -1, "utf-8", "", prefix=".", dir=path.parent, delete=False
-    ) as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(["query", "id", "grade"])
-        for query, graded in grades.items():
-            for id, grade in graded.items():
-                writer.writerow([*(_FORMULA.sub("'", cell) for cell in (query, id)), grade])
-    Path(file.name).replace(path)
+def set_grade(path: Path, query: str, id: str, grade: int | None) -> None:
+    """Set one judgment in a CSV sheet, or with no grade withdraw it. All else in it is kept."""
+    sheet, query = EditableSheet(path), tidy(query)
+    if not sheet.rows:
+        sheet.append(["query", "id", "grade"])
+    header, columns = _find_header(sheet.rows, _QUERY_HEADERS)
+    query_column, id_column, grade_column = columns or (0, 1, 2)
+    if grade_column == _NO_COLUMN:
+        grade_column = max(map(len, sheet.rows))
+        sheet.set_cell(header - 1, grade_column, "grade")
+
+    def is_judgment(cells: list[str]) -> bool:
+        own_query, own_id = map(_unguarded, _cells(cells, (query_column, id_column)))
+        return (tidy(own_query), own_id.strip()) == (query, id.strip())
+
+    rows = [row for row in range(header, len(sheet.rows)) if is_judgment(sheet.rows[row])]
+    if not rows and grade is not None:
+        rows = [sheet.append([])]
+        sheet.set_cell(rows[0], query_column, _FORMULA.sub("'", query))
+        sheet.set_cell(rows[0], id_column, _FORMULA.sub("'", id))
+    for row in reversed(rows):
+        sheet.set_cell(row, grade_column, _WITHDRAWN if grade is None else str(grade))
+        if grade is None and sum(map(bool, sheet.rows[row])) == 3:  # so it has no notes to keep
+            sheet.remove(row)
+    sheet.save()
+
+
+def _unguarded(cell: str) -> str:
+    """A cell without the apostrophe that keeps a spreadsheet from running it as a formula."""
+    return _GUARD.sub("", cell)
 
 
 def _sheet_rows(file: SourceFile) -> list[_Row]:
@@ -108,17 +131,21 @@ def _sheet_rows(file: SourceFile) -> list[_Row]:
 
 
 def _below_header(rows: list[_Row], query_names: set[str]) -> tuple[tuple[int, ...], list[_Row]]:
-    """Where a header puts the query, the id and the grade, if there is one, and the other rows."""
-    for number, (_, cells) in enumerate(rows[:20], 1):
+    """The columns that a header names, if there is one, and the rows below it."""
+    header, columns = _find_header([cells for _, cells in rows[:_HEADER_ROWS]], query_names)
+    return columns, rows[header:]
+
+
+def _find_header(rows: list[list[str]], query_names: set[str]) -> tuple[int, tuple[int, ...]]:
+    """The header's row, from 1, and the columns of the query, id and grade. Or else 0 and none."""
+    for number, cells in enumerate(rows[:_HEADER_ROWS], 1):
         names = list(enumerate(map(bare, cells)))
-        queries = [at for at, name in names if name in query_names]
-        ids = [at for at, name in names if name and _ID_HEADER.fullmatch(name)]
-        grades = [
-            at for at, name in names if name in ("grade", "score", "relevance", "rel", "label")
-        ]
+        queries = [column for column, name in names if name in query_names]
+        ids = [column for column, name in names if name and _ID_HEADER.fullmatch(name)]
+        grades = [column for column, name in names if name in _GRADE_HEADERS]
         if queries and ids:
-            return (queries[0], ids[0], grades[0] if grades else 2**31), rows[number:]
-    return (), rows
+            return number, (queries[0], ids[0], grades[0] if grades else _NO_COLUMN)
+    return 0, ()
 
 
 def _cells(cells: list[str], columns: tuple[int, ...]) -> list[str]:

@@ -4,7 +4,7 @@ From loosest to tightest: standing side by side, OR, AND, then NOT and the signs
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -62,6 +62,9 @@ AND, OR, NOT, MUST, MUST_NOT, VERY, SOMEWHAT = Operator
 _Item: TypeAlias = Part | Operator | Open | Close | None
 
 
+Filter: TypeAlias = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]
+
+
 def parse(text: str, catalogue: Catalogue, syntax: bool = True) -> Query:
     """What someone typed. Anything that isn't valid syntax is taken as words."""
     _check_length(text, "query")
@@ -101,8 +104,19 @@ def parse_fuzzy(text: str, catalogue: Catalogue) -> Query:
     return _Parser(items, is_strict=False, is_fuzzy=True).query()
 
 
-def parse_filter(given: str | Mapping[Any, object], catalogue: Catalogue, query: str = "") -> Query:
-    """A filter, in which a mistake is an error. `query` is what `lang:auto` looks at."""
+def parse_filter(given: Filter, catalogue: Catalogue, query: str = "") -> Query:
+    """Parse a filter, or a list of filters that must all hold. A mistake in one is an error.
+
+    `query` is the text that `lang:auto` looks at.
+    """
+    if not isinstance(given, list | tuple):
+        return _parse_one_filter(given, catalogue, query)
+    conditions = (_parse_one_filter(part, catalogue, query) for part in given)
+    restricting = [condition for condition in conditions if condition != EVERYTHING]
+    return all_of(restricting) if restricting else EVERYTHING
+
+
+def _parse_one_filter(given: object, catalogue: Catalogue, query: str) -> Query:
     if isinstance(given, Mapping):
         return dict_filter(given, catalogue)
     if not isinstance(given, str):

@@ -14,19 +14,31 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from findry import __version__
 from findry.index import Index
 from findry.server import api, operator_key, pages
+from findry.server.admission import Admission
 from findry.server.api.replies import json_reply
 from findry.server.failures import failure_of
 from findry.server.guard import Guard
 from findry.server.options import Options
 from findry.server.pages.rendering import failure_page
+from findry.server.pool import Pool
 from findry.server.site import Site
 from findry.server.visit import Visit
 
 
-def create_app(index: Index, options: Options | None = None) -> FastAPI:
-    """An ASGI application. `options.host` has to say where it will listen."""
+def create_app(index: Index, options: Options | None = None, pool: Pool | None = None) -> FastAPI:
+    """The ASGI application, for one process. `options.host` has to say where it will listen."""
     site = Site(index, options or Options())
     operator_key.given_key()
+    app = routes_app(site)
+    if pool:
+        app.add_middleware(pool.middleware, site)
+    app.add_middleware(Admission, site.options, pool.size if pool else 0)
+    app.add_middleware(Guard, site)
+    return app
+
+
+def routes_app(site: Site) -> FastAPI:
+    """The pages and the API, without the checks that only the listening process makes."""
     app = FastAPI(
         title=f"{site.options.name} API",
         version=__version__,
@@ -46,7 +58,6 @@ def create_app(index: Index, options: Options | None = None) -> FastAPI:
     if origins := site.options.origins:
         headers = ["Authorization", "Content-Type"]
         app.add_middleware(CORSMiddleware, origins, allow_methods=["*"], allow_headers=headers)
-    app.add_middleware(Guard, site)
     return app
 
 

@@ -16,6 +16,7 @@ _CALLERS_FAULTS = {
     NotFoundError: 404,
     errors.AccountError: 401,
     errors.LimitError: 413,
+    errors.TimeLimitError: 503,
     errors.UsageError: 400,
     errors.QueryError: 400,
     errors.DocumentError: 400,

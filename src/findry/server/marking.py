@@ -4,17 +4,15 @@ import threading
 from pathlib import Path
 
 from findry.disk import storage_errors
-from findry.evaluation.judgments import read_sheet, write_sheet
-from findry.sources.page import tidy
+from findry.evaluation.judgments import read_sheet, set_grade
+from findry.people.judgments import restored_judgments_file
 
 
 class JudgmentsFile:
     """By default it is outside the index, which holds no queries, and hidden from a sync."""
 
     def __init__(self, path: Path | None, index_folder: Path) -> None:
-        self.path = path or index_folder.with_name(
-            f".{index_folder.name.lstrip('.')}-judgments.csv"
-        )
+        self.path = Path(path) if path else restored_judgments_file(index_folder)
         self._lock = threading.Lock()
 
     def grades(self) -> dict[str, dict[str, int]]:
@@ -25,9 +23,5 @@ class JudgmentsFile:
     def mark(self, query: str, id: str, grade: int | None) -> None:
         """With no grade, the mark is taken back."""
         with self._lock, storage_errors(self.path):
-            own = (grades := self.grades()).setdefault(tidy(query), {})
-            if grade is None:
-                own.pop(id, None)
-            else:
-                own[id] = grade
-            write_sheet(self.path, grades)
+            self.grades()  # which raises, rather than let a file that can't be read be rewritten
+            set_grade(self.path, query, id, grade)

@@ -3,11 +3,13 @@
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
 from starlette.types import Scope
 
+ROUTE_NAME = "findry.route_name"  # in the scope of a request that a worker answered
+
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 
 def route_of(scope: Scope) -> str:
-    return str(getattr(scope.get("route"), "name", "other"))
+    return str(scope.get(ROUTE_NAME) or getattr(scope.get("route"), "name", "other"))
 
 
 class Metrics:

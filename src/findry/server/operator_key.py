@@ -1,14 +1,15 @@
-"""The key that lets someone write documents and see the operator's page."""
+"""The key that lets someone write documents and see the operator's page, and its sessions."""
 
 import hmac
 import os
+import secrets
 import time
 
 from findry.errors import UsageError
 from findry.index import Index
 
 SHORTEST_KEY = 16
-PASS_SECONDS = 12 * 3600
+OPERATOR_SESSION_SECONDS = 12 * 3600
 
 
 def given_key() -> str | None:
@@ -27,16 +28,26 @@ def is_key(index: Index, text: str) -> bool:
     return _has_key(index) and same(text.strip(), operator_key(index))
 
 
-def new_pass(index: Index) -> str:
-    """What a browser keeps in place of the key. It runs out, and so does it with a new key."""
-    return _pass_until(index, int(time.time()) + PASS_SECONDS)
+class OperatorSessions:
+    """The browsers that have entered the key. They are held in memory, so a restart ends them."""
 
+    def __init__(self) -> None:
+        self._ends: dict[str, float] = {}
 
-def is_pass(index: Index, text: str) -> bool:
-    ends = text.partition(".")[0]
-    if not (ends.isdecimal() and len(ends) < 12 and int(ends) > time.time() and _has_key(index)):
-        return False
-    return same(text, _pass_until(index, int(ends)))
+    def open(self) -> str:
+        """Start a session, and return the token that the browser keeps in place of the key."""
+        for token in list(self._ends):
+            if token not in self:
+                self.close(token)
+        token = secrets.token_hex(24)
+        self._ends[token] = time.time() + OPERATOR_SESSION_SECONDS
+        return token
+
+    def close(self, token: str) -> None:
+        self._ends.pop(token, None)
+
+    def __contains__(self, token: str) -> bool:
+        return self._ends.get(token, 0) > time.time()
 
 
 def same(first: str, second: str) -> bool:
@@ -47,7 +58,3 @@ def same(first: str, second: str) -> bool:
 def _has_key(index: Index) -> bool:
     """A stranger's guess shouldn't make the secret."""
     return index.has_people or given_key() is not None
-
-
-def _pass_until(index: Index, ends: int) -> str:
-    return f"{ends}.{hmac.digest(operator_key(index).encode(), b'%d' % ends, 'sha256').hex()}"

@@ -2,7 +2,7 @@
 
 import re
 import socket
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from pathlib import Path
@@ -15,6 +15,8 @@ from starlette.types import Scope
 from findry.errors import UsageError
 
 _ORIGIN = r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?"
+_TOKEN = r"[A-Za-z0-9_-]{16,}"
+_NOT_PLAIN_TEXT = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers", ".gz")
 _HOST_HEADER = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::[0-9]+)?")
 
 
@@ -30,6 +32,8 @@ class Options:
     registration: Literal["open", "invitation"] | None = None
     judgments: Path | None = None
     trusted_proxies: tuple[str, ...] = ()
+    token: str | None = field(default=None, repr=False)
+    time_limit: float = 3
 
     def __post_init__(self) -> None:
         if self.url and not re.fullmatch(rf"(?i){_ORIGIN}(/[\w.~-]+)*/?", self.url, re.ASCII):
@@ -45,6 +49,16 @@ class Options:
             raise UsageError('registration is "open" or "invitation".')
         for proxy in self.trusted_proxies:
             _network(proxy)
+        if self.token is not None and not re.fullmatch(_TOKEN, self.token):
+            raise UsageError("A token has at least 16 letters, digits, dashes or underscores.")
+        if not self.time_limit > 0:
+            raise UsageError(
+                f"The time limit is a number of seconds above 0, not {self.time_limit}."
+            )
+        if self.judgments and Path(self.judgments).suffix.lower() in _NOT_PLAIN_TEXT:
+            raise UsageError(
+                f"Marks can't be written into {self.judgments}. Save it as CSV, and name that file."
+            )
 
     @cached_property
     def prefix(self) -> str:
@@ -53,11 +67,6 @@ class Options:
     @cached_property
     def is_secure(self) -> bool:
         return urlsplit(self.url or "").scheme == "https"
-
-    @cached_property
-    def is_exposed(self) -> bool:
-        """Whether other machines can reach it, directly or through a proxy."""
-        return not (_is_loopback(self.host) and _is_loopback(self._public_host))
 
     def answers_to(self, host_header: str) -> bool:
         """A page on the web can point a name of its own at this machine, but not an address."""
@@ -79,6 +88,13 @@ class Options:
             while self._is_trusted(address) and hops and (hop := _bare_address(hops.pop())):
                 address = hop
         return address
+
+    def is_https(self, scope: Scope) -> bool:
+        """Whether the caller uses TLS, to this server or to a trusted proxy."""
+        if self.is_secure or scope["scheme"] == "https":
+            return True
+        is_proxied = scope.get("client") and self._is_trusted(_bare_address(scope["client"][0]))
+        return bool(is_proxied) and Headers(scope=scope).get("x-forwarded-proto") == "https"
 
     def _is_trusted(self, address: str) -> bool:
         return bool(address) and any(ip_address(address) in network for network in self._proxies)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from findry.asking import Filter
 from findry.document import Value
 from findry.explanation import Explanation
 from findry.people.vault import Member
+from findry.query.parser import Filter
 from findry.results import Results
 from findry.server.teasers.merging import Hits
 from findry.view import View

@@ -8,7 +8,6 @@ import uvicorn
 from fastapi import FastAPI
 
 from findry.errors import FindryError
-from findry.server.pool import Pool
 
 
 def listening_socket(host: str, port: int) -> socket.socket:
@@ -22,11 +21,16 @@ def listening_socket(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def run(app: FastAPI, listener: socket.socket, workers: int, announce: Callable[[], None]) -> None:
+def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> None:
     """Returns after SIGTERM or Ctrl-C, once every open request has been answered."""
-    pool = Pool(app, workers)
     config = uvicorn.Config(
-        pool, access_log=False, log_config=None, log_level="error", server_header=False, ws="none"
+        app,
+        access_log=False,
+        log_config=None,
+        log_level="error",
+        server_header=False,
+        proxy_headers=False,  # uvicorn would believe any program on this machine
+        ws="none",
     )
     server = uvicorn.Server(config)
     # uvicorn raises the signal again when it has stopped, which would cut the caller short.
@@ -37,6 +41,5 @@ def run(app: FastAPI, listener: socket.socket, workers: int, announce: Callable[
         announce()
         server.run([listener])
     finally:
-        pool.stop()
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -9,6 +9,7 @@ from findry.index import Index
 from findry.people.accounts import account_name
 from findry.server.marking import JudgmentsFile
 from findry.server.metrics import Metrics
+from findry.server.operator_key import OperatorSessions
 from findry.server.options import Options
 from findry.server.throttle import Throttle
 
@@ -19,6 +20,8 @@ class Site:
         self.is_worker = False  # which has one request at a time, and so needs no threads
         self.options = options
         self.metrics = Metrics()
+        self.operator_sessions = OperatorSessions()
+        self.sync_failures: list[str] = []  # why each followed source that is out of step failed
         self.judgments = JudgmentsFile(options.judgments, index.path)
         self._by_name, self._by_address = Throttle(5, 60), Throttle(20, 60)
         self._registrations = Throttle(30, 3600)

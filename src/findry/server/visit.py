@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse
 
+from findry._deadline import lift_deadline
 from findry.errors import AccountError, SecretError, UsageError, did_you_mean
 from findry.index import Index
 from findry.lazy import lazy
@@ -17,6 +18,7 @@ from findry.people.vault import Member
 from findry.ranking.pipeline import preset_names
 from findry.server import operator_key
 from findry.server.options import Options
+from findry.server.parameters import check_parameters
 from findry.server.reader import NotFoundError, Reader
 from findry.server.site import Site
 
@@ -24,7 +26,6 @@ SESSION_COOKIE, OPERATOR_COOKIE = "findry_session", "findry_operator"
 SESSION_SECONDS = 7 * 86_400
 
 _ANYONES_PIPELINES = ("default", "bm25")
-_PROXY_HEADERS = {b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip", b"via"}
 
 
 class Visit:
@@ -38,18 +39,30 @@ class Visit:
         self.is_api = request.scope["path"].startswith(f"{self.options.prefix}/api/")
 
     @lazy
-    def is_exposed(self) -> bool:
-        """A proxy that the operator didn't mention exposes the server all the same."""
-        names = (name for name, _ in self.request.scope["headers"])
-        return self.options.is_exposed or not _PROXY_HEADERS.isdisjoint(names)
+    def is_operator(self) -> bool:
+        if not self._bearer:
+            return self._cookie(OPERATOR_COOKIE) in self.site.operator_sessions
+        with suppress(SecretError):
+            return operator_key.is_key(self.index, self._bearer)
+        return False
 
     @lazy
-    def is_operator(self) -> bool:
-        with suppress(SecretError):
-            if self._bearer:
-                return operator_key.is_key(self.index, self._bearer)
-            return operator_key.is_pass(self.index, self._cookie(OPERATOR_COOKIE))
-        return False
+    def has_token(self) -> bool:
+        """Whether the caller came by the address that `findry serve` printed."""
+        if self._bearer:
+            return self.is_token(self._bearer)
+        headers, cookie = self.request.headers, self.request.cookies.get(self.token_cookie, "")
+        is_own = "origin" not in headers or headers.get("sec-fetch-site") == "same-origin"
+        return self.is_token(cookie) and (is_own or not self.is_api)
+
+    @property
+    def token_cookie(self) -> str:
+        """The cookie's name. It holds the port, since a browser keeps one jar for a whole host."""
+        port = self.request.headers.get("host", "").rpartition(":")[2]
+        return f"findry_token_{port}" if port.isdecimal() else "findry_token"
+
+    def is_token(self, text: str) -> bool:
+        return bool(self.options.token) and operator_key.same(text, self.options.token or "")
 
     @property
     def session(self) -> str:
@@ -61,17 +74,18 @@ class Visit:
         if self.session and self.index.has_people:
             with suppress(SecretError):
                 member = self.accounts.resume_session(self.session)
-        if self._bearer and not member and not self.is_operator:
+        if self._bearer and not (member or self.is_operator or self.has_token):
             raise _unknown("The token is wrong, or has run out.")
         return member
 
     @lazy
     def reader(self) -> Reader:
         if self.is_operator:
+            lift_deadline()  # some presets are slow, and only the operator may name them
             return Reader(self.index, self.member)
         if self.member:
             return Reader(self.index.view(self.member.groups), self.member)
-        return Reader.of_visitor(self.index, self.options.open_documents or not self.is_exposed)
+        return Reader.of_visitor(self.index, self.options.open_documents or self.has_token)
 
     @property
     def accounts(self) -> Accounts:
@@ -80,7 +94,7 @@ class Visit:
     @property
     def is_registration_open(self) -> bool:
         chosen = self.options.registration
-        return chosen == "open" if chosen else not self.is_exposed
+        return chosen == "open" if chosen else self.has_token
 
     def require_member(self) -> Member:
         if not self.member:
@@ -110,8 +124,14 @@ class Visit:
             except AccountError as error:
                 raise HTTPException(409, str(error)) from None
 
+    def sign_out(self) -> None:
+        if self.member:
+            self.accounts.close_session(self.session)
+        self.site.operator_sessions.close(self._cookie(OPERATOR_COOKIE))
+
     def erase_account(self, password: str) -> None:
         self.index.forget(self.sign_in(self.require_member().name, password))
+        self.site.operator_sessions.close(self._cookie(OPERATOR_COOKIE))
 
     def give_feedback(
         self, ids: Sequence[str], kind: str, query: str | None, position: int | None
@@ -160,7 +180,10 @@ def _unknown(message: str) -> HTTPException:
 
 
 async def _visit(request: Request) -> Visit:
-    return Visit(request)
+    visit = Visit(request)
+    if visit.is_api:
+        check_parameters(request)
+    return visit
 
 
 ThisVisit = Annotated[Visit, Depends(_visit)]

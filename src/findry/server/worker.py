@@ -1,18 +1,48 @@
 """The process that `pool` starts. It answers requests, until its input closes."""
 
+import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from threading import Thread
 
 import uvloop
 from starlette.types import ASGIApp, Message, Scope
 
 import findry
-from findry.server.app import create_app
+from findry._deadline import Deadline
+from findry.server.app import routes_app
 from findry.server.metrics import route_of
+from findry.server.pool import Reply
+from findry.server.site import Site
 
 
-async def answer(app: ASGIApp, scope: Scope) -> tuple[str, list[Message]]:
-    """The route's name, and what the application sent."""
+class Deadlines:
+    """Makes each request's deadline, and cancels it when the request's number comes down a pipe."""
+
+    def __init__(self, seconds: float, cancellations: Connection) -> None:
+        self._seconds = seconds
+        self._current = 0, Deadline(seconds)
+        self._cancelled = 0  # which may come before its request has been read
+        Thread(target=self._listen, args=(cancellations,), daemon=True).start()
+
+    def for_request(self, number: int) -> Deadline:
+        self._current = number, Deadline(self._seconds)
+        self._cancel_if_due()
+        return self._current[1]
+
+    def _listen(self, cancellations: Connection) -> None:
+        with suppress(EOFError, OSError):
+            while True:
+                self._cancelled = cancellations.recv()
+                self._cancel_if_due()
+
+    def _cancel_if_due(self) -> None:
+        number, deadline = self._current
+        if number == self._cancelled:
+            deadline.cancel()
+
+
+async def answer(app: ASGIApp, scope: Scope) -> Reply:
     messages: list[Message] = []
 
     async def receive() -> Message:
@@ -25,15 +55,18 @@ async def answer(app: ASGIApp, scope: Scope) -> tuple[str, list[Message]]:
     return route_of(scope), messages
 
 
-async def main(connection: Connection) -> None:
-    path, options = connection.recv()
-    app = create_app(findry.open(path), options)
-    app.state.site.is_worker = True
-    connection.send("ready")
+async def main(requests: Connection, cancellations: Connection) -> None:
+    _, (path, options) = requests.recv()
+    site = Site(findry.open(path), options)
+    site.is_worker = True
+    app, deadlines = routes_app(site), Deadlines(options.time_limit, cancellations)
+    requests.send("ready")
     while True:
-        connection.send(await answer(app, connection.recv()))
+        number, scope = requests.recv()
+        with deadlines.for_request(number):
+            requests.send(await answer(app, scope))
 
 
 if __name__ == "__main__":
     with suppress(EOFError, ConnectionError):
-        uvloop.run(main(Connection(0)))
+        uvloop.run(main(Connection(0), Connection(int(sys.argv[1]))))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
+from findry._deadline import check_deadline
 from findry.analysis.languages import is_stop, rules_for
 from findry.analysis.spelling import fold
 from findry.analysis.typos import likelihoods
@@ -72,6 +73,7 @@ class Lexicon(dict[Leaf, Binding]):
 
     def __missing__(self, leaf: Leaf) -> Binding:
         assert not isinstance(leaf, Wildcard)
+        check_deadline()
         if len(self) >= _MOST_KEPT:
             self.clear()
         if isinstance(leaf, Term):
@@ -81,6 +83,7 @@ class Lexicon(dict[Leaf, Binding]):
 
     def bind_wildcard(self, leaf: Wildcard, most_stems: int) -> Binding:
         """It isn't kept, since it may have thousands of lists."""
+        check_deadline()
         fields = [self._field(part, leaf) for part in self._parts]
         lists, doc_freq, stems = wildcard_lists(self._parts, leaf.pattern, fields, most_stems)
         binding = Binding(Clause(lists, self._idf(doc_freq)), min(doc_freq, self._doc_count))

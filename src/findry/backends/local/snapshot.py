@@ -10,6 +10,7 @@ from typing import TypeVar, cast
 
 import numpy as np
 
+from findry._deadline import check_deadline, deadline_paused
 from findry.arrays import Array, Floats, Integers, Mask
 from findry.backends.derived import HIDDEN, Column, SavedModel, joined
 from findry.backends.local import locating, value_keys
@@ -189,6 +190,7 @@ class LocalSnapshot:
     def marks(
         self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
     ) -> list[Mark]:
+        check_deadline()
         number, local = self._place(doc)
         if not (marker := self._marker) or marker.query is not query:
             marker = self._marker = locating.Marker(self._planner(), query)
@@ -283,7 +285,8 @@ class LocalSnapshot:
         if key not in self._remembered:
             if len(self._remembered) >= _MOST_KEPT:
                 self._remembered.clear()
-            return cast(_Kept, self._remembered.setdefault(key, compute(self._whole)))
+            with deadline_paused():
+                return cast(_Kept, self._remembered.setdefault(key, compute(self._whole)))
         return cast(_Kept, self._remembered[key])
 
     def field(self, name: str) -> tuple[str, Kind]:
@@ -341,6 +344,7 @@ class LocalSnapshot:
         return narrower
 
     def _planner(self) -> Planner:
+        check_deadline()
         return Planner(self._lexicon, self._parts, self._tables)
 
     def _place(self, doc: int) -> tuple[int, int]:

@@ -10,6 +10,7 @@ import orjson
 from opensearchpy import JSONSerializer, Transport, Urllib3HttpConnection, exceptions
 from urllib3 import Timeout
 
+from findry._deadline import check_deadline
 from findry.backends.opensearch.address import Address, Node, credentials_for
 from findry.errors import ClusterError
 
@@ -66,6 +67,7 @@ class Connection:
         self, method: str, path: str, body: Any = None, seconds: float = READ_SECONDS, **query: Any
     ) -> Json:
         """One attempt on each node at most. A body of bytes is lines of JSON."""
+        check_deadline()
         timeout: Any = Timeout(connect=_CONNECT_SECONDS, read=seconds)
         try:
             reply = self._transport.perform_request(method, path, query, body, timeout)

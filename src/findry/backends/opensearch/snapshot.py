@@ -6,6 +6,7 @@ from typing import TypeVar, cast
 
 import numpy as np
 
+from findry._deadline import deadline_paused
 from findry.arrays import Array, Floats, Integers
 from findry.backends.derived import HIDDEN, Column, SavedModel
 from findry.backends.local import locating
@@ -298,7 +299,8 @@ class ClusterSnapshot:
         if key not in kept:
             if len(kept) >= _MOST_KEPT:
                 kept.clear()
-            return cast(_Kept, kept.setdefault(key, compute(self._whole)))
+            with deadline_paused():
+                return cast(_Kept, kept.setdefault(key, compute(self._whole)))
         return cast(_Kept, kept[key])
 
     def field(self, name: str) -> tuple[str, Kind]:

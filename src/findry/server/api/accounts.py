@@ -46,7 +46,7 @@ class ProfileChanges(BaseModel, extra="forbid"):
     paused: bool | None = None
 
 
-class Confirmation(BaseModel):
+class Confirmation(BaseModel, extra="forbid"):
     password: Password
 
 

@@ -20,7 +20,7 @@ class SearchParameters(BaseModel):
     q: Text = Field("", description="The query.")
     limit: Limit = 10
     offset: Offset = 0
-    filter: Text | None = Field(None, description="Such as year:>2020 lang:de.")
+    filter: list[Text] = Field([], max_length=10, description="Such as year:>2020. All must hold.")
     facet: list[Name] = Field([], max_length=10, description="A field to count the matches by.")
     sort: list[Name] = Field([], max_length=3, description="A field; -year is descending.")
     syntax: bool = Field(True, description="With false, the query is plain words.")
@@ -46,7 +46,7 @@ def _searched(visit: Visit, given: SearchParameters) -> Response:
         given.q,
         given.limit,
         given.offset,
-        given.filter,
+        [text for text in given.filter if text],
         given.facet,
         given.sort,
         visit.pipeline(given.pipeline),

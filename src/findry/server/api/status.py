@@ -10,12 +10,18 @@ from findry.server.visit import ThisVisit
 
 router = api_router("Status", prefix="")
 
+_OUT_OF_STEP = "A source is out of step, and is being tried again. The server's log says why."
 
-@router.get("/api/health")
-def health(visit: ThisVisit) -> dict[str, str]:
-    """Whether the index can be read."""
+
+@router.get("/api/health", response_model=dict[str, str])
+def health(visit: ThisVisit) -> Response:
+    """Whether the index can be read, and every followed source is in step. If not, 503."""
     visit.index.snapshot().find("any id")  # which a cluster has to answer, unlike a count
-    return {"status": "ok"}
+    if not (failures := visit.site.sync_failures):
+        return json_reply({"status": "ok"})
+    # The causes name folders and files.
+    cause = " ".join(failures) if visit.is_operator else _OUT_OF_STEP
+    return json_reply({"status": "out of step", "error": cause}, 503)
 
 
 @router.get("/api/info", response_model=dict[str, Any])
@@ -27,7 +33,7 @@ def info(visit: ThisVisit) -> Response:
 
 @router.get("/metrics", response_class=Response)
 def metrics(visit: ThisVisit) -> Response:
-    """For Prometheus. Needs the key if other machines can reach the server."""
-    if visit.is_exposed:
+    """For Prometheus. Needs the key, or the token of the printed address."""
+    if not visit.has_token:
         visit.require_operator()
     return Response(visit.site.metrics.text(len(visit.reader.view)), media_type=CONTENT_TYPE_LATEST)

@@ -53,8 +53,8 @@ def key_form(visit: ThisVisit, key: Annotated[Password, Form()] = "") -> Respons
         with visit.guessing(""):
             if not operator_key.is_key(visit.index, key):
                 raise AccountError("That is not the key.")
-        response, value = redirect(visit, "/operator"), operator_key.new_pass(visit.index)
-        set_cookie(visit, response, OPERATOR_COOKIE, value, operator_key.PASS_SECONDS)
+        response, value = redirect(visit, "/operator"), visit.site.operator_sessions.open()
+        set_cookie(visit, response, OPERATOR_COOKIE, value, operator_key.OPERATOR_SESSION_SECONDS)
         return response
 
     return attempt(enter, lambda status, error: page(visit, "operator_key", status, error=error))

@@ -63,7 +63,7 @@ def redirect(visit: Visit, path: str) -> Response:
 def set_cookie(
     visit: Visit, response: Response, name: str, value: str, seconds: int | None
 ) -> None:
-    is_secure = visit.options.is_secure or visit.request.scope["scheme"] == "https"
+    is_secure = visit.options.is_https(visit.request.scope)
     path = visit.options.prefix or "/"
     response.set_cookie(
         name, value, seconds, path=path, secure=is_secure, httponly=True, samesite="lax"

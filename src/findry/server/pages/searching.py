@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Form, Query, Response
 from pydantic import BaseModel, Field
 
-from findry.errors import LimitError, QueryError
+from findry.errors import LimitError, QueryError, TimeLimitError
 from findry.models.overview import Group
 from findry.query.tree import Word
 from findry.query.words import compounds
@@ -15,6 +15,7 @@ from findry.server.pages import charts
 from findry.server.pages.forms import Back, page_router
 from findry.server.pages.refining import Choice, choices_among, label_of, refinements_of, topic_of
 from findry.server.pages.rendering import page, redirect
+from findry.server.pages.sessions import admitted
 from findry.server.question import Question
 from findry.server.reader import Reader
 from findry.server.visit import ThisVisit, Visit
@@ -31,17 +32,21 @@ class Asked(BaseModel):
     f: list[Text] = Field([], max_length=10)  # the chosen values of facets
     sort: Name = ""
     page: int = Field(1, ge=1, le=_LAST_PAGE)
+    token: Name = ""  # in the address that `findry serve` prints
 
 
 @router.get("/")
 def search_page(visit: ThisVisit, asked: Annotated[Asked, Query()]) -> Response:
+    if asked.token:
+        return admitted(visit, asked.token)
     if not (asked.q.strip() or asked.f):
         count, groups = visit.reader.findable_count, _clusters(visit.reader)
         return page(visit, "home", count=count, groups=groups[:8])
     try:
         return page(visit, "results", q=asked.q, asked=asked, **_results(visit, asked))
-    except (QueryError, LimitError) as error:
-        return page(visit, "failure", 400, q=asked.q, title="Can't search", message=str(error))
+    except (QueryError, LimitError, TimeLimitError) as error:
+        status = 503 if isinstance(error, TimeLimitError) else 400
+        return page(visit, "failure", status, q=asked.q, title="Can't search", message=str(error))
 
 
 @router.get("/map")
@@ -86,7 +91,7 @@ def _results(visit: Visit, asked: Asked) -> dict[str, Any]:
             text,
             PAGE_SIZE,
             (asked.page - 1) * PAGE_SIZE,
-            dict(chosen),
+            [{choice.field: choice.value} for choice in chosen],
             refinements.facets,
             [asked.sort] if asked.sort else [],
             explains=not asked.sort and bool(text.strip()),

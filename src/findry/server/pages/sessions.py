@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import Query, Response
+from starlette.exceptions import HTTPException
 
 from findry.people.vault import Member
 from findry.server.limits import Name
@@ -53,9 +54,21 @@ def register_form(
 
 @router.post("/sign-out")
 def sign_out_form(visit: ThisVisit) -> Response:
-    if visit.member:
-        visit.accounts.close_session(visit.session)
+    visit.sign_out()
     return signed_out(visit, redirect(visit, "/"))
+
+
+def admitted(visit: Visit, token: str) -> Response:
+    """Trade the token in an address for a cookie, and take it out of the address bar."""
+    query = visit.request.url.remove_query_params("token").query
+    response = redirect(visit, f"/?{query}" if query else "/")
+    if visit.is_token(token):
+        set_cookie(visit, response, visit.token_cookie, token, None)
+    elif not (visit.has_token or visit.member or visit.is_operator):
+        raise HTTPException(
+            403, "That address has run out. Open the one that findry serve printed last."
+        )
+    return response
 
 
 def signed_in(visit: Visit, member: Member, back: str) -> Response:

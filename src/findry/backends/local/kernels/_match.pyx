@@ -13,6 +13,7 @@ cimport cython
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memchr, memcpy
 
+from findry._deadline cimport Limit, check_limit, current_limit, tick
 from findry.backends.local.kernels._lists cimport Clause, Word, word_in
 from findry.backends.local.kernels._postings cimport END, seek, step
 from findry.backends.local.kernels._stream cimport MOST_WORDS, anchor_scan, begin_scan, find_phrase, prefetch_chunk
@@ -108,17 +109,19 @@ cdef void mark_word(const Node* node, uint8_t* matches) noexcept nogil:
             step(&cursor)
 
 
-cdef int mark(Node* node, uint8_t* matches) except -1 nogil:
+cdef int mark(Node* node, uint8_t* matches, Limit* limit) except -1 nogil:
     cdef size_t index
     cdef uint32_t doc
+    check_limit(limit)
     if node.kind == IS_ANY:
         for index in range(node.count):
-            mark(&node.children[index], matches)
+            mark(&node.children[index], matches, limit)
     elif node.kind == IS_WORD:
         mark_word(node, matches)
     else:
         doc = advance(node, 0)
         while doc != END:
+            tick(limit)
             matches[doc] = matches[doc] or node.is_exact or holds(node, doc)
             doc = advance(node, doc + 1)
     return 0
@@ -207,6 +210,7 @@ cdef class Matcher:
         """Whether each document of the segment matches."""
         matches = np.zeros(self.root.doc_count, np.uint8)
         cdef uint8_t[::1] view = matches
+        cdef Limit* limit = current_limit()
         with nogil:
-            mark(&self.root, &view[0])
+            mark(&self.root, &view[0], limit)
         return matches.view(bool)

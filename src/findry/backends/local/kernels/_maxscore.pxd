@@ -1,5 +1,6 @@
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
+from findry._deadline cimport Limit
 from findry.backends.local.kernels._best cimport Best
 from findry.backends.local.kernels._match cimport Node
 from findry.backends.local.kernels._postings cimport Cursor, Peak, least_words_per_count
@@ -33,6 +34,7 @@ cdef struct Search:
     Scorer* scorers  # with room for one more, whose `below` is the sum of all
     size_t count
     bint needs_all
+    Limit* limit  # or NULL
 
 
 cdef inline int64_t saturate(const Scorer* scorer, double frequency) noexcept nogil:

@@ -15,6 +15,7 @@ from libc.stdlib cimport qsort
 from libc.string cimport memset
 
 from findry._buffer cimport __builtin_ctzll
+from findry._deadline cimport check_limit, tick
 from findry.backends.local.kernels._best cimport key_of, offer
 from findry.backends.local.kernels._match cimport advance, holds, prefetch, rewind
 from findry.backends.local.kernels._postings cimport (
@@ -144,6 +145,7 @@ cdef int finish(Search* search, Batch* batch, size_t remaining, size_t done) exc
     cdef Best* best = search.best
     cdef size_t index
     cdef uint64_t key
+    check_limit(search.limit)
     if search.mask:
         for index in range(batch.count):
             batch.scores[index] = batch.scores[index] if search.mask[batch.docs[index]] else REJECTED
@@ -162,8 +164,12 @@ cdef int finish(Search* search, Batch* batch, size_t remaining, size_t done) exc
         prefetch(search.condition, batch.docs, batch.count)
     for index in range(batch.count):
         key = batch.scores[index]
-        if search.condition == NULL or (key >= best.least and holds(search.condition, batch.docs[index])):
+        if search.condition == NULL:
             offer(best, key)
+        elif key >= best.least:
+            tick(search.limit)
+            if holds(search.condition, batch.docs[index]):
+                offer(best, key)
     batch.count = 0
     return 0
 

@@ -8,6 +8,7 @@ from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
 
 from findry._buffer cimport __builtin_prefetch
+from findry._deadline cimport Limit, current_limit
 from findry.backends.local.kernels._best cimport SCORE_BITS, Best, cut, id_rank_of, key_of, score_of, sort
 from findry.backends.local.kernels._lists cimport Clause, Word, word_in
 from findry.backends.local.kernels._match cimport Matcher, Node
@@ -175,9 +176,12 @@ cdef class Ranker:
 
         cdef Task* task
         cdef Part part
+        cdef Limit* limit = current_limit()
         for number in range(parts):
             part, task = <Part>self.parts[number], &work.tasks[work.task_count]
-            task.search = Search(&work.best, part.ids.ranks, NULL, NULL, scorers + number * scorer_count, 0, needs == NEEDS_ALL)
+            task.search = Search(
+                &work.best, part.ids.ranks, NULL, NULL, scorers + number * scorer_count, 0, needs == NEEDS_ALL, limit
+            )
             task.ids, task.finder = &part.ids, NULL
             sources = self.add_scorers(&task.search, sources, part, number, clauses, weights, work.scale)
             if needs == NEEDS_NONE or task.search.count >= max(len(clauses) if needs == NEEDS_ALL else 1, 1):
