@@ -20,7 +20,7 @@ from engines import Bm25s, Tantivy, read_corpus
 import findry
 from findry.evaluation.dataset import load_dataset
 from findry.evaluation.measures import Scorer
-from findry.ranking.pipeline import preset_names
+from findry.ranking.pipeline_file import preset_names
 
 SETS = ["cranfield", "cisi", "cacm", "npl", "scifact", "nfcorpus"]
 MEASURES = ["nDCG@10", "MAP"]

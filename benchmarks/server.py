@@ -119,7 +119,15 @@ def main(corpus: Path, program: str, folder: Path) -> None:
         scripts[url].write_text(
             SCRIPT % ",".join(f'"{path}q={quote(text)}"' for text in read_queries(corpus))
         )
-    command = [sys.executable, "-m", "findry", "serve", "--port", OURS.rpartition(":")[2]]
+    command = [
+        sys.executable,
+        "-m",
+        "findry",
+        "serve",
+        "--open-documents",
+        "--port",
+        OURS.rpartition(":")[2],
+    ]
     with serving(command, f"{OURS}/api/health", folder) as server:
         race(folder, program, documents, scripts)
         soak(server, documents, scripts[OURS])

@@ -7,7 +7,7 @@ from samples import THEMES, themed_documents
 import findry
 from findry.cli import main
 from findry.evaluation.dataset import Dataset
-from findry.ranking.pipeline import preset_names
+from findry.ranking.pipeline_file import preset_names
 from findry.ranking.retrieve.neuro_fuzzy import NeuroFuzzy
 from findry.tuning import anfis, breeding, tuner
 

@@ -97,7 +97,7 @@ class Asker:
         snapshot = self._snapshot
         if self._browses and not query.strip():
             tree: Query = EVERYTHING
-        elif self._syntax and self._ranker.is_fuzzy:
+        elif self._syntax and self._ranker.reads_hedges:
             tree = parse_fuzzy(query, snapshot)
         else:
             tree = parse(query, snapshot, self._syntax)

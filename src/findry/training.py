@@ -9,7 +9,8 @@ from findry.models.catalogue import CLASSIFIER_PREFIX, EMBEDDINGS, MODELS
 from findry.models.model import Training
 from findry.models.upkeep import Upkeep
 from findry.query.fields import known_field
-from findry.ranking.pipeline import Pipeline, PipelineSource, preset_names
+from findry.ranking.pipeline import Pipeline, PipelineSource
+from findry.ranking.pipeline_file import preset_names
 
 if TYPE_CHECKING:
     from findry.models.classifying.comparison import Comparison
@@ -72,8 +73,7 @@ def _models_for(writer: Writer, name: PipelineSource) -> list[str]:
             raise UsageError(f'There is no model or pipeline "{name:.60}". {hint}')
     pipeline = Pipeline.load(name)
     for stage in pipeline.all_stages():
-        if prepare := getattr(stage, "prepare", None):
-            prepare()
+        stage.prepare()
     return pipeline.needs()
 
 

@@ -11,7 +11,7 @@ from samples import WordEmbedder
 from serving import DOCUMENTS, Client
 
 import findry
-from findry.ranking.pipeline import preset_names
+from findry.ranking.pipeline_file import preset_names
 from findry.server.app import create_app
 
 pytestmark = pytest.mark.cluster

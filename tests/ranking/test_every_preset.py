@@ -9,7 +9,7 @@ from samples import WordEmbedder
 import findry
 from findry.ranking.combiners import Combiner
 from findry.ranking.fuse import Fuse
-from findry.ranking.pipeline import preset_names
+from findry.ranking.pipeline_file import preset_names
 
 DOCUMENTS = [
     one | {"year": int(one["id"]) % 5} for one in zipf_documents(160, seed=7, vocabulary=40)[0]

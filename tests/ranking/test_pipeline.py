@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import findry
+from findry.ranking.catalogue import stage_name
 from findry.ranking.retrieve.bm25 import BM25
 
 
@@ -25,6 +26,8 @@ def test_a_toml_file_is_the_pipeline_that_python_would_build(tmp_path):
         ('[[stage]]\ntype = "bm25"\nb = 2', "b must be a number from 0 to 1"),
         ('[[stage]]\ntype = "wording"\ndepth = 1.5', "depth must be a whole number"),
         ('[[stages]]\ntype = "bm25"', 'Did you mean "stage"'),
+        ('extends = "../mine"', "There is no pipeline"),
+        ('extends = "default"\nwithout = ["tpyos"]', 'Did you mean "typos"'),
         ("", "needs a stage"),
     ],
 )
@@ -53,3 +56,39 @@ def test_pages_past_the_reranked_depth_go_on_in_first_stage_order(make):
     pages = [index.search("solar", 2, offset, pipeline=pipeline) for offset in (0, 2, 4)]
     assert [page.ids for page in pages] == [["c", "b"], ["a", "d"], ["e", "f"]]
     assert "2.0000  lateness" in str(pages[0][0].explain())
+
+
+@dataclass(frozen=True)
+class EveryMatch:
+    def apply(self, search):
+        docs = search.snapshot.matches(search.query)
+        return search.with_scores(docs, np.ones(len(docs)), lambda doc: findry.Explanation(1, ""))
+
+
+@pytest.mark.parametrize("retriever", [BM25(), EveryMatch()])
+def test_a_users_reranker_never_reorders_a_sorted_search(make, retriever):
+    index = make(*({"text": "solar", "year": year} for year in (2, 3, 1)))
+    pipeline = findry.Pipeline([retriever, LastFirst()])
+    assert index.search("solar", pipeline=pipeline).ids == ["c", "b", "a"]
+    assert index.search("solar", pipeline=pipeline, sort="-year").ids == ["b", "a", "c"]
+
+
+def test_a_file_changes_the_preset_that_it_extends(tmp_path):
+    (file := tmp_path / "mine.toml").write_text(
+        'extends = "rm3"\nwithout = ["wording", "fold"]\n'
+        'stage = [{type = "bm25f", b = 0.3}, {type = "priors"},'
+        '{type = "likeness", before = "feedback"}]'
+    )
+    stages = findry.Pipeline.load(file).stages
+    names = [
+        "synonyms",
+        "typos",
+        "bm25f",
+        "likeness",
+        "feedback",
+        "bm25f",
+        "best-section",
+        "priors",
+    ]
+    assert list(map(stage_name, stages)) == names
+    assert (stages[2].b, stages[5].b) == (0.3, 0.3)

@@ -31,7 +31,9 @@ def site(folder, tmp_path):
         "club.md", f"---\naccess: members\n---\n# Club\n\n{FILLER * 9} We meet secretly at noon."
     )
     folder.write("arabic.txt", "الطاقة الشمسية هي الضوء والحرارة المنبعثان من الشمس.")
-    with running_server(folder, cwd=tmp_path) as server:
+    with running_server(
+        folder, "--open-documents", "--registration", "open", cwd=tmp_path
+    ) as server:
         yield server.url
 
 

@@ -81,7 +81,9 @@ def test_a_book_opens_at_its_match(make, serve):
 
 
 def test_a_text_that_is_a_list_is_shown_once_and_opens_at_its_match(make, serve):
-    visitor = serve(make({"id": "a", "text": ["First the roof.", "Then a heliostat."]}), open_documents=True)()
+    visitor = serve(
+        make({"id": "a", "text": ["First the roof.", "Then a heliostat."]}), open_documents=True
+    )()
     page = tree(visitor, "/document", id="a", q="heliostats")
     assert texts(page, ".text") == ["First the roof. Then a heliostat."]
     assert texts(page, "#match + mark") == ["heliostat"]
@@ -191,3 +193,15 @@ def test_bars_share_out_a_score_that_was_scaled():
         ('The word "a"', 30),
         ('The word "b"', 10),
     ]
+
+
+def test_a_result_and_its_document_link_to_the_other_versions(folder, make, serve):
+    text = " ".join(f"Clause {number} covers parental leave in detail." for number in range(40))
+    folder.write("Handbook.md", f"{text} Leave is sixteen weeks.")
+    folder.write("Handbook v2.md", f"{text} Leave is twenty weeks.")
+    (index := make()).sync(folder)
+    visitor = serve(index, open_documents=True)()
+    old, new = "/document?id=Handbook.md", "/document?id=Handbook+v2.md"
+    results, _, others = visitor.get("/?q=parental").text.partition("Other versions")
+    assert new in results and old not in results and old in others
+    assert new in visitor.get(old).text.partition("Other versions")[2].partition("</p>")[0]

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import findry
 from findry.cli.terminal import BOLD, DIM, LINK, MATCH, counted, harmless, one_line, styled
-from findry.ranking.pipeline import presets
+from findry.ranking.pipeline_file import preset_descriptions
 
 _FACET_VALUES = 10
 _LONGEST_TITLE = 200
@@ -82,7 +82,7 @@ def show(given: Namespace) -> None:
 
 def pipelines(given: Namespace) -> None:
     """List the ranking pipelines that --pipeline can name."""
-    for name, description in presets().items():
+    for name, description in preset_descriptions().items():
         print(f"{styled(f'{name:<17}', BOLD)} {description}")
 
 

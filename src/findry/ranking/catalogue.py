@@ -42,10 +42,6 @@ STAGES = {
 }
 
 
-def finds_documents(name: str) -> bool:
-    return STAGES[name].startswith(("retrieve.", "fuse."))
-
-
 def stage_name(stage: object) -> str | None:
     path = f"{type(stage).__module__}.{type(stage).__name__}".removeprefix("findry.ranking.")
     return next((name for name, own in STAGES.items() if own == path), None)

@@ -11,12 +11,12 @@ from findry.query.tree import any_of
 from findry.ranking.combiners import Combiner, combined
 from findry.ranking.parameters import Range
 from findry.ranking.pipeline import Pipeline, PipelineSource
-from findry.ranking.retrieve.vector_model import ranked
-from findry.ranking.search import Ranking, Search
+from findry.ranking.search import Search
+from findry.ranking.stage import Retriever
 
 
 @dataclass(frozen=True)
-class Fuse:
+class Fuse(Retriever):
     """Run several pipelines, and combine the first `depth` documents of each.
 
     The depth is fixed, so that all pages come from one ranking. Other matches follow, unscored.
@@ -42,8 +42,12 @@ class Fuse:
             pipelines=tuple(map(Pipeline.load, self.pipelines)), weights=tuple(weights)
         )
 
+    @property
+    def members(self) -> list[Pipeline]:
+        return list(map(Pipeline.load, self.pipelines))
+
     def apply(self, search: Search) -> Search:
-        members = list(map(Pipeline.load, self.pipelines))
+        members = self.members
         runs = [
             one.apply(search._replace(depth=max(self.depth, one.depth), order=()))
             for one in members
@@ -81,4 +85,4 @@ class Fuse:
         fused = search._replace(
             snapshot=search.snapshot.within(matches), query=query, vector=vector
         )
-        return ranked(fused, Ranking(matches, scores, explain))
+        return fused.with_scores(matches, scores, explain)

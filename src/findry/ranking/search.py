@@ -1,7 +1,7 @@
-"""What passes from stage to stage, and the contract that every stage keeps."""
+"""A search in progress, as it passes from stage to stage."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -85,12 +85,10 @@ class Search(NamedTuple):
     def with_ranking(self, ranking: Ranking) -> "Search":
         return tuple.__new__(Search, (*self[:-1], ranking))  # half the time of the constructor
 
-
-class Stage(Protocol):
-    """A frozen dataclass whose fields are its parameters.
-
-    One that reorders the first documents says how many in a field called `depth`. One that uses a
-    trained model names it in `needs`, and one that has to download something does so in `prepare`.
-    """
-
-    def apply(self, search: Search) -> Search: ...
+    def with_scores(
+        self, docs: Integers, scores: Floats, explain: Callable[[int], Explanation]
+    ) -> "Search":
+        """Rank documents that a retriever has scored: by `order`, then by score, then by id."""
+        # Rounding lets scores that are equal on paper tie.
+        docs, scores = self.snapshot.best(docs, scores.round(10), self.depth, self.order)
+        return self.with_ranking(Ranking(docs, scores, explain))

@@ -15,7 +15,7 @@ from findry.index import Index
 from findry.lazy import lazy
 from findry.people.accounts import Accounts
 from findry.people.vault import Member
-from findry.ranking.pipeline import preset_names
+from findry.ranking.pipeline_file import preset_names
 from findry.server import operator_key
 from findry.server.options import Options
 from findry.server.parameters import check_parameters

@@ -10,9 +10,9 @@ from findry.models.catalogue import EMBEDDINGS
 from findry.ranking.catalogue import stage_name, stage_type
 from findry.ranking.parameters import hints_of
 from findry.ranking.pipeline import Pipeline
-from findry.ranking.search import Stage
+from findry.ranking.stage import AnyStage, Expander
 
-Genome: TypeAlias = tuple[Stage | None, ...]  # a stage, or none, for each slot
+Genome: TypeAlias = tuple[AnyStage | None, ...]  # a stage, or none, for each slot
 
 # In the order in which they run, each with the parameters that it starts from and may change.
 _SLOTS: dict[str, tuple[dict[str, Any], str]] = {
@@ -28,7 +28,7 @@ _SLOTS: dict[str, tuple[dict[str, Any], str]] = {
     "priors": ({}, "date votes views half_life_days"),
     "pagerank": ({}, "strength"),
 }
-_OPENING, _CLOSING = ("synonyms", "typos", "fold"), ("cross-encoder", "crowd", "personal")
+_CLOSING = ("cross-encoder", "crowd", "personal")
 _STEP = 0.5  # the standard deviation of a parameter's logarithm, in one mutation
 _SWITCH = 0.3  # the chance that a mutation adds or removes a stage
 
@@ -48,7 +48,9 @@ class SearchSpace:
         self._names = [name for name in _SLOTS if has.get(name, True)]
         self._generator = generator
         # What no judgment can speak for stays as the start has it, or else as the default does.
-        self._kept = _by_name(Pipeline.load("default")) | _by_name(start)
+        default = _by_name(Pipeline.load("default"))
+        self._kept = default | _by_name(start)
+        self._opening = [name for name, stage in default.items() if isinstance(stage, Expander)]
 
     def genome_of(self, pipeline: Pipeline) -> Genome:
         stages = {"bm25f": _fresh("bm25f")} | _by_name(pipeline)
@@ -57,7 +59,11 @@ class SearchSpace:
     def pipeline_of(self, genome: Genome) -> Pipeline:
         stages = dict(zip(self._names, genome, strict=True))
         first = [stages["bm25f"], stages["wording"], stages.pop("feedback")]
-        listed = [*map(self._kept.get, _OPENING), *(first if first[-1] else ()), *stages.values()]
+        listed = [
+            *map(self._kept.get, self._opening),
+            *(first if first[-1] else ()),
+            *stages.values(),
+        ]
         return Pipeline(filter(None, [*listed, *map(self._kept.get, _CLOSING)]), "tuned")
 
     def neighbours(self, genome: Genome) -> list[Genome]:
@@ -98,14 +104,14 @@ def distance(first: Genome, second: Genome) -> int:
     )
 
 
-def _values(stage: Stage) -> list[Any]:
+def _values(stage: AnyStage) -> list[Any]:
     return [getattr(stage, name) for name in hints_of(type(stage))]
 
 
-def _fresh(name: str) -> Stage:
-    stage: Stage = stage_type(name)(**_SLOTS[name][0])
+def _fresh(name: str) -> AnyStage:
+    stage: AnyStage = stage_type(name)(**_SLOTS[name][0])
     return stage
 
 
-def _by_name(pipeline: Pipeline) -> dict[str | None, Stage]:
+def _by_name(pipeline: Pipeline) -> dict[str | None, AnyStage]:
     return {stage_name(stage): stage for stage in pipeline.stages}

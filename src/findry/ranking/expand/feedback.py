@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import compress
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from findry.ranking.combiners import combined
 from findry.ranking.expand.selection import RIVALS, SELECTORS, FeedbackSet
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
+from findry.ranking.stage import FeedbackExpander
 
 _VOTERS = ("kld", "bim", "rsv", "cooccurrence")
 _BALLOT = 2  # times as many terms as are wanted, from each voter
@@ -20,7 +21,7 @@ _PARAGRAPHS = 32  # of each field, so that a book isn't read through
 
 
 @dataclass(frozen=True)
-class Feedback:
+class Feedback(FeedbackExpander):
     """Add the best terms of the feedback documents to the query. A retrieving stage must follow.
 
     The first five methods each score terms. The next four combine the lists of kld, bim, rsv and
@@ -28,8 +29,6 @@ class Feedback:
 
     A `sift` drops the terms that are far from the query, and "genetic" then picks among the rest.
     """
-
-    is_expansion: ClassVar[bool] = True
 
     method: Literal[
         "rm3",
@@ -49,7 +48,7 @@ class Feedback:
     sift: Literal["none", "semantic", "genetic"] = "none"
 
     @property
-    def reach(self) -> int:
+    def window(self) -> int:
         return self.depth + RIVALS * (self.sift == "genetic")
 
     def apply(self, search: Search) -> Search:

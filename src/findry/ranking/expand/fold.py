@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from findry.ranking.search import Search
+from findry.ranking.stage import Expander
 
 
 @dataclass(frozen=True)
-class Fold:
+class Fold(Expander):
     """Leave out a near-duplicate when its original matches too.
 
     One that has a query word which its original lacks stays, since that may be just what sets two

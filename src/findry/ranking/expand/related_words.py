@@ -1,7 +1,7 @@
 """Query expansion from WordNet."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 
@@ -11,20 +11,19 @@ from findry.query.tree import Boost, Word, any_of, broadened
 from findry.ranking.parameters import Range
 from findry.ranking.retrieve.vector_model import matches_in
 from findry.ranking.search import Search
+from findry.ranking.stage import FeedbackExpander
 
 _MOST_WORDS = 32  # of a query
 _PARAGRAPHS = 32
 
 
 @dataclass(frozen=True)
-class RelatedWords:
+class RelatedWords(FeedbackExpander):
     """Grow a tree from each query word, prune it by similarity, and keep what goes with the query.
 
     That is measured as mutual information with being among the first `depth` documents. A word that
     the collection lacks has no such documents, so its synonyms stand in for it as they are.
     """
-
-    is_expansion: ClassVar[bool] = True
 
     steps: Annotated[int, Range(0, 3)] = 1
     least_similarity: Annotated[float, Range(0, 1)] = 0.8

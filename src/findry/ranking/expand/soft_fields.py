@@ -10,13 +10,14 @@ from findry.query.tree import EVERYTHING, Boost, Query, Word, any_of, replace_wo
 from findry.query.words import together
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
+from findry.ranking.stage import Expander
 
 _MOST_VALUES = 500  # of a field, to embed
 _MOST_ADDED = 8
 
 
 @dataclass(frozen=True)
-class SoftFields:
+class SoftFields(Expander):
     """From WordNet and, if the index has embeddings, from the field's own values."""
 
     least_similarity: Annotated[float, Range(0, 1)] = 0.5

@@ -22,12 +22,13 @@ from findry.query.tree import (
 from findry.query.words import compounds, together
 from findry.ranking.parameters import Range
 from findry.ranking.search import NO_RANKING, Search
+from findry.ranking.stage import Expander
 
 _Table = dict[tuple[str, ...], list[str]]  # from the terms of an entry to its alternatives
 
 
 @dataclass(frozen=True)
-class Synonyms:
+class Synonyms(Expander):
     """Let each word or run of words in the index's `synonyms` match the others of its group.
 
     Words in phrases and exclusions are left as they are.

@@ -6,13 +6,14 @@ from typing import Literal
 from findry.analysis.typos import allowed_edits
 from findry.query.tree import Word, replace_words
 from findry.ranking.search import Search
+from findry.ranking.stage import Expander
 
 _DOUBTS_KNOWN_WORDS = ("very", "extremely")
 _MOST_CORRECTED = 16
 
 
 @dataclass(frozen=True)
-class Typos:
+class Typos(Expander):
     """Let a word that the collection lacks match its nearest spellings.
 
     From "very" up, words that it has match their neighbours too, at a lower score. Words in

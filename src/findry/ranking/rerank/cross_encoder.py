@@ -15,6 +15,7 @@ from findry.models.neural import hub
 from findry.ranking.parameters import Range
 from findry.ranking.query_text import wanted_text
 from findry.ranking.search import Search
+from findry.ranking.stage import Reranker
 
 _MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _LONGEST_QUERY = 1000  # characters
@@ -22,7 +23,7 @@ _LOGIT_SCALE = 10  # about what parts a good answer from a doubtful one
 
 
 @dataclass(frozen=True)
-class CrossEncoder:
+class CrossEncoder(Reranker):
     """It reads each document's nearest passage, or without embeddings its first."""
 
     model: str = _MODEL
@@ -36,7 +37,7 @@ class CrossEncoder:
         from findry.models.neural.transformer import on_all_cores, transformer
 
         docs, text = search.ranking.docs[: self.depth], wanted_text(search)[:_LONGEST_QUERY]
-        if search.order or len(docs) < 2 or not text:
+        if len(docs) < 2 or not text:
             return search
         search.snapshot.expect(docs)
         model = transformer(_folder(hub.full_name(self.model)))

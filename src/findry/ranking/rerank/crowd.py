@@ -7,13 +7,14 @@ import numpy as np
 
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
+from findry.ranking.stage import Reranker
 
 _DOUBT = 2.0  # votes: a few are weaker evidence than many
 _HALF_POPULAR = 20  # people
 
 
 @dataclass(frozen=True)
-class CrowdFeedback:
+class CrowdFeedback(Reranker):
     """Lift what satisfied this query, by up to a share of the top score, and what is popular."""
 
     satisfied: Annotated[float, Range(0, 10)] = 1.0
@@ -21,7 +22,7 @@ class CrowdFeedback:
     depth: Annotated[int, Range(1, 1000)] = 50
 
     def apply(self, search: Search) -> Search:
-        if search.order or not len(search.ranking.docs) or not (crowd := search.context.crowd()):
+        if not len(search.ranking.docs) or not (crowd := search.context.crowd()):
             return search
         ids, scores = (
             search.snapshot.ids(search.ranking.docs[: self.depth]),

@@ -9,13 +9,14 @@ from findry.query.tree import NOTHING
 from findry.ranking.formulas import bm25_weights
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
+from findry.ranking.stage import Reranker
 
 _MOST_LIKENESS = 0.25
 _PARAGRAPHS = 8  # of each field, so that a book isn't read through
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Likeness(Reranker):
     """Reward documents that resemble the other good ones: the cluster hypothesis (Diaz 2005).
 
     The first keeps its place. Every other is judged mostly by its likeness to that one, which
@@ -29,7 +30,7 @@ class Likeness:
     def apply(self, search: Search) -> Search:
         snapshot, docs = search.snapshot, search.ranking.docs[: self.depth]
         scores = search.ranking.scores[: self.depth]
-        if search.order or len(docs) < 3 or not scores[0]:
+        if len(docs) < 3 or not scores[0]:
             return search
         vectors = snapshot.term_vectors(NOTHING, docs, _PARAGRAPHS)
         weights = bm25_weights(vectors, snapshot.doc_count, snapshot.mean_length)

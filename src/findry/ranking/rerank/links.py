@@ -11,10 +11,11 @@ from findry.models.pagerank import DAMPING, pagerank
 from findry.query.tree import EVERYTHING
 from findry.ranking.parameters import Range
 from findry.ranking.search import NO_RANKING, Search
+from findry.ranking.stage import Reranker
 
 
 @dataclass(frozen=True)
-class PageRank:
+class PageRank(Reranker):
     """Raise a score by at most `strength` of itself, on a logarithmic scale up to the top rank.
 
     `weights` names a field of numbers that says how likely a walk is to start again at each page.
@@ -27,7 +28,7 @@ class PageRank:
 
     def apply(self, search: Search) -> Search:
         docs, scores = search.ranking.docs[: self.depth], search.ranking.scores[: self.depth]
-        if search.order or not len(docs):
+        if not len(docs):
             return search
         standing = search.snapshot.remembered((self.damping, self.weights), self._standing)
         bonuses = {"PageRank": scores * self.strength * standing[docs]}

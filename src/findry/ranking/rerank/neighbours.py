@@ -1,7 +1,7 @@
 """Smooths scores over documents that mean much the same."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 
@@ -9,16 +9,17 @@ from findry.backends.similarity import mean_directions
 from findry.models.catalogue import EMBEDDINGS
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
+from findry.ranking.stage import Reranker
 
 
 @dataclass(frozen=True)
-class Neighbours:
+class Neighbours(Reranker):
     """Add the mean score of a document's `count` nearest among the first (Diaz 2005).
 
     The first keeps its place, as under `Likeness`.
     """
 
-    needs: ClassVar[str] = EMBEDDINGS
+    needs = EMBEDDINGS
 
     strength: Annotated[float, Range(0, 10)] = 0.4
     count: Annotated[int, Range(1, 50)] = 5
@@ -26,7 +27,7 @@ class Neighbours:
 
     def apply(self, search: Search) -> Search:
         docs, scores = search.ranking.docs[: self.depth], search.ranking.scores[: self.depth]
-        if search.order or len(docs) <= 2 * self.count:
+        if len(docs) <= 2 * self.count:
             return search
         directions = mean_directions(search.snapshot.column(EMBEDDINGS, docs))
         cosines = (directions @ directions.T).round(9) - 2 * np.eye(len(docs))

@@ -20,6 +20,7 @@ from findry.ranking.parameters import Range
 from findry.ranking.people import Profile
 from findry.ranking.rerank.links import links_at_hand
 from findry.ranking.search import Search
+from findry.ranking.stage import Reranker
 
 _DOCUMENTS, _DISLIKED, _TERMS, _PARAGRAPHS = 50, 10, 30, 8
 _INTEREST, _SEARCH = 1.0, 0.1  # a word's weight, where a liked document's come to 1 together
@@ -29,7 +30,7 @@ _DAMPING = 0.5  # so that a walk stays near home
 
 
 @dataclass(frozen=True)
-class Personal:
+class Personal(Reranker):
     """Each parameter is the most that one kind of evidence adds, as a share of a document's score.
 
     A document that has less of the query than the best ones gains next to nothing, so a profile
@@ -46,7 +47,7 @@ class Personal:
     def apply(self, search: Search) -> Search:
         profile, ranking = search.context.profile, search.ranking
         docs, scores = ranking.docs[: self.depth], ranking.scores[: self.depth]
-        if not profile or search.order or not len(docs):
+        if not profile or not len(docs):
             return search
         ids = search.snapshot.ids(docs)
         base = (scores if scores[0] else scores + 1) * _clarity(search, docs, scores)

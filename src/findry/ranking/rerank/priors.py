@@ -10,10 +10,11 @@ from findry.arrays import Floats, Integers
 from findry.backends.snapshot import Snapshot
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
+from findry.ranking.stage import Reranker
 
 
 @dataclass(frozen=True)
-class Priors:
+class Priors(Reranker):
     """Each raises a score by at most its own share, so a poor match can't pass a good one."""
 
     date: Annotated[float, Range(0, 1)] = 0.1
@@ -23,8 +24,6 @@ class Priors:
     depth: Annotated[int, Range(1, 10_000)] = 100
 
     def apply(self, search: Search) -> Search:
-        if search.order:
-            return search
         snapshot, docs = search.snapshot, search.ranking.docs[: self.depth]
         scores = search.ranking.scores[: self.depth]
         bonuses = {

@@ -9,12 +9,13 @@ from findry.arrays import Floats
 from findry.query.tree import scored_leaves
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
+from findry.ranking.stage import Reranker
 
 Weight = Annotated[float, Range(-1000, 1000)]
 
 
 @dataclass(frozen=True)
-class Probability:
+class Probability(Reranker):
     """`findry tune` fits these weights. No document gets a higher probability than one above it."""
 
     bias: Weight = 0.0
@@ -23,8 +24,6 @@ class Probability:
     log_best: Weight = 0.0  # of the best score for each word of the query
 
     def apply(self, search: Search) -> Search:
-        if search.order:
-            return search
         docs = search.ranking.docs
 
         def probability(doc: int) -> float:

@@ -9,13 +9,14 @@ from findry.arrays import Floats
 from findry.backends.snapshot import SectionCounts
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
+from findry.ranking.stage import Reranker
 
 _K1, _B = 1.2, 0.75
 _LONGEST_USUAL_SECTION = 200  # words
 
 
 @dataclass(frozen=True)
-class BestSection:
+class BestSection(Reranker):
     """Raise a document's score by `share` of the way to that of its best section (Callan 1994)."""
 
     share: Annotated[float, Range(0, 1)] = 0.75
@@ -24,7 +25,7 @@ class BestSection:
 
     def apply(self, search: Search) -> Search:
         docs, scores = search.ranking.docs[: self.depth], search.ranking.scores[: self.depth]
-        found = None if search.order else search.snapshot.section_counts(search.query, docs)
+        found = search.snapshot.section_counts(search.query, docs)
         if found is None or not len(docs):
             return search
         best = scores.copy()

@@ -9,10 +9,11 @@ from findry.arrays import Array, Floats
 from findry.backends.snapshot import Occurrences
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
+from findry.ranking.stage import Reranker
 
 
 @dataclass(frozen=True)
-class Wording:
+class Wording(Reranker):
     """Reward query words that stand close together, and words that are spelled as typed."""
 
     proximity: Annotated[float, Range(0, 10)] = 0.2
@@ -21,7 +22,7 @@ class Wording:
 
     def apply(self, search: Search) -> Search:
         docs = search.ranking.docs[: self.depth]
-        if search.order or not len(docs):
+        if not len(docs):
             return search
         found = search.snapshot.occurrences(search.query, docs)
         bonuses = {

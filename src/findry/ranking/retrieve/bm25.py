@@ -1,6 +1,6 @@
 """BM25 (Robertson et al. 1994), plain and with field weights."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import groupby
@@ -12,10 +12,11 @@ from findry.backends.weighting import Weighting
 from findry.document import ANCHOR_FIELD, EMPHASIS_FIELD, HEADING_FIELD, LINK_LIST_FIELD
 from findry.ranking.parameters import Range
 from findry.ranking.search import Ranking, Search
+from findry.ranking.stage import Retriever
 from findry.settings import Settings
 
 
-class _Weighted(ABC):
+class _Weighted(Retriever):
     """A stage that the backend runs itself."""
 
     @abstractmethod

@@ -9,18 +9,19 @@ from findry.arrays import Array, Floats, Integers
 from findry.backends.snapshot import TermVectors
 from findry.explanation import Explanation
 from findry.ranking.formulas import relevance_weight
-from findry.ranking.retrieve.vector_model import Matches, VectorModel, matches_in, ranked
-from findry.ranking.search import Ranking, Search
+from findry.ranking.retrieve.vector_model import Matches, VectorModel, matches_in
+from findry.ranking.search import Search
+from findry.ranking.stage import Retriever
 
 
 @dataclass(frozen=True)
-class Boolean:
+class Boolean(Retriever):
     """The exact set that the query describes, in order of id."""
 
     def apply(self, search: Search) -> Search:
         docs = search.snapshot.matches(search.query)
         explanation = Explanation(1.0, "meets the query")
-        return ranked(search, Ranking(docs, np.ones(len(docs)), lambda doc: explanation))
+        return search.with_scores(docs, np.ones(len(docs)), lambda doc: explanation)
 
 
 @dataclass(frozen=True)

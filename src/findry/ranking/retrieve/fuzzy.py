@@ -26,22 +26,23 @@ from findry.query.tree import (
 )
 from findry.ranking.formulas import impacts
 from findry.ranking.parameters import Range
-from findry.ranking.retrieve.vector_model import matches_in, ranked
+from findry.ranking.retrieve.vector_model import matches_in
 from findry.ranking.scales import Scale
-from findry.ranking.search import Ranking, Search
+from findry.ranking.search import Search
+from findry.ranking.stage import Retriever
 
 _BATCH_CELLS = 2_000_000  # documents times words
 
 
 @dataclass(frozen=True)
-class Fuzzy:
+class Fuzzy(Retriever):
     """A word's membership in a document is its impact, and the query's tree combines those.
 
     "min" is Zadeh's min and max, "product" their probabilistic forms, and "p-norm" is from
     Salton, Fox and Wu (1983).
     """
 
-    is_fuzzy: ClassVar[bool] = True
+    reads_hedges: ClassVar[bool] = True
 
     connectives: Literal["p-norm", "product", "min"] = "p-norm"
     and_p: Annotated[float, Range(1, 100)] = 2.0
@@ -71,7 +72,8 @@ class Fuzzy:
         members = search._replace(
             snapshot=search.snapshot.within(docs), query=Prefer(EVERYTHING, words)
         )
-        return ranked(members, Ranking(docs, scores, explain, scale.label))
+        ranked = members.with_scores(docs, scores, explain)
+        return ranked.with_ranking(ranked.ranking._replace(label=scale.label))
 
     def conjunction(self, grades: Floats) -> Floats:
         return 1 - self._union(1 - grades, self.and_p)

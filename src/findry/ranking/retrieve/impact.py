@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -17,13 +17,14 @@ from findry.ranking.formulas import impacts
 from findry.ranking.parameters import Range
 from findry.ranking.retrieve.vector_model import Matches, VectorModel
 from findry.ranking.search import Search
+from findry.ranking.stage import Expander, Retriever
 
 _MOST_EXPANDED = 32  # words of a query
 _MOST_NEAR = 5
 
 
 @dataclass(frozen=True)
-class Impact:
+class Impact(Retriever):
     """The summed impact of the query's words.
 
     One that isn't among a document's `keywords` terms of highest impact counts only as `others`.
@@ -77,10 +78,10 @@ class _ImpactScorer(VectorModel):
 
 
 @dataclass(frozen=True)
-class BestClusters:
+class BestClusters(Expander):
     """Keep a `share` of the clusters: of those with a match, the nearest to the query."""
 
-    needs: ClassVar[str] = "clusters"
+    needs = "clusters"
 
     share: Annotated[float, Range(0, 1)] = 0.25
 
@@ -97,7 +98,7 @@ class BestClusters:
 
 
 @dataclass(frozen=True)
-class SimilarWords:
+class SimilarWords(Expander):
     """Let each word match the spellings that are at least `least` alike, weighted by how alike."""
 
     least: Annotated[float, Range(50, 100)] = 90

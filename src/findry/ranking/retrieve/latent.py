@@ -1,7 +1,7 @@
 """Ranking by latent dimensions and topics."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -14,16 +14,17 @@ from findry.ranking.parameters import Range
 from findry.ranking.rerank.links import in_degrees
 from findry.ranking.retrieve.vector_model import matches_in
 from findry.ranking.search import Search
+from findry.ranking.stage import Retriever
 
 _LEAST_COSINE = 0.1
 _LEAST_OVERLAP = 0.5  # of two mixtures, as their Bhattacharyya coefficient
 
 
 @dataclass(frozen=True)
-class LatentSemantics:
+class LatentSemantics(Retriever):
     """The cosine of the query and the document, both folded into the LSI space."""
 
-    needs: ClassVar[str] = "lsi"
+    needs = "lsi"
 
     share: Annotated[float, Range(0, 1)] = 1.0
     depth: Annotated[int, Range(1, 10_000)] = 1000
@@ -43,7 +44,7 @@ class LatentSemantics:
 
 
 @dataclass(frozen=True)
-class TopicLikelihood:
+class TopicLikelihood(Retriever):
     """Query likelihood, with a topic model's word probabilities mixed in (Wei and Croft 2006).
 
     `authority` is the power of LTHM's chance that a word on the query's topics links to a document.

@@ -1,7 +1,7 @@
 """Search by meaning, with sentence embeddings."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from findry.arrays import Floats, Integers
 from findry.backends.similarity import best_cosines, mean_directions, unit
@@ -13,6 +13,7 @@ from findry.ranking.parameters import Range
 from findry.ranking.query_text import familiarity, is_stray, wanted_text
 from findry.ranking.retrieve.bm25 import BM25
 from findry.ranking.search import NO_RANKING, Search
+from findry.ranking.stage import Retriever
 
 _FEEDBACK_DOCUMENTS, _MARKED_SHARE = 3, 0.5
 _LEAST_OF_BEST = 0.5
@@ -20,14 +21,14 @@ _FAMILIAR = 0.8  # of the words, for them to have their whole share
 
 
 @dataclass(frozen=True)
-class Meaning:
+class Meaning(Retriever):
     """Score each document by its nearest passage, and mix that into the ranking so far.
 
     With `feedback`, the query's vector then moves towards the best documents (Rocchio 1971). If no
     passage is as near as `covered`, meaning finds nothing: the collection isn't about that.
     """
 
-    needs: ClassVar[str] = EMBEDDINGS
+    needs = EMBEDDINGS
 
     share: Annotated[float, Range(0, 1)] = 0.55
     feedback: Annotated[float, Range(0, 1)] = 0.25

@@ -1,6 +1,6 @@
 """What the models that score term vectors have in common."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,8 @@ import numpy as np
 from findry.arrays import Floats, Integers
 from findry.backends.snapshot import TermVectors
 from findry.explanation import Explanation
-from findry.ranking.search import Ranking, Search
+from findry.ranking.search import Search
+from findry.ranking.stage import Retriever
 
 _BATCH = 20_000  # documents, which bounds the memory of a query that matches millions
 
@@ -22,7 +23,7 @@ class Matches(NamedTuple):
     entries: Integers  # for each, one of its entries in the term vectors
 
 
-class VectorModel(ABC):
+class VectorModel(Retriever):
     """Scores every match, as a sum over the query words that it holds."""
 
     @abstractmethod
@@ -56,19 +57,12 @@ class VectorModel(ABC):
             )
             return Explanation(float(values.sum()), repr(self), parts)
 
-        return ranked(search, Ranking(docs, scores, explain))
+        return search.with_scores(docs, scores, explain)
 
     def _scored(self, search: Search, docs: Integers) -> tuple[TermVectors, Matches, Floats]:
         vectors = search.snapshot.term_vectors(search.query, docs)
         matches = matches_in(vectors)
         return vectors, matches, self.contributions(vectors, matches, search, docs)
-
-
-def ranked(search: Search, ranking: Ranking) -> Search:
-    """Put scored documents in order. Rounding lets scores that are equal on paper tie."""
-    scores = ranking.scores.round(10)
-    docs, scores = search.snapshot.best(ranking.docs, scores, search.depth, search.order)
-    return search.with_ranking(ranking._replace(docs=docs, scores=scores))
 
 
 def matches_in(vectors: TermVectors) -> Matches:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import Form, Response
 
 from findry.errors import AccountError, FindryError, SecretError
-from findry.ranking.pipeline import preset_names
+from findry.ranking.pipeline_file import preset_names
 from findry.server import operator_key
 from findry.server.limits import Id, Name, Password, Text
 from findry.server.pages.forms import Back, attempt, page_router

@@ -69,7 +69,7 @@ class TeaserSearcher:
         return merged_page(readable, self._ranked(query, readable, "default"), 0, limit)
 
     def _parsed(self, question: Question, snapshot: Snapshot) -> Query:
-        if question.syntax and self._pipeline(question.pipeline).is_fuzzy:
+        if question.syntax and self._pipeline(question.pipeline).reads_hedges:
             return parse_fuzzy(question.text, snapshot)
         return parse(question.text, snapshot, question.syntax)
 
