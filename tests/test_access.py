@@ -56,4 +56,5 @@ def test_a_file_that_cannot_be_read_does_not_keep_its_wider_access(make, folder)
     index.sync(folder)
     folder.write("b.json", "[{")
     report = index.sync(folder, access="board")
-    assert len(index.view()) == 0 and "dropped" in str(report.notes[0])
+    assert len(index.view()) == 0 and "b.json" in str(report.failed[0])
+    assert index.view(["board"]).search("solar").ids == ["a.md"]

@@ -144,3 +144,8 @@ def test_watch_follows_changes(run, folder):
         finally:
             watcher.send_signal(signal.SIGINT)
     assert (index.search("tidal panels").ids, watcher.returncode) == (["new/tide.txt"], 0)
+
+
+def test_a_repeated_filter_never_deletes_more_than_each_allows(run):
+    assert "0 documents" in run("delete", "--filter", "year:1999", "--filter", "id:r1")[1]
+    assert "r1" in run("search", "--filter", "year:2020", "--filter", "id:r1")[1]

@@ -38,6 +38,7 @@ def text_stream(open_bytes: Callable[[], IO[bytes]], label: str | None = None) -
 def _detect(data: bytes) -> str:
     import chardet
 
+    data = data.replace(b"\x1b[", b"[")  # a terminal's colour codes, which chardet calls binary
     era = chardet.EncodingEra.MODERN_WEB
     found = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1, prefer_superset=True)
     if found["encoding"] is None:
