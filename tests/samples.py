@@ -3,10 +3,13 @@
 import io
 import random
 import zlib
+from pathlib import Path
 
 import docx
 import numpy as np
 import openpyxl
+
+DATA = Path(__file__).with_name("data")
 
 
 def pdf(*pages, title=None, encrypted=False):

@@ -1,17 +1,14 @@
 """Small inputs of kinds that have broken other search engines."""
 
 import json
-from pathlib import Path
 
 import pytest
 from reference import marked
+from samples import DATA
 
 pytestmark = pytest.mark.contract
 
-CASES = [
-    json.loads(line)
-    for line in (Path(__file__).parent / "data/cases.jsonl").read_text("utf-8").splitlines()
-]
+CASES = [json.loads(line) for line in (DATA / "cases.jsonl").read_text("utf-8").splitlines()]
 
 
 @pytest.mark.parametrize("step", [1, -1])

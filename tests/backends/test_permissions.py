@@ -3,9 +3,9 @@
 import os
 import shutil
 import stat
-from pathlib import Path
 
 import pytest
+from samples import DATA
 
 import findry
 from findry.cli import main
@@ -61,7 +61,7 @@ def test_every_file_of_an_index_a_backup_and_an_export_is_private(umask, make, t
 
 @pytest.mark.parametrize("write", WRITES)
 def test_an_index_that_is_open_to_everyone_becomes_private_at_its_next_write(write, tmp_path):
-    folder = shutil.copytree(Path(__file__).parent.parent / "data/format-1", tmp_path / "old")
+    folder = shutil.copytree(DATA / "format-1", tmp_path / "old")
     (outside := tmp_path / "outside").write_text("")
     set_modes(tmp_path, 0o755)
     index = findry.open(folder)

@@ -14,7 +14,7 @@ from findry.disk import sync_folder, write_durably
 from findry.errors import DamagedIndexError, FormatError
 from findry.settings import Schema
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "manifest.json"
 DRAFT_NAME = "manifest.json.new"
 DATA_FOLDER = "data"
@@ -54,8 +54,8 @@ def new_file_name(extension: str) -> str:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    body = asdict(manifest)
-    text = json.dumps({"format": FORMAT, "checksum": _checksum(body), **body})
+    body = {"format": FORMAT, **asdict(manifest)}
+    text = json.dumps({**body, "checksum": _checksum(body)})
     draft = folder / DRAFT_NAME
     write_durably(draft, text.encode())
     sync_folder(folder / DATA_FOLDER)  # the files that it names must reach the disk before it does
@@ -71,7 +71,9 @@ def parse_manifest(data: bytes, path: Path) -> Manifest:
                 f"{path.parent} was written by a newer Findry (format {version}; this one reads "
                 f"up to {FORMAT}). Upgrade Findry to open it."
             )
-        if version != FORMAT or body.pop("checksum") != _checksum(body):
+        checksum = body.pop("checksum")
+        # Format 1's checksum leaves its number out.
+        if checksum != _checksum(body if version == 1 else {"format": version, **body}):
             raise DamagedIndexError(path, "its checksum doesn't match")
         schema = body.pop("schema")
         fields = tuple((str(role), str(name)) for role, name in schema.pop("fields"))
