@@ -3,7 +3,7 @@
 PYTHON ?= python3
 CLUSTER ?= /tmp/findry-cluster-$(shell id -u)
 BIN := .venv/bin
-FAILOVER := tests/cluster/test_failover.py
+FAILOVER := tests/backends/opensearch/test_failover.py
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd')
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 

@@ -13,12 +13,12 @@ with atheris.instrument_imports(include=["findry.query", "findry.ranking", "find
     from reference import zipf_documents
 
     import findry
-    from findry.backends.local.array_file import ArrayFile, HeldArrays
-    from findry.backends.local.segment import Segment
     from findry.backends.local.snapshot import LocalSnapshot
-    from findry.backends.local.visible import Visible
-    from findry.ranking.catalogue import STAGES, stage_type
+    from findry.backends.segment.array_file import ArrayFile, HeldArrays
+    from findry.backends.segment.live_segment import Visible
+    from findry.backends.segment.reader import Segment
     from findry.ranking.parameters import hints_of
+    from findry.ranking.registry import STAGES, stage_type
 
 SYNTAX = [
     *"w0 w1 w30 the e-mail café 図書館 AND OR NOT VERY SOMEWHAT TO".split(),

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from findry.cli import main
-from findry.sources.page import slug
+from findry.ingest.extractors.page import slug
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])

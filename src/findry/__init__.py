@@ -9,6 +9,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from findry.api.index import Index, create, open
+    from findry.api.view import View
     from findry.errors import (
         AccountError,
         ClusterError,
@@ -29,16 +31,16 @@ if TYPE_CHECKING:
         StorageError,
         UsageError,
     )
-    from findry.evaluation import Report, evaluate
-    from findry.excerpts import Snippet
-    from findry.explanation import Explanation
-    from findry.index import Index, create, open
+    from findry.evaluation.experiment import evaluate
+    from findry.evaluation.report import Report
+    from findry.ingest.sync.report import SyncReport
+    from findry.query.explanation import Explanation
     from findry.ranking.pipeline import Pipeline
-    from findry.results import Hit, Passage, Results
-    from findry.sync import SyncReport
+    from findry.results.hit import Hit, Passage
+    from findry.results.results import Results
+    from findry.results.snippets import Snippet
     from findry.tuning.learned_query import learn_query
     from findry.tuning.tuner import tune
-    from findry.view import View
 
 __version__ = "0.1.0"
 
@@ -79,14 +81,16 @@ __all__ = [
 ]
 
 _HOMES = {
-    **dict.fromkeys(("Index", "create", "open"), "index"),
-    **dict.fromkeys(("Hit", "Passage", "Results"), "results"),
-    **dict.fromkeys(("Report", "evaluate"), "evaluation"),
-    "Explanation": "explanation",
+    **dict.fromkeys(("Index", "create", "open"), "api.index"),
+    **dict.fromkeys(("Hit", "Passage"), "results.hit"),
+    "Explanation": "query.explanation",
     "Pipeline": "ranking.pipeline",
-    "Snippet": "excerpts",
-    "SyncReport": "sync",
-    "View": "view",
+    "Report": "evaluation.report",
+    "Results": "results.results",
+    "Snippet": "results.snippets",
+    "SyncReport": "ingest.sync.report",
+    "View": "api.view",
+    "evaluate": "evaluation.experiment",
     "learn_query": "tuning.learned_query",
     "tune": "tuning.tuner",
 }

@@ -8,7 +8,7 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables.config import run_in_executor
 from pydantic import Field
 
-from findry.view import View
+from findry.api.view import View
 
 
 class FindryRetriever(BaseRetriever):

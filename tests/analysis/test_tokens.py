@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from findry.analysis._budget import word_bounds
 from findry.analysis._intern import Interner
 from findry.analysis._tokens import tokenise
+from findry.analysis._word_bounds import word_bounds
 from findry.analysis.languages import _STEMMERS, rules_for
-from findry.analysis.spelling import fold, spell
+from findry.analysis.normalization import fold, spell
 
 
 def pieces(text):

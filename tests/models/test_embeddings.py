@@ -6,13 +6,13 @@ from samples import WordEmbedder, themed_documents
 
 import findry
 from findry.backends.local import columns, snapshot
-from findry.backends.local.graph import Graph, built_graph
+from findry.backends.local.hnsw import Graph, built_graph
 from findry.backends.similarity import cosines, quantised
-from findry.document import DocumentReader
+from findry.document.parser import DocumentReader
+from findry.ingest.sync import batch
 from findry.models.embeddings.passages import passages_of
-from findry.ranking.retrieve.meaning import Meaning
+from findry.ranking.retrieve.dense import Meaning
 from findry.settings import Schema
-from findry.sync import batch
 
 
 @pytest.fixture

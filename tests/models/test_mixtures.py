@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from findry.models import mixtures
 from findry.models._mixture import expected
-from findry.models.counts import Counts
+from findry.models.term_matrix import Counts
 
 TOPICS, TERMS, DOCUMENTS = 4, 80, 300
 

@@ -12,7 +12,7 @@ import onnx
 import pytest
 
 import findry
-from findry.document import DocumentReader
+from findry.document.parser import DocumentReader
 from findry.langchain import FindryRetriever
 from findry.models.embeddings.encoder import pretrained
 from findry.models.embeddings.model import ENGLISH, MULTILINGUAL
@@ -182,7 +182,7 @@ def test_with_no_network_and_no_cache_nothing_changes(make, tmp_path):
 
 
 def test_the_runtime_loads_after_the_graph_and_sets_up_no_telemetry(tmp_path):
-    script = "import findry.backends.local.graph, findry.models.neural.transformer"
+    script = "import findry.backends.local.hnsw, findry.models.neural.transformer"
     subprocess.run(
         [sys.executable, "-c", script],
         env={"HOME": str(tmp_path), "PYTHONPATH": os.pathsep.join(sys.path)},

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from reference import found
 
 import findry
-from findry.backends.local import value_keys
+from findry.backends.segment import value_keys
 
 pytestmark = pytest.mark.contract
 

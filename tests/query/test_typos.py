@@ -4,8 +4,8 @@ import pytest
 from rapidfuzz.distance import OSA
 from reference import found
 
-from findry.backends.local.kernels._spellings import near
-from findry.backends.local.kernels._strings import sort_strings
+from findry.backends.segment.kernels._spellings import near
+from findry.backends.segment.kernels._strings import sort_strings
 
 pytestmark = pytest.mark.contract
 

@@ -5,10 +5,10 @@ import pytest
 
 import findry
 from findry.analysis.wordnet import wordnet
-from findry.evolution import Evolution
 from findry.query.tree import scored_leaves
 from findry.ranking.expand.related_words import mutual_information
 from findry.ranking.retrieve.impact import word_similarity
+from findry.support.genetic import Evolution
 
 SYNONYMS = (
     'language = "en"\nsynonyms = [["k8s", "Kubernetes"], ["PTO", "paid time off"], '

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import findry
-from findry.ranking.catalogue import stage_name
+from findry.ranking.registry import stage_name
 from findry.ranking.retrieve.bm25 import BM25
 
 

@@ -7,12 +7,12 @@ import pytest
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import PlainTextResponse
 
-from findry._deadline import Deadline, check_deadline, deadline_paused
-from findry.backends.weighting import Weighting
+from findry.backends.bm25 import Weighting
 from findry.errors import TimeLimitError
 from findry.query.parser import parse
 from findry.server.admission import MIN_RUNNING, Admission
 from findry.server.options import Options
+from findry.support._deadline import Deadline, check_deadline, deadline_paused
 
 
 @pytest.mark.parametrize("text", ["solar", '"solar power" OR "solar memo"', "s* -memo"])

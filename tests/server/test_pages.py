@@ -5,7 +5,7 @@ from selectolax.lexbor import LexborHTMLParser
 from serving import PASSWORD
 
 import findry
-from findry.explanation import Explanation
+from findry.query.explanation import Explanation
 from findry.server.pages.charts import bars
 
 

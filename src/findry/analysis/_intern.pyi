@@ -1,4 +1,4 @@
-from findry.arrays import Bytes, Counts
+from findry.support.arrays import Bytes, Counts
 
 LONGEST_WORD: int
 

@@ -7,7 +7,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcmp, memcpy
 
-from findry._buffer cimport __builtin_prefetch, reserve
+from findry.support._buffer cimport __builtin_prefetch, reserve
 from findry.analysis._tokens cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ, Token, Tokeniser
 
 import numpy as np

@@ -1,4 +1,4 @@
-from findry.arrays import Array, Bytes, Counts
+from findry.support.arrays import Array, Bytes, Counts
 
 class Classifier:
     def __init__(self, moves: Counts, rows: Counts, emitted: Array, costs: Bytes) -> None: ...

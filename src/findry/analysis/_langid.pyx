@@ -5,7 +5,7 @@ from libc.math cimport log1pf
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memset
 
-from findry._buffer cimport __builtin_prefetch
+from findry.support._buffer cimport __builtin_prefetch
 
 import numpy as np
 

@@ -1,3 +1,3 @@
-from findry.arrays import Counts
+from findry.support.arrays import Counts
 
 def tokenise(text: str) -> Counts: ...

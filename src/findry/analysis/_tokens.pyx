@@ -10,7 +10,7 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memmove, memset
 
-from findry._buffer cimport __builtin_ctzll, reserve
+from findry.support._buffer cimport __builtin_ctzll, reserve
 
 import numpy as np
 

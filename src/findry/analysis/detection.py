@@ -7,7 +7,7 @@ import numpy as np
 
 from findry.analysis.langid import language_model, prepared
 from findry.analysis.languages import is_served, language_code
-from findry.document import Contents
+from findry.document.model import Contents
 
 # How much likelier than the main language another must be, in log probability. A few letters say
 # little, so the lead that is needed grows as the text shrinks.

@@ -8,10 +8,10 @@ from functools import cache
 
 import numpy as np
 
-from findry._deadline import deadline_paused
 from findry.analysis._langid import Classifier
 from findry.analysis.languages import is_served, language_code
-from findry.arrays import Array
+from findry.support._deadline import deadline_paused
+from findry.support.arrays import Array
 
 _STEPS = 12  # to a unit of log probability, which then fits in a byte
 _DIALECTS = {"wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar", "uzs": "uz"}

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import Stemmer
 
-from findry.analysis.spelling import fold, spell, where_not_ascii
-from findry.cores import ForkSafeLock
+from findry.analysis.normalization import fold, spell, where_not_ascii
 from findry.errors import UsageError, did_you_mean
+from findry.support.cpu import ForkSafeLock
 
 # Raise this whenever a text would give other terms: indexes are then analysed again on opening.
 ANALYSER_VERSION = 1

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from findry.analysis.characters import UNSPACED, kind_of
-from findry.analysis.spelling import fold
+from findry.analysis.normalization import fold
 
 # For each level, the shortest word that may have one, two and three edits.
 _SHORTEST = {

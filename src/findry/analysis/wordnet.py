@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from findry.arrays import Array
+from findry.support.arrays import Array
 
 TABLE = Path(__file__).with_name("wordnet.npz")
 CLASSES = ("noun", "verb", "adj", "adv")

@@ -1,3 +1,3 @@
-from findry.arrays import Array, Floats, Integers
+from findry.support.arrays import Array, Floats, Integers
 
 def cosines(rows: Array, vector: Array, chosen: Integers) -> Floats: ...

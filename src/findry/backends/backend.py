@@ -4,9 +4,9 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
 
-from findry.access import Audience
 from findry.backends.snapshot import Snapshot
 from findry.backends.writer import Deriver, Ledgers, Writer
+from findry.document.access import Audience
 from findry.settings import Schema
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from findry.arrays import Array, Integers
-from findry.document import Value
+from findry.document.model import Value
+from findry.support.arrays import Array, Integers
 
 HIDDEN = "\1"  # starts the name of a field that only Findry's own stages filter by
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
-from findry.arrays import Array, Floats, Integers
+from findry.backends.bm25 import Weighting
 from findry.backends.derived import Column, SavedModel
-from findry.backends.weighting import Weighting
-from findry.document import Contents, Document, Value
-from findry.explanation import Explanation
+from findry.document.model import Contents, Document, Value
+from findry.query.explanation import Explanation
 from findry.query.fields import Catalogue
 from findry.query.tree import Leaf, Query
 from findry.settings import Schema
+from findry.support.arrays import Array, Floats, Integers
 
 _Kept = TypeVar("_Kept")
 

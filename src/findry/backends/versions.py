@@ -5,11 +5,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from findry.arrays import Integers
-from findry.backends.local.segment import Segment
 from findry.backends.local.snapshot import LocalSnapshot
-from findry.backends.local.value_keys import private_key
+from findry.backends.segment.reader import Segment
+from findry.backends.segment.value_keys import private_key
 from findry.backends.snapshot import Snapshot
+from findry.support.arrays import Integers
 
 if TYPE_CHECKING:
     from findry.backends.opensearch.snapshot import ClusterSnapshot
@@ -47,7 +47,7 @@ class GroupVersions:
         return self._by_segment[segment]
 
     def _remote(self, snapshot: "ClusterSnapshot") -> tuple[Integers, Integers]:
-        from findry.backends.opensearch.layout import keyword
+        from findry.backends.opensearch.mapping import keyword
 
         body = {
             "query": snapshot._overview.among({"term": {"keys": keyword(self._key)}}),

@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
-from findry.arrays import Integers
 from findry.backends.derived import Column, SavedModel
 from findry.backends.snapshot import Snapshot
-from findry.document import DocumentReader, Record
+from findry.document.model import Record
+from findry.document.parser import DocumentReader
 from findry.query.tree import Query
 from findry.settings import Schema
+from findry.support.arrays import Integers
 
 
 @dataclass(frozen=True)

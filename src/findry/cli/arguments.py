@@ -16,7 +16,7 @@ from findry.cli import (
     serving,
     tuning,
 )
-from findry.models.catalogue import MODELS
+from findry.models.registry import MODELS
 from findry.settings import TYPO_LEVELS
 
 Run: TypeAlias = Callable[[argparse.Namespace], int | None]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import findry
 from findry.cli.searching import print_results
 from findry.cli.terminal import BOLD, DIM, counted, one_line, step_bar, styled
-from findry.tabulation import table
+from findry.support.text_table import table
 
 if TYPE_CHECKING:
     from findry.models.overview import Group

@@ -44,7 +44,7 @@ def index(given: Namespace) -> int:
 
 
 def source_options(given: Namespace) -> dict[str, Any]:
-    from findry.sources.options import SourceOptions
+    from findry.ingest.options import SourceOptions
 
     names = [field.name for field in fields(SourceOptions)]
     options = {name: value for name in names if (value := getattr(given, name)) is not None}
@@ -86,7 +86,7 @@ def follow(
 
     After each pass it yields why each source that is out of step failed. Those are tried again.
     """
-    from findry.sync.watch import changes
+    from findry.ingest.sync.watch import changes
 
     paths = {Path(source).expanduser().resolve(): source for source in sources}
     failures: dict[Path, str] = {}

@@ -13,9 +13,9 @@ import findry
 from findry.cli.exploring import described
 from findry.cli.terminal import BOLD, counted, one_line, progress_bar, styled
 from findry.cli.termination import unwinding_on_termination
-from findry.disk import storage_errors, sync_file
-from findry.disk.drafts import drafted
-from findry.disk.permissions import new_file
+from findry.support.disk import storage_errors, sync_file
+from findry.support.disk.drafts import drafted
+from findry.support.disk.permissions import new_file
 
 
 def delete(given: Namespace) -> None:

@@ -7,8 +7,8 @@ from argparse import Namespace
 from collections.abc import Iterable
 
 import findry
-from findry.access import MEMBERS, PUBLIC
 from findry.cli.terminal import counted, one_line
+from findry.document.access import MEMBERS, PUBLIC
 
 
 def feedback(given: Namespace) -> None:

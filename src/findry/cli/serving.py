@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import findry
 from findry.cli import indexing
 from findry.cli.terminal import BOLD, counted, styled
-from findry.cores import usable_cores
+from findry.support.cpu import usable_cores
 
 if TYPE_CHECKING:
+    from findry.server.app_state import Site
     from findry.server.options import Options
-    from findry.server.site import Site
 
 _WAIT = 120  # seconds for which a write waits for another, such as a folder's
 _FEWEST_CLUSTERED = 20
@@ -26,8 +26,8 @@ def serve(given: Namespace) -> int:
     from findry.server.app import create_app
     from findry.server.operator_key import given_key
     from findry.server.options import Options
-    from findry.server.pool import Pool
     from findry.server.running import listening_socket, run
+    from findry.server.worker_pool import Pool
 
     options = Options(
         given.host,

@@ -13,13 +13,13 @@ import findry
 from findry.cli.evaluating import index_about
 from findry.cli.people import require_ids
 from findry.cli.terminal import counted, harmless, one_line, step_bar
-from findry.ranking.catalogue import stage_name
+from findry.ranking.registry import stage_name
 
 
 def tune(given: Namespace) -> None:
     """Look for a better pipeline, and save it if it is clearly better."""
-    from findry.ranking.own_pipeline import OwnPipeline
     from findry.ranking.retrieve.neuro_fuzzy import NeuroFuzzy
+    from findry.ranking.saved_pipeline import OwnPipeline
     from findry.tuning.tuner import training_set
 
     if given.undo:

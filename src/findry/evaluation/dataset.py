@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from findry.document import Document
+from findry.api.index import Index
+from findry.document.model import Document
 from findry.errors import FindryError, SourceError, did_you_mean
 from findry.evaluation.judgments import Judgments, Queries, read_qrels, read_queries, read_sheet
-from findry.index import Index
-from findry.sources.file import SourceFile
-from findry.sources.formats import JSON, entries_of, format_of
-from findry.sources.options import SourceOptions
-from findry.sources.selection import Selection
-from findry.sources.walk import list_folder
-from findry.sync import Problem
+from findry.ingest.extractors.registry import JSON, entries_of, format_of
+from findry.ingest.item import SourceFile
+from findry.ingest.options import SourceOptions
+from findry.ingest.sources.selection import Selection
+from findry.ingest.sources.walk import list_folder
+from findry.ingest.sync.report import Problem
 
 # Other fields of a test collection, such as labels and keywords, often give the answer away.
 _FAIR_FIELDS = ("_id", "id", "title", "text", "lang", "date", "votes", "views", "links")

@@ -6,10 +6,10 @@ import shutil
 from itertools import pairwise
 from pathlib import Path
 
-from findry.disk import write_durably
-from findry.disk.drafts import drafted
-from findry.sources.file import SourceFile
-from findry.sources.options import SourceOptions
+from findry.ingest.item import SourceFile
+from findry.ingest.options import SourceOptions
+from findry.support.disk import write_durably
+from findry.support.disk.drafts import drafted
 
 
 class EditableSheet:
@@ -46,7 +46,7 @@ class EditableSheet:
                 shutil.copymode(self._path, draft)
 
     def _read(self) -> None:
-        from findry.sources.readers.delimited import row_reader
+        from findry.ingest.extractors.tables.delimited import row_reader
 
         file = SourceFile(self._path, self._path.name, SourceOptions())
         read_rows, self._delimiter = row_reader(file)

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
+from findry.document.field_roles import bare
 from findry.errors import FindryError, SourceError
 from findry.evaluation.editable_sheet import EditableSheet
-from findry.roles import bare
-from findry.sources.file import SourceFile
-from findry.sources.formats import reading_errors
-from findry.sources.options import SourceOptions
-from findry.sources.page import tidy
-from findry.sync import Problem
+from findry.ingest.extractors.page import tidy
+from findry.ingest.extractors.registry import reading_errors
+from findry.ingest.item import SourceFile
+from findry.ingest.options import SourceOptions
+from findry.ingest.sync.report import Problem
 
 Queries: TypeAlias = dict[str, str]
 Judgments: TypeAlias = dict[str, dict[str, int]]  # by query, then document; above 0 is relevant
@@ -120,11 +120,11 @@ def _unguarded(cell: str) -> str:
 
 def _sheet_rows(file: SourceFile) -> list[_Row]:
     if file.extension in ("xlsx", "xlsm"):
-        from findry.sources.readers.workbook import first_sheet_rows
+        from findry.ingest.extractors.tables.workbook import first_sheet_rows
 
         rows = first_sheet_rows(file)
     else:
-        from findry.sources.readers.delimited import row_reader
+        from findry.ingest.extractors.tables.delimited import row_reader
 
         rows = list(row_reader(file)[0]())
     return [(place, list(map(str, cells))) for place, cells in rows if set(cells) - {""}]

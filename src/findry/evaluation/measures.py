@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import ir_measures
 import numpy as np
 
-from findry.arrays import Floats
 from findry.errors import UsageError
 from findry.evaluation.judgments import Judgments
+from findry.support.arrays import Floats
 
 DEFAULT_MEASURES = ("nDCG@10", "MAP", "MRR", "P@10", "R@100")
 RECALL_LEVELS = [level / 10 for level in range(11)]

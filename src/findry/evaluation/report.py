@@ -12,12 +12,12 @@ from urllib.parse import quote
 
 import numpy as np
 
-from findry.arrays import Floats
 from findry.errors import StorageError
 from findry.evaluation.dataset import Dataset
 from findry.evaluation.measures import RECALL_LEVELS, Confusion
 from findry.evaluation.statistics import holm, paired_p_value
-from findry.tabulation import table
+from findry.support.arrays import Floats
+from findry.support.text_table import table
 
 _QUERY_LENGTHS = {"1-2": (0, 2), "3-5": (3, 5), "6-10": (6, 10), "11+": (11, np.inf)}
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from findry.arrays import Floats
+from findry.support.arrays import Floats
 
 _DRAWS = 20_000
 _EXACT_UP_TO = 14  # queries that differ

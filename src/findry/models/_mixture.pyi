@@ -1,4 +1,4 @@
-from findry.arrays import Array, Integers
+from findry.support.arrays import Array, Integers
 
 def expected(
     rows: Integers,

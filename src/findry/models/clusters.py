@@ -6,15 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from findry.arrays import Array, Integers
 from findry.backends.derived import HIDDEN, Column, Labelling
 from findry.backends.similarity import unit
 from findry.backends.snapshot import Snapshot
-from findry.document import Value
+from findry.document.model import Value
 from findry.errors import ModelError
-from findry.models.counts import counts_of, training_sample
 from findry.models.lsi import SAMPLE, Projection, singular_axes
 from findry.models.model import CollectionModel, Training, require_fit
+from findry.models.term_matrix import counts_of, training_sample
+from findry.support.arrays import Array, Integers
 
 CLUSTER_FIELD = f"{HIDDEN}cluster"  # the same as "cluster", unless documents have their own
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from findry.analysis._tokens import tokenise
 from findry.analysis.languages import rules_for
-from findry.analysis.spelling import spell
+from findry.analysis.normalization import spell
 from findry.analysis.wordnet import wordnet
-from findry.arrays import Floats, Integers
 from findry.backends.snapshot import Snapshot, TermVectors
 from findry.query.tree import NOTHING
+from findry.support.arrays import Floats, Integers
 
 PARAGRAPHS = 32  # of each field, so that a book isn't read through
 _CHARACTERS = PARAGRAPHS * 1200

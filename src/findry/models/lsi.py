@@ -6,13 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from findry.arrays import Array, Floats, Integers
 from findry.backends.derived import Column
 from findry.backends.similarity import quantised
 from findry.backends.snapshot import Snapshot
-from findry.models.counts import Counts, Sample, counts_of, query_counts, training_sample
 from findry.models.model import CollectionModel, Training, require_fit
+from findry.models.term_matrix import Counts, Sample, counts_of, query_counts, training_sample
 from findry.query.tree import Query
+from findry.support.arrays import Array, Floats, Integers
 
 SAMPLE = 50_000
 _DIMENSIONS = 200

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import digamma
 
-from findry.arrays import Array, Integers
 from findry.models._mixture import expected
-from findry.models.counts import Counts
+from findry.models.term_matrix import Counts
+from findry.support.arrays import Array, Integers
 
 DOCUMENT_PRIOR, TOPIC_PRIOR = 0.1, 0.01  # LDA's α and β
 LINK_PRIOR = 1.0  # added to each in-degree

@@ -10,10 +10,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from findry.arrays import Integers
 from findry.backends.derived import Column, Labelling, SavedModel
 from findry.backends.snapshot import Snapshot
 from findry.errors import ModelError
+from findry.support.arrays import Integers
 
 Progress: TypeAlias = Callable[[str, int, int], None]  # a step's name, its work done and in all
 

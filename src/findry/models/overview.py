@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from findry.backends.snapshot import Snapshot
-from findry.document import Value
+from findry.document.model import Value
 from findry.models.clusters import CLUSTER_FIELD, Clusters
 from findry.models.keywords import PARAGRAPHS, distinctive_words, shown_words
 from findry.models.topics import Topics, mixtures_of

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from findry.arrays import Floats, Integers
+from findry.support.arrays import Floats, Integers
 
 DAMPING = 0.85
 

@@ -7,16 +7,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from findry.arrays import Array, Floats, Integers
 from findry.backends.derived import Column
 from findry.backends.similarity import quantised, unit
 from findry.backends.snapshot import Snapshot
-from findry.document import ANCHOR_FIELD
+from findry.document.model import ANCHOR_FIELD
 from findry.errors import ModelError
-from findry.models.counts import Counts, Sample, counts_of, query_counts, training_sample
 from findry.models.model import CollectionModel, Training, require_fit
+from findry.models.term_matrix import Counts, Sample, counts_of, query_counts, training_sample
 from findry.query.tree import EVERYTHING, Exists, Query
 from findry.query.words import plain_words
+from findry.support.arrays import Array, Floats, Integers
 
 TOPIC_MODELS = ("lda", "lthm", "cplsa", "plsa")
 

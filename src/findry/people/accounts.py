@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from findry.access import MEMBERS, PUBLIC
+from findry.document.access import MEMBERS, PUBLIC
 from findry.errors import AccountError, UsageError
 from findry.people.database import Database
+from findry.people.history_store import Member, Vault, name_of
 from findry.people.sealing import SALT_BYTES, opened, sealed, stretched
-from findry.people.tickets import Tickets
-from findry.people.vault import Member, Vault, name_of
+from findry.people.tokens import Tickets
 
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 8, 1024
 

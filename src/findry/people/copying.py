@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from findry.cores import forks_held_back
-from findry.disk.permissions import new_file
 from findry.errors import DamagedIndexError, LockedError, StorageError
 from findry.people import FILE_NAME
 from findry.people.database import connect, database_errors
+from findry.support.cpu import forks_held_back
+from findry.support.disk.permissions import new_file
 
 _WAIT = 10.0
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
-from findry.cores import ForkSafeLock, before_fork, forks_held_back
-from findry.disk import sync_folder
-from findry.disk.permissions import close_to_others, new_file
 from findry.errors import DamagedIndexError, FindryError, LockedError, SecretError, StorageError
 from findry.people import FILE_NAME
 from findry.people.sealing import SALT_BYTES, Keys
 from findry.people.secret import read_secret, secret_place
+from findry.support.cpu import ForkSafeLock, before_fork, forks_held_back
+from findry.support.disk import sync_folder
+from findry.support.disk.permissions import close_to_others, new_file
 
 _TABLES = """
 CREATE TABLE state (salt BLOB, proof BLOB, revision INTEGER, withdrawals INTEGER);

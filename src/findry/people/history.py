@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from findry.analysis.spelling import spell
+from findry.analysis.normalization import spell
 from findry.query.words import compounds
 
 # How much each kind of feedback says that a document was wanted.

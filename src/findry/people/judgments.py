@@ -5,12 +5,12 @@ import os
 from contextlib import closing
 from pathlib import Path
 
-from findry.disk import storage_errors, write_durably
-from findry.disk.drafts import drafted
 from findry.errors import FindryError, SecretError
 from findry.people import FILE_NAME
 from findry.people.database import Database
 from findry.people.sealing import opened, sealed
+from findry.support.disk import storage_errors, write_durably
+from findry.support.disk.drafts import drafted
 
 _WAIT = 10.0
 _PURPOSE, _PLACE = "judgments", b"judgments"

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from findry.analysis.languages import checked_language
-from findry.cores import ForkSafeLock
 from findry.errors import UsageError
 from findry.people.accounts import Accounts
-from findry.people.counts import THRESHOLD, Counts
+from findry.people.crowd_counts import THRESHOLD, Counts
 from findry.people.database import Database
 from findry.people.history import KINDS, History, Mark, Searched, kept_text, query_key
-from findry.people.vault import User, Vault, name_of
+from findry.people.history_store import User, Vault, name_of
 from findry.ranking.people import Profile
+from findry.support.cpu import ForkSafeLock
 
 HALF_LIFE_DAYS = 60
 MOST_INTERESTS = 50

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from findry.disk import sync_file, sync_folder
 from findry.errors import SecretError
+from findry.support.disk import sync_file, sync_folder
 
 VARIABLE = "FINDRY_SECRET"
 

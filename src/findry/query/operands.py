@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from findry.analysis.characters import UNSPACED, kind_of
+from findry.analysis.normalization import fold, spell
 from findry.analysis.scalars import number_in, period_in
-from findry.analysis.spelling import fold, spell
 from findry.errors import LimitError, QueryError
 from findry.query import words
 from findry.query.fields import Catalogue, Kind, known_field

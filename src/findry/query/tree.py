@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple, TypeAlias
 
-from findry.arrays import Integers
-from findry.document import Value
+from findry.document.model import Value
+from findry.support.arrays import Integers
 
 HEAVIEST = 1000.0
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from findry.analysis._intern import LONGEST_WORD
 from findry.analysis._tokens import tokenise
 from findry.analysis.characters import UNSPACED, kind_of
-from findry.analysis.spelling import spell
+from findry.analysis.normalization import spell
 from findry.query.tree import Or, Phrase, Query, Word, any_of
 
 _MOST_READINGS = 9  # of one phrase; two compounds can be read in this many ways

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from findry.arrays import Floats, Integers
+from findry.backends.bm25 import Weighting
 from findry.backends.snapshot import Snapshot
-from findry.backends.weighting import Weighting
-from findry.explanation import Explanation
+from findry.query.explanation import Explanation
 from findry.query.tree import EVERYTHING, Listed, Prefer, any_of, broadened
 from findry.ranking.search import NO_RANKING, Ranking, Search
+from findry.support.arrays import Floats, Integers
 
 
 class Measure(NamedTuple):

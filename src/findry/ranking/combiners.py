@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from findry.arrays import Floats
+from findry.support.arrays import Floats
 
 Combiner: TypeAlias = Literal["borda", "condorcet", "reciprocal", "sumscore"]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from findry.arrays import Array, Floats
 from findry.backends.snapshot import TermVectors
+from findry.support.arrays import Array, Floats
 
 _K1, _B, _TITLE = 1.2, 0.75, 2.0
 _EARLY_BONUS, _EARLY_WORDS = 0.1, 20

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from findry.errors import UsageError
-from findry.explanation import Explanation
+from findry.query.explanation import Explanation
 from findry.query.tree import any_of
 from findry.ranking.combiners import Combiner, combined
 from findry.ranking.parameters import Range

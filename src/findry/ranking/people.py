@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from findry.arrays import Floats
+from findry.support.arrays import Floats
 
 
 class Profile(NamedTuple):

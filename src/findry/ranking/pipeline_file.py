@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from findry.errors import UsageError, did_you_mean
-from findry.ranking.catalogue import STAGES, stage_name, stage_type
+from findry.ranking.registry import STAGES, stage_name, stage_type
 from findry.ranking.stage import AnyStage
 
 StageTable: TypeAlias = dict[str, Any]  # a stage's `type`, and its parameters

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from findry.backends.weighting import Weighting
+from findry.backends.bm25 import Weighting
 from findry.query.tree import EVERYTHING, Prefer, Wildcard, Word, broadened, scored_leaves
 from findry.query.words import plain_words
 from findry.ranking.search import Search

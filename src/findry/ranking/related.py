@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from findry.arrays import Floats, Integers
+from findry.backends.bm25 import Weighting
 from findry.backends.similarity import best_cosines, mean_directions
 from findry.backends.snapshot import Snapshot, TermVectors
-from findry.backends.weighting import Weighting
-from findry.explanation import Explanation
-from findry.models.catalogue import EMBEDDINGS
 from findry.models.embeddings.model import Embeddings
 from findry.models.keywords import PARAGRAPHS, shown_words
+from findry.models.registry import EMBEDDINGS
+from findry.query.explanation import Explanation
 from findry.query.tree import NOTHING, Boost, Listed, Term, any_of
 from findry.ranking.formulas import impacts, tf_idf_weights
 from findry.ranking.rerank.links import in_degrees, links_at_hand
 from findry.ranking.search import Ranking, Search
+from findry.support.arrays import Floats, Integers
 
 _TERMS, _CANDIDATES = 30, 200
 _AUTHORITY = 0.2  # the power of a document's in-degree

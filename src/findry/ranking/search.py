@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from findry.arrays import Floats, Integers
 from findry.backends.snapshot import Snapshot, SortKey
-from findry.explanation import Explanation
+from findry.query.explanation import Explanation
 from findry.query.tree import Query
 from findry.settings import Settings
+from findry.support.arrays import Floats, Integers
 
 if TYPE_CHECKING:
     from findry.models.embeddings.source import EncoderSource

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from findry._deadline import Deadline
 from findry.server.options import Options
+from findry.support._deadline import Deadline
 
 MIN_RUNNING = 4  # requests of one address, or one for each worker if that is more
 MAX_WAIT_SECONDS = 10

@@ -12,17 +12,17 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from findry import __version__
-from findry.index import Index
+from findry.api.index import Index
 from findry.server import api, operator_key, pages
 from findry.server.admission import Admission
-from findry.server.api.replies import json_reply
+from findry.server.api.schemas import json_reply
+from findry.server.app_state import Site
 from findry.server.failures import failure_of
-from findry.server.guard import Guard
+from findry.server.middleware import Guard
 from findry.server.options import Options
 from findry.server.pages.rendering import failure_page
-from findry.server.pool import Pool
-from findry.server.site import Site
-from findry.server.visit import Visit
+from findry.server.request_context import Visit
+from findry.server.worker_pool import Pool
 
 
 def create_app(index: Index, options: Options | None = None, pool: Pool | None = None) -> FastAPI:

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from findry import errors
-from findry.server.reader import NotFoundError
+from findry.server.authorized_search import NotFoundError
 
 _CALLERS_FAULTS = {
     NotFoundError: 404,

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from findry.document import LONGEST_ID
+from findry.document.model import LONGEST_ID
 from findry.people.accounts import LONGEST_PASSWORD
-from findry.people.vault import LONGEST_NAME
+from findry.people.history_store import LONGEST_NAME
 
 MOST_HITS, DEEPEST_OFFSET, LONGEST_QUERY = 100, 10_000, 1000
 MOST_BODY_BYTES, MOST_DOCUMENT_BYTES = 2**18, 2**25

@@ -3,9 +3,9 @@
 import threading
 from pathlib import Path
 
-from findry.disk import storage_errors
 from findry.evaluation.judgments import read_sheet, set_grade
 from findry.people.judgments import restored_judgments_file
+from findry.support.disk import storage_errors
 
 
 class JudgmentsFile:

@@ -10,10 +10,10 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from findry import __version__
+from findry.api.view import View
 from findry.errors import FindryError
+from findry.server.authorized_search import Reader, harmless_url
 from findry.server.limits import Id, Text
-from findry.server.reader import Reader, harmless_url
-from findry.view import View
 
 _PASSAGE_WORDS, _FETCHED_CHARACTERS = 120, 20_000
 _FILTER_HELP = "Tests on fields, such as: year:>2020 lang:de"

@@ -5,8 +5,8 @@ import os
 import secrets
 import time
 
+from findry.api.index import Index
 from findry.errors import UsageError
-from findry.index import Index
 
 SHORTEST_KEY = 16
 OPERATOR_SESSION_SECONDS = 12 * 3600

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from findry.document import Value
-from findry.explanation import Explanation
-from findry.people.vault import Member
+from findry.api.view import View
+from findry.document.model import Value
+from findry.people.history_store import Member
+from findry.query.explanation import Explanation
 from findry.query.parser import Filter
-from findry.results import Results
+from findry.results.results import Results
 from findry.server.teasers.merging import Hits
-from findry.view import View
 
 
 @dataclass(frozen=True)

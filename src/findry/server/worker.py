@@ -9,11 +9,11 @@ import uvloop
 from starlette.types import ASGIApp, Message, Scope
 
 import findry
-from findry._deadline import Deadline
 from findry.server.app import routes_app
+from findry.server.app_state import Site
 from findry.server.metrics import route_of
-from findry.server.pool import Reply
-from findry.server.site import Site
+from findry.server.worker_pool import Reply
+from findry.support._deadline import Deadline
 
 
 class Deadlines:

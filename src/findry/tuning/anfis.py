@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from findry.arrays import Floats, Integers, Mask
 from findry.errors import UsageError
 from findry.ranking.pipeline import Pipeline
 from findry.ranking.retrieve.bm25 import BM25F
 from findry.ranking.retrieve.neuro_fuzzy import NeuroFuzzy, conditions_of, inputs_of
-from findry.ranking.retrieve.vector_model import matches_in
+from findry.ranking.retrieve.term_scorer import matches_in
+from findry.support.arrays import Floats, Integers, Mask
 from findry.tuning.breeding import OutOfTime
 from findry.tuning.trial import Trial
 

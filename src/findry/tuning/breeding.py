@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from findry.arrays import Mask
-from findry.evolution import Evolution
 from findry.ranking.pipeline import Pipeline
+from findry.support.arrays import Mask
+from findry.support.genetic import Evolution
 from findry.tuning.genome import Genome, SearchSpace, distance
 from findry.tuning.trial import Trial
 

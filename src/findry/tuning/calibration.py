@@ -5,9 +5,9 @@ from itertools import compress
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from findry.arrays import Mask
 from findry.ranking.pipeline import Pipeline
 from findry.ranking.rerank.probability import Probability, features
+from findry.support.arrays import Mask
 from findry.tuning.trial import DEPTH, Trial
 
 

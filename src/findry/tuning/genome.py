@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin
 import numpy as np
 
 from findry.backends.snapshot import Snapshot
-from findry.models.catalogue import EMBEDDINGS
-from findry.ranking.catalogue import stage_name, stage_type
+from findry.models.registry import EMBEDDINGS
 from findry.ranking.parameters import hints_of
 from findry.ranking.pipeline import Pipeline
+from findry.ranking.registry import stage_name, stage_type
 from findry.ranking.stage import AnyStage, Expander
 
 Genome: TypeAlias = tuple[AnyStage | None, ...]  # a stage, or none, for each slot

@@ -6,18 +6,18 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from findry import checks
-from findry.analysis.spelling import spell
-from findry.arrays import Array, Integers, Mask
+from findry.analysis.normalization import spell
+from findry.api import validation
+from findry.api.training import check_seed
+from findry.api.view import View
 from findry.backends.snapshot import Snapshot
 from findry.errors import UsageError
-from findry.evolution import Evolution
 from findry.models.keywords import PARAGRAPHS, written_forms
 from findry.query.parser import parse
 from findry.query.tree import NOTHING
 from findry.ranking.formulas import inverse_doc_freqs
-from findry.training import check_seed
-from findry.view import View
+from findry.support.arrays import Array, Integers, Mask
+from findry.support.genetic import Evolution
 
 _MOST_EXAMPLES, _OTHERS = 200, 2000
 _WANTED_WORDS, _UNWANTED_WORDS, _MOST_WORDS = 30, 10, 12
@@ -57,7 +57,7 @@ def learn_query(
     """A short query that finds the liked documents, none of the disliked, and few others."""
     check_seed(seed)
     snapshot = index.snapshot()
-    good, bad = (checks.marked(snapshot, ids)[-_MOST_EXAMPLES:] for ids in (liked, disliked))
+    good, bad = (validation.marked(snapshot, ids)[-_MOST_EXAMPLES:] for ids in (liked, disliked))
     if not len(good) or np.isin(good, bad).any():
         raise UsageError("Name some liked documents that are in the index, and not also disliked.")
     others = snapshot.sample(_OTHERS, seed)

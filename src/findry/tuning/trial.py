@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from findry.arrays import Floats, Mask
+from findry.api.view import View
 from findry.evaluation.dataset import Dataset
 from findry.evaluation.measures import Scorer
 from findry.ranking.pipeline import Pipeline
 from findry.ranking.rerank.crowd import CrowdFeedback
-from findry.results import Results
-from findry.view import View
+from findry.results.results import Results
+from findry.support.arrays import Floats, Mask
 
 MEASURE, DEPTH = "nDCG@10", 10
 FOLDS = 3

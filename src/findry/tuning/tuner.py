@@ -8,18 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
-from findry.arrays import Floats
+from findry.api.index import Index, PathLike
+from findry.api.training import check_seed
 from findry.errors import ModelError, UsageError
 from findry.evaluation.dataset import Dataset, load_dataset
 from findry.evaluation.statistics import paired_p_value
-from findry.index import Index, PathLike
-from findry.models.catalogue import EMBEDDINGS
 from findry.models.model import Progress, no_progress
-from findry.ranking.own_pipeline import OwnPipeline
+from findry.models.registry import EMBEDDINGS
 from findry.ranking.pipeline import Pipeline, PipelineSource
 from findry.ranking.rerank.probability import Probability
 from findry.ranking.retrieve.neuro_fuzzy import NeuroFuzzy
-from findry.training import check_seed
+from findry.ranking.saved_pipeline import OwnPipeline
+from findry.support.arrays import Floats
 from findry.tuning import anfis, examples
 from findry.tuning.breeding import OutOfTime, bred
 from findry.tuning.calibration import calibrated

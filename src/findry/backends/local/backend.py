@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from findry import settings
-from findry.access import Audience
 from findry.analysis.languages import ANALYSER_VERSION
 from findry.backends.derived import SavedModel
 from findry.backends.local import lock, manifest
@@ -17,11 +16,12 @@ from findry.backends.local.manifest import DATA_FOLDER, Manifest, write_manifest
 from findry.backends.local.model_file import write_model
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.writer import Deriver, Ledgers
-from findry.disk import storage_errors, sync_folder, write_durably
-from findry.disk.drafts import drafted
-from findry.disk.permissions import close_to_others, make_private_folder
+from findry.document.access import Audience
 from findry.errors import DamagedIndexError, IndexExistsError, IndexNotFoundError
 from findry.settings import Schema
+from findry.support.disk import storage_errors, sync_folder, write_durably
+from findry.support.disk.drafts import drafted
+from findry.support.disk.permissions import close_to_others, make_private_folder
 
 if TYPE_CHECKING:
     from findry.backends.local.writer import LocalWriter

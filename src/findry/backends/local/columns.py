@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from findry.arrays import Array, Floats, Integers, Mask
 from findry.backends.derived import Column, spread
-from findry.backends.local.array_file import ArrayFile, write_arrays
 from findry.backends.local.manifest import new_file_name
+from findry.backends.segment.array_file import ArrayFile, write_arrays
 from findry.backends.similarity import cosines
+from findry.support.arrays import Array, Floats, Integers, Mask
 
 if TYPE_CHECKING:
-    from findry.backends.local.graph import Graph
+    from findry.backends.local.hnsw import Graph
 
 GRAPHED_ROWS = 20_000  # a column that is searched has a graph from this size
 _LEAST_GRAPH_SHARE = 0.25  # of the rows: a narrower filter is quicker to scan
@@ -22,7 +22,7 @@ _LEAST_GRAPH_SHARE = 0.25  # of the rows: a narrower filter is quicker to scan
 def write_column(folder: Path, column: Column, version: str, is_searched: bool) -> str:
     arrays = {"rows": column.rows, "counts": column.counts.astype(np.uint32)}
     if is_searched and len(column.rows) >= GRAPHED_ROWS:
-        from findry.backends.local.graph import built_graph
+        from findry.backends.local.hnsw import built_graph
 
         arrays["graph"] = built_graph(column.rows)
     name, facts = new_file_name("column"), {"version": version, "is_searched": is_searched}
@@ -79,7 +79,7 @@ class ColumnFile:
     def _graph(self) -> "Graph | None":
         if "graph" not in self._file.names():
             return None
-        from findry.backends.local.graph import Graph
+        from findry.backends.local.hnsw import Graph
 
         try:
             return Graph(self._file.array("graph", np.uint8), self.whole.rows.shape)

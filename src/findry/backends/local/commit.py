@@ -8,9 +8,7 @@ from weakref import WeakValueDictionary, finalize
 
 import numpy as np
 
-from findry.access import Audience
 from findry.backends.derived import SavedModel
-from findry.backends.local.array_file import ArrayFile
 from findry.backends.local.columns import ColumnFile
 from findry.backends.local.manifest import (
     DATA_FOLDER,
@@ -20,9 +18,11 @@ from findry.backends.local.manifest import (
     parse_manifest,
 )
 from findry.backends.local.model_file import read_model
-from findry.backends.local.segment import Segment
 from findry.backends.local.snapshot import LocalSnapshot
-from findry.backends.local.visible import Visible
+from findry.backends.segment.array_file import ArrayFile
+from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.reader import Segment
+from findry.document.access import Audience
 from findry.errors import DamagedIndexError
 
 _MOST_AUDIENCES = 32

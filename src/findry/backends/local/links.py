@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from findry.arrays import Integers
-from findry.backends.local.value_keys import field_prefix, value_of
-from findry.backends.local.visible import Visible
+from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.value_keys import field_prefix, value_of
+from findry.support.arrays import Integers
 
 
 def link_pairs(

@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from findry.cores import forks_held_back
-from findry.disk.permissions import create_file
 from findry.errors import LockedError
+from findry.support.cpu import forks_held_back
+from findry.support.disk.permissions import create_file
 
 FILE_NAME = "write.lock"
 _NOTE_BYTES = 256

@@ -10,9 +10,9 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 from findry.analysis.languages import ANALYSER_VERSION
-from findry.disk import sync_folder, write_durably
 from findry.errors import DamagedIndexError, FormatError
 from findry.settings import Schema
+from findry.support.disk import sync_folder, write_durably
 
 FORMAT = 2
 FILE_NAME = "manifest.json"

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from findry.backends.derived import Labelling, SavedModel
-from findry.backends.local.array_file import ArrayFile, write_arrays
 from findry.backends.local.manifest import new_file_name
-from findry.document import Value
+from findry.backends.segment.array_file import ArrayFile, write_arrays
+from findry.document.model import Value
 
 
 def write_model(folder: Path, model: SavedModel) -> str:

@@ -10,23 +10,22 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from findry._deadline import check_deadline, deadline_paused
-from findry.arrays import Array, Floats, Integers, Mask
+from findry.backends.bm25 import Weighting
 from findry.backends.derived import HIDDEN, Column, SavedModel, joined
-from findry.backends.local import locating, value_keys
+from findry.backends.local.collapsing import duplicate_pairs
 from findry.backends.local.columns import ColumnFile
-from findry.backends.local.folding import duplicate_pairs
-from findry.backends.local.labels import FieldTables
-from findry.backends.local.lexicon import Lexicon
 from findry.backends.local.links import link_pairs
 from findry.backends.local.manifest import Manifest
-from findry.backends.local.plan import Planner
-from findry.backends.local.scoring import Scorer, totals_of
-from findry.backends.local.segment import by_segment
-from findry.backends.local.sorting import sorted_places
-from findry.backends.local.vectors import DocFreqs, term_vectors
-from findry.backends.local.visible import Visible
-from findry.backends.local.vocabulary import Vocabulary
+from findry.backends.segment import positions, value_keys
+from findry.backends.segment.field_tables import FieldTables
+from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.planner import Planner
+from findry.backends.segment.reader import by_segment
+from findry.backends.segment.scorer import Scorer, totals_of
+from findry.backends.segment.sorting import sorted_places
+from findry.backends.segment.term_resolver import Lexicon
+from findry.backends.segment.term_vectors import DocFreqs, term_vectors
+from findry.backends.segment.vocabulary import Vocabulary
 from findry.backends.snapshot import (
     Mark,
     Occurrences,
@@ -35,12 +34,14 @@ from findry.backends.snapshot import (
     Spelling,
     TermVectors,
 )
-from findry.backends.weighting import Weighting
-from findry.document import Contents, Document, DocumentReader, Value
+from findry.document.model import Contents, Document, Value
+from findry.document.parser import DocumentReader
 from findry.errors import ModelError
-from findry.explanation import Explanation
+from findry.query.explanation import Explanation
 from findry.query.fields import Kind
 from findry.query.tree import EVERYTHING, Leaf, Listed, Query, scored_leaves
+from findry.support._deadline import check_deadline, deadline_paused
+from findry.support.arrays import Array, Floats, Integers, Mask
 
 EXACT_ROWS = 50_000  # up to so many vectors, a search reads them all
 
@@ -75,7 +76,7 @@ class LocalSnapshot:
         self._doc_freqs = DocFreqs(parts)
         self._filter: list[Mask] | None = None
         self._scorers: dict[Weighting, Scorer] = {}
-        self._marker: locating.Marker | None = None  # the latest, for the next hit of its page
+        self._marker: positions.Marker | None = None  # the latest, for the next hit of its page
         self._kinds: dict[str, Kind] = {}
         self._duplicates = cache(partial(duplicate_pairs, parts, self._bases))
         self._tables = FieldTables(parts, columns, models)
@@ -182,10 +183,10 @@ class LocalSnapshot:
         return self._facet(field, self.masks(query))
 
     def occurrences(self, query: Query, docs: Integers) -> Occurrences:
-        return locating.occurrences(self._planner(), self._segments, self._bases, query, docs)
+        return positions.occurrences(self._planner(), self._segments, self._bases, query, docs)
 
     def section_counts(self, query: Query, docs: Integers) -> SectionCounts | None:
-        return locating.section_counts(self._planner(), self._segments, self._bases, query, docs)
+        return positions.section_counts(self._planner(), self._segments, self._bases, query, docs)
 
     def marks(
         self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
@@ -193,7 +194,7 @@ class LocalSnapshot:
         check_deadline()
         number, local = self._place(doc)
         if not (marker := self._marker) or marker.query is not query:
-            marker = self._marker = locating.Marker(self._planner(), query)
+            marker = self._marker = positions.Marker(self._planner(), query)
         return marker.marks(self._segments[number], number, local, contents, paragraphs, sections)
 
     def has_match(self, leaf: Leaf) -> bool:

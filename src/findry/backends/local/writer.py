@@ -11,22 +11,23 @@ from typing import Any
 import numpy as np
 
 from findry.backends.derived import SavedModel
-from findry.backends.local.array_file import write_arrays
 from findry.backends.local.commit import Commit, OpenFiles, read_ledger
-from findry.backends.local.draft import Draft
-from findry.backends.local.kernels._strings import sort_strings
 from findry.backends.local.manifest import DATA_FILE, Manifest, new_file_name, write_manifest
-from findry.backends.local.merging import next_merge
+from findry.backends.local.merge_policy import next_merge
 from findry.backends.local.model_file import write_model
+from findry.backends.local.pending_commit import Draft
 from findry.backends.local.snapshot import LocalSnapshot
-from findry.backends.local.value_keys import private_key
-from findry.backends.local.visible import Visible
+from findry.backends.segment.array_file import write_arrays
+from findry.backends.segment.kernels._strings import sort_strings
+from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.value_keys import private_key
 from findry.backends.writer import Deriver
-from findry.disk import storage_errors
-from findry.document import DocumentReader, Record
+from findry.document.model import Record
+from findry.document.parser import DocumentReader
 from findry.errors import StorageError
 from findry.query.tree import Query
 from findry.settings import Schema
+from findry.support.disk import storage_errors
 
 _DELETE_BATCH = 100_000
 _log = logging.getLogger("findry")

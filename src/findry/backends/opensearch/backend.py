@@ -6,18 +6,18 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from findry.access import Audience
 from findry.backends.local import manifest
 from findry.backends.local.backend import LocalBackend
 from findry.backends.opensearch.address import Address
+from findry.backends.opensearch.candidate_segment import record_of
+from findry.backends.opensearch.commit import Moment
 from findry.backends.opensearch.connection import Connection
 from findry.backends.opensearch.creating import Place
 from findry.backends.opensearch.fence import require_owner
-from findry.backends.opensearch.moment import Moment
-from findry.backends.opensearch.pool import record_of
 from findry.backends.opensearch.snapshot import ClusterSnapshot
 from findry.backends.opensearch.writer import ClusterWriter
 from findry.backends.writer import Deriver, Ledgers
+from findry.document.access import Audience
 from findry.errors import ClusterError, DamagedIndexError
 from findry.settings import Schema
 

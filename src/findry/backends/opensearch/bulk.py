@@ -16,7 +16,7 @@ from findry.backends.opensearch.connection import (
     lines,
     reason_of,
 )
-from findry.backends.opensearch.layout import digest
+from findry.backends.opensearch.mapping import digest
 from findry.errors import ClusterError
 
 Batch: TypeAlias = dict[str, Json | None]  # by id: what to index, or None to delete it

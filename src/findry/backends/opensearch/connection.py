@@ -10,9 +10,9 @@ import orjson
 from opensearchpy import JSONSerializer, Transport, Urllib3HttpConnection, exceptions
 from urllib3 import Timeout
 
-from findry._deadline import check_deadline
 from findry.backends.opensearch.address import Address, Node, credentials_for
 from findry.errors import ClusterError
+from findry.support._deadline import check_deadline
 
 Json: TypeAlias = dict[str, Any]
 

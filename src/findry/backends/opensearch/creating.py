@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from findry.backends.local.backend import LocalBackend
-from findry.backends.opensearch import layout
+from findry.backends.opensearch import mapping
 from findry.backends.opensearch.address import Address
 from findry.backends.opensearch.connection import WRITE_SECONDS, Connection, Json, RefusedError
 from findry.backends.opensearch.fence import claim
@@ -43,7 +43,7 @@ def new_index(text: str, folder: Path) -> Iterator[Json]:
     place = Place(str(address), os.urandom(12).hex(), [])
     _require_opensearch(connection)
     try:
-        body = layout.definition(place.alias, address.shards, address.replicas)
+        body = mapping.definition(place.alias, address.shards, address.replicas)
         connection.send("PUT", f"/{address.name}", body, WRITE_SECONDS)
     except RefusedError as error:
         if error.kind in ("resource_already_exists_exception", "invalid_index_name_exception"):

@@ -5,15 +5,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from findry.analysis.spelling import fold
-from findry.arrays import Counts, Integers
-from findry.backends.local import value_keys
-from findry.backends.local.kernels._stream import STOP_FLAG
-from findry.backends.local.segment import Segment
-from findry.backends.opensearch import layout
+from findry.analysis.normalization import fold
+from findry.backends.opensearch import mapping
 from findry.backends.opensearch.connection import Json
-from findry.backends.opensearch.layout import END, EVERY, MARKED, STACK, keyword, token
-from findry.document import Record
+from findry.backends.opensearch.mapping import END, EVERY, MARKED, STACK, keyword, token
+from findry.backends.segment import value_keys
+from findry.backends.segment.kernels._stream import STOP_FLAG
+from findry.backends.segment.reader import Segment
+from findry.document.model import Record
+from findry.support.arrays import Counts, Integers
 
 _SUMMARISED = ("rules", "vote", "text as", "title as")  # of a segment's private keys
 
@@ -42,7 +42,7 @@ def entries_of(segment: Segment, records: list[Record]) -> list[Json]:
 def audience_class(record: Record) -> str:
     """The same for documents that the same people may see, and empty if they have no `access`."""
     groups = record.contents.groups
-    return "" if groups is None else layout.digest(repr(sorted(set(groups))), 8)
+    return "" if groups is None else mapping.digest(repr(sorted(set(groups))), 8)
 
 
 def _add_values(segment: Segment, entries: list[Json]) -> None:
@@ -79,7 +79,7 @@ def _add_words(segment: Segment, entries: list[Json], classes: list[str]) -> Non
     spans = segment.word_spans & ~np.uint8(STOP_FLAG)
     compounds = set(np.flatnonzero(spans > 1).tolist())
     for doc, field, text in _texts(segment, terms, words, starts, spans[words].astype(np.int64)):
-        entry, (place, prefix) = entries[doc], layout.place_of(field)
+        entry, (place, prefix) = entries[doc], mapping.place_of(field)
         entry["facts"].add(f"words:{field}")
         if prefix:
             entry.setdefault("other", []).append(text)

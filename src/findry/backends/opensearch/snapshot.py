@@ -6,23 +6,22 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from findry._deadline import deadline_paused
-from findry.arrays import Array, Floats, Integers
+from findry.backends.bm25 import Weighting
 from findry.backends.derived import HIDDEN, Column, SavedModel
-from findry.backends.local import locating
 from findry.backends.local.manifest import Manifest
-from findry.backends.local.scoring import Scorer
-from findry.backends.local.vectors import DocFreqs, term_vectors
-from findry.backends.opensearch import folding
+from findry.backends.opensearch import collapsing
+from findry.backends.opensearch.candidate_segment import Pool, document_of, origin_in
 from findry.backends.opensearch.connection import Json
-from findry.backends.opensearch.fetching import DOCUMENT_FIELDS, DOCUMENT_PAGE, Fetcher
-from findry.backends.opensearch.overview import Overview, counting, total_of
-from findry.backends.opensearch.plan import ClusterPlanner
-from findry.backends.opensearch.pool import Pool, document_of, origin_in
-from findry.backends.opensearch.reading import BY_ID, LARGEST_PAGE
-from findry.backends.opensearch.scoring import ClusterScorer
-from findry.backends.opensearch.values import ClusterValues, with_ids
+from findry.backends.opensearch.fetcher import DOCUMENT_FIELDS, DOCUMENT_PAGE, Fetcher
+from findry.backends.opensearch.field_values import ClusterValues, with_ids
+from findry.backends.opensearch.planner import ClusterPlanner
+from findry.backends.opensearch.point_in_time import BY_ID, LARGEST_PAGE
+from findry.backends.opensearch.scorer import ClusterScorer
+from findry.backends.opensearch.statistics import Overview, counting, total_of
 from findry.backends.opensearch.vocabulary import ClusterVocabulary
+from findry.backends.segment import positions
+from findry.backends.segment.scorer import Scorer
+from findry.backends.segment.term_vectors import DocFreqs, term_vectors
 from findry.backends.similarity import best_cosines
 from findry.backends.snapshot import (
     Mark,
@@ -32,13 +31,15 @@ from findry.backends.snapshot import (
     Spelling,
     TermVectors,
 )
-from findry.backends.weighting import Weighting
-from findry.document import DUPLICATE_FIELD, Contents, Document, DocumentReader, Value
+from findry.document.model import DUPLICATE_FIELD, Contents, Document, Value
+from findry.document.parser import DocumentReader
 from findry.errors import NotOnClusterError
-from findry.explanation import Explanation
+from findry.query.explanation import Explanation
 from findry.query.fields import Kind
 from findry.query.graded import nodes
 from findry.query.tree import EVERYTHING, Equals, Leaf, Listed, Not, Query, Word, scored_leaves
+from findry.support._deadline import deadline_paused
+from findry.support.arrays import Array, Floats, Integers
 
 _MOST_KEPT = 256
 _MOST_CORRECTED = _MOST_FOLDED_WORDS = 32
@@ -66,7 +67,7 @@ class ClusterSnapshot:
         self._is_narrow = False  # whether only listed documents can match
         self._expected: list[Leaf] = []
         self._awaited: list[Leaf] = []  # those of them that go with the next look-up
-        self._marker: tuple[Pool, locating.Marker] | None = None
+        self._marker: tuple[Pool, positions.Marker] | None = None
         self._found: dict[str, int] = {}
         self._duplicates: dict[int, Integers] = {}
 
@@ -99,7 +100,7 @@ class ClusterSnapshot:
         planner = self._planner(query)
         scored = planner.scored(scored_leaves(query).items())[:_MOST_FOLDED_WORDS]
         words = [planner.matching(one.leaf) for one in scored]
-        ids = folding.folded_ids(self._reading, self._matching(query), words)
+        ids = collapsing.folded_ids(self._reading, self._matching(query), words)
         return self.filtered(Not(Listed(self._reading.numbered(ids)))) if ids else self
 
     def duplicates(self, doc: int) -> Integers:
@@ -108,9 +109,9 @@ class ClusterSnapshot:
         if doc not in self._duplicates:
             ids = self.ids(page := self._fetcher.page_of(doc))
             of_page = self._values.passing([Equals(DUPLICATE_FIELD, id) for id in ids])
-            hits = folding.copies_among(self._reading, self._overview.among(of_page))
+            hits = collapsing.copies_among(self._reading, self._overview.among(of_page))
             for one, id in zip(page.tolist(), ids, strict=True):
-                own = (hit["sort"][0] for hit in hits if folding.original_of(hit) == id)
+                own = (hit["sort"][0] for hit in hits if collapsing.original_of(hit) == id)
                 self._duplicates[one] = self._reading.numbered(own)
         return self._duplicates[doc]
 
@@ -203,13 +204,13 @@ class ClusterSnapshot:
 
     def occurrences(self, query: Query, docs: Integers) -> Occurrences:
         pool = self._fetcher.pool(docs)
-        return locating.occurrences(
+        return positions.occurrences(
             self._planner(query, pool), pool.segments, pool.bases, query, pool.own(docs)
         )
 
     def section_counts(self, query: Query, docs: Integers) -> SectionCounts | None:
         pool = self._fetcher.pool(docs)
-        return locating.section_counts(
+        return positions.section_counts(
             self._planner(query, pool), pool.segments, pool.bases, query, pool.own(docs)
         )
 
@@ -218,7 +219,7 @@ class ClusterSnapshot:
     ) -> list[Mark]:
         pool = self._pool_around(doc)
         if not (known := self._marker) or known[0] is not pool or known[1].query is not query:
-            known = self._marker = pool, locating.Marker(self._planner(query, pool), query)
+            known = self._marker = pool, positions.Marker(self._planner(query, pool), query)
         return known[1].marks(pool.segments[0], 0, pool.places[doc], contents, paragraphs, sections)
 
     def explain(self, query: Query, weighting: Weighting, doc: int) -> Explanation:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA
 
 from findry.analysis.languages import is_stop, rules_for
-from findry.analysis.spelling import fold
-from findry.backends.local.lexicon import nearest
-from findry.backends.local.wildcards import MOST_WILDCARD_STEMS
+from findry.analysis.normalization import fold
 from findry.backends.opensearch.connection import READ_SECONDS, Json
-from findry.backends.opensearch.layout import EVERY, literal, token
-from findry.backends.opensearch.overview import Overview, counting, total_of
+from findry.backends.opensearch.mapping import EVERY, literal, token
+from findry.backends.opensearch.statistics import Overview, counting, total_of
+from findry.backends.segment.term_resolver import nearest
+from findry.backends.segment.wildcards import MOST_WILDCARD_STEMS
 from findry.backends.snapshot import Spelling
 from findry.query.tree import Leaf, Term, Word
 

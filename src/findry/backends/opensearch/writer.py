@@ -6,26 +6,27 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from findry.access import Audience
 from findry.analysis.detection import language_verdicts, main_language
 from findry.backends.derived import SavedModel
-from findry.backends.local.draft import batches_of
+from findry.backends.local.pending_commit import batches_of
 from findry.backends.local.writer import LocalWriter
 from findry.backends.opensearch.bulk import Batch, Bulk
+from findry.backends.opensearch.candidate_segment import origin_in, record_of
+from findry.backends.opensearch.commit import Moment
 from findry.backends.opensearch.connection import READ_SECONDS, WRITE_SECONDS, Connection, Json
 from findry.backends.opensearch.creating import Place
-from findry.backends.opensearch.fetching import DOCUMENT_PAGE
-from findry.backends.opensearch.layout import keyword
-from findry.backends.opensearch.moment import Moment
-from findry.backends.opensearch.pool import origin_in, record_of
-from findry.backends.opensearch.preparing import Preparer, stamps_of
-from findry.backends.opensearch.reading import LARGEST_PAGE
+from findry.backends.opensearch.fetcher import DOCUMENT_PAGE
+from findry.backends.opensearch.field_values import with_ids
+from findry.backends.opensearch.mapping import keyword
+from findry.backends.opensearch.point_in_time import LARGEST_PAGE
+from findry.backends.opensearch.preparer import Preparer, stamps_of
 from findry.backends.opensearch.snapshot import ClusterSnapshot
 from findry.backends.opensearch.spool import Change, Spool
-from findry.backends.opensearch.values import with_ids
 from findry.backends.writer import Deriver
-from findry.document import DocumentReader, Record
-from findry.encoding import decode
+from findry.document.access import Audience
+from findry.document.codec import decode
+from findry.document.model import Record
+from findry.document.parser import DocumentReader
 from findry.errors import ClusterError, PartialWriteError
 from findry.query.tree import Query
 from findry.settings import Schema

@@ -6,16 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from findry.arrays import Array, Integers
 from findry.backends.derived import Column, Labelling
 from findry.backends.snapshot import Snapshot
-from findry.document import Value
+from findry.document.model import Value
 from findry.errors import ModelError
-from findry.models.catalogue import CLASSIFIER_PREFIX
 from findry.models.classifying.comparison import Comparison, compared, linear_model
 from findry.models.classifying.features import EXTRAS, UNITS, Features, label_of, text_of
 from findry.models.model import CollectionModel, Training, require_fit
+from findry.models.registry import CLASSIFIER_PREFIX
 from findry.query.tree import Exists
+from findry.support.arrays import Array, Integers
 
 MOST_LABELS = 500
 _SAMPLE, _MOST_CHARACTERS = 100_000, 50_000_000

@@ -14,10 +14,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from findry.arrays import Array, Integers
-from findry.document import Value
+from findry.document.model import Value
 from findry.models.classifying.features import UNITS, Features
 from findry.models.model import Training
+from findry.support.arrays import Array, Integers
 
 LINEAR = "linear SVM"
 

@@ -12,9 +12,9 @@ from sklearn.feature_extraction import FeatureHasher
 
 from findry.analysis._tokens import tokenise
 from findry.analysis.languages import language_code
-from findry.arrays import Array
-from findry.document import Contents, Value
-from findry.models.counts import Counts
+from findry.document.model import Contents, Value
+from findry.models.term_matrix import Counts
+from findry.support.arrays import Array
 
 _LONGEST_TEXT, _LONGEST_SPELLED = 20_000, 500  # characters
 _PUNCTUATION = re.compile(r"[^\w\s]")

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from findry.arrays import Array, Integers
 from findry.backends.derived import Column
 from findry.backends.similarity import quantised
 from findry.backends.snapshot import Snapshot
-from findry.document import Document
+from findry.document.model import Document
 from findry.errors import ModelError
-from findry.models.catalogue import EMBEDDINGS
 from findry.models.embeddings.encoder import Encoder
 from findry.models.embeddings.model import Embeddings
 from findry.models.model import Progress
+from findry.models.registry import EMBEDDINGS
+from findry.support.arrays import Array, Integers
 
 _BATCH = 256
 

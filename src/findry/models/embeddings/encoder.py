@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from findry._deadline import deadline_paused
-from findry.arrays import Floats
 from findry.backends.similarity import MOST_DIMENSIONS, unit
 from findry.errors import ModelError
 from findry.models.embeddings.passages import TokenLimit
+from findry.support._deadline import deadline_paused
+from findry.support.arrays import Floats
 
 Embedder: TypeAlias = Callable[[list[str]], Any]  # gives a row of numbers for each text
 

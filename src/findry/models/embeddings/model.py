@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from findry.arrays import Floats
-from findry.document import Contents
+from findry.document.model import Contents
 from findry.errors import ModelError
 from findry.models.embeddings.encoder import Encoder, pretrained
 from findry.models.embeddings.passages import Span, passages_of
 from findry.models.model import Model, require_fit
 from findry.models.neural import hub
+from findry.support.arrays import Floats
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

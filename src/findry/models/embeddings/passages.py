@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from findry.analysis._budget import word_bounds
-from findry.document import DERIVED_TEXT_FIELDS, Contents
+from findry.analysis._word_bounds import word_bounds
+from findry.document.model import DERIVED_TEXT_FIELDS, Contents
 
 MAX_PASSAGE_WORDS = 170
 

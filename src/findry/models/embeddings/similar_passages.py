@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from findry.arrays import Floats
 from findry.backends.similarity import cosines
 from findry.backends.snapshot import Snapshot
-from findry.document import Contents
+from findry.document.model import Contents
 from findry.errors import ModelError
-from findry.models.catalogue import EMBEDDINGS
 from findry.models.embeddings.model import Embeddings
 from findry.models.embeddings.passages import Span
+from findry.models.registry import EMBEDDINGS
+from findry.support.arrays import Floats
 
 
 def similar_passages(

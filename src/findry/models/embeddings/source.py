@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from findry.backends.bm25 import Weighting
 from findry.backends.similarity import cosines
 from findry.backends.snapshot import Snapshot
-from findry.backends.weighting import Weighting
 from findry.errors import ModelError, UsageError
-from findry.models.catalogue import EMBEDDINGS
 from findry.models.embeddings.encoder import Embedder, Encoder, pretrained
 from findry.models.embeddings.model import ENGLISH, MULTILINGUAL, SHORT_NAMES, Embeddings
 from findry.models.embeddings.passages import MAX_PASSAGE_WORDS
 from findry.models.neural import hub
+from findry.models.registry import EMBEDDINGS
 from findry.query.tree import EVERYTHING
 
 _LEAST_ENGLISH = 0.8  # of the documents, for the English model

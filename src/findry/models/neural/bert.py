@@ -7,7 +7,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
-from findry.arrays import Array, Integers
+from findry.support.arrays import Array, Integers
 
 # Seven bits, since without VNNI a processor's sums of eight-bit products can saturate.
 _LEVELS = 63

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from findry.arrays import Array
 from findry.errors import ModelError
 from findry.models.neural import hub
 from findry.models.neural.transformer import Transformer, on_all_cores
+from findry.support.arrays import Array
 
 # Each takes a text's token states, and the first token to pool. Several are joined in this order.
 _POOLINGS: dict[str, Callable[[Array, int], Array]] = {

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer, Truncation
 
-from findry._deadline import deadline_paused
-from findry.arrays import Array
-from findry.cores import usable_cores
 from findry.models.neural import hub
-from findry.onnx_runtime import onnxruntime
+from findry.support._deadline import deadline_paused
+from findry.support.arrays import Array
+from findry.support.cpu import usable_cores
+from findry.support.onnx_runtime import onnxruntime
 
 _MAX_TOKENS = 512
 _OUTPUTS = ("sentence_embedding", "last_hidden_state", "token_embeddings")  # best first

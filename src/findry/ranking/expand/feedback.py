@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from findry.arrays import Floats
 from findry.query.tree import Boost, Term, any_of, broadened
 from findry.ranking.combiners import combined
 from findry.ranking.expand.selection import RIVALS, SELECTORS, FeedbackSet
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
 from findry.ranking.stage import FeedbackExpander
+from findry.support.arrays import Floats
 
 _VOTERS = ("kld", "bim", "rsv", "cooccurrence")
 _BALLOT = 2  # times as many terms as are wanted, from each voter
@@ -67,14 +67,14 @@ class Feedback(FeedbackExpander):
         if not len(chosen):
             return search
         if self.sift != "none":
-            from findry.ranking.expand import sifting
+            from findry.ranking.expand import term_filters
 
-            chosen = chosen[sifting.near_the_query(search, docs, vectors, chosen)]
+            chosen = chosen[term_filters.near_the_query(search, docs, vectors, chosen)]
         budget = self.share / (1 - self.share) * max(vectors.query.weights.sum(), 1)
         shares = (budget * scores[chosen] / scores[chosen].sum()).tolist()
         added = dict(zip(map(vectors.name_of, chosen.tolist()), shares, strict=True))
         if self.sift == "genetic" and added:
-            kept = sifting.fittest_subset(search, docs, weights / weights.sum(), added)
+            kept = term_filters.fittest_subset(search, docs, weights / weights.sum(), added)
             added = dict(compress(added.items(), kept))
         extra = any_of(Boost(Term(name), weight) for name, weight in added.items())
         return search.with_query(broadened(search.query, extra))

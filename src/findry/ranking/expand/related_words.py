@@ -6,12 +6,12 @@ from typing import Annotated
 import numpy as np
 
 from findry.analysis.wordnet import wordnet
-from findry.arrays import Floats
 from findry.query.tree import Boost, Word, any_of, broadened
 from findry.ranking.parameters import Range
-from findry.ranking.retrieve.vector_model import matches_in
+from findry.ranking.retrieve.term_scorer import matches_in
 from findry.ranking.search import Search
 from findry.ranking.stage import FeedbackExpander
+from findry.support.arrays import Floats
 
 _MOST_WORDS = 32  # of a query
 _PARAGRAPHS = 32

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from findry.analysis.wordnet import wordnet
-from findry.models.catalogue import EMBEDDINGS
 from findry.models.embeddings.model import Embeddings
+from findry.models.registry import EMBEDDINGS
 from findry.query.tree import EVERYTHING, Boost, Query, Word, any_of, replace_words
 from findry.query.words import together
 from findry.ranking.parameters import Range

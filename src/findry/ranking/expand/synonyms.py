@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Annotated
 
 from findry.analysis.languages import Rules, rules_for
+from findry.backends.bm25 import inverse_doc_freq
 from findry.backends.snapshot import Snapshot
-from findry.backends.weighting import inverse_doc_freq
 from findry.query.tree import (
     And,
     Boost,

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import numpy as np
 
-from findry._deadline import deadline_paused
 from findry.errors import ModelError
 from findry.models.embeddings.passages import MAX_PASSAGE_WORDS, passages_of
 from findry.models.embeddings.similar_passages import similar_passages
@@ -16,6 +15,7 @@ from findry.ranking.parameters import Range
 from findry.ranking.query_text import wanted_text
 from findry.ranking.search import Search
 from findry.ranking.stage import Reranker
+from findry.support._deadline import deadline_paused
 
 _MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _LONGEST_QUERY = 1000  # characters

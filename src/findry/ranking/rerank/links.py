@@ -5,13 +5,13 @@ from typing import Annotated
 
 import numpy as np
 
-from findry.arrays import Floats, Integers
 from findry.backends.snapshot import Snapshot
 from findry.models.pagerank import DAMPING, pagerank
 from findry.query.tree import EVERYTHING
 from findry.ranking.parameters import Range
 from findry.ranking.search import NO_RANKING, Search
 from findry.ranking.stage import Reranker
+from findry.support.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)

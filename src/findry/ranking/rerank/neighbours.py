@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from findry.backends.similarity import mean_directions
-from findry.models.catalogue import EMBEDDINGS
+from findry.models.registry import EMBEDDINGS
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
 from findry.ranking.stage import Reranker

@@ -7,12 +7,11 @@ from typing import Annotated
 
 import numpy as np
 
-from findry.arrays import Array, Floats, Integers
+from findry.backends.bm25 import Weighting
 from findry.backends.similarity import best_cosines, mean_directions
 from findry.backends.snapshot import Snapshot
-from findry.backends.weighting import Weighting
-from findry.models.catalogue import EMBEDDINGS
 from findry.models.pagerank import pagerank
+from findry.models.registry import EMBEDDINGS
 from findry.query.tree import Boost, Equals, Query, Term, Word, any_of, scored_leaves
 from findry.query.words import plain_words
 from findry.ranking.formulas import tf_idf_weights
@@ -21,6 +20,7 @@ from findry.ranking.people import Profile
 from findry.ranking.rerank.links import links_at_hand
 from findry.ranking.search import Search
 from findry.ranking.stage import Reranker
+from findry.support.arrays import Array, Floats, Integers
 
 _DOCUMENTS, _DISLIKED, _TERMS, _PARAGRAPHS = 50, 10, 30, 8
 _INTEREST, _SEARCH = 1.0, 0.1  # a word's weight, where a liked document's come to 1 together

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import numpy as np
 
-from findry.arrays import Floats, Integers
 from findry.backends.snapshot import Snapshot
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
 from findry.ranking.stage import Reranker
+from findry.support.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)

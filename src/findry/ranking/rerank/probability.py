@@ -5,11 +5,11 @@ from typing import Annotated
 
 import numpy as np
 
-from findry.arrays import Floats
 from findry.query.tree import scored_leaves
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
 from findry.ranking.stage import Reranker
+from findry.support.arrays import Floats
 
 Weight = Annotated[float, Range(-1000, 1000)]
 

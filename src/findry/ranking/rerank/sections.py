@@ -5,11 +5,11 @@ from typing import Annotated
 
 import numpy as np
 
-from findry.arrays import Floats
 from findry.backends.snapshot import SectionCounts
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
 from findry.ranking.stage import Reranker
+from findry.support.arrays import Floats
 
 _K1, _B = 1.2, 0.75
 _LONGEST_USUAL_SECTION = 200  # words

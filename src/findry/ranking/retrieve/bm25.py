@@ -7,13 +7,13 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Annotated
 
-from findry.arrays import Floats, Integers
-from findry.backends.weighting import Weighting
-from findry.document import ANCHOR_FIELD, EMPHASIS_FIELD, HEADING_FIELD, LINK_LIST_FIELD
+from findry.backends.bm25 import Weighting
+from findry.document.model import ANCHOR_FIELD, EMPHASIS_FIELD, HEADING_FIELD, LINK_LIST_FIELD
 from findry.ranking.parameters import Range
 from findry.ranking.search import Ranking, Search
 from findry.ranking.stage import Retriever
 from findry.settings import Settings
+from findry.support.arrays import Floats, Integers
 
 
 class _Weighted(Retriever):

@@ -5,13 +5,13 @@ from typing import Literal
 
 import numpy as np
 
-from findry.arrays import Array, Floats, Integers
 from findry.backends.snapshot import TermVectors
-from findry.explanation import Explanation
+from findry.query.explanation import Explanation
 from findry.ranking.formulas import relevance_weight
-from findry.ranking.retrieve.vector_model import Matches, VectorModel, matches_in
+from findry.ranking.retrieve.term_scorer import Matches, VectorModel, matches_in
 from findry.ranking.search import Search
 from findry.ranking.stage import Retriever
+from findry.support.arrays import Array, Floats, Integers
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from findry.arrays import Floats, Integers
-from findry.explanation import Explanation
+from findry.query.explanation import Explanation
 from findry.query.graded import candidates, crisp, is_hard, is_test, nodes
 from findry.query.tree import (
     EVERYTHING,
@@ -26,10 +25,11 @@ from findry.query.tree import (
 )
 from findry.ranking.formulas import impacts
 from findry.ranking.parameters import Range
-from findry.ranking.retrieve.vector_model import matches_in
+from findry.ranking.retrieve.term_scorer import matches_in
 from findry.ranking.scales import Scale
 from findry.ranking.search import Search
 from findry.ranking.stage import Retriever
+from findry.support.arrays import Floats, Integers
 
 _BATCH_CELLS = 2_000_000  # documents times words
 

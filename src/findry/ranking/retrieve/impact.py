@@ -9,15 +9,15 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from findry.analysis.wordnet import wordnet
-from findry.arrays import Floats, Integers
 from findry.backends.snapshot import TermVectors
 from findry.models.clusters import CLUSTER_FIELD, Clusters
 from findry.query.tree import Boost, Equals, Leaf, Query, Word, any_of, replace_words, scored_leaves
 from findry.ranking.formulas import impacts
 from findry.ranking.parameters import Range
-from findry.ranking.retrieve.vector_model import Matches, VectorModel
+from findry.ranking.retrieve.term_scorer import Matches, VectorModel
 from findry.ranking.search import Search
 from findry.ranking.stage import Expander, Retriever
+from findry.support.arrays import Floats, Integers
 
 _MOST_EXPANDED = 32  # words of a query
 _MOST_NEAR = 5

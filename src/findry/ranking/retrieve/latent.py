@@ -5,16 +5,16 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from findry.arrays import Floats, Integers
 from findry.backends.similarity import best_cosines
 from findry.models.lsi import Lsi
 from findry.models.topics import Topics, mixtures_of
 from findry.ranking.blend import Measure, blended, candidates
 from findry.ranking.parameters import Range
 from findry.ranking.rerank.links import in_degrees
-from findry.ranking.retrieve.vector_model import matches_in
+from findry.ranking.retrieve.term_scorer import matches_in
 from findry.ranking.search import Search
 from findry.ranking.stage import Retriever
+from findry.support.arrays import Floats, Integers
 
 _LEAST_COSINE = 0.1
 _LEAST_OVERLAP = 0.5  # of two mixtures, as their Bhattacharyya coefficient

@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from findry.arrays import Floats, Integers
 from findry.backends.snapshot import TermVectors
 from findry.errors import UsageError
 from findry.ranking.formulas import impacts
 from findry.ranking.parameters import Range
-from findry.ranking.retrieve.vector_model import Matches, VectorModel
+from findry.ranking.retrieve.term_scorer import Matches, VectorModel
 from findry.ranking.search import Search
+from findry.support.arrays import Floats, Integers
 
 
 def linear(x: Floats, low: float, high: float) -> Floats:

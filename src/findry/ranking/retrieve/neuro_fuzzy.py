@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from findry.arrays import Floats, Integers
 from findry.backends.snapshot import TermVectors
 from findry.errors import UsageError
 from findry.ranking.formulas import inverse_doc_freqs
-from findry.ranking.retrieve.vector_model import Matches, VectorModel
+from findry.ranking.retrieve.term_scorer import Matches, VectorModel
 from findry.ranking.search import Search
+from findry.support.arrays import Floats, Integers
 
 INPUTS = ("tf", "tf ratio", "df ratio", "idf", "share matched")
 LEVELS = ("low", "medium", "high")

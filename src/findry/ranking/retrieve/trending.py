@@ -5,12 +5,12 @@ from typing import Annotated
 
 import numpy as np
 
-from findry.arrays import Floats, Integers
 from findry.backends.snapshot import TermVectors
 from findry.ranking.parameters import Range
 from findry.ranking.rerank.priors import recency
-from findry.ranking.retrieve.vector_model import Matches, VectorModel
+from findry.ranking.retrieve.term_scorer import Matches, VectorModel
 from findry.ranking.search import Search
+from findry.support.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)

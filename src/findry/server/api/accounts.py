@@ -6,11 +6,11 @@ from fastapi import Response
 from pydantic import BaseModel, Field
 
 from findry.people.history import KINDS
+from findry.people.history_store import Member
 from findry.people.people import MOST_INTERESTS
-from findry.people.vault import Member
-from findry.server.api.replies import Count, api_router, json_reply
+from findry.server.api.schemas import Count, api_router, json_reply
 from findry.server.limits import MOST_HITS, Id, Name, Password, Position, Text
-from findry.server.visit import SESSION_SECONDS, ThisVisit, Visit
+from findry.server.request_context import SESSION_SECONDS, ThisVisit, Visit
 
 router = api_router("People")
 

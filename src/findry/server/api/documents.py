@@ -6,12 +6,12 @@ from typing import Any
 from fastapi import Response
 from starlette.concurrency import run_in_threadpool
 
+from findry.api.index import Index
 from findry.errors import UsageError
-from findry.index import Index
-from findry.server.api.replies import Count, api_router, json_reply
+from findry.server.api.schemas import Count, api_router, json_reply
+from findry.server.authorized_search import NotFoundError
 from findry.server.limits import Id
-from findry.server.reader import NotFoundError
-from findry.server.visit import ThisVisit
+from findry.server.request_context import ThisVisit
 
 router = api_router("Documents")
 

@@ -6,12 +6,12 @@ from fastapi import Query, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from findry.results import listed_facets
-from findry.server.api import replies
-from findry.server.api.replies import api_router, json_reply
+from findry.results.results import listed_facets
+from findry.server.api import schemas
+from findry.server.api.schemas import api_router, json_reply
+from findry.server.authorized_search import Question
 from findry.server.limits import Id, Limit, Name, Offset, Text
-from findry.server.reader import Question
-from findry.server.visit import ThisVisit, Visit
+from findry.server.request_context import ThisVisit, Visit
 
 router = api_router("Searching")
 
@@ -33,7 +33,7 @@ class Completions(BaseModel):
     completions: list[str]
 
 
-@router.get("/search", response_model=replies.Results)
+@router.get("/search", response_model=schemas.Results)
 async def search(visit: ThisVisit, given: Annotated[SearchParameters, Query()]) -> Response:
     """Find documents. A member's profile reorders them."""
     if visit.site.is_worker:  # the hop to a thread and back is a seventh of a search
@@ -76,7 +76,7 @@ def suggest(visit: ThisVisit, q: Text = "", limit: Limit = 10) -> Completions:
     return Completions(completions=visit.reader.view.complete(q, limit))
 
 
-@router.get("/related/{id:id}", response_model=replies.Hits)
+@router.get("/related/{id:id}", response_model=schemas.Hits)
 def related(visit: ThisVisit, id: Id, limit: Limit = 10) -> Response:
     """The documents that go with one."""
     return json_reply({"hits": list(map(visit.reader.summary, visit.reader.related(id, limit)))})

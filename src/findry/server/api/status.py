@@ -5,8 +5,8 @@ from typing import Any
 from fastapi import Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from findry.server.api.replies import api_router, json_reply
-from findry.server.visit import ThisVisit
+from findry.server.api.schemas import api_router, json_reply
+from findry.server.request_context import ThisVisit
 
 router = api_router("Status", prefix="")
 

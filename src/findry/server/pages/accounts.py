@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from fastapi import Form, Response
 
-from findry.people.vault import Member
+from findry.people.history_store import Member
 from findry.server.limits import Id, Name, Text
 from findry.server.pages.forms import PasswordField, attempt, page_router
 from findry.server.pages.rendering import page, redirect
 from findry.server.pages.sessions import signed_in, signed_out
-from findry.server.visit import ThisVisit, Visit
+from findry.server.request_context import ThisVisit, Visit
 
 _LISTED = 50
 _NEWS = {

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from findry.explanation import Explanation
 from findry.models.overview import Group
+from findry.query.explanation import Explanation
 
 MAP_WIDTH, MAP_HEIGHT = 960, 600
 

@@ -8,15 +8,15 @@ from typing import Annotated, Any, NamedTuple
 
 from fastapi import Query, Response
 
-from findry.document import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, LINK_LIST_FIELD, Section
-from findry.excerpts import BETWEEN_ITEMS, Snippet
-from findry.results import Hit
+from findry.document.model import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, LINK_LIST_FIELD, Section
+from findry.results.hit import Hit
+from findry.results.snippets import BETWEEN_ITEMS, Snippet
 from findry.server.limits import Id, Position, Text
 from findry.server.pages.forms import page_router
 from findry.server.pages.refining import label_of
 from findry.server.pages.rendering import page
 from findry.server.pages.searching import marks_of
-from findry.server.visit import ThisVisit, Visit
+from findry.server.request_context import ThisVisit, Visit
 
 _PART = 60_000  # characters to a page, so that a book doesn't stall the browser
 _RELATED = 5

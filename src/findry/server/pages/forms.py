@@ -12,7 +12,7 @@ from findry.errors import AccountError, UsageError
 from findry.server.failures import failure_of
 from findry.server.limits import Name, Password
 from findry.server.operator_key import same
-from findry.server.visit import OPERATOR_COOKIE, SESSION_COOKIE, ThisVisit, Visit
+from findry.server.request_context import OPERATOR_COOKIE, SESSION_COOKIE, ThisVisit, Visit
 
 FORM_COOKIE = "findry_form"
 

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 from fastapi import Form, Response
 
 from findry.errors import AccountError, FindryError, SecretError
+from findry.ingest.extractors.page import tidy
 from findry.ranking.pipeline_file import preset_names
 from findry.server import operator_key
 from findry.server.limits import Id, Name, Password, Text
 from findry.server.pages.forms import Back, attempt, page_router
 from findry.server.pages.rendering import address, page, redirect, set_cookie
-from findry.server.visit import OPERATOR_COOKIE, ThisVisit, Visit
-from findry.sources.page import tidy
+from findry.server.request_context import OPERATOR_COOKIE, ThisVisit, Visit
 
 _LISTED = 20
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from findry.backends.snapshot import Snapshot
-from findry.document import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, Value
+from findry.document.model import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, Value
 from findry.errors import UsageError
 from findry.models.clusters import CLUSTER_FIELD
 from findry.models.overview import Group

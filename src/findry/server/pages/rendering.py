@@ -13,12 +13,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from findry.excerpts import Snippet
-from findry.people.vault import Member
+from findry.people.history_store import Member
+from findry.results.snippets import Snippet
 from findry.server.failures import Failure
 from findry.server.pages.forms import FORM_COOKIE, FormTokens
 from findry.server.pages.refining import topic_of
-from findry.server.visit import Visit
+from findry.server.request_context import Visit
 
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 _LINK = re.compile(r"(?i)https?://|/(?![/\\\s])")

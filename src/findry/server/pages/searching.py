@@ -10,6 +10,7 @@ from findry.errors import LimitError, QueryError, TimeLimitError
 from findry.models.overview import Group
 from findry.query.tree import Word
 from findry.query.words import compounds
+from findry.server.authorized_search import Reader
 from findry.server.limits import DEEPEST_OFFSET, Id, Name, Position, Text
 from findry.server.pages import charts
 from findry.server.pages.forms import Back, page_router
@@ -17,8 +18,7 @@ from findry.server.pages.refining import Choice, choices_among, label_of, refine
 from findry.server.pages.rendering import page, redirect
 from findry.server.pages.sessions import admitted
 from findry.server.question import Question
-from findry.server.reader import Reader
-from findry.server.visit import ThisVisit, Visit
+from findry.server.request_context import ThisVisit, Visit
 
 PAGE_SIZE = 10
 _LAST_PAGE = DEEPEST_OFFSET // PAGE_SIZE

@@ -5,11 +5,17 @@ from typing import Annotated
 from fastapi import Query, Response
 from starlette.exceptions import HTTPException
 
-from findry.people.vault import Member
+from findry.people.history_store import Member
 from findry.server.limits import Name
 from findry.server.pages.forms import Back, NameField, PasswordField, attempt, page_router
 from findry.server.pages.rendering import page, redirect, set_cookie
-from findry.server.visit import OPERATOR_COOKIE, SESSION_COOKIE, SESSION_SECONDS, ThisVisit, Visit
+from findry.server.request_context import (
+    OPERATOR_COOKIE,
+    SESSION_COOKIE,
+    SESSION_SECONDS,
+    ThisVisit,
+    Visit,
+)
 
 BackParameter = Annotated[str, Query(max_length=20_000)]
 

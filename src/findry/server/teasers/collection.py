@@ -6,19 +6,20 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from findry.access import MEMBERS
 from findry.analysis.detection import Verdict
-from findry.arrays import Integers
-from findry.backends.local.in_memory import analysed
+from findry.api.index import Index
 from findry.backends.local.manifest import Manifest
 from findry.backends.local.snapshot import LocalSnapshot
-from findry.backends.local.visible import Visible
+from findry.backends.segment.in_memory import analysed
+from findry.backends.segment.live_segment import Visible
 from findry.backends.snapshot import Snapshot
 from findry.backends.versions import GroupVersions
-from findry.document import Document, DocumentReader
-from findry.index import Index
+from findry.document.access import MEMBERS
+from findry.document.model import Document
+from findry.document.parser import DocumentReader
 from findry.server.teasers.teaser import make_teasers
 from findry.settings import Schema
+from findry.support.arrays import Integers
 
 MAX_BATCH = 8192  # teasers, which bounds the work of joining two batches
 

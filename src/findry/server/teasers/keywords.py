@@ -12,7 +12,7 @@ from itertools import repeat
 
 from findry.analysis._tokens import tokenise
 from findry.analysis.languages import rules_for
-from findry.analysis.spelling import spell
+from findry.analysis.normalization import spell
 from findry.analysis.wordnet import wordnet
 
 MAX_CHARACTERS = 20_000  # so that a book isn't read through

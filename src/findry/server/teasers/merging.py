@@ -9,12 +9,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from findry.backends.bm25 import inverse_doc_freq
 from findry.backends.snapshot import QueryWords
-from findry.backends.weighting import inverse_doc_freq
 from findry.query.tree import Boost, Leaf, any_of
 from findry.ranking.retrieve.bm25 import BM25F
 from findry.ranking.search import Search
-from findry.results import Hit, Results
+from findry.results.hit import Hit
+from findry.results.results import Results
 
 _LEADERS = 20  # the first hits, among which the best match by words is looked for
 

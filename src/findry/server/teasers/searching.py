@@ -4,17 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from findry.api.view import View
 from findry.backends.snapshot import Snapshot
 from findry.query.graded import nodes
 from findry.query.parser import parse, parse_fuzzy
 from findry.query.tree import Listed, Not, Query, Wildcard, Word, all_of, scored_leaves
 from findry.ranking.pipeline import Pipeline
 from findry.ranking.search import Search
-from findry.results import Hit, Results
+from findry.results.hit import Hit
+from findry.results.results import Results
 from findry.server.question import Answer, Question
 from findry.server.teasers.merging import Hits, merged_page
 from findry.server.teasers.teaser import Teaser
-from findry.view import View
 
 
 class TeaserSearcher:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from findry.analysis._budget import word_bounds
+from findry.analysis._word_bounds import word_bounds
 from findry.analysis.detection import Verdict, language_verdicts
-from findry.document import Contents, Document
-from findry.excerpts import marked_title
+from findry.document.model import Contents, Document
+from findry.results.snippets import marked_title
 from findry.server.teasers.keywords import keywords_of
 
 MAX_EXTRACT_WORDS = 40

@@ -1,0 +1,1 @@
+"""What can a caller do? `Index` and `View` wire the other parts together, and hold no algorithm."""

@@ -1,0 +1,414 @@
+"""The `Index`, which wires the parts together."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
+
+from findry import settings
+from findry.analysis.languages import checked_language
+from findry.api import validation
+from findry.api.searcher import Shared
+from findry.api.view import View
+from findry.backends.backend import Backend
+from findry.backends.local.backend import LocalBackend
+from findry.backends.snapshot import Snapshot
+from findry.backends.writer import Writer
+from findry.document.access import Audience
+from findry.document.model import Record
+from findry.document.parser import DocumentReader, checked_id
+from findry.errors import DocumentError, LimitError, UsageError, did_you_mean
+from findry.ingest.sync.report import SyncReport
+from findry.models.column_updater import Upkeep, model_facts
+from findry.models.model import Progress, Training
+from findry.models.registry import EMBEDDINGS
+from findry.people.lazy_people import Door
+from findry.query.parser import Filter, parse_filter
+from findry.query.tree import EVERYTHING
+from findry.ranking import saved_pipeline
+from findry.ranking.pipeline import PipelineSource
+from findry.ranking.saved_pipeline import OwnPipeline
+from findry.ranking.search import Context
+from findry.settings import Schema, Settings
+
+if TYPE_CHECKING:
+    from findry.models.classifying.comparison import Comparison
+    from findry.models.embeddings.encoder import Embedder
+    from findry.models.embeddings.source import EncoderSource
+    from findry.people.history_store import User
+    from findry.people.people import People
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_WAIT = 10.0
+
+
+class Index(View):
+    """Every document of a collection, to read and to change. Threads may share it."""
+
+    def __init__(
+        self, path: PathLike, wait: float = _WAIT, embedder: "Embedder | None" = None
+    ) -> None:
+        self.path = _folder(path)
+        self._open: Backend | None = _opened(self.path, wait)
+        own = _read_settings(self.path) or Settings(self._open.schema)
+        door = Door(self.path, wait)
+        context = Context(cache(partial(_encoders, embedder)), door.crowd)
+        super().__init__(self._snapshot_for, Shared(own, context, door, OwnPipeline(self.path)))
+        if not self._open.is_analysed_under(own.schema):
+            self._adopt(own.schema)
+        if embedder is not None and EMBEDDINGS in (snapshot := self._snapshot()).models:
+            self._shared.context.encoders().require_own(snapshot)
+
+    @property
+    def language(self) -> str | None:
+        """Every document's language, or None if each one's is detected."""
+        return self._backend.schema.language
+
+    @property
+    def has_people(self) -> bool:
+        """Whether anything has been recorded about anyone. Asking makes no file."""
+        return self._shared.door.exists()
+
+    @property
+    def people(self) -> "People":
+        """Profiles and accounts. See docs/people.md."""
+        _ = self._backend
+        return self._shared.door.people()
+
+    def add(self, documents: Iterable[Mapping[str, Any]]) -> int:
+        """Insert documents, replacing any with the same ids: all, or on an error none.
+
+        They are on disk when this returns. Gives their number. A cluster may take only some, and
+        `PartialWriteError` then names the others.
+        """
+        if isinstance(documents, Mapping | str | bytes) or not isinstance(documents, Iterable):
+            raise UsageError("add takes a list of documents. For one, write add([document]).")
+        with self._writer() as writer:
+            count = writer.add(_records(writer.reader, documents))
+            writer.commit()
+        return count
+
+    def delete(
+        self, ids: Iterable[str | int] | None = None, *, filter: Filter | None = None
+    ) -> int:
+        """Delete documents by id, or those that pass a filter. Gives the number deleted."""
+        if (ids is None) == (filter is None):
+            raise UsageError("delete takes either a list of ids or a filter.")
+        if filter is None and (
+            isinstance(ids, str | bytes | Mapping) or not isinstance(ids, Iterable)
+        ):
+            raise UsageError("delete takes a list of ids. For one, write delete([id]).")
+        with self._writer() as writer:
+            if filter is None:
+                count = writer.delete(checked_id(id) for id in ids or () if id != "")
+            elif (condition := parse_filter(filter, writer.snapshot())) == EVERYTHING:
+                raise UsageError(
+                    'An empty filter would delete everything. To mean that, use "id:*".'
+                )
+            else:
+                validation.require_given(condition, writer.snapshot())
+                count = writer.delete_matching(condition)
+            writer.commit()
+            if count:
+                _forget_deleted_pages(writer)
+        return count
+
+    def sync(
+        self,
+        source: PathLike,
+        *,
+        allow_empty: bool = False,
+        progress: Callable[[int, int, int], None] | None = None,
+        model_progress: Progress | None = None,
+        **options: Any,
+    ) -> SyncReport:
+        """Add, update and drop documents to match a folder or a file. See docs/files.md.
+
+        In a folder, a file that can't be read is listed in `failed`. A lone file raises.
+        `progress` is called with the files done, the files to do, and the documents read, and
+        `model_progress` as in `train`.
+        """
+        from findry.ingest.sync.run import Sync
+
+        with self._writer(self._upkeep(model_progress)) as writer:
+            return Sync(writer, _folder(source), self.path, options, progress, allow_empty).run()
+
+    def load(self, stream: IO[bytes], **options: Any) -> int:
+        """Like `add`, from a stream of JSON Lines or a JSON array, such as standard input."""
+        from findry.ingest.sources.stream import load
+
+        with self._writer() as writer:
+            return load(writer, stream, options)
+
+    def sources(self) -> list[Path]:
+        """The folders and files that have been synced."""
+        from findry.ingest.state import source_paths
+
+        return source_paths(self._backend.ledgers(), self.path)
+
+    def original(self, id: str | int) -> Path | None:
+        """The file that is this document, unless it has changed since it was read."""
+        from findry.ingest.state import original_file
+
+        snapshot = self._snapshot()
+        origin = snapshot.origin(validation.required(snapshot, id))
+        return None if origin is None else original_file(self._backend.ledgers(), self.path, origin)
+
+    def train(
+        self,
+        name: PipelineSource,
+        *,
+        size: int | None = None,
+        model: PathLike | None = None,
+        seed: int = 0,
+        progress: Progress | None = None,
+    ) -> list[str]:
+        """Fit whatever a pipeline needs, or one model by its name. Gives the models' names.
+
+        `size` is a number of topics, dimensions or clusters, and `model` an embedding model's name
+        or folder. `progress` is called with a step's name, its work done, and its work in all.
+        """
+        from findry.api.training import train
+
+        with self._writer(upkeep := self._upkeep(progress)) as writer:
+            return train(writer, upkeep, name, size, model, seed)
+
+    def classify(
+        self, field: str = "label", *, seed: int = 0, progress: Progress | None = None
+    ) -> "Comparison":
+        """Learn a field from the documents that have it, and fill it in for filters and facets.
+
+        The documents themselves stay as they were given. Gives a comparison of five classifiers.
+        """
+        from findry.api.training import classify
+
+        with self._writer(upkeep := self._upkeep(progress)) as writer:
+            return classify(writer, upkeep, field, seed)
+
+    def untrain(self, name: str) -> None:
+        """Drop a model, by its name in `info`."""
+        with self._writer() as writer:
+            if name not in (models := writer.snapshot().models):
+                raise UsageError(
+                    f"The index has no model {name!r:.60}. {did_you_mean(name, models)}"
+                )
+            writer.set_model(name, None)
+            writer.commit()
+
+    def feedback(
+        self,
+        user: "User",
+        ids: Iterable[str | int],
+        kind: str = "click",
+        query: str | None = None,
+        position: int | Iterable[int] | None = None,
+    ) -> int:
+        """Record what someone did with some documents. It is on disk when this returns.
+
+        `kind` is like, dislike, click, read, save, copy or cite. `position` is where each stood in
+        the results of the `query`, from 1. Gives the number recorded, which leaves out unknown ids.
+        """
+        from findry.people.history import KINDS
+
+        if kind not in tuple(KINDS):
+            raise UsageError(f"{kind!r:.60} is not a kind of feedback. {did_you_mean(kind, KINDS)}")
+        if not isinstance(query, str | None):
+            raise UsageError(f"A query is a string, not a {type(query).__name__}.")
+        return self.people.record(
+            user, kind, validation.placed(self._snapshot(), ids, position), query or ""
+        )
+
+    def forget(self, user: "User") -> bool:
+        """Erase someone's history and account, and withdraw what they taught. False if unknown."""
+        return self.has_people and self.people.forget(user)
+
+    def view(self, groups: Iterable[str] = (), *, unmarked: bool = True) -> View:
+        """The reading calls for an audience: public documents, and those of its groups.
+
+        `unmarked=False` leaves out the documents that have no `access`.
+        """
+        names = (
+            [groups]
+            if isinstance(groups, str) or not isinstance(groups, Iterable)
+            else list(groups)
+        )
+        if not all(isinstance(name, str) for name in names):
+            raise UsageError(f"groups is a list of names, not {groups!r:.60}.")
+        return View(partial(self._snapshot_for, Audience(frozenset(names), unmarked)), self._shared)
+
+    def info(self) -> dict[str, Any]:
+        """What the index holds, and how it is stored."""
+        snapshot = self._snapshot()
+        fields = {name: snapshot.field(name)[1] for name in sorted(snapshot.field_names())}
+        return {
+            "path": str(self.path),
+            "documents": snapshot.doc_count,
+            "languages": snapshot.languages(),
+            "fields": {
+                name: [str(one.name).lower() for one in kinds] for name, kinds in fields.items()
+            },
+            "pipeline": self.pipeline.name,
+            "has_people": self.has_people,
+            "models": model_facts(snapshot),
+            **self._backend.facts(),
+        }
+
+    def check(self) -> None:
+        """Read every byte, and raise `DamagedIndexError` if any is not as it was written."""
+        self._backend.check()
+        if self.has_people:
+            from findry.people.copying import check_database
+
+            check_database(self.path)
+
+    def backup(self, path: PathLike) -> bool:
+        """Copy the last finished write to a new folder. Writers may carry on meanwhile.
+
+        People's data and the operator's marks are copied sealed, so the secret needs a copy of its
+        own. Returns whether a file of marks was copied.
+        """
+        from findry.people.copying import copy_database
+        from findry.people.judgments import seal_judgments
+
+        with self._backend.backup(
+            _folder(path), [settings.FILE_NAME, *saved_pipeline.FILE_NAMES], self._upkeep()
+        ) as copy:
+            if self.has_people:
+                copy_database(self.path, copy)
+            return seal_judgments(self.path, copy)
+
+    def compact(self) -> None:
+        """Rewrite the index, so that nothing of deleted documents is left in its files."""
+        with self._writer(upkeep := self._upkeep()) as writer:
+            _forget_deleted_pages(writer)
+            upkeep.scrub(writer)
+            writer.rewrite()
+            writer.commit()
+
+    def close(self) -> None:
+        """Let go of the files. Results that were already returned stay readable."""
+        self._open = None
+        self._shared.door.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"findry.open({str(self.path)!r})"
+
+    @property
+    def _backend(self) -> Backend:
+        if (backend := self._open) is None:
+            raise UsageError(f"The index at {self.path} is closed. Open it again.")
+        return backend
+
+    def _adopt(self, schema: Schema) -> None:
+        """Analyse the documents again, and renew whatever knew the old terms, in one commit."""
+        with self._writer(upkeep := self._upkeep()) as writer:
+            if not self._backend.is_analysed_under(schema):
+                writer.rewrite(schema)
+                upkeep.refit_all(writer)
+                writer.commit()
+
+    def _upkeep(self, progress: Progress | None = None) -> Upkeep:
+        return Upkeep(self._shared.context.encoders, progress)
+
+    def _writer(self, upkeep: Upkeep | None = None) -> AbstractContextManager[Writer]:
+        return self._backend.writer(upkeep or self._upkeep())
+
+    def _snapshot_for(self, audience: Audience | None = None) -> Snapshot:
+        return (self._open or self._backend).snapshot(audience)
+
+
+def create(
+    path: PathLike,
+    language: str | None = None,
+    semantic: bool | PathLike = False,
+    cluster: str | None = None,
+    *,
+    embedder: "Embedder | None" = None,
+    wait: float = _WAIT,
+) -> Index:
+    """Make an index in a new or empty folder.
+
+    `language` is a code such as "en" for every document; without it, each one's is detected.
+    `semantic` adds search by meaning: True, or a model's name or folder. An `embedder` does so with
+    your own function from texts to vectors. `wait` is how many seconds a write waits for another.
+    `cluster` is an address such as "http://host:9200/name", for OpenSearch to keep the documents.
+    """
+    folder, code = _folder(path), None if language is None else checked_language(language)
+    models = {}
+    LocalBackend.require_unused(folder)  # before work that would be for nothing
+    if semantic or embedder is not None:
+        choice = None if semantic is True or not semantic else semantic
+        model = _encoders(embedder).new_model(choice, {code: 1} if code else {})
+        models[EMBEDDINGS] = model.saved(Training(EMBEDDINGS))
+    if cluster is None:
+        LocalBackend.create(folder, Schema(code), wait, models)
+    else:
+        from findry.backends.opensearch.creating import new_index
+
+        with new_index(cluster, folder) as place:
+            LocalBackend.create(folder, Schema(code), wait, models, place)
+    return Index(folder, wait, embedder)
+
+
+def open(path: PathLike, *, embedder: "Embedder | None" = None, wait: float = _WAIT) -> Index:
+    """Open an index that exists. `embedder` and `wait` are as for `create`."""
+    return Index(path, wait, embedder)
+
+
+def _opened(folder: Path, wait: float) -> Backend:
+    home = LocalBackend(folder, wait)
+    if home.latest().manifest.cluster is None:
+        return home
+    from findry.backends.opensearch.backend import ClusterBackend
+
+    return ClusterBackend(home)
+
+
+def _forget_deleted_pages(writer: Writer) -> None:
+    if writer.ledger_names():
+        from findry.ingest.sync.deleted_pages import forget_deleted_pages
+
+        forget_deleted_pages(writer)
+
+
+def _encoders(embedder: "Embedder | None") -> "EncoderSource":
+    from findry.models.embeddings.source import EncoderSource
+
+    return EncoderSource(embedder)
+
+
+def _folder(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in os.fspath(path):
+        raise UsageError(f"{path!r:.60} is not a path.")
+    return Path(path).expanduser().resolve()
+
+
+def _read_settings(folder: Path) -> Settings | None:
+    file = folder / settings.FILE_NAME
+    if not file.is_file():
+        return None
+    found = settings.read_settings(file)
+    if found.schema.language is None:
+        return found
+    return replace(
+        found, schema=replace(found.schema, language=checked_language(found.schema.language))
+    )
+
+
+def _records(reader: DocumentReader, documents: Iterable[object]) -> Iterator[Record]:
+    for number, document in enumerate(documents, 1):
+        try:
+            record = reader.record(document)
+        except (DocumentError, LimitError) as error:
+            raise type(error)(f"Document {number}: {error} Nothing was added.") from None
+        yield record

@@ -1,0 +1,82 @@
+"""Decides which models a request to train means, and commits them together."""
+
+from typing import TYPE_CHECKING
+
+from findry.backends.writer import Writer
+from findry.document.model import DUPLICATE_FIELD
+from findry.errors import NotOnClusterError, UsageError, did_you_mean
+from findry.models.column_updater import Upkeep
+from findry.models.model import Training
+from findry.models.registry import CLASSIFIER_PREFIX, EMBEDDINGS, MODELS
+from findry.query.fields import known_field
+from findry.ranking.pipeline import Pipeline, PipelineSource
+from findry.ranking.pipeline_file import preset_names
+
+if TYPE_CHECKING:
+    from findry.models.classifying.comparison import Comparison
+
+LARGEST_SIZE = 1000
+_LABELS = f"{CLASSIFIER_PREFIX}label"
+
+
+def train(
+    writer: Writer,
+    upkeep: Upkeep,
+    name: PipelineSource,
+    size: int | None,
+    choice: object,
+    seed: int,
+) -> list[str]:
+    check_seed(seed)
+    if size is not None and not (type(size) is int and 1 <= size <= LARGEST_SIZE):
+        raise UsageError(f"size is a whole number from 1 to {LARGEST_SIZE:,}, not {size!r:.60}.")
+    names = _models_for(writer, name)
+    if choice is not None and EMBEDDINGS not in names:
+        raise UsageError(f"{name} uses no embeddings, so it takes no model.")
+    for model in names:
+        if model == EMBEDDINGS:
+            upkeep.embed(writer, choice)
+            continue
+        try:
+            upkeep.train(writer, model, size, seed)
+        except NotOnClusterError as error:
+            raise NotOnClusterError(error.args[0], f'The model "{model}"') from None
+    writer.commit()
+    return names
+
+
+def classify(writer: Writer, upkeep: Upkeep, field: str, seed: int) -> "Comparison":
+    from findry.models.classifying.classifier import Classifier
+
+    check_seed(seed)
+    known, kinds = known_field(writer.snapshot(), field, "learn")
+    if known in ("id", "access", "title", "text", "url", "links", DUPLICATE_FIELD):
+        raise UsageError(f'"{field}" is not a field that a classifier may fill in.')
+    if not kinds:
+        raise UsageError(f'No document has a "{field}" to learn from. Name another field.')
+    training = Training(CLASSIFIER_PREFIX + known, None, seed, upkeep.progress)
+    model, comparison = Classifier.compare_and_fit(writer.snapshot(), training)
+    upkeep.keep(writer, model, training)
+    writer.commit()
+    return comparison
+
+
+def _models_for(writer: Writer, name: PipelineSource) -> list[str]:
+    snapshot = writer.snapshot()
+    if name == "category":
+        return [_LABELS if snapshot.field("label")[1] else "clusters"]
+    if isinstance(name, str) and not name.lower().endswith(".toml"):
+        if name in MODELS or name in snapshot.models:
+            return [name]
+        if name not in preset_names():
+            hint = did_you_mean(name, {*MODELS, *preset_names(), "category"})
+            raise UsageError(f'There is no model or pipeline "{name:.60}". {hint}')
+    pipeline = Pipeline.load(name)
+    for stage in pipeline.all_stages():
+        stage.prepare()
+    return pipeline.needs()
+
+
+def check_seed(seed: int) -> None:
+    if type(seed) is not int or not 0 <= seed < 2**32:
+        raise UsageError(f"A seed is a whole number from 0 to {2**32 - 1:,}, not {seed!r:.60}.")

@@ -1,0 +1,104 @@
+"""Checks the arguments of the reading calls, and turns them into what a snapshot takes."""
+
+import operator
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from findry.backends.snapshot import Snapshot, SortKey
+from findry.document.parser import checked_id
+from findry.errors import DocumentError, QueryError, UsageError
+from findry.query.fields import Kind, known_field
+from findry.query.graded import nodes
+from findry.query.tree import Query
+from findry.support.arrays import Integers
+
+
+def found(snapshot: Snapshot, id: object) -> int | None:
+    try:
+        return snapshot.find(id if isinstance(id, str) else checked_id(id))
+    except DocumentError as error:
+        raise UsageError(f"Can't look that up: {error}") from None
+
+
+def required(snapshot: Snapshot, id: object) -> int:
+    if (doc := found(snapshot, id)) is None:
+        raise DocumentError(f"No document has the id {id!r:.100}. A search shows ids.")
+    return doc
+
+
+def marked(snapshot: Snapshot, ids: Iterable[str | int]) -> Integers:
+    """An id that is unknown, deleted or hidden is passed over."""
+    if isinstance(ids, str) or not isinstance(ids, Iterable):
+        raise UsageError(f"relevant is a list of ids, not {ids!r:.60}.")
+    docs = dict.fromkeys(found(snapshot, id) for id in ids)
+    return np.array([doc for doc in docs if doc is not None], np.int64)
+
+
+def placed(
+    snapshot: Snapshot, ids: Iterable[str | int], position: int | Iterable[int] | None
+) -> dict[str, int | None]:
+    """The position of each id that the snapshot has."""
+    if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
+        raise UsageError("feedback takes a list of ids. For one, write [id].")
+    docs = [found(snapshot, id) for id in ids]
+    given = list(position) if isinstance(position, Iterable) else [position] * len(docs)
+    if len(given) != len(docs):
+        raise UsageError("Give one position, or one for each id.")
+    places = [None if one is None else count("position", one, least=1) for one in given]
+    known = {doc: place for doc, place in zip(docs, places, strict=True) if doc is not None}
+    return dict(zip(snapshot.ids(np.array(list(known), np.int64)), known.values(), strict=True))
+
+
+def require_given(condition: Query, snapshot: Snapshot) -> None:
+    """That a filter doesn't rest on a classifier's guesses."""
+    guessed = {
+        one.field: name
+        for name, model in snapshot.models.items()
+        for one in model.labellings
+        if one.taught_by
+    }
+    for field in {getattr(node, "field", "") for node in nodes(condition)} & guessed.keys():
+        raise UsageError(
+            f'A classifier fills in "{field}", so this would delete on its guesses. Delete by id, '
+            f"or first run `findry train {guessed[field]} --drop`."
+        )
+
+
+def count(name: str, value: int, least: int = 0) -> int:
+    if type(value) is not int and hasattr(value, "__index__") and not isinstance(value, bool):
+        value = operator.index(value)
+    if type(value) is not int or value < least:
+        raise UsageError(f"{name} must be a whole number from {least} up, not {value!r:.60}.")
+    return min(value, 2**31)
+
+
+def _names(given: str | Iterable[str], use: str) -> list[str]:
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not all(isinstance(name, str) for name in names):
+        raise QueryError(f"Can't {use} {given!r:.60}: give a field's name, or a list of names.")
+    return names
+
+
+def sort_keys(sort: str | Iterable[str], snapshot: Snapshot) -> Sequence[SortKey]:
+    keys = []
+    for text in _names(sort, "sort by"):
+        name = text.removeprefix("-").removesuffix(":asc").removesuffix(":desc")
+        descending = text.startswith("-") or text.endswith(":desc")
+        keys.append(SortKey(_valued_field(snapshot, name, "sort by"), descending))
+    return keys
+
+
+def facet_fields(facets: Iterable[str], snapshot: Snapshot) -> Sequence[tuple[str, str]]:
+    names = _names(facets, "count by")
+    fields = [_valued_field(snapshot, name, "count by") for name in names]
+    if "id" in fields:
+        raise QueryError('Can\'t count by "id": no two documents share one.')
+    return list(zip(names, fields, strict=True))
+
+
+def _valued_field(snapshot: Snapshot, name: str, use: str) -> str:
+    field, kinds = known_field(snapshot, name, use)
+    if kinds == Kind.WORDS:
+        raise QueryError(f'Can\'t {use} "{name}": that field holds prose, not short values.')
+    return field

@@ -1,0 +1,183 @@
+"""The calls that read an index, for one audience."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from findry.api import validation
+from findry.api.searcher import Asker, Shared
+from findry.backends.snapshot import Snapshot
+from findry.document.model import Document, Value
+from findry.errors import UsageError, did_you_mean
+from findry.models.registry import EMBEDDINGS
+from findry.query.parser import Filter, parse_filter
+from findry.query.tree import EVERYTHING
+from findry.ranking.pipeline import Pipeline, PipelineSource
+from findry.ranking.search import Search
+from findry.results.hit import Passage
+from findry.results.results import Results
+from findry.results.suggestions import completions
+from findry.support.cpu import usable_cores
+
+if TYPE_CHECKING:
+    from findry.models.overview import Group, Topic
+    from findry.people.history_store import User
+
+_BATCH = 128  # queries that go through a pipeline together
+
+
+class View:
+    """Each call sees the last finished write, and only the documents that its audience may."""
+
+    def __init__(self, snapshot: Callable[[], Snapshot], shared: Shared) -> None:
+        self._snapshot = snapshot
+        self._shared = shared
+
+    @property
+    def pipeline(self) -> Pipeline:
+        """The index's own: what `tune` saved, or else `semantic` with embeddings, or `default`."""
+        return self._shared.pipeline.get(
+            "semantic" if EMBEDDINGS in self._snapshot().models else "default"
+        )
+
+    def snapshot(self) -> Snapshot:
+        """The documents as they are now, as a stage would see them."""
+        return self._snapshot()
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        offset: int = 0,
+        *,
+        pipeline: PipelineSource | None = None,
+        syntax: bool = True,
+        filter: Filter | None = None,
+        facets: Iterable[str] | None = None,
+        sort: str | Iterable[str] | None = None,
+        typos: str | None = None,
+        relevant: Iterable[str | int] | None = None,
+        user: "User | None" = None,
+        record: bool = True,
+    ) -> Results:
+        """Find documents. docs/queries.md describes queries, filters, facets and sorting.
+
+        `pipeline` is a preset's name, a TOML file or a `Pipeline`. `syntax=False` reads the query
+        as plain words. `typos` is a level of typo tolerance, in place of the index's own.
+        `relevant` are the ids of good results, whose words are then searched for too.
+        A `user`'s profile reorders the results, and if `record`, the query joins their history.
+        """
+        # fmt: off
+        return Asker(
+            self._snapshot(), self._shared, limit, offset, pipeline, syntax, filter, facets, sort,
+            typos, relevant, user, record,
+        ).ask(query)
+        # fmt: on
+
+    def search_many(
+        self, queries: Iterable[str], limit: int = 10, *, threads: int | None = None, **options: Any
+    ) -> list[Results]:
+        """`search` for each query, all on one snapshot, on as many threads as there are cores."""
+        if isinstance(queries, str) or not isinstance(queries, Iterable):
+            raise UsageError("search_many takes a list of queries. For one, use search.")
+        texts, asker = list(queries), Asker(self._snapshot(), self._shared, limit, **options)
+        workers = (
+            usable_cores() if threads is None else validation.count("threads", threads, least=1)
+        )
+        size = min(max(len(texts) // (4 * workers), 8), _BATCH)
+        batches = [texts[at : at + size] for at in range(0, len(texts), size)]
+        if workers == 1 or len(batches) < 2:
+            return [results for batch in batches for results in asker.ask_all(batch)]
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(workers) as pool:
+            return [results for batch in pool.map(asker.ask_all, batches) for results in batch]
+
+    def passages(
+        self, query: str, limit: int = 5, words: int = 200, **options: Any
+    ) -> list[Passage]:
+        """The best stretches of at most `words` words. It takes the options of `search`."""
+        limit, words = validation.count("limit", limit), validation.count("words", words, least=1)
+        hits = self.search(query, 2 * limit, **options)
+        found = [passage for hit in hits for passage in hit.passages(limit, words)]
+        return sorted(found, key=lambda passage: -passage.score)[:limit]
+
+    def related(self, id: str | int, limit: int = 10, *, filter: Filter | None = None) -> Results:
+        """The documents that go with one, by their words, meaning and links."""
+        from findry.ranking.related import related
+
+        snapshot, limit = self._snapshot(), validation.count("limit", limit)
+        doc = validation.required(snapshot, id)
+        if filter is not None:
+            snapshot = snapshot.filtered(parse_filter(filter, snapshot))
+        search = Search(snapshot, EVERYTHING, "", *self._shared[:2], limit)
+        return Results(related(search, doc), "", 0, limit, ())
+
+    def keywords(self, id: str | int, limit: int = 10) -> list[str]:
+        """The nouns and verbs that say best what a document is about, as it writes them."""
+        from findry.ranking.related import keywords
+
+        snapshot = self._snapshot()
+        return keywords(
+            snapshot, validation.required(snapshot, id), validation.count("limit", limit)
+        )
+
+    def labels(self, id: str | int) -> dict[str, Value]:
+        """A document's cluster, its category, and any field that a classifier fills."""
+        snapshot = self._snapshot()
+        return snapshot.labels(validation.required(snapshot, id))
+
+    def topics(self, model: str | None = None, words: int = 8) -> list["Topic"]:
+        """The topics of a trained model, such as "lda", the largest first."""
+        from findry.models.overview import topics_of
+        from findry.models.topics import TOPIC_MODELS
+
+        snapshot = self._snapshot()
+        name = model or next((one for one in TOPIC_MODELS if one in snapshot.models), "lda")
+        if name not in TOPIC_MODELS:
+            raise UsageError(
+                f"{name!r:.60} is not a topic model. {did_you_mean(name, TOPIC_MODELS)}"
+            )
+        return topics_of(snapshot, name, validation.count("words", words))
+
+    def clusters(self, words: int = 8) -> list["Group"]:
+        """The trained clusters, the largest first."""
+        from findry.models.overview import clusters_of
+
+        words = validation.count("words", words)
+        return list(
+            self._snapshot().remembered(("clusters", words), lambda one: clusters_of(one, words))
+        )
+
+    def categories(self, field: str = "category", words: int = 8) -> list["Group"]:
+        """The values of a field, the commonest first, each with its distinctive vocabulary."""
+        from findry.models.overview import groups_of
+
+        snapshot = self._snapshot()
+        ((_, known),) = validation.facet_fields([field], snapshot)
+        return groups_of(snapshot, known, validation.count("words", words))
+
+    def complete(self, text: str, limit: int = 10) -> list[str]:
+        """Queries that satisfied other people, then the text with its last word finished."""
+        if not isinstance(text, str):
+            raise UsageError(f"The text to complete is a string, not {text!r:.60}.")
+        limit, crowd = validation.count("limit", limit), self._shared.context.crowd()
+        return completions(self._snapshot(), text, limit, crowd)
+
+    def get(self, id: str | int) -> Document | None:
+        """The document as it was given, or None."""
+        snapshot = self._snapshot()
+        doc = validation.found(snapshot, id)
+        return None if doc is None else snapshot.document(doc)
+
+    def __contains__(self, id: object) -> bool:
+        return validation.found(self._snapshot(), id) is not None
+
+    def __len__(self) -> int:
+        return self._snapshot().doc_count
+
+    def __bool__(self) -> bool:
+        """True even when empty, so that `view or index` can never widen an audience."""
+        return True
+
+    def __iter__(self) -> Iterator[Document]:
+        return self._snapshot().documents()

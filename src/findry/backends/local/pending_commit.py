@@ -1,0 +1,229 @@
+"""The next version of an index, while a writer is making it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from findry.analysis.detection import language_verdicts, main_language
+from findry.analysis.languages import ANALYSER_VERSION
+from findry.backends.derived import Column, joined
+from findry.backends.local.columns import ColumnFile, write_column
+from findry.backends.local.commit import Commit, OpenFiles
+from findry.backends.local.manifest import Manifest, SegmentEntry, new_file_name
+from findry.backends.local.snapshot import LocalSnapshot
+from findry.backends.segment.array_file import write_arrays
+from findry.backends.segment.builder import SegmentBuilder
+from findry.backends.segment.live_segment import Visible
+from findry.backends.writer import Derivation
+from findry.document.access import Audience
+from findry.document.model import Contents, Record
+from findry.document.parser import DocumentReader
+from findry.settings import Schema
+from findry.support.arrays import Mask
+from findry.support.disk import storage_errors
+
+_BATCH_RECORDS = 64  # few enough to be freed before they set off the garbage collector
+_BATCH_BYTES = 2**20
+_DERIVED_BATCH = 2048  # documents
+
+
+class Draft:
+    """Its new files lie in the index's folder, where nothing reads them until a manifest does."""
+
+    def __init__(self, files: OpenFiles, base: Commit) -> None:
+        self._files = files
+        self._manifest = base.manifest
+        self._entries = list(base.manifest.segments)
+        self._changed: set[str] = set()  # segments whose deletions are not written yet
+        self.parts = list(base.parts)
+        self.ledgers = dict(base.manifest.ledgers)
+
+    @property
+    def manifest(self) -> Manifest:
+        """But for its segments and ledgers."""
+        return self._manifest
+
+    def snapshot(self) -> LocalSnapshot:
+        pairs = zip(self._entries, self.parts, strict=True)
+        columns = [self._files.columns(entry, part.segment.doc_count) for entry, part in pairs]
+        models = self._files.models(self._manifest)
+        return LocalSnapshot(list(self.parts), columns, models, self._manifest)
+
+    def amend(self, **changes: Any) -> None:
+        self._manifest = replace(self._manifest, **changes)
+
+    def set_model(self, name: str, file: str | None) -> None:
+        models = {
+            key: value for key, value in {**self._manifest.models, name: file}.items() if value
+        }
+        self._manifest = replace(self._manifest, models=models)
+        if not file:
+            self._entries = [
+                replace(
+                    entry, columns={key: one for key, one in entry.columns.items() if key != name}
+                )
+                for entry in self._entries
+            ]
+
+    def add(self, records: Iterable[Record]) -> int:
+        count = 0
+        for entry, part in self._build(records):
+            ids, count = part.segment.ids, count + part.doc_count
+            self.delete([old.segment.has_id_in(ids) for old in self.parts])
+            self._entries.append(entry)
+            self.parts.append(part)
+            self._delete_in(len(self.parts) - 1, ids.repeats()[part.segment.id_ranks])
+        self._manifest = replace(self._manifest, added=self._manifest.added + count)
+        return count
+
+    def delete(self, masks: Sequence[Mask]) -> int:
+        """`masks` has one for each part."""
+        return sum(self._delete_in(place, mask) for place, mask in enumerate(masks))
+
+    def rewrite(self, places: Sequence[int]) -> None:
+        """Merge segments by analysing their stored documents again.
+
+        That is half as fast as splicing postings would be, but one builder then serves adding,
+        merging, and a change of language or analyser.
+        """
+        old_entries = [self._entries[place] for place in places]
+        old_parts = [self.parts[place] for place in places]
+        built = list(self._build(record for part in old_parts for record in self.records(part)))
+        self._carry_columns(old_entries, old_parts, built)
+        pairs = list(zip(self._entries, self.parts, strict=True))
+        pairs[places[0] :] = built + [
+            pair for place, pair in enumerate(pairs) if place > places[0] and place not in places
+        ]
+        self._entries, self.parts = [entry for entry, _ in pairs], [part for _, part in pairs]
+
+    def rewrite_under(self, schema: Schema) -> None:
+        if schema.fields != self._manifest.schema.fields:  # other texts give other rows
+            self._entries = [replace(entry, columns={}) for entry in self._entries]
+        self._manifest = replace(self._manifest, schema=schema, analyser=ANALYSER_VERSION)
+        if self.parts:
+            self.rewrite(range(len(self.parts)))
+
+    def settle_language(self) -> list[int]:
+        """Follow the collection's main language. Gives the segments that assumed another."""
+        if self._manifest.schema.language or not self.parts:
+            return []
+        votes: Counter[str] = Counter()
+        # Public documents decide, so that what is hidden leaves no trace in what isn't.
+        public = [part.seen_by(Audience()) for part in self.parts]
+        for part in public if any(part.doc_count for part in public) else self.parts:
+            votes.update(part.votes)
+        language = main_language(votes, self._manifest.fallback_language)
+        self._manifest = replace(self._manifest, fallback_language=language)
+        return [
+            place
+            for place, part in enumerate(self.parts)
+            if part.segment.fallback_language not in (None, language)
+        ]
+
+    def finish(self, derivations: Sequence[Derivation]) -> Manifest:
+        """Write what is still only in memory, and give the manifest that would commit it."""
+        entries = []
+        for entry, part in zip(self._entries, self.parts, strict=True):
+            if not part.doc_count:
+                continue
+            if entry.file in self._changed and part.mask is not None:
+                entry = replace(entry, deleted=new_file_name("deleted"))
+                with storage_errors(self._files.folder):
+                    path = self._files.data_folder / str(entry.deleted)
+                    write_arrays(path, {"deleted": np.packbits(~part.mask)}, {})
+            for derivation in derivations:
+                old = self._files.columns(entry, part.segment.doc_count).get(derivation.name)
+                if not old or old.version != derivation.version:
+                    file = self._derive(part, derivation)
+                    entry = replace(entry, columns={**entry.columns, derivation.name: file})
+            entries.append(entry)
+        return replace(self._manifest, segments=tuple(entries), ledgers=self.ledgers)
+
+    def _derive(self, part: Visible, derivation: Derivation) -> str:
+        """A deleted document gets one row of zeros."""
+        snapshot, docs = LocalSnapshot([part], [{}], {}, self._manifest), part.docs()
+        batches = np.split(docs, range(_DERIVED_BATCH, len(docs), _DERIVED_BATCH))
+        found = [derivation.compute(snapshot, batch) for batch in batches]
+        found.append(Column.of(np.zeros_like(found[0].rows[:1])))
+        places = np.full(part.segment.doc_count, len(docs))
+        places[docs] = np.arange(len(docs))
+        return self._write_column(joined(found).select(places), derivation)
+
+    def _carry_columns(
+        self,
+        entries: list[SegmentEntry],
+        parts: list[Visible],
+        built: list[tuple[SegmentEntry, Visible]],
+    ) -> None:
+        """Give merged segments the rows that their documents had, if those are of one version."""
+        pairs = zip(entries, parts, strict=True)
+        old = [self._files.columns(entry, part.segment.doc_count) for entry, part in pairs]
+        for name in set.intersection(*map(set, old)):
+            if len({files[name].version for files in old}) == 1:
+                live = zip(old, parts, strict=True)
+                column, start = joined([files[name].select(part.docs()) for files, part in live]), 0
+                for entry, part in built:
+                    own = column.select(np.arange(start, start := start + part.doc_count))
+                    entry.columns[name] = self._write_column(own, old[0][name])
+
+    def _delete_in(self, place: int, mask: Mask) -> int:
+        part = self.parts[place]
+        if count := int(np.count_nonzero(part.among(mask))):
+            self.parts[place] = Visible(part.segment, part.among(~mask))
+            self._changed.add(self._entries[place].file)
+        return count
+
+    def _build(self, records: Iterable[Record]) -> Iterator[tuple[SegmentEntry, Visible]]:
+        schema, builder = self._manifest.schema, None
+        for batch in batches_of(records, _BATCH_RECORDS):
+            documents = [record.contents for record in batch]
+            if not (main := self._manifest.fallback_language):
+                main = self._first_language(documents)
+            if builder is None:
+                builder = SegmentBuilder(schema.lemmas, main)
+            builder.extend(batch, language_verdicts(documents, schema.language, main))
+            if builder.fill >= 1:
+                yield self._write(builder)
+                builder = None
+        if builder is not None:
+            yield self._write(builder)
+
+    def _first_language(self, documents: list[Contents]) -> str:
+        """A guess from the first documents, which `settle_language` may overturn."""
+        verdicts = language_verdicts(documents, self._manifest.schema.language, "en")
+        language = main_language(Counter(one.vote for one in verdicts if one.vote), None)
+        self._manifest = replace(self._manifest, fallback_language=language)
+        return language
+
+    def _write(self, builder: SegmentBuilder) -> tuple[SegmentEntry, Visible]:
+        entry = SegmentEntry(new_file_name("segment"))
+        with storage_errors(self._files.folder):
+            builder.write(self._files.data_folder / entry.file)
+            return entry, self._files.live_part(entry)
+
+    def _write_column(self, column: Column, like: Derivation | ColumnFile) -> str:
+        with storage_errors(self._files.folder):
+            return write_column(self._files.data_folder, column, like.version, like.is_searched)
+
+    def records(self, part: Visible) -> Iterator[Record]:
+        """The live documents of a segment, ready to be written again."""
+        reader, docs = DocumentReader(self._manifest.schema), part.docs().tolist()
+        for doc, document in zip(docs, part.segment.documents(docs), strict=True):
+            yield reader.record(document, part.segment.origin_of(doc), part.segment.id_of(doc))
+
+
+def batches_of(records: Iterable[Record], most: int) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    size = 0
+    for record in records:
+        batch.append(record)
+        # Each text may bring a new field, and a batch mustn't overrun a segment's room for those.
+        size += len(record.stored) + 64 * len(record.contents.texts)
+        if len(batch) >= most or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

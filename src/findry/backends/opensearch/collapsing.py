@@ -1,0 +1,44 @@
+"""Which near-duplicates to leave out of a search."""
+
+from collections.abc import Sequence
+
+from findry.backends.opensearch.connection import Json
+from findry.backends.opensearch.field_values import with_ids
+from findry.backends.opensearch.mapping import key_of, keyword
+from findry.backends.opensearch.point_in_time import BY_ID, LARGEST_PAGE, Reading
+from findry.backends.segment.value_keys import field_prefix, value_of
+from findry.document.model import DUPLICATE_FIELD
+
+_IS_COPY = {"term": {"facts": f"s:{DUPLICATE_FIELD}"}}
+_PREFIX = keyword(field_prefix(DUPLICATE_FIELD) + b"s")
+
+
+def folded_ids(reading: Reading, matching: Json, words: Sequence[Json]) -> list[str]:
+    """Of the first 10,000 copies that match, those whose original does, with all their words."""
+    named = [{"bool": {"filter": [word], "_name": str(at)}} for at, word in enumerate(words)]
+
+    def matches(condition: Json) -> list[Json]:
+        query = {"bool": {"filter": [matching, condition], "should": named}}
+        return copies_among(reading, query)
+
+    copies = matches(_IS_COPY)
+    wanted = with_ids([original_of(hit) for hit in copies])
+    originals = matches({"bool": {"filter": [wanted], "must_not": [_IS_COPY]}}) if copies else []
+    held = {hit["sort"][0]: set(hit.get("matched_queries", ())) for hit in originals}
+    return [
+        hit["sort"][0]
+        for hit in copies
+        if original_of(hit) in held
+        and held[original_of(hit)].issuperset(hit.get("matched_queries", ()))
+    ]
+
+
+def copies_among(reading: Reading, query: Json) -> list[Json]:
+    body = {"query": query, "sort": BY_ID, "size": LARGEST_PAGE, "_source": False}
+    return list(reading.search(body | {"docvalue_fields": ["keys"]})["hits"]["hits"])
+
+
+def original_of(hit: Json) -> str:
+    return str(
+        value_of(key_of(next(key for key in hit["fields"]["keys"] if key.startswith(_PREFIX))))
+    )

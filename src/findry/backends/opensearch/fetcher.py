@@ -1,0 +1,91 @@
+"""Fetches documents and their rows in batches, and keeps the latest for the search that asked."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from findry.backends.derived import Column, SavedModel
+from findry.backends.opensearch.candidate_segment import Pool
+from findry.backends.opensearch.connection import Json
+from findry.backends.opensearch.field_values import with_ids
+from findry.backends.opensearch.mapping import unpacked
+from findry.backends.opensearch.statistics import Overview
+from findry.errors import ClusterError, ModelError
+from findry.settings import Schema
+from findry.support.arrays import Array, Integers
+
+DOCUMENT_FIELDS = ["id", "document", "language", "origin"]
+DOCUMENT_PAGE = 500
+
+_PAGE_OF_HITS = 100
+_MOST_POOLS = 16
+
+
+class Fetcher:
+    def __init__(
+        self, overview: Overview, schema: Schema, models: Mapping[str, SavedModel]
+    ) -> None:
+        self._overview = overview
+        self._schema = schema
+        self._models = models
+        self._pools: deque[Pool] = deque(maxlen=_MOST_POOLS)
+        self._pages: dict[int, Integers] = {}
+        self._rows: dict[tuple[str, int], Array] = {}
+
+    def expect(self, docs: Integers) -> None:
+        for page in np.split(docs, range(_PAGE_OF_HITS, len(docs), _PAGE_OF_HITS)):
+            self._pages |= dict.fromkeys(page.tolist(), page)
+
+    def page_of(self, doc: int) -> Integers:
+        """The hits that will be read along with this one."""
+        return self._pages.get(doc, np.array([doc]))
+
+    def pool(self, docs: Integers) -> Pool:
+        """One that has these documents, and perhaps more."""
+        wanted = dict.fromkeys(docs.tolist())
+        pools = list(self._pools)
+        if pool := next((one for one in pools if wanted.keys() <= one.places.keys()), None):
+            return pool
+        held = {
+            doc: one.sources[one.places[doc]] for one in pools for doc in wanted.keys() & one.places
+        }
+        missing = np.array([doc for doc in wanted if doc not in held], np.int64)
+        held |= zip(missing.tolist(), self.sources(missing, DOCUMENT_FIELDS), strict=True)
+        pool = Pool(np.array(list(wanted), np.int64), [held[doc] for doc in wanted], self._schema)
+        self._pools.appendleft(pool)
+        return pool
+
+    def sources(
+        self, docs: Integers, fields: list[str], page: int = DOCUMENT_PAGE
+    ) -> Iterator[Json]:
+        """In the order given."""
+        reading = self._overview.reading
+        for start in range(0, len(docs), page):
+            ids = reading.ids(docs[start : start + page])
+            body = {
+                "query": self._overview.among(with_ids(ids)),
+                "size": len(ids),
+                "_source": fields,
+            }
+            found = {
+                hit["_source"]["id"]: hit["_source"] for hit in reading.search(body)["hits"]["hits"]
+            }
+            if not found.keys() >= set(ids):
+                raise ClusterError("A document has gone since this search began. Search again.")
+            yield from map(found.__getitem__, ids)
+
+    def column(self, name: str, docs: Integers) -> Column:
+        version = self._models[name].version
+        missing = np.array(
+            [doc for doc in set(docs.tolist()) if (name, doc) not in self._rows], np.int64
+        )
+        sources = self.sources(missing, ["id", f"columns.{version}"], 4 * DOCUMENT_PAGE)
+        for doc, source in zip(missing.tolist(), sources, strict=True):
+            if version not in source.get("columns", ()):
+                raise ModelError(f'The model "{name}" has lost some documents. Train it again.')
+            self._rows[name, doc] = unpacked(source["columns"][version])
+        rows = [self._rows[name, doc] for doc in docs.tolist()]
+        if not rows:
+            return Column.of(np.empty((0, 0), np.int8))
+        return Column(np.concatenate(rows), np.array([len(own) for own in rows]))

@@ -1,0 +1,134 @@
+"""Turns the condition that the local planner makes into OpenSearch's query language, as data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from findry.analysis.characters import UNSPACED, kind_of
+from findry.backends.opensearch.connection import Json
+from findry.backends.opensearch.field_values import ClusterValues, any_of, with_ids
+from findry.backends.opensearch.mapping import END, place_of, token
+from findry.backends.opensearch.point_in_time import Reading
+from findry.backends.opensearch.term_resolver import ClusterLexicon, Forms, forms_of
+from findry.backends.opensearch.vocabulary import ClusterVocabulary, wildcard_expression
+from findry.backends.segment.field_tables import FieldTables
+from findry.backends.segment.kernels._lists import Clause
+from findry.backends.segment.kernels._match import ALL, ANY, MASK, NOT
+from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.planner import Planner
+from findry.query.tree import Listed, Query, Test
+
+EVERY_PLACE = (("text", ""), ("title", ""), ("other", ""))
+
+_LONGEST_COMPOUND = 15  # parts
+_MOST_AMBIGUOUS = 3  # words of a phrase that are tried both as compounds and not, which doubles it
+
+
+class ClusterPlanner(Planner):
+    def __init__(
+        self,
+        reading: Reading,
+        words: ClusterVocabulary,
+        values: ClusterValues,
+        parts: Sequence[Visible],
+        lemmas: bool,
+    ) -> None:
+        super().__init__(ClusterLexicon(parts, words, lemmas), parts, FieldTables((), (), {}))
+        self._reading = reading
+        self._words = words
+        self._values = values
+
+    def matching(self, query: Query) -> Json:
+        condition = self.condition(query)
+        self._words.doc_freqs([term + END for term in _phrase_terms(condition)])
+        return self._translated(condition)
+
+    def _listed(self, query: Listed) -> object:
+        return MASK, with_ids(self._reading.ids(query.docs))
+
+    def _tested(self, tests: list[Test]) -> object:
+        return MASK, self._values.passing(tests)
+
+    def _translated(self, condition: Any) -> Json:
+        if isinstance(condition, Clause):
+            return self._holding(forms_of(condition))
+        kind, operand, *rest = condition
+        if kind == MASK:
+            return dict(operand)
+        if kind == NOT:
+            return {"bool": {"must_not": [self._translated(operand)]}}
+        if kind == ALL:
+            return {"bool": {"filter": list(map(self._translated, operand))}}
+        if kind != ANY:
+            return self._in_a_row(list(map(forms_of, operand)), rest[0])
+        # Plain words share one clause, of which OpenSearch allows only 1,024.
+        terms = [term for one in filter(_is_plain, operand) for term in forms_of(one).terms]
+        others = [self._translated(one) for one in operand if not _is_plain(one)]
+        return any_of([self._words.holding(terms), *others] if terms else others)
+
+    def _holding(self, forms: Forms) -> Json:
+        if forms.field is None:
+            return self._words.holding(forms.terms)
+        place, prefix = place_of(forms.field)
+        return {"terms": {place: [prefix + token(term) for term in forms.terms]}}
+
+    def _in_a_row(self, words: list[Forms], slop: int) -> Json:
+        if pattern := words[0].pattern:
+            spelled = {"regexp": {"spellings": wildcard_expression(pattern)}}
+            return (
+                {"bool": {"filter": [spelled, self._holding(words[0])]}}
+                if words[0].field
+                else spelled
+            )
+        if not all(word.terms for word in words):
+            return {"match_none": {}}
+        order = {
+            "mode": "ordered" if slop < 0 else "unordered_no_overlap",
+            "max_gaps": max(slop, 0),
+        }
+        places = [place_of(words[0].field)] if words[0].field else EVERY_PLACE
+        return any_of(
+            [
+                {
+                    "intervals": {
+                        place: {"all_of": {"intervals": self._stretches(words, prefix), **order}}
+                    }
+                }
+                for place, prefix in places
+            ]
+        )
+
+    def _stretches(self, words: list[Forms], prefix: str) -> list[Json]:
+        """Where each word stands. As a compound, it reaches to the mark at its last part."""
+        found, budget = [], _MOST_AMBIGUOUS
+        for word in words:
+            ways: list[Json] = []
+            for term in word.terms:
+                own, end = ({"match": {"query": prefix + token(one)}} for one in (term, term + END))
+                whole = {
+                    "all_of": {
+                        "intervals": [own, end],
+                        "mode": "ordered",
+                        "max_gaps": _LONGEST_COMPOUND,
+                    }
+                }
+                everywhere, as_compound = self._words.doc_freqs([term, term + END])
+                if as_compound and budget and kind_of(ord(term[0])) != UNSPACED:
+                    ways, budget = [*ways, own, whole], budget - 1
+                else:
+                    ways.append(whole if 2 * as_compound > everywhere else own)
+            found.append(ways[0] if len(ways) == 1 else {"any_of": {"intervals": ways}})
+        return found
+
+
+def _is_plain(condition: object) -> bool:
+    return isinstance(condition, Clause) and not forms_of(condition).field
+
+
+def _phrase_terms(condition: Any) -> list[str]:
+    if isinstance(condition, Clause) or condition[0] == MASK:
+        return []
+    kind, operand, *_ = condition
+    if kind in (ALL, ANY, NOT):
+        children = [operand] if kind == NOT else operand
+        return [term for child in children for term in _phrase_terms(child)]
+    return [term for word in map(forms_of, operand) if not word.pattern for term in word.terms]

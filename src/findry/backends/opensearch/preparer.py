@@ -1,0 +1,93 @@
+"""Makes records ready to be sent: analyses them, and works out their models' rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple
+
+import numpy as np
+
+from findry.analysis.detection import language_verdicts
+from findry.backends.derived import SavedModel
+from findry.backends.local.manifest import Manifest
+from findry.backends.local.snapshot import LocalSnapshot
+from findry.backends.opensearch.bulk import Batch
+from findry.backends.opensearch.candidate_segment import analysed
+from findry.backends.opensearch.connection import Json
+from findry.backends.opensearch.entries import entries_of
+from findry.backends.opensearch.field_values import label_for
+from findry.backends.opensearch.mapping import digest, packed, unpacked
+from findry.backends.writer import Derivation
+from findry.document.model import Record
+
+_ANY_LANGUAGE = "main:*"  # of a document whose language didn't have to be detected
+
+
+def stamps_of(manifest: Manifest, models: Mapping[str, SavedModel]) -> list[str]:
+    """What goes into an entry: the main language first, then the analysis and the models."""
+    analysis = digest(repr((astuple(manifest.schema), manifest.analyser)), 8)
+    return [
+        f"main:{manifest.fallback_language}",
+        analysis,
+        *sorted(one.version for one in models.values()),
+    ]
+
+
+class Preparer:
+    def __init__(
+        self,
+        manifest: Manifest,
+        models: Mapping[str, SavedModel],
+        derivations: Sequence[Derivation],
+    ) -> None:
+        self._manifest = manifest
+        self._models = models
+        self._derivations = derivations
+        self.stamps = stamps_of(manifest, models)
+
+    def stale(self) -> Json:
+        language, *others = self.stamps
+        fresh = [
+            {"terms": {"stamps": [language, _ANY_LANGUAGE]}},
+            *({"term": {"stamps": one}} for one in others),
+        ]
+        return {"bool": {"must_not": [{"bool": {"filter": fresh}}]}}
+
+    def entries(
+        self,
+        records: list[Record],
+        held: Mapping[str, Json] | None = None,
+        earlier: Mapping[str, SavedModel] | None = None,
+    ) -> Batch:
+        """`held` has the rows that they already have. Those of `earlier` models stay too."""
+        schema, main = self._manifest.schema, self._manifest.fallback_language or "en"
+        verdicts = language_verdicts([record.contents for record in records], schema.language, main)
+        part = analysed(records, verdicts, schema)
+        entries = entries_of(part.segment, records)
+        models = [*self._models.values(), *(earlier or {}).values()]
+        for entry, verdict in zip(entries, verdicts, strict=True):
+            own = (held or {}).get(entry["id"], {})
+            entry["columns"] = {
+                one.version: own[one.version] for one in models if one.version in own
+            }
+            entry["language"] = verdict.language
+            entry["stamps"] = (
+                self.stamps if verdict.is_detected else [_ANY_LANGUAGE, *self.stamps[1:]]
+            )
+
+        snapshot = LocalSnapshot([part], [{}], {}, self._manifest)
+        for derivation in self._derivations:
+            if docs := [
+                at for at, one in enumerate(entries) if derivation.version not in one["columns"]
+            ]:
+                column = derivation.compute(snapshot, np.array(docs))
+                for doc, rows in zip(docs, np.split(column.rows, column.starts[1:]), strict=True):
+                    entries[doc]["columns"][derivation.version] = packed(rows)
+        labelling = {model.version for model in models if model.labellings}
+        for entry in entries if labelling else ():
+            rows_by_version = (
+                (one, unpacked(entry["columns"][one]))
+                for one in labelling & entry["columns"].keys()
+            )
+            entry["labels"] = [
+                label_for(version, rows.item(0)) for version, rows in rows_by_version
+            ]
+        return {entry["id"]: entry for entry in entries}

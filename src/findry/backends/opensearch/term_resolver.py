@@ -1,0 +1,61 @@
+"""Binds words by the cluster's statistics, to the cluster's terms and to a pool's lists."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, cast
+
+from findry.backends.opensearch.vocabulary import ClusterVocabulary
+from findry.backends.segment.kernels._lists import Clause, Lists
+from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.term_resolver import Binding, Lexicon
+from findry.backends.segment.wildcards import too_many_stems, wildcard_lists
+from findry.query.tree import Leaf, Wildcard
+
+
+class Forms(NamedTuple):
+    """One query word in the cluster, as `Lists` is one in a segment."""
+
+    terms: dict[str, float]  # those that a document holds, each with its weight
+    field: str | None
+    pattern: str | None = None  # of a wildcard
+
+
+class ClusterLexicon(Lexicon):
+    """To a clause the cluster is one more segment, after the pool's."""
+
+    def __init__(self, parts: Sequence[Visible], words: ClusterVocabulary, lemmas: bool) -> None:
+        super().__init__(parts, words, lemmas)
+        self._words = words
+
+    def bind_wildcard(self, leaf: Wildcard, most_stems: int) -> Binding:
+        fitting = self._words.fitting(leaf.pattern)
+        if len(fitting) > most_stems:
+            raise too_many_stems(leaf.pattern)
+        terms = sorted({term for own in fitting.values() for term in own})
+        doc_freqs = dict(zip(terms, self._words.many_doc_freqs(terms), strict=True))
+        fields = [self._field(part, leaf) for part in self._parts]
+        lists, _, _ = wildcard_lists(self._parts, leaf.pattern, fields, most_stems)
+        held = {term: 1.0 for term in terms if doc_freqs[term]}
+        doc_freq = min(sum(doc_freqs.values()), self._doc_count)
+        clause = Clause(self._with_forms(lists, leaf, held), self._idf(doc_freq))
+        binding = Binding(clause, doc_freq)
+        binding.size = len(fitting)
+        return binding
+
+    def _variants(self, spelling: str) -> tuple[dict[str, float], list[list[int]]]:
+        return dict.fromkeys(self._words.terms_of(spelling), 1.0), super()._variants(spelling)[1]
+
+    def _lists(
+        self, word: Leaf, terms: Mapping[str, float], exact: Sequence[Iterable[int]]
+    ) -> tuple[tuple[Lists, ...], int]:
+        doc_freqs = dict(zip(terms, self._words.doc_freqs(list(terms)), strict=True))
+        held = {term: weight for term, weight in sorted(terms.items()) if doc_freqs[term]}
+        lists, _ = super()._lists(word, terms, exact)
+        return self._with_forms(lists, word, held), sum(doc_freqs.values())
+
+    def _with_forms(self, lists: tuple[Lists, ...], leaf: Leaf, terms: dict[str, float]) -> Any:
+        field = leaf.field and self._words.text_field(leaf.field)
+        return (*lists, Forms(terms, field, leaf.pattern if isinstance(leaf, Wildcard) else None))
+
+
+def forms_of(clause: Clause) -> Forms:
+    return cast(Forms, clause.lists[-1])

@@ -1,0 +1,169 @@
+"""Gathers documents in memory until they fill a segment."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from findry.analysis.detection import Verdict
+from findry.analysis.languages import language_code, rules_code
+from findry.backends.segment.array_file import write_arrays
+from findry.backends.segment.doc_store import StoreBuilder
+from findry.backends.segment.field_values import ValuesBuilder
+from findry.backends.segment.inversion import invert
+from findry.backends.segment.kernels._strings import sort_strings
+from findry.backends.segment.new_words import NewWords
+from findry.backends.segment.sections import SectionsBuilder
+from findry.backends.segment.string_table import table_arrays
+from findry.backends.segment.text_feed import TextFeed
+from findry.document.model import Contents, Record
+from findry.support.arrays import Array, Counts
+
+# A segment is built in memory, so these bound the memory of a write of any size.
+_MOST_TOKENS = 20_000_000
+_MOST_WORDS = 1_000_000
+_MOST_DOCUMENTS = 1_000_000
+_MOST_VALUES = 1_500_000
+_MOST_STORED_BYTES = 256 * 2**20
+_MOST_FIELDS = 20_000
+# These are large, and a search reads only a little of each, so they are never unpacked whole.
+_MAPPED = {
+    "postings",
+    "stream",
+    "store",
+    "terms",
+    "spellings",
+    "values",
+    "spelling_words",
+    "word_terms",
+}
+
+
+class SegmentBuilder:
+    def __init__(self, lemmas: bool, fallback_language: str) -> None:
+        self._fallback = fallback_language
+        self._used_fallback = False
+        self._ids: list[str] = []
+        self._store = StoreBuilder()
+        self._values = ValuesBuilder()
+        self._words = NewWords(lemmas)
+        self._texts = TextFeed(self._words)
+        self._sections = SectionsBuilder()
+        self._fields: dict[str, int] = {}
+        self._text_docs: list[int] = []
+        self._text_fields: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    @property
+    def fill(self) -> float:
+        """How much of a full segment this is, by whichever measure is nearest its limit."""
+        return max(
+            self._texts.token_count / _MOST_TOKENS,
+            self._texts.word_count / _MOST_WORDS,
+            len(self._ids) / _MOST_DOCUMENTS,
+            max(self._values.size, len(self._text_docs)) / _MOST_VALUES,
+            self._store.size / _MOST_STORED_BYTES,
+            len(self._fields) / _MOST_FIELDS,
+        )
+
+    def extend(self, records: list[Record], verdicts: list[Verdict]) -> None:
+        first = len(self._ids)
+        self._ids += [record.id for record in records]
+        self._store.extend([record.stored for record in records])
+        languages = self._add_languages(first, records, verdicts)
+        texts: list[tuple[str, str]] = []
+        docs: list[int] = []
+        cuts: dict[int, Counts] = {}
+        for doc, (_, _, contents, origin) in enumerate(records, first):
+            if contents.sections:
+                self._sections.add(doc, len(self._text_docs) + len(texts), contents)
+                starts = np.array([section.start for section in contents.sections], np.uint32)
+                cuts |= {
+                    at: starts
+                    for at, one in enumerate(contents.texts, len(texts))
+                    if one[0] == "text"
+                }
+            if contents.values or contents.aliases or contents.groups is not None or origin:
+                self._add_values(doc, contents, origin)
+            texts += contents.texts
+            docs += [doc] * len(contents.texts)
+        fields = self._fields
+        self._text_fields += [fields.setdefault(field, len(fields)) for field, _ in texts]
+        self._text_docs += docs
+        self._texts.extend(
+            [text for _, text in texts], [languages[doc - first] for doc in docs], cuts
+        )
+
+    def write(self, path: Path) -> None:
+        arrays, facts = self.finish()
+        write_arrays(path, arrays, facts, squeezed=arrays.keys() - _MAPPED)
+
+    def finish(self) -> tuple[dict[str, Array], dict[str, Any]]:
+        """The segment's arrays and facts."""
+        # Fields are numbered by name, so that their scores add up in one order in every segment.
+        fields = sorted(self._fields)
+        numbers = np.argsort([self._fields[name] for name in fields]).astype(np.uint16)
+        ids, id_ranks = sort_strings(self._ids, distinct=False)
+        interner = self._texts.finish()
+        facts = {
+            "doc_count": len(self),
+            "fields": fields,
+            "has_sections": self._sections.count > 0,
+            "fill": self.fill,
+            "fallback_language": self._fallback if self._used_fallback else None,
+        }
+        arrays = invert(
+            interner,
+            self._words,
+            self._sections,
+            np.array(self._text_docs, np.uint32),
+            numbers[self._text_fields],
+            len(self),
+            fields.index("title") if "title" in fields else -1,
+        )
+        arrays |= {**table_arrays("ids", ids), "id_ranks": id_ranks}
+        return arrays | self._values.arrays() | self._store.arrays(), facts
+
+    def _add_values(self, doc: int, contents: Contents, origin: str | None) -> None:
+        if contents.values:
+            self._values.add(doc, contents.values)
+        if contents.groups is not None:
+            self._values.add_private("marked", "", [doc])
+            for group in set(contents.groups):
+                self._values.add_private("group", group, [doc])
+        for name, role in contents.aliases.items():
+            if role in ("title", "text"):
+                self._values.add_private(f"{role} as", name, [doc])
+        if origin is not None:
+            self._values.add_private("origin", origin, [doc])
+
+    def _add_languages(
+        self, first: int, records: list[Record], verdicts: list[Verdict]
+    ) -> list[int]:
+        """Record each document's language, and give the number of the rules that analyse it."""
+        groups: defaultdict[tuple[Verdict, str | None], list[int]] = defaultdict(list)
+        keys = list(zip(verdicts, [record.contents.language for record in records], strict=True))
+        if keys.count(keys[0]) == len(keys):
+            groups[keys[0]] += range(first, len(self))
+        else:
+            for doc, key in enumerate(keys, first):
+                groups[key].append(doc)
+        numbers = [0] * len(records)
+        for (verdict, given), docs in groups.items():
+            language = verdict.language
+            self._used_fallback |= verdict.is_detected
+            rules = rules_code(language)
+            number = self._words.number_of(rules)
+            for doc in docs:
+                numbers[doc - first] = number
+            # A `lang` that names no language, such as "python", is still a value to filter by.
+            self._values.add_to_all(
+                "lang", given if given and not language_code(given) else language, docs
+            )
+            self._values.add_private("rules", rules, docs)
+            if verdict.vote:
+                self._values.add_private("vote", verdict.vote, docs)
+        return numbers

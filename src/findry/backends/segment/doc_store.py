@@ -1,0 +1,106 @@
+"""The documents themselves: one run of bytes, cut into zstd blocks of a fixed size."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import zstandard
+
+from findry.backends.segment.array_file import ArrayFile
+from findry.support.arrays import Array, offsets_of
+
+# Reading a document unpacks a whole block, which at this size takes about 20 microseconds.
+_BLOCK = 16_384
+_BATCH = 256 * _BLOCK
+
+
+class _OwnToThread(threading.local):
+    def __init__(self) -> None:
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_OWN = _OwnToThread()
+
+
+class StoreBuilder:
+    """Compresses on a second thread, a batch at a time."""
+
+    def __init__(self) -> None:
+        self.size = self._handed_on = 0
+        self._sizes: list[int] = []
+        self._pending: list[bytes] = []
+        self._packed = bytearray()
+        self._block_sizes: list[int] = []
+        self._compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self._pool = ThreadPoolExecutor(1, "findry")
+        self._running: Future[None] | None = None
+
+    def extend(self, documents: list[bytes]) -> None:
+        self._sizes += map(len, documents)
+        self._pending.append(b"".join(documents))
+        self.size += len(self._pending[-1])
+        if self.size - self._handed_on >= _BATCH:
+            data = memoryview(b"".join(self._pending))
+            whole = len(data) - len(data) % _BLOCK
+            self._pending, self._handed_on = [bytes(data[whole:])], self._handed_on + whole
+            self._wait()
+            self._running = self._pool.submit(self._compress, data[:whole])
+
+    def arrays(self) -> dict[str, Array]:
+        self._pool.shutdown()
+        self._wait()
+        if rest := b"".join(self._pending):
+            self._compress(memoryview(rest))
+        return {
+            "store": np.frombuffer(self._packed, np.uint8),
+            "store_blocks": offsets_of(self._block_sizes),
+            "store_documents": offsets_of(self._sizes),
+        }
+
+    def _wait(self) -> None:
+        if self._running:
+            self._running.result()
+
+    def _compress(self, data: memoryview) -> None:
+        blocks: list[Any] = [data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK)]
+        frames: Any
+        # This gives up the GIL once for all the blocks. A build on the system's zstd lacks it.
+        if "multi_compress_to_buffer" in zstandard.backend_features:
+            frames = self._compressor.multi_compress_to_buffer(blocks)
+        else:
+            frames = list(map(self._compressor.compress, blocks))
+        for at in range(len(blocks)):
+            self._packed += frames[at]
+            self._block_sizes.append(len(frames[at]))
+
+
+class Store:
+    def __init__(self, file: ArrayFile, doc_count: int) -> None:
+        self._file = file
+        self._data = file.array("store", np.uint8, verify=False).data  # zstd checks each block
+        self._blocks = file.array("store_blocks", np.uint32)
+        self._offsets = file.array("store_documents", np.uint32, doc_count + 1)
+
+    def read(self, docs: Iterable[int]) -> Iterator[bytes]:
+        """Documents in rising order share the work on their blocks."""
+        current, block = -1, b""
+        for doc in docs:
+            start, end = self._offsets[doc : doc + 2].tolist()
+            parts = []
+            for number in range(start // _BLOCK, (end - 1) // _BLOCK + 1):
+                if number != current:
+                    current, block = number, self._unpack(number)
+                parts.append(block[max(start - number * _BLOCK, 0) : end - number * _BLOCK])
+            yield b"".join(parts)
+
+    def _unpack(self, number: int) -> bytes:
+        try:
+            start, end = self._blocks[number : number + 2].tolist()
+            frame = zstandard.get_frame_parameters(self._data[start:end])
+            if frame.content_size > _BLOCK or not frame.has_checksum:
+                raise ValueError(number)
+            return _OWN.decompressor.decompress(self._data[start:end])
+        except (zstandard.ZstdError, ValueError) as error:
+            raise self._file.damaged("a block of its documents is corrupt") from error

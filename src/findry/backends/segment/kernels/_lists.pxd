@@ -1,0 +1,69 @@
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+
+from findry.backends.segment.kernels._postings cimport Cursor
+
+
+cdef struct Numbers:  # in rising order
+    const uint32_t* values
+    size_t count
+
+# One query word in one segment.
+cdef struct Word:
+    const Cursor* cursors  # one for each of its terms in each field
+    size_t cursor_count
+    const Cursor* chunk_cursors
+    size_t chunk_cursor_count
+    size_t postings
+    Numbers terms
+    Numbers exact  # the spellings that the searcher typed
+    bint only_exact  # whether other spellings of its terms are no match
+    int64_t field  # -1 for any
+
+
+cdef class Postings:
+    cdef const uint8_t[::1] data
+    cdef const uint32_t[::1] offsets
+    cdef uint8_t[::1] checked
+    cdef readonly object name
+    cdef dict sieves
+    cdef uint32_t doc_count, chunk_count, field_count
+
+    cdef int append_lists(self, Lists lists, size_t term, double weight) except -1
+    cdef int add_sieve(self, Cursor* cursor) except -1
+
+
+cdef class Lists:
+    cdef Word word
+    cdef Cursor* cursors
+    cdef Cursor* chunk_cursors
+    cdef size_t cursor_capacity, chunk_cursor_capacity
+    cdef list owners
+
+    cdef Numbers keep(self, list numbers) except *
+
+
+cdef class Clause:
+    cdef readonly tuple lists
+    cdef readonly double idf, floor
+
+
+cdef inline bint contains(Numbers numbers, uint32_t number) noexcept nogil:
+    cdef size_t low = 0, size = numbers.count, half
+    if size == 0:
+        return False
+    while size > 1:
+        half = size >> 1
+        low += half if numbers.values[low + half] <= number else 0
+        size -= half
+    return numbers.values[low] == number
+
+
+cdef inline size_t chunk_postings(const Word* word) noexcept nogil:
+    cdef size_t index, total = 0
+    for index in range(word.chunk_cursor_count):
+        total += word.chunk_cursors[index].total
+    return total
+
+
+cdef inline const Word* word_in(Clause clause, Py_ssize_t segment) noexcept:
+    return &(<Lists>clause.lists[segment]).word

@@ -1,0 +1,113 @@
+"""The part of a segment that one audience can see, with statistics that cover nothing else."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from findry.backends.segment import value_keys
+from findry.backends.segment.reader import Segment
+from findry.document.access import PUBLIC, Audience
+from findry.support.arrays import Counts, Integers, Mask
+
+
+class Visible:
+    def __init__(self, segment: Segment, mask: Mask | None) -> None:
+        self.segment = segment
+        self.doc_count = segment.doc_count if mask is None else int(np.count_nonzero(mask))
+        self.mask = None if self.doc_count == segment.doc_count else mask
+        self._audiences: dict[Audience, Visible] = {}
+
+    def docs(self) -> Integers:
+        return np.arange(self.segment.doc_count) if self.mask is None else np.flatnonzero(self.mask)
+
+    def among(self, mask: Mask) -> Mask:
+        return mask if self.mask is None else mask & self.mask
+
+    def find(self, id: str) -> int | None:
+        doc = self.segment.find(id)
+        return doc if doc is not None and (self.mask is None or self.mask[doc]) else None
+
+    def find_all(self, ids: Sequence[str]) -> Integers:
+        docs = self.segment.find_all(ids)
+        return docs if self.mask is None else np.where(self.mask[docs], docs, -1)
+
+    def seen_by(self, audience: Audience) -> "Visible":
+        values = self.segment.values
+        marked = values.rows_of(value_keys.private_key("marked"))
+        if not marked and audience.sees_unmarked:
+            return self
+        if (visible := self._audiences.get(audience)) is None:
+            keys = (value_keys.private_key("group", name) for name in (PUBLIC, *audience.groups))
+            allowed = values.mask(map(values.rows_of, keys))
+            if audience.sees_unmarked:
+                allowed |= ~values.mask([marked])
+            if len(self._audiences) >= 32:
+                self._audiences = {}
+            visible = self._audiences[audience] = Visible(self.segment, self.among(allowed))
+        return self if visible.doc_count == self.doc_count else visible
+
+    @cached_property
+    def total_lengths(self) -> tuple[int, int]:
+        """Of the bodies and of the titles."""
+        chosen = True if self.mask is None else self.mask
+        body, title = self.segment.body_lengths, self.segment.title_lengths
+        return int(body.sum(where=chosen)), int(title.sum(where=chosen))
+
+    @cached_property
+    def title_count(self) -> int:
+        return int(np.count_nonzero(self.among(self.segment.title_lengths > 0)))
+
+    @cached_property
+    def doc_freqs(self) -> Counts:
+        """By term."""
+        return self.segment.doc_freqs if self.mask is None else self._tally[0]
+
+    @cached_property
+    def word_counts(self) -> Counts:
+        return self.segment.word_counts if self.mask is None else self._tally[1]
+
+    @cached_property
+    def rules(self) -> set[str]:
+        """The codes of the stemmers that analysed these documents."""
+        return set(self.private_counts("rules"))
+
+    @cached_property
+    def votes(self) -> dict[str, int]:
+        """How many documents look like each language."""
+        return self.private_counts("vote")
+
+    @cached_property
+    def text_aliases(self) -> dict[str, str]:
+        """The fields that serve as some documents' title or text."""
+        return {
+            name: role for role in ("text", "title") for name in self.private_counts(f"{role} as")
+        }
+
+    @cached_property
+    def text_fields(self) -> set[str]:
+        segment = self.segment
+        chunks = np.diff(segment.chunk_offsets) > 0
+        if self.mask is not None:
+            chunks &= np.repeat(self.mask, np.diff(segment.doc_chunks))
+        held = np.bincount(segment.chunk_fields[chunks], minlength=len(segment.fields))
+        return {name for name, count in zip(segment.fields, held, strict=False) if count}
+
+    def private_counts(self, name: str, prefix: str = "") -> dict[str, int]:
+        values = self.segment.values
+        counts = values.counts(values.rows_with(value_keys.private_key(name, prefix)), self.mask)
+        return {value_keys.private_value(key): count for key, count in counts}
+
+    def has_words_in(self, field: str) -> bool:
+        is_own = field in self.segment.fields and field in self.text_fields
+        return is_own or field in self.text_aliases
+
+    @cached_property
+    def _tally(self) -> tuple[Counts, Counts]:
+        """Count the visible documents' words, or subtract the others', whichever are fewer."""
+        assert self.mask is not None
+        segment = self.segment
+        if 2 * self.doc_count < segment.doc_count:
+            return segment.stream.tally(self.docs())
+        doc_freqs, word_counts = segment.stream.tally(np.flatnonzero(~self.mask))
+        return segment.doc_freqs - doc_freqs, segment.word_counts - word_counts

@@ -1,0 +1,162 @@
+"""Where a query's words stand in documents: by position for ranking, by character for display."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+import numpy as np
+
+from findry.analysis._tokens import tokenise
+from findry.backends.segment.kernels._lists import Clause
+from findry.backends.segment.kernels._stream import MOST_SCANNED_WORDS, SHORT_CHUNKS
+from findry.backends.segment.planner import Planner, Scored
+from findry.backends.segment.reader import Segment, by_segment
+from findry.backends.snapshot import Mark, Occurrences, SectionCounts
+from findry.document.model import LINK_LIST_FIELD, Contents
+from findry.query.tree import Phrase, Query, Term, scored_leaves, scored_parts
+from findry.support.arrays import Floats, Integers
+
+_ROW, _WORD, _EXACT, _START, _END, _FIELD, _CHUNK, _TOKEN = range(8)
+_EXACT_FAVOUR = 1.1
+_OVERHANG = 16  # characters: the last pair of a chunk ends in the next
+
+
+def occurrences(
+    planner: Planner,
+    segments: Sequence[Segment],
+    bases: Sequence[int],
+    query: Query,
+    docs: Integers,
+) -> Occurrences:
+    typed = (one for one in scored_leaves(query).items() if not isinstance(one[0], Term))
+    scored, clauses, weights = _scannable(planner.scored(typed))
+    found = [np.empty((0, 8), np.int64)]
+    for number, segment, places, own in by_segment(segments, bases, docs):
+        ranges = segment.doc_chunks[own], segment.doc_chunks[own + 1]
+        rows = segment.stream.occurrences(clauses, weights, number, *ranges, SHORT_CHUNKS)
+        # Words that stand together in a list of links say nothing about the page.
+        found.append(rows[rows[:, _FIELD] != segment.fields.get(LINK_LIST_FIELD, -1)])
+        found[-1][:, _ROW] = places[found[-1][:, _ROW]]
+    rows = found[-1] if len(found) == 2 else np.concatenate(found)
+    return Occurrences([one.leaf for one in scored], weights, *rows.T[: _END + 1])
+
+
+def section_counts(
+    planner: Planner,
+    segments: Sequence[Segment],
+    bases: Sequence[int],
+    query: Query,
+    docs: Integers,
+) -> SectionCounts | None:
+    if not any(segment.has_sections for segment in segments):
+        return None
+    leaves = scored_leaves(query).items()
+    _, clauses, weights = _scannable(
+        planner.scored(one for one in leaves if one[0].field in (None, "text"))
+    )
+    found = []
+    for number, segment, places, own in by_segment(segments, bases, docs):
+        if segment.has_sections:
+            sections = segment.sections
+            held, counts = sections.counts([clause.lists[number] for clause in clauses], own)
+            owners, numbers = sections.places(held)
+            order = np.argsort(own)
+            rows = places[order[np.searchsorted(own[order], owners).clip(max=len(own) - 1)]]
+            lengths = sections.lengths[held], sections.heading_lengths[held]
+            found.append((rows, numbers, counts[:, 0], counts[:, 1], *lengths))
+    return SectionCounts(weights, *map(np.concatenate, zip(*found, strict=True))) if found else None
+
+
+class Marker:
+    """Finds what to highlight. It serves all the hits of one query."""
+
+    def __init__(self, planner: Planner, query: Query) -> None:
+        self.query = query
+        parts, weighted = [part for part, _ in scored_parts(query)], scored_leaves(query)
+        numbers = {leaf: place for place, leaf in enumerate(weighted)}
+        loose = {part for part in parts if not isinstance(part, Phrase)}
+        scored = [one for one in planner.scored(weighted.items()) if one.leaf in loose]
+        scored, self._clauses, self._weights = _scannable(scored)
+        self._words = [
+            (numbers[one.leaf], weight)
+            for one, weight in zip(scored, self._weights.tolist(), strict=True)
+        ]
+        self._phrases = []
+        for phrase in dict.fromkeys(part for part in parts if isinstance(part, Phrase)):
+            words = phrase.words[:MOST_SCANNED_WORDS]
+            clauses = [planner.binding(word).clause for word in words]
+            weights = [
+                (numbers[word], _EXACT_FAVOUR * one.idf)
+                for word, one in zip(words, clauses, strict=True)
+            ]
+            self._phrases.append((clauses, -1 if phrase.slop is None else phrase.slop, weights))
+
+    def marks(
+        self,
+        segment: Segment,
+        number: int,
+        doc: int,
+        contents: Contents,
+        paragraphs: int,
+        sections: Sequence[int],
+    ) -> list[Mark]:
+        """A phrase's words are marked only where they make the phrase."""
+        first, end = segment.doc_chunks[doc : doc + 2].tolist()
+        ranges = [(first, end)]
+        if end - first > SHORT_CHUNKS:  # of which only the best paragraphs are read
+            ranges += [segment.sections.chunks(doc, at) for at in sections]
+            in_title = segment.chunk_fields[first:end] == segment.fields.get("title", -1)
+            ranges += [(at, at + 1) for at in (first + np.flatnonzero(in_title)[:2]).tolist()]
+        firsts, ends = np.array(list(zip(*ranges, strict=True)), np.uint32)
+        stream = segment.stream
+        scans = [
+            (
+                stream.occurrences(self._clauses, self._weights, number, firsts, ends, paragraphs),
+                self._words,
+            )
+        ]
+        for clauses, slop, words in self._phrases:
+            scans.append((stream.phrases(clauses, number, doc, slop, paragraphs), words))
+        found = {
+            (chunk - first, token): (words[word], exact)
+            for rows, words in scans
+            for _, word, exact, _, _, _, chunk, token in rows.tolist()
+        }
+        return _in_characters(
+            segment, segment.chunk_characters[first:end].tolist(), contents, found
+        )
+
+
+def _scannable(scored: list[Scored]) -> tuple[list[Scored], list[Clause], Floats]:
+    """As many of the words as one scan can look for, the heaviest if there are more."""
+    weights = [one.weight * one.binding.clause.idf for one in scored]
+    if len(scored) > MOST_SCANNED_WORDS:
+        kept = sorted(np.argsort(np.negative(weights), kind="stable")[:MOST_SCANNED_WORDS])
+        scored, weights = [scored[at] for at in kept], [weights[at] for at in kept]
+    clauses = [one.clauses[0] if len(one.clauses) == 1 else one.binding.clause for one in scored]
+    return scored, clauses, np.array(weights, float)
+
+
+def _in_characters(
+    segment: Segment,
+    starts: list[int],
+    contents: Contents,
+    found: dict[tuple[int, int], tuple[tuple[int, float], int]],
+) -> list[Mark]:
+    """Tokenise just the chunks that hold a match, to learn where their tokens are."""
+    openings = [chunk for chunk, start in enumerate(starts) if not start]
+    if starts and (starts[0] or len(openings) != len(contents.texts)):
+        raise segment.file.damaged("its word order doesn't fit its documents")
+    marked, current, text, start, tokens = [], -1, 0, 0, np.empty(0, np.uint32)
+    for (chunk, token), ((word, weight), exact) in sorted(found.items()):
+        if chunk != current:
+            current, start, text = chunk, starts[chunk], bisect_right(openings, chunk) - 1
+            following = starts[chunk + 1] if chunk + 1 < len(starts) else 0
+            tokens = tokenise(
+                contents.texts[text][1][start : following + _OVERHANG if following else None]
+            )
+        if token < len(tokens):  # another Python may know other characters as letters
+            low, high = start + tokens.item(token, 0), start + tokens.item(token, 1)
+            marked.append(
+                tuple.__new__(Mark, (text, low, high, word, weight * _EXACT_FAVOUR**exact))
+            )
+    return marked

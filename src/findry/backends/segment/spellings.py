@@ -1,0 +1,64 @@
+"""A segment's words as they were written, sorted with their accents folded away."""
+
+import re
+from functools import cached_property
+
+import numpy as np
+
+from findry.backends.segment.array_file import ArrayFile
+from findry.backends.segment.kernels import _spellings
+from findry.backends.segment.kernels._strings import StringTable
+from findry.backends.segment.string_table import read_table
+from findry.support.arrays import Bytes, Counts, Integers
+
+_LEAST_COMMON = 4  # from which it pays to search a table of just the commoner words
+
+
+class Spellings:
+    """One row for each word, so a spelling that is in two languages has two."""
+
+    def __init__(self, file: ArrayFile, word_counts: Counts) -> None:
+        self._file, self._word_counts, word_count = file, word_counts, len(word_counts)
+        self._common: dict[int, tuple[Integers, StringTable]] = {}
+        self._keys = read_table(file, "spellings")
+        self.words = file.array("spelling_words", np.uint32, word_count)
+        if len(self._keys) != word_count or (word_count and self.words.max() >= word_count):
+            raise file.damaged("its spellings are malformed")
+
+    def __getitem__(self, row: int) -> str:
+        return self._keys[row].rpartition(b"\0")[2].decode(errors="replace")
+
+    def equal_to(self, folded: str) -> range:
+        return range(self._keys.rank(folded), self._keys.rank(folded + "\1"))
+
+    def starting_with(self, folded: str) -> range:
+        prefix = folded.encode()
+        return range(self._keys.rank(prefix), self._keys.rank(prefix + b"\xff"))
+
+    def near(self, folded: str, edits: int, least: float = 1) -> list[tuple[int, int]]:
+        """Rows, and their distances. Words that occur less than `least` times may be left out."""
+        if least < _LEAST_COMMON:
+            return _spellings.near(self._keys, folded, edits)
+        if (floor := 1 << int(least).bit_length() - 1) not in self._common:
+            rows = np.flatnonzero(self._word_counts[self.words] >= floor)
+            self._common[floor] = rows, self._keys.select(rows)
+        rows, keys = self._common[floor]
+        return [(rows.item(at), far) for at, far in _spellings.near(keys, folded, edits)]
+
+    def fitting(self, pattern: str) -> Integers:
+        """The rows that fit a wildcard pattern. The k-gram index says which are worth trying."""
+        literals = re.split(r"[*?]+", pattern + "\n")
+        rows = self.starting_with(literals[0].rstrip("\n"))
+        if pattern == literals[0] + "*":
+            return np.arange(rows.start, rows.stop)
+        grams = {row for literal in literals for row in _spellings.gram_rows(literal.encode())}
+        holds_all = np.bitwise_and.reduce(self._grams[list(grams)])
+        blocks = np.flatnonzero(np.unpackbits(holds_all, bitorder="little"))
+        return _spellings.fitting(self._keys, pattern.encode(), blocks, rows.start, rows.stop)
+
+    @cached_property
+    def _grams(self) -> Bytes:
+        grams = self._file.any_array("spelling_grams")
+        if grams.dtype != np.uint8 or grams.ndim != 2 or len(grams) != _spellings.GRAMS:
+            raise self._file.damaged("its spelling_grams are malformed")
+        return grams

@@ -1,0 +1,191 @@
+"""Binds a query's words to the terms, statistics and posting lists of one snapshot."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
+
+from findry.analysis.languages import is_stop, rules_for
+from findry.analysis.normalization import fold
+from findry.analysis.typos import likelihoods
+from findry.backends.bm25 import inverse_doc_freq
+from findry.backends.segment.kernels._lists import Clause, Lists
+from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.wildcards import wildcard_lists
+from findry.backends.snapshot import Spelling
+from findry.query.tree import Leaf, Term, Wildcard, Word
+from findry.support._deadline import check_deadline
+
+_MOST_KEPT = 50_000
+_NEAR_SHARE = 0.5  # of a word's idf, for its near misses when the word itself is there too
+_MOST_NEIGHBOURS = 50
+_NO_FIELD = 2**31
+
+
+class Binding:
+    """One word or wildcard in one snapshot.
+
+    `stop_in` has a bit for each language in which it is a stop word. There it scores only if the
+    query has nothing else, so `scoring` holds its clauses for each set of such languages.
+    """
+
+    __slots__ = ("clause", "doc_freq", "is_corrected", "is_plain", "scoring", "size", "stop_in")
+
+    def __init__(self, clause: Clause, doc_freq: int, stop_in: int = 0) -> None:
+        self.clause = clause  # everything that it matches
+        self.doc_freq = doc_freq
+        self.size = 1  # in stems
+        self.is_corrected = False  # whether it matches only near spellings
+        self.stop_in = stop_in
+        self.is_plain = not stop_in  # whether `clause` is also what it scores, in any query
+        self.scoring: dict[int, tuple[Clause, ...]] = {stop_in: (clause,)}
+
+
+class Words(Protocol):
+    """What a lexicon has to know of the whole snapshot."""
+
+    @property
+    def doc_count(self) -> int: ...
+
+    @property
+    def rules(self) -> list[str]:
+        """The codes of the stemmers that analysed its documents."""
+
+    def near(self, spelling: str, edits: int) -> list[Spelling]: ...
+
+    def text_field(self, name: str) -> str:
+        """A name such as "body" stands for the role that it took, unless it is a field itself."""
+
+
+def nearest(found: list[Spelling]) -> list[Spelling]:
+    """Those that a word with typos stands for, the likeliest first."""
+    return sorted(found, key=lambda one: (one.edits, -one.occurrences))[:_MOST_NEIGHBOURS]
+
+
+class Lexicon(dict[Leaf, Binding]):
+    """Looks each word up the first time that it is asked for."""
+
+    def __init__(self, parts: Sequence[Visible], vocabulary: Words, lemmas: bool) -> None:
+        self._parts = parts
+        self._vocabulary = vocabulary
+        self._doc_count = vocabulary.doc_count
+        codes = vocabulary.rules
+        self._rules = [rules_for(code, lemmas) for code in codes]
+        self._bits = {f"/{code}/stop": 1 << number for number, code in enumerate(codes)}
+
+    def __missing__(self, leaf: Leaf) -> Binding:
+        assert not isinstance(leaf, Wildcard)
+        check_deadline()
+        if len(self) >= _MOST_KEPT:
+            self.clear()
+        if isinstance(leaf, Term):
+            lists, doc_freq = self._lists(leaf, {leaf.name: 1.0}, [()] * len(self._parts))
+            return self.setdefault(leaf, Binding(Clause(lists, self._idf(doc_freq)), doc_freq))
+        return self.setdefault(leaf, self._bind_near(leaf) if leaf.edits else self._bind(leaf))
+
+    def bind_wildcard(self, leaf: Wildcard, most_stems: int) -> Binding:
+        """It isn't kept, since it may have thousands of lists."""
+        check_deadline()
+        fields = [self._field(part, leaf) for part in self._parts]
+        lists, doc_freq, stems = wildcard_lists(self._parts, leaf.pattern, fields, most_stems)
+        binding = Binding(Clause(lists, self._idf(doc_freq)), min(doc_freq, self._doc_count))
+        binding.size = stems
+        return binding
+
+    def scoring(self, leaf: Leaf, binding: Binding, only_stops_in: int) -> tuple[Clause, ...]:
+        """The clauses that score, given the languages in which the query is all stop words."""
+        kept = binding.stop_in & only_stops_in
+        if kept not in binding.scoring:
+            assert isinstance(leaf, Word)
+            terms, exact = self._variants(leaf.spelling)
+            terms = {term: 1.0 for term in terms if not self._stop_bit(term) & ~kept}
+            lists, doc_freq = self._lists(leaf, terms, exact)
+            binding.scoring[kept] = (Clause(lists, binding.clause.idf),) if doc_freq else ()
+        return binding.scoring[kept]
+
+    def terms_of(self, word: Word | Term) -> list[str]:
+        """Its forms that a visible document holds, or else those of its likeliest correction."""
+        if isinstance(word, Word) and word.edits and not self[Word(word.spelling)].doc_freq:
+            near = nearest(self._vocabulary.near(word.spelling, word.edits))
+            return self.terms_of(Word(near[0].text)) if near else []
+        terms = [word.name] if isinstance(word, Term) else self._variants(word.spelling)[0]
+        no_spellings = [()] * len(self._parts)
+        return [term for term in terms if self._lists(word, {term: 1.0}, no_spellings)[1]]
+
+    def _bind(self, word: Word) -> Binding:
+        # Every variant shares one idf. With its own, "the" in a document taken for Dutch would be
+        # a rare word, and lift that document to the top.
+        terms, exact = self._variants(word.spelling)
+        lists, doc_freq = self._lists(word, terms, exact)
+        stop_in = 0
+        for term in terms:
+            stop_in |= self._stop_bit(term)
+        return Binding(Clause(lists, self._idf(doc_freq)), doc_freq, stop_in)
+
+    def _bind_near(self, word: Word) -> Binding:
+        own_terms, exact = self._variants(word.spelling)
+        own_lists, own_freq = self._lists(word, own_terms, exact)
+        found = nearest(self._vocabulary.near(word.spelling, word.edits))
+        near_terms: dict[str, float] = {}
+        for spelling, weight in likelihoods(word.spelling, [one[:2] for one in found]):
+            terms, spelled = self._variants(spelling)
+            exact = exact if any(exact) else spelled  # the likeliest stands in for what was typed
+            near_terms = dict.fromkeys(terms.keys() - own_terms.keys(), weight) | near_terms
+        near_lists, near_freq = self._lists(word, near_terms, exact)
+        lists, doc_freq = self._lists(word, near_terms | own_terms, exact)
+        binding = Binding(Clause(lists, self._idf(own_freq or near_freq)), doc_freq)
+        binding.is_corrected = not own_freq
+        if own_freq and near_freq:
+            # The word itself scores at least what any near miss can.
+            near_idf = _NEAR_SHARE * self._idf(max(own_freq, near_freq))
+            own = Clause(own_lists, self._idf(own_freq), floor=near_idf)
+            binding.scoring[0], binding.is_plain = (own, Clause(near_lists, near_idf)), False
+        return binding
+
+    def _variants(self, spelling: str) -> tuple[dict[str, float], list[list[int]]]:
+        """A spelling's term in each language, and each segment's words that are spelled that way.
+
+        Typed without its accents, a word may stem differently, so the terms of the collection's
+        own accented spellings count too.
+        """
+        terms = {rules.terms([spelling])[0]: 1.0 for rules in self._rules}
+        folded = fold(spelling)
+        exact: list[list[int]] = [[] for _ in self._parts]
+        alike: list[list[int]] = [[] for _ in self._parts]
+        for number, part in enumerate(self._parts):
+            segment, spellings = part.segment, part.segment.spellings
+            for row in spellings.equal_to(folded):
+                word = spellings.words.item(row)
+                if not part.word_counts.item(word):
+                    continue
+                is_exact = spellings[row] == spelling
+                (exact if is_exact else alike)[number].append(word)
+                term = segment.terms.text(segment.word_terms.item(word))
+                if is_exact or folded == spelling or not is_stop(term):  # "thé" is not "the"
+                    terms[term] = 1.0
+        return terms, exact if any(exact) else alike
+
+    def _lists(
+        self, word: Leaf, terms: Mapping[str, float], exact: Sequence[Iterable[int]]
+    ) -> tuple[tuple[Lists, ...], int]:
+        lists, doc_freq, ordered = [], 0, sorted(terms.items())
+        for part, spelled in zip(self._parts, exact, strict=True):
+            segment, rows, weights = part.segment, [], []
+            for term, weight in ordered:
+                if (row := segment.terms.find(term)) >= 0:
+                    rows.append(row)
+                    weights.append(weight)
+                    doc_freq += part.doc_freqs.item(row)
+            lists.append(
+                segment.postings.lists(rows, weights, self._field(part, word), sorted(spelled))
+            )
+        return tuple(lists), doc_freq
+
+    def _stop_bit(self, term: str) -> int:
+        return self._bits.get(term[term.find("/") :], 0)
+
+    def _idf(self, doc_freq: int) -> float:
+        return inverse_doc_freq(doc_freq, self._doc_count)
+
+    def _field(self, part: Visible, leaf: Leaf) -> int:
+        if leaf.field is None:
+            return -1
+        return part.segment.fields.get(self._vocabulary.text_field(leaf.field), _NO_FIELD)

@@ -1,0 +1,85 @@
+"""The spellings of the documents that one audience can see."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+
+from findry.analysis.normalization import fold
+from findry.backends.segment.live_segment import Visible
+from findry.backends.snapshot import Spelling
+
+
+class Vocabulary:
+    def __init__(self, parts: Sequence[Visible]) -> None:
+        self._parts = parts
+        self.doc_count = sum(part.doc_count for part in parts)
+        self.rules = sorted({code for part in parts for code in part.rules})
+        # Typo tolerance asks twice: to choose a distance, and to search at it.
+        self._near = lru_cache(maxsize=1024)(partial(_near, parts))
+
+    def near(self, spelling: str, edits: int) -> list[Spelling]:
+        return self._near(spelling, edits)
+
+    def common_near(self, spelling: str, edits: int, least: int) -> list[Spelling]:
+        """A word that occurs so often in all has at least its share of that in some segment."""
+        found = {
+            (part.segment.spellings[row], distance)
+            for part in self._parts
+            for row, distance in part.segment.spellings.near(
+                fold(spelling), edits, least * part.doc_count / self.doc_count
+            )
+            if distance
+        }
+        near = (Spelling(text, self._exact_count(text), far) for text, far in sorted(found))
+        return [one for one in near if one.occurrences >= least]
+
+    def text_field(self, name: str) -> str:
+        roles = {one.text_aliases[name] for one in self._parts if name in one.text_aliases}
+        is_alias = roles and not any(name in one.text_fields for one in self._parts)
+        return min(roles) if is_alias else name
+
+    def count(self, spelling: str) -> int:
+        folded = fold(spelling)
+        return sum(
+            int(part.word_counts[part.segment.spellings.words[row]])
+            for part in self._parts
+            for row in part.segment.spellings.equal_to(folded)
+        )
+
+    def completions(self, prefix: str, limit: int) -> list[Spelling]:
+        """Exact, by reading each segment's commonest words until the rest can't add up to more."""
+        ranked = []
+        for part in self._parts:
+            spellings = part.segment.spellings
+            rows = spellings.starting_with(fold(prefix))
+            counts = part.word_counts[spellings.words[rows.start : rows.stop]]
+            order = np.argsort(~counts)[: np.count_nonzero(counts)]
+            ranked.append((spellings, order + rows.start, counts[order]))
+        depth = 2 * limit + 8
+        while True:
+            found = {one[row] for one, rows, _ in ranked for row in rows[:depth].tolist()}
+            best = sorted((-self._exact_count(word), word) for word in found)[:limit]
+            unread = sum(int(counts[depth]) for _, _, counts in ranked if depth < len(counts))
+            if not unread or not limit or (len(best) == limit and -best[-1][0] > unread):
+                return [Spelling(word, -count) for count, word in best]
+            depth *= 4
+
+    def _exact_count(self, spelling: str) -> int:
+        return sum(
+            int(part.word_counts[part.segment.spellings.words[row]])
+            for part in self._parts
+            for row in part.segment.spellings.equal_to(fold(spelling))
+            if part.segment.spellings[row] == spelling
+        )
+
+
+def _near(parts: Sequence[Visible], spelling: str, edits: int) -> list[Spelling]:
+    counts: Counter[tuple[str, int]] = Counter()
+    for part in parts:
+        spellings = part.segment.spellings
+        for row, distance in spellings.near(fold(spelling), edits):
+            if distance and (count := int(part.word_counts[spellings.words[row]])):
+                counts[spellings[row], distance] += count
+    return [Spelling(text, count, distance) for (text, distance), count in sorted(counts.items())]

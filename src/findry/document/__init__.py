@@ -1,0 +1,1 @@
+"""What is a document? Its fields, their roles, its JSON form and its audience."""

@@ -1,0 +1,53 @@
+"""What Findry sees in a document: an id, texts to search, values to filter by, and an audience."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from findry.document.access import Groups
+
+Document: TypeAlias = dict[str, Any]
+Value: TypeAlias = str | int | float | bool
+
+MOST_FIELDS = 10_000
+MOST_VALUES = 1_000_000
+DEEPEST = 64
+LONGEST_ID = 2048
+LONGEST_VALUE = 256  # a longer string is prose: it is searched, but not filtered or sorted by
+LONGEST_FLOAT_LIST = 100  # a longer one is a vector, which is only stored
+
+HEADING_FIELD = "sections.heading"
+# Fields that Findry's own readers give to pages.
+EMPHASIS_FIELD = "emphasis"
+ANCHOR_FIELD = "anchor_text"  # of the links that lead to the page
+LINK_LIST_FIELD = "link_list"  # in place of the text, if that is mostly links
+DUPLICATE_FIELD = "duplicate_of"
+DERIVED_TEXT_FIELDS = ("file_name", HEADING_FIELD, EMPHASIS_FIELD, ANCHOR_FIELD)  # not prose
+
+
+class Section(NamedTuple):
+    """A part of a document's `text`, from the character `start` up to the next section."""
+
+    start: int = 0
+    heading: str | None = None
+    anchor: str | None = None
+    page: int | None = None
+
+
+class Contents(NamedTuple):
+    """A document's fields, flattened. A nested field has a dotted name, such as `author.name`."""
+
+    texts: list[tuple[str, str]]  # by field, then in the document's order
+    values: list[tuple[str, Value]]
+    sections: Sequence[Section]
+    language: str | None
+    groups: Groups
+    aliases: Mapping[str, str]  # fields that took a role by having its usual name
+
+
+class Record(NamedTuple):
+    """A checked document, ready for a writer."""
+
+    id: str
+    stored: bytes
+    contents: Contents
+    origin: str | None = None  # the file that it was read from

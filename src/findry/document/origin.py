@@ -1,0 +1,11 @@
+"""A document's origin: the source, and the file within it, that the document was read from."""
+
+
+def origin_of(source: str, name: str) -> str:
+    """Names a file by its source and its path there, which is empty if the file is the source."""
+    return f"{source}\1{name}"
+
+
+def origin_parts(origin: str) -> tuple[str, str]:
+    source, _, name = origin.partition("\1")
+    return source, name

@@ -1,0 +1,1 @@
+"""How do files become documents? A source lists items, extractors read them, a sync writes them."""

@@ -1,0 +1,132 @@
+"""JSON Lines, JSON arrays and BEIR corpora: an object to a document."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import chain
+from typing import IO, Any
+
+from findry.analysis.dates import readings
+from findry.analysis.scalars import period_in
+from findry.document.codec import MOST_BYTES
+from findry.document.field_roles import usual_roles
+from findry.document.model import Document
+from findry.errors import LimitError, SourceError
+from findry.ingest.extractors.tables.columns import Column, converters
+from findry.ingest.extractors.tables.renaming import renamings, require_chosen
+from findry.ingest.item import Entry, SourceFile
+
+# Python's own parser, because the faster ones turn integers past 64 bits into floats. NaN, which
+# pandas writes for an empty cell, becomes null.
+_DECODER = json.JSONDecoder(parse_constant=lambda name: None)
+_LONGEST_ARRAY = 2 * MOST_BYTES
+
+
+def read(file: SourceFile) -> Iterator[Entry]:
+    """Records stay as they are, but for a date like 03/04/2024, which only its file can settle."""
+    date_reader = cache(partial(_date_reader, file))
+    for entry in _named_entries(file):
+        name, written = _date_in(entry.document)
+        is_doubtful = (
+            written and not period_in(written) and len(set(readings(written).values())) > 1
+        )
+        if is_doubtful and (convert := date_reader()):
+            entry.document[name] = convert(written)
+        yield entry
+
+
+def _date_in(document: Document) -> tuple[str, str]:
+    """The name of the field with the date, and its text if it has any."""
+    roles = usual_roles(tuple(document))
+    name = next((name for name in roles if roles[name] == "date"), "date") if roles else "date"
+    written = document.get(name)
+    return name, written.strip() if isinstance(written, str) else ""
+
+
+def _date_reader(file: SourceFile) -> Callable[[str], Any] | None:
+    column = Column("date", may_be_numbers=False)
+    for place, document in _named_entries(file):
+        if written := _date_in(document)[1]:
+            column.see(place, written)
+    return converters([column], file.options)[0]
+
+
+def _named_entries(file: SourceFile) -> Iterator[Entry]:
+    names: dict[str, None] = {}
+    for place, value in _values(file):
+        if not isinstance(value, dict):
+            raise SourceError(
+                f'{place}: a record is an object like {{"id": …}}, not {json.dumps(value):.40}.'
+            )
+        if len(names) < 1000:
+            names.update(dict.fromkeys(value))
+        if renamed := renamings(tuple(value), file.options):
+            value = {str(renamed.get(name, name)): item for name, item in value.items()}
+        yield Entry(place, value)
+    if names:
+        require_chosen(list(names), file.options)
+
+
+def _values(file: SourceFile) -> Iterator[tuple[str, object]]:
+    with file.open_text() as stream:
+        lines = _lines(stream, _LONGEST_ARRAY)
+        number, first = next(lines, (0, ""))
+        if first.lstrip().startswith("[") or (
+            first and file.extension == "json" and not _has_more_records(first, file)
+        ):
+            text = "\n" * (number - 1) + first + stream.read(_LONGEST_ARRAY)
+            if len(text) > _LONGEST_ARRAY:
+                raise LimitError(
+                    f"it is over {_LONGEST_ARRAY >> 20} MiB. Save it as JSON Lines, which streams."
+                )
+            yield from (
+                (f"record {at}", item) for at, item in enumerate(_records(_parsed(text, 1)), 1)
+            )
+        elif first:
+            for number, line in chain([(number, first)], lines):  # noqa: B020
+                yield f"line {number}", _parsed(line.rstrip(), number)
+
+
+def _has_more_records(first: str, file: SourceFile) -> bool:
+    """Whether a file that is named .json is really JSON Lines."""
+    with file.open_text() as stream:
+        lines = _lines(stream, _LONGEST_ARRAY)
+        next(lines)
+        return first.rstrip().endswith("}") and next(lines, (0, ""))[1].lstrip().startswith("{")
+
+
+def _lines(stream: IO[str], longest: int) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(iter(partial(stream.readline, longest + 1), ""), 1):
+        if len(line) > longest:
+            raise LimitError(
+                f"line {number}: it is over {longest >> 20} MiB. Split the record into parts."
+            )
+        if not line.isspace():
+            yield number, line
+
+
+def _records(value: object) -> list[object]:
+    """An array, the one array of objects that an export is wrapped around, or a lone record."""
+    if isinstance(value, dict) and value.keys().isdisjoint(("id", "_id", "title", "text")):
+        arrays = [
+            one
+            for one in value.values()
+            if isinstance(one, list) and one and isinstance(one[0], dict)
+        ]
+        if len(arrays) == 1:
+            return arrays[0]
+    return value if isinstance(value, list) else [value]
+
+
+def _parsed(text: str, first_line: int) -> object:
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise SourceError(
+            f"line {line}: it is not valid JSON ({error.msg}, column {error.colno})."
+        ) from None
+    except (RecursionError, ValueError):
+        raise LimitError(
+            f"line {first_line}: it is nested too deep, or has too long a number."
+        ) from None

@@ -1,0 +1,111 @@
+"""Markdown, which is rendered and then read as HTML, and its front matter."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import yaml
+from markdown_it import MarkdownIt
+
+from findry.analysis.dates import certain_date, readings
+from findry.document.model import Document
+from findry.errors import SourceError
+from findry.ingest.extractors.html import fragment_document
+from findry.ingest.item import Entry, SourceFile
+
+_FRONT_MATTER = re.compile(
+    r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)(?:\1-*|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
+)
+_FIELD_LINE = re.compile(r"^[\"']?[\w-]+[\"']?[ \t]*[:=]", re.MULTILINE)
+_CLOSED_CODE = re.compile(r"<(script|style|svg)\b.{0,100000}?</\1>", re.DOTALL | re.IGNORECASE)
+_NOT_MARKUP = re.compile(
+    r"<(?!!--|/?(?:a|abbr|b|blockquote|br|center|code|d[dlt]|del|details|div|em|figcaption|figure"
+    r"|font|h[1-6r]|i|img|ins|kbd|li|mark|[ou]l|p|picture|pre|s|section|small|source|span|strong"
+    r"|su[bp]|summary|table|tbody|t[dhrt]|thead|u|video)[\s/>])"
+)
+_UNCLOSED_ACCESS = re.compile(
+    r"\s*(?:---|\+\+\+)\s*\n(?:.+\n){0,50}?\W*access\W*[:=]", re.IGNORECASE
+)
+_OWN_FIELDS = ("id", "_id", "text", "sections", "links")
+
+
+class _Loader(yaml.SafeLoader):
+    """Takes `no` for Norwegian, `007` for a code, and no aliases, which can multiply endlessly."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            raise yaml.YAMLError("aliases aren't supported")
+        return super().compose_node(parent, index)
+
+
+def _scalar(loader: _Loader, node: Any) -> object:
+    text: str = node.value
+    if re.fullmatch(r"-?(0|[1-9]\d{0,29})(\.\d*[1-9]|\.0)?", text):
+        return float(text) if "." in text else int(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+for _kind in ("bool", "int", "float", "timestamp"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _scalar)
+
+
+def read(file: SourceFile) -> Iterator[Entry]:
+    text, fields = file.read_text(), {}
+    if (found := _FRONT_MATTER.match(text)) and _FIELD_LINE.search(found[2]):
+        text, fields = text[found.end() :], _front_matter(found[1], found[2], file)
+    elif _UNCLOSED_ACCESS.match(text):
+        raise SourceError("its front matter sets access, but is never closed. End it with ---.")
+    yield Entry("", fragment_document(_renderer().render(text)) | fields)
+
+
+@cache
+def _renderer() -> MarkdownIt:
+    renderer = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    for rule in ("html_inline", "html_block"):
+        renderer.add_render_rule(rule, _raw_html)
+    return renderer
+
+
+def _raw_html(renderer: Any, tokens: Any, at: int, options: Any, environment: Any) -> str:
+    """`List<String>`, or a mention of <script>, is text that would otherwise vanish."""
+    markup = _CLOSED_CODE.sub("", tokens[at].content)
+    return _NOT_MARKUP.sub("&lt;", markup)
+
+
+def _front_matter(fence: str, text: str, file: SourceFile) -> Document:
+    """It may say who can read the page, so one that can't be parsed is never passed over."""
+    try:
+        table = tomllib.loads(text) if fence == "+++" else _yaml(text)
+    except (yaml.YAMLError, tomllib.TOMLDecodeError) as error:
+        raise SourceError(
+            f"its front matter is not valid: {' '.join(str(error).split())}"
+        ) from None
+    if not isinstance(table, dict):
+        raise SourceError("its front matter is not a list of name: value lines.")
+    fields = {str(name).strip().lower(): value for name, value in table.items()}
+    fields = {
+        f"original_{name}" if name in _OWN_FIELDS else name: value for name, value in fields.items()
+    }
+    if title := fields.pop("title", None):
+        fields["title"] = str(title)
+    if written := fields.get("date"):
+        ways = readings(str(written))
+        date = ways.get(file.options.date_order or "") or certain_date(written)
+        if ways and not date:
+            raise SourceError(
+                f'its date "{written}" could be day-first or month-first. Give --date-order.'
+            )
+        fields["date"] = date or written
+    return fields
+
+
+def _yaml(text: str) -> object:
+    # People write `title: Notes: part 2` or `author: @ada`, which YAML wants in quotes.
+    text = re.sub(
+        r"(?m)^([\w-]+): +([^\s\"'\[{|>].*: .*|[@`%].*|\[[^]\n]*\] +[^\s#].*)$",
+        r"\1: |-\n  \2",
+        text,
+    )
+    return yaml.load(text, _Loader)

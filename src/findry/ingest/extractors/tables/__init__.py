@@ -1,0 +1,1 @@
+"""Tables as records: finding the header, and working out what each column holds."""

@@ -1,0 +1,49 @@
+"""Refuses a sync that would leave restricted files open through another source."""
+
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from findry.errors import SourceError
+from findry.ingest.options import SourceOptions
+from findry.ingest.sources.selection import Selection
+from findry.ingest.sources.walk import list_folder
+from findry.ingest.state import FileRecord, KnownSource
+
+
+def check_overlaps(
+    source: Path, options: SourceOptions, names: Collection[str], others: Iterable[KnownSource]
+) -> None:
+    """A file of two sources is indexed twice, so its wider `access` would count."""
+    outer_names: Collection[str]
+    for other in others:
+        if set(other.options.access) == set(options.access) or not other.path.exists():
+            continue
+        if source.is_relative_to(other.path):
+            outer, outer_names, inner, inner_names = other.path, other.files, source, names
+        elif other.path.is_relative_to(source):
+            outer, outer_names, inner = source, names, other.path
+            inner_names = (
+                list_folder(inner, Selection(other.options)).files if inner.is_dir() else ()
+            )
+        else:
+            continue
+        place = inner.relative_to(outer)
+        shared = [place / name for name in inner_names] if inner.is_dir() else [place]
+        if any(path.as_posix() in outer_names for path in shared):
+            raise SourceError(
+                f"{inner} is also part of {outer}, which has another access. Leave it out of "
+                f'that first: index {outer} with --exclude "/{place}" and its other exclusions.'
+            )
+
+
+def check_moves(source: Path, new: Mapping[str, FileRecord], others: Iterable[KnownSource]) -> None:
+    """For a new source that was given no `access`: it may be a restricted one, renamed."""
+    for other in others:
+        if other.options.access and not other.path.exists():
+            digests = {record.digest for record in other.files.values()}
+            if any(name in other.files or one.digest in digests for name, one in new.items()):
+                access = ",".join(other.options.access)
+                raise SourceError(
+                    f"{source} has files of {other.path}, which has gone and was for {access}. "
+                    f'Give --access {access} to keep that, or --access "" to lift it.'
+                )

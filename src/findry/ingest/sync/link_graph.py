@@ -1,0 +1,116 @@
+"""What only the pages of a source taken together can tell: links, a site's name, duplicates."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from itertools import chain
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from findry.document.access import Groups, reaches
+from findry.document.model import ANCHOR_FIELD, DUPLICATE_FIELD, Document
+from findry.ingest.duplicates import duplicate_groups
+from findry.ingest.sync.versions import Version, latest
+
+SITE_FIELDS = ("links", ANCHOR_FIELD, DUPLICATE_FIELD)
+
+_PREFERRED_TYPES = ("html", "pdf", "docx", "markdown", "email", "rst", "text")
+_SEPARATOR = re.compile(r" (?:[-–—|·•»/]|::) ")
+_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//")
+_MOST_ANCHOR_TEXTS = 50
+_MOST_REPEATS = 3
+
+
+class PageFacts(NamedTuple):
+    id: str
+    file_type: str
+    title: str
+    links: list[list[str]]  # each one's target as written, and its anchor text
+    sketch: str
+    groups: Groups = None
+    date: str = ""  # the page's own
+    modified: int = 0  # its file's time, in nanoseconds
+    digest: str = ""
+
+
+def site_fields(pages: Mapping[str, PageFacts], base_url: str | None) -> dict[str, Document]:
+    """For each page by its name, its title and the `SITE_FIELDS` that it should have."""
+    suffix = _shared_suffix([page.title for page in pages.values() if page.file_type == "html"])
+    fields: dict[str, Document] = {
+        name: {"title": page.title.removesuffix(suffix) or page.title}
+        for name, page in pages.items()
+    }
+    names = sorted(
+        pages, key=lambda name: (_PREFERRED_TYPES.index(pages[name].file_type), len(name), name)
+    )
+    duplicates = _superseded({name: pages[name] for name in names})
+    for name, original in duplicates.items():
+        fields[name][DUPLICATE_FIELD] = pages[original].id
+
+    # Nothing about a page may reach one that has a wider audience: not even its name.
+    anchors: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for name in names:
+        targets: dict[str, None] = {}
+        for written, text in pages[name].links:
+            if (target := _resolved(written, name, pages, base_url)) and target != name:
+                own, other = pages[name].groups, pages[target].groups
+                if reaches(other, own):
+                    targets[pages[target].id] = None
+                if text and name not in duplicates and reaches(own, other):
+                    anchors[target][text] += 1
+        if targets:
+            fields[name]["links"] = list(targets)
+    for name, counts in anchors.items():
+        commonest = counts.most_common(_MOST_ANCHOR_TEXTS)
+        texts = [text for text, count in commonest for _ in range(min(count, _MOST_REPEATS))]
+        fields[name][ANCHOR_FIELD] = texts
+    return fields
+
+
+def _superseded(pages: Mapping[str, PageFacts]) -> dict[str, str]:
+    """For each near-duplicate, the latest version among those with the same audience."""
+    sketches: defaultdict[frozenset[str] | None, dict[str, str]] = defaultdict(dict)
+    for name, page in pages.items():
+        sketches[None if page.groups is None else frozenset(page.groups)][name] = page.sketch
+    superseded: dict[str, str] = {}
+    for group in chain.from_iterable(map(duplicate_groups, sketches.values())):
+        shown = latest(
+            Version(name, pages[name].date, pages[name].modified, pages[name].digest)
+            for name in group
+        )
+        superseded |= {name: shown.name for name in group if name != shown.name}
+    return superseded
+
+
+def _shared_suffix(titles: list[str]) -> str:
+    """The longest ending, such as " | Acme Docs", that nearly every title has."""
+    counts = Counter(
+        title[found.start() :] for title in titles for found in _SEPARATOR.finditer(title)
+    )
+    shared = [suffix for suffix, count in counts.items() if count >= max(2, 0.7 * len(titles))]
+    return max(shared, key=len, default="")
+
+
+def _resolved(
+    written: str, name: str, pages: Mapping[str, PageFacts], base_url: str | None
+) -> str | None:
+    base = f"{base_url.rstrip('/')}/" if base_url else None
+    if base and written.startswith(base):
+        written = f"/{written.removeprefix(base)}"
+    elif _SCHEME.match(written):
+        return None
+    elif base and written.startswith(prefix := "/" + base.partition("://")[2].partition("/")[2]):
+        written = f"/{written.removeprefix(prefix)}"
+    path = posixpath.normpath(posixpath.join(posixpath.dirname(name), unquote(written))).lstrip("/")
+    folder = "" if path in (".", "") else f"{path}/"
+    stem = path.removesuffix(".html")
+    guesses = (
+        path,
+        f"{stem}.html",
+        f"{stem}.md",
+        f"{folder}index.html",
+        f"{folder}index.md",
+        f"{folder}README.md",
+    )
+    return next((guess for guess in guesses if guess in pages), None)

@@ -1,0 +1,190 @@
+"""Fits models, and keeps their columns in step with the documents, during one write."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from findry.backends.derived import Column
+from findry.backends.snapshot import Snapshot
+from findry.backends.writer import Derivation, Writer
+from findry.errors import ModelError, UsageError
+from findry.models.model import Model, Progress, Training, no_progress
+from findry.models.registry import EMBEDDINGS, model_type
+from findry.query.tree import Term
+from findry.support.arrays import Integers
+
+if TYPE_CHECKING:
+    from findry.models.embeddings.model import Embeddings
+    from findry.models.embeddings.source import EncoderSource
+
+_STALE_SHARE = 0.2  # of the documents that a model was fitted to
+
+
+class Upkeep:
+    """The writer's `Deriver`. No model is loaded until a document needs its rows."""
+
+    def __init__(
+        self, encoders: Callable[[], "EncoderSource"], progress: Progress | None = None
+    ) -> None:
+        if not (progress is None or callable(progress)):
+            raise UsageError(f"progress is a function, not {progress!r:.60}.")
+        self._encoders = encoders
+        self.progress = progress or no_progress
+        self._fitted: dict[str, Model] = {}  # in this write
+        self._done: dict[str, int] = {}
+
+    def __call__(self, writer: Writer) -> Sequence[Derivation]:
+        if EMBEDDINGS in writer.pending().models:
+            self._follow_languages(writer)
+        pending = writer.pending()
+        return [
+            Derivation(
+                name,
+                saved.version,
+                partial(self._column, writer, pending, name),
+                name == EMBEDDINGS,
+            )
+            for name, saved in pending.models.items()
+        ]
+
+    def train(self, writer: Writer, name: str, size: int | None = None, seed: int = 0) -> None:
+        training = Training(name, size, seed, self.progress)
+        self.keep(writer, model_type(name).fit(writer.pending(), training), training)
+
+    def embed(self, writer: Writer, choice: object = None) -> None:
+        """Give the index embeddings. With no `choice`, it keeps those that it has."""
+        from findry.models.embeddings.model import Embeddings
+        from findry.models.neural import hub
+
+        snapshot, encoders = writer.snapshot(), self._encoders()
+        old = Embeddings.of(snapshot, EMBEDDINGS) if EMBEDDINGS in snapshot.models else None
+        if old and choice is None:
+            if old.name and not encoders.has_own:
+                hub.fetched_folder(old.name, old.revision)
+            elif old.name is None:
+                encoders.unchecked(old)
+            if self._is_current(old, snapshot):
+                return
+            choice = old.name  # whose files have changed, or whose passages were cut short
+        new = encoders.new_model(choice, snapshot.languages())
+        if old and choice == old.name:
+            new = replace(new, is_automatic=old.is_automatic)
+        if not (old and old.name == new.name and self._is_current(old, snapshot)):
+            self.keep(writer, new, Training(EMBEDDINGS))
+
+    def _is_current(self, model: "Embeddings", snapshot: Snapshot) -> bool:
+        """Whether embedding the documents again would give the vectors that they have."""
+        encoders = self._encoders()
+        return (model.has_token_limit or encoders.has_own) and encoders.fits(snapshot)
+
+    def refit(self, writer: Writer, name: str) -> None:
+        """As it was last fitted. If the documents no longer allow that, it is dropped."""
+        size, seed = (writer.snapshot().models[name].facts.get(key) for key in ("size", "seed"))
+        try:
+            self.train(writer, name, size, seed or 0)
+        except ModelError as error:
+            import logging
+
+            logging.getLogger("findry").warning('Dropped the model "%s". %s', name, error)
+            writer.set_model(name, None)
+
+    def refit_all(self, writer: Writer) -> None:
+        for name in writer.snapshot().models:
+            if name != EMBEDDINGS and model_type(name):
+                self.refit(writer, name)
+
+    def scrub(self, writer: Writer) -> None:
+        """So that no model knows a word or a label that only deleted documents had."""
+        snapshot = writer.snapshot()
+        for name, saved in snapshot.models.items():
+            if name == EMBEDDINGS or not model_type(name) or not _changes(snapshot, name)[1]:
+                continue
+            if not hasattr(model := model_type(name).of(snapshot, name), "terms"):
+                self.refit(writer, name)
+                continue
+            terms = [
+                term if snapshot.has_match(Term(term)) else f" {at}"
+                for at, term in enumerate(model.terms)
+            ]
+            arrays = replace(model, terms=terms).saved(Training(name)).arrays
+            writer.set_model(name, replace(saved, arrays=arrays))
+
+    def keep(self, writer: Writer, model: Model, training: Training) -> None:
+        self._fitted[training.name] = model
+        pending = writer.pending()
+        writer.set_model(training.name, model.saved(training, pending.doc_count, pending.added))
+
+    def _follow_languages(self, writer: Writer) -> None:
+        """A collection that has stopped being English moves to the multilingual model."""
+        from findry.models.embeddings.model import ENGLISH, Embeddings
+        from findry.models.embeddings.source import suited_to
+
+        before, pending = writer.snapshot(), writer.pending()
+        model = Embeddings.of(pending, EMBEDDINGS)
+        may_change = (
+            model.is_automatic
+            and not self._encoders().has_own
+            and (model.name == ENGLISH or not before.added)
+        )
+        if (
+            may_change
+            and pending.added > before.added
+            and suited_to(pending.languages()) != model.name
+        ):
+            self.keep(
+                writer, self._encoders().new_model(None, pending.languages()), Training(EMBEDDINGS)
+            )
+
+    def _column(
+        self, writer: Writer, pending: Snapshot, name: str, snapshot: Snapshot, docs: Integers
+    ) -> Column:
+        if not model_type(name):
+            raise ModelError(f'This index has a model "{name:.60}" that Findry lacks. Upgrade it.')
+        model: Any = self._fitted.get(name) or model_type(name).of(pending, name)
+        before, done = writer.snapshot(), self._done.get(name, 0)
+        is_new = (
+            name not in before.models or before.models[name].version != pending.models[name].version
+        )
+        total = pending.doc_count if is_new else max(pending.added - before.added, len(docs))
+        self._done[name] = (done + len(docs)) % total
+
+        def progress(step: str, part: int, whole: int) -> None:
+            self.progress(step, done + len(docs) * part // whole, total)
+
+        if name != EMBEDDINGS:
+            progress("Folding documents in", 0, 1)
+            column: Column = model.column(snapshot, docs)
+            return column
+        from findry.models.embeddings.embedding import embedded
+
+        earlier = None if is_new or before.schema.fields != pending.schema.fields else before
+        encoder = (
+            self._encoders().encoder(earlier) if earlier else self._encoders().unchecked(model)
+        )
+        return embedded(snapshot, docs, model, encoder, earlier, progress)
+
+
+def model_facts(snapshot: Snapshot) -> dict[str, dict[str, Any]]:
+    """What each model is, and whether the collection has moved on since it was fitted."""
+    found = {}
+    for name, saved in snapshot.models.items():
+        facts = {
+            key: value for key, value in saved.facts.items() if key != "added" and value is not None
+        }
+        if name == EMBEDDINGS:
+            facts |= {"documents": snapshot.doc_count, "stale": False}
+            facts.pop("seed", None)
+        else:
+            facts["stale"] = max(_changes(snapshot, name)) > _STALE_SHARE * facts["documents"]
+        found[name] = facts
+    return found
+
+
+def _changes(snapshot: Snapshot, name: str) -> tuple[int, int]:
+    """How many documents have been written, and how many replaced or deleted, since its fitting."""
+    facts = snapshot.models[name].facts
+    if not type(facts.get("added")) is type(facts.get("documents")) is int:
+        raise ModelError(f'The model "{name}" is damaged. Train it again.')
+    added = snapshot.added - facts["added"]
+    return added, facts["documents"] + added - snapshot.doc_count

@@ -1,0 +1,142 @@
+"""What people want, counted from their sealed histories and kept only in memory."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
+
+import numpy as np
+
+from findry.people.history import KINDS, History, query_key
+from findry.support.arrays import Floats, Integers
+from findry.support.cpu import ForkSafeLock
+
+THRESHOLD = 3  # different people, before anything shows or takes effect
+# The most that one person contributes. Their latest count.
+MOST_DOCUMENTS, MOST_VOTES, MOST_VOTES_FOR_A_QUERY = 200, 1000, 10
+_DEEPEST_POSITION = 10
+
+
+class Counts:
+    """The `Crowd` protocol. Every way out of it applies the threshold."""
+
+    def __init__(self) -> None:
+        self._lock = ForkSafeLock()
+        self._numbers: dict[str, int] = {}
+        self._ids = [""]  # number 0 stands for any document that nobody has wanted
+        self._readers: list[set[bytes]] = [set()]
+        self._reader_counts = np.zeros(1)
+        self._libraries: dict[bytes, Integers] = {}
+        self._queries: dict[bytes, list[str]] = {}
+        self._votes: defaultdict[str, dict[bytes, dict[str, float]]] = defaultdict(dict)
+        self._pairs: dict[int, tuple[Integers, Floats]] = {}
+
+    def update(self, histories: Iterable[tuple[bytes, History | None]]) -> None:
+        """Replace some people's contributions."""
+        with self._lock:
+            for person, history in histories:
+                wanted, votes = _contribution(history) if history else ([], {})
+                self._set_library(person, wanted)
+                for query in self._queries.pop(person, ()):
+                    del self._votes[query][person]
+                for query, own in votes.items():
+                    self._votes[query][person] = own
+                self._queries[person] = list(votes)
+
+    def satisfaction(self, query: str) -> dict[str, float]:
+        with self._lock:
+            return _tally(self._votes.get(query_key(query), {}))
+
+    def popularity(self, ids: Sequence[str]) -> Floats:
+        with self._lock:
+            counts = self._reader_counts[self._numbered(ids)]
+        return np.where(counts >= THRESHOLD, counts, 0)
+
+    def togetherness(self, own: Mapping[str, float], ids: Sequence[str]) -> Floats:
+        with self._lock:
+            numbers = self._numbered(ids)
+            sums: Floats = self._companions(own)[numbers] / np.sqrt(
+                np.maximum(self._reader_counts[numbers], 1)
+            )
+        return sums
+
+    def companions(self, id: str) -> list[str]:
+        with self._lock:
+            return [self._ids[number] for number in np.flatnonzero(self._companions({id: 1}))]
+
+    def examples(self, typed: str = "") -> dict[str, dict[str, float]]:
+        prefix = query_key(typed) + " " * typed.endswith(" ")
+        with self._lock:
+            enough = [pair for pair in self._votes.items() if len(pair[1]) >= THRESHOLD]
+            tallies = {query: _tally(votes) for query, votes in enough if query.startswith(prefix)}
+        good = ({id: one for id, one in tally.items() if one > 0} for tally in tallies.values())
+        return {query: ids for query, ids in zip(tallies, good, strict=True) if ids}
+
+    def _numbered(self, ids: Sequence[str]) -> Integers:
+        return np.array(list(map(self._numbers.get, ids, repeat(0))), np.int64)
+
+    def _companions(self, own: Mapping[str, float]) -> Floats:
+        found = [(self._pairs_of(self._numbers.get(id, 0)), weight) for id, weight in own.items()]
+        if not found:
+            return np.zeros(len(self._ids))
+        others, shares = (np.concatenate([pairs[side] for pairs, _ in found]) for side in (0, 1))
+        weights = np.repeat([weight for _, weight in found], [len(pairs[0]) for pairs, _ in found])
+        return np.bincount(others, shares * weights, len(self._ids)).astype(float)
+
+    def _pairs_of(self, number: int) -> tuple[Integers, Floats]:
+        """What enough of a document's readers also wanted: how many, over the root of them all."""
+        if (pairs := self._pairs.get(number)) is None:
+            readers = self._readers[number]
+            held = np.sort(np.concatenate([[0], *map(self._libraries.__getitem__, readers)]))
+            repeated = held[THRESHOLD - 1 :][held[THRESHOLD - 1 :] == held[: 1 - THRESHOLD]]
+            others, counts = np.unique(repeated[repeated != number], return_counts=True)
+            pairs = self._pairs[number] = (
+                others,
+                (counts + THRESHOLD - 1) / max(len(readers), 1) ** 0.5,
+            )
+        return pairs
+
+    def _set_library(self, person: bytes, wanted: list[str]) -> None:
+        for id in wanted:
+            if id not in self._numbers:
+                self._numbers[id] = len(self._ids)
+                self._ids.append(id)
+                self._readers.append(set())
+        if len(self._ids) > len(self._reader_counts):
+            self._reader_counts = np.append(self._reader_counts, np.zeros(len(self._ids)))
+        old, new = self._libraries.get(person, np.empty(0, np.int64)), self._numbered(wanted)
+        self._libraries[person] = new
+        self._reader_counts[old] -= 1
+        self._reader_counts[new] += 1
+        for numbers, change in ((old, set.discard), (new, set.add)):
+            for number in numbers.tolist():
+                change(self._readers[number], person)
+                self._pairs.pop(number, None)
+
+
+def _contribution(history: History) -> tuple[list[str], dict[str, dict[str, float]]]:
+    """The documents that someone wanted, and their one vote on each for each query."""
+    disliked = {mark.id for mark in history.marks if mark.kind == "dislike"}
+    wanted = dict.fromkeys(mark.id for mark in reversed(history.marks) if mark.id not in disliked)
+    votes: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for mark in [mark for mark in history.marks if mark.query][-MOST_VOTES:]:
+        own = votes[query_key(mark.query)]
+        if mark.id in own or len(own) < MOST_VOTES_FOR_A_QUERY:
+            vote = -1 if mark.id in disliked else KINDS[mark.kind] / _propensity(mark.position)
+            own[mark.id] = max(own.get(mark.id, -1), vote)
+    votes.pop("", None)
+    return list(wanted)[:MOST_DOCUMENTS], votes
+
+
+def _propensity(position: int | None) -> float:
+    """The chance that a result was looked at, to divide its clicks by (Joachims et al. 2017)."""
+    return 1 / min(position or 1, _DEEPEST_POSITION)
+
+
+def _tally(votes: Mapping[bytes, Mapping[str, float]]) -> dict[str, float]:
+    voters = Counter((id, vote > 0) for own in votes.values() for id, vote in own.items())
+    sums: defaultdict[str, float] = defaultdict(float)
+    for own in votes.values():
+        for id, vote in own.items():
+            if voters[id, vote > 0] >= THRESHOLD:
+                sums[id] += vote
+    return dict(sums)

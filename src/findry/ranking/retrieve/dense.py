@@ -1,0 +1,72 @@
+"""Search by meaning, with sentence embeddings."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from findry.backends.similarity import best_cosines, mean_directions, unit
+from findry.models.embeddings.model import Embeddings
+from findry.models.registry import EMBEDDINGS
+from findry.query.tree import NOTHING
+from findry.ranking.blend import Measure, blended, candidates
+from findry.ranking.parameters import Range
+from findry.ranking.query_text import familiarity, is_stray, wanted_text
+from findry.ranking.retrieve.bm25 import BM25
+from findry.ranking.search import NO_RANKING, Search
+from findry.ranking.stage import Retriever
+from findry.support.arrays import Floats, Integers
+
+_FEEDBACK_DOCUMENTS, _MARKED_SHARE = 3, 0.5
+_LEAST_OF_BEST = 0.5
+_FAMILIAR = 0.8  # of the words, for them to have their whole share
+
+
+@dataclass(frozen=True)
+class Meaning(Retriever):
+    """Score each document by its nearest passage, and mix that into the ranking so far.
+
+    With `feedback`, the query's vector then moves towards the best documents (Rocchio 1971). If no
+    passage is as near as `covered`, meaning finds nothing: the collection isn't about that.
+    """
+
+    needs = EMBEDDINGS
+
+    share: Annotated[float, Range(0, 1)] = 0.55
+    feedback: Annotated[float, Range(0, 1)] = 0.25
+    covered: Annotated[float, Range(0, 1)] = 0.3
+    floor: Annotated[float, Range(0, 1)] = 0.2  # for a document with none of the query's words
+    depth: Annotated[int, Range(1, 10_000)] = 1000
+
+    def apply(self, search: Search) -> Search:
+        snapshot, model = search.snapshot, Embeddings.of(search.snapshot, EMBEDDINGS)
+        if not (text := wanted_text(search)) or not snapshot.doc_count:
+            return BM25().apply(search) if search.ranking is NO_RANKING else search
+        vector = search.context.encoders().encoder(snapshot).query(text)
+        if self.feedback and len(search.relevant):
+            vector = _moved(search, vector, search.relevant, _MARKED_SHARE)
+        docs, cosines = candidates(search, self.depth).nearest(EMBEDDINGS, vector, self.depth)
+        similarities = model.similarity(cosines)
+        best = similarities.max(initial=0)
+        found = docs[
+            (best >= self.covered) & (similarities >= max(self.floor, _LEAST_OF_BEST * best))
+        ]
+        if not len(found) and is_stray(search, text):
+            return search.with_query(NOTHING).with_ranking(NO_RANKING)
+        trust = min(familiarity(search, text) / _FAMILIAR, 1) ** 3 if len(found) else 1
+        share = 1 - (1 - self.share) * trust
+
+        def ranked_by(direction: Floats) -> Search:
+            def measure(docs: Integers) -> Floats:
+                return model.similarity(best_cosines(snapshot.column(EMBEDDINGS, docs), direction))
+
+            return blended(search, Measure("meaning", measure, found), share, self.depth)
+
+        ranked = ranked_by(vector)
+        first = ranked.ranking.docs[:_FEEDBACK_DOCUMENTS]
+        if self.feedback and len(first) and not (search.order or len(search.relevant)):
+            ranked = ranked_by(_moved(search, vector, first, self.feedback))
+        return ranked._replace(vector=vector)
+
+
+def _moved(search: Search, vector: Floats, docs: Integers, share: float) -> Floats:
+    centre = unit(mean_directions(search.snapshot.column(EMBEDDINGS, docs)).sum(axis=0))
+    return unit((1 - share) * vector + share * centre)

@@ -1,0 +1,74 @@
+"""Completions and "did you mean", from the collection's own words and its searchers'."""
+
+import numpy as np
+
+from findry.analysis.normalization import spell
+from findry.analysis.typos import allowed_edits, likelihoods
+from findry.backends.snapshot import Snapshot
+from findry.query.tree import Query, Word, scored_leaves
+from findry.query.words import compounds, plain_words
+from findry.ranking.people import Crowd
+
+_MOST_CORRECTED = 16
+_DWARFED = 200  # a word is taken for a typo in the collection if a neighbour is this much commoner
+
+
+def did_you_mean(snapshot: Snapshot, text: str, query: Query, level: str) -> str | None:
+    """The text with its doubtful words corrected and all else as typed, if it has any."""
+    searched = {leaf.spelling for leaf in scored_leaves(query) if isinstance(leaf, Word)}
+    level = "normal" if level == "off" else level
+    pieces, at, budget = [], 0, _MOST_CORRECTED
+    for compound in compounds(text):
+        word = compound.readings[0][0]
+        if not budget or word not in searched or text[compound.end : compound.end + 1] == ":":
+            continue
+        if len(compound.words) > 1 and all(
+            snapshot.has_match(Word(one)) for one in compound.readings[-1]
+        ):
+            continue
+        budget -= 1
+        if correction := _correction(snapshot, word, allowed_edits(word, level)):
+            typed = text[compound.start : compound.end]
+            pieces += [
+                text[at : compound.start],
+                correction.capitalize() if typed.istitle() else correction,
+            ]
+            at = compound.end
+    return "".join([*pieces, text[at:]]) if pieces else None
+
+
+def completions(snapshot: Snapshot, text: str, limit: int, crowd: Crowd | None) -> list[str]:
+    """Other people's queries, then the text with its last word finished in the commonest ways."""
+    last = max(compounds(text), default=None)
+    if last is None or not limit:
+        return []
+    found = _good_queries(snapshot, crowd.examples(text), (limit + 1) // 2) if crowd else []
+    if not text[last.end :].strip("_-'"):
+        spellings = snapshot.completions(spell(text[last.start :]), limit)
+        found += [text[: last.start] + spelling.text for spelling in spellings]
+    return list(dict.fromkeys(found))[:limit]
+
+
+def _good_queries(
+    snapshot: Snapshot, examples: dict[str, dict[str, float]], limit: int
+) -> list[str]:
+    """Only those whose words this audience could find, and which led to a document that it sees."""
+    scored = []
+    for query, votes in examples.items():
+        seen = np.array(list(votes.values()))[snapshot.find_all(list(votes)) >= 0]
+        if len(seen) and all(map(snapshot.has_match, scored_leaves(plain_words(query)))):
+            scored.append((-seen.sum(), query))
+    return [query for _, query in sorted(scored)[:limit]]
+
+
+def _correction(snapshot: Snapshot, word: str, most_edits: int) -> str | None:
+    count = snapshot.spelling_count(word)
+    if count or snapshot.has_match(Word(word)):
+        least, most_edits = _DWARFED * max(count, 1), min(most_edits, 1)
+    else:
+        least = 1
+    for edits in range(1, most_edits + 1):
+        near = [one[:2] for one in snapshot.near_spellings(word, edits, least)]
+        if ranked := likelihoods(word, near):
+            return ranked[0][0]
+    return None

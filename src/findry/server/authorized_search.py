@@ -1,0 +1,126 @@
+"""What one caller may find, and how much of it they may read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+
+from findry.api.index import Index
+from findry.api.view import View
+from findry.backends.snapshot import Snapshot
+from findry.errors import FindryError
+from findry.people.history_store import Member
+from findry.query.tree import Word
+from findry.results.hit import Hit
+from findry.server.question import Answer
+from findry.server.question import Question as Question
+from findry.server.teasers.collection import teasers_of
+from findry.server.teasers.searching import TeaserSearcher
+from findry.server.teasers.teaser import Teaser
+from findry.support.lazy import lazy
+
+
+class NotFoundError(FindryError):
+    """The same for a document that is hidden as for one that never was."""
+
+    def __init__(self) -> None:
+        super().__init__("There is no such document.")
+
+
+class Reader:
+    """Answers from a `view` of what may be read in full and, for a visitor, from teasers.
+
+    A visitor's reader holds no document for members, so no answer can depend on the hidden text.
+    """
+
+    def __init__(
+        self,
+        view: View,
+        member: Member | None = None,
+        teasers: Callable[[], Snapshot] | None = None,
+    ) -> None:
+        self.view = view
+        self._member = member
+        self._teasers = teasers
+
+    @staticmethod
+    def of_visitor(index: Index, unmarked: bool) -> "Reader":
+        return Reader(index.view(unmarked=unmarked), None, partial(teasers_of, index))
+
+    @property
+    def findable_count(self) -> int:
+        return sum(snapshot.doc_count for snapshot in self._snapshots())
+
+    def has_match(self, word: Word) -> bool:
+        """Whether anything that the caller can find holds the word."""
+        return any(snapshot.has_match(word) for snapshot in self._snapshots())
+
+    def ask(self, question: Question) -> Answer:
+        if question.facets and not question.text.strip():
+            question = replace(question, text="*", syntax=True, record=False)
+        if not (self._locked and (answer := self._locked.ask(question))):
+            results = question.put_to(self.view, self._member)
+            answer = Answer(results, results.suggestion, results.facets)
+        if not question.explains:
+            return answer
+        readable = (hit for hit in answer.results if not self.teaser(hit))
+        return replace(answer, explanations={hit.id: hit.explain() for hit in readable})
+
+    def open(self, id: str, text: str = "") -> Hit:
+        """The document as a hit, which has highlights if it matches the text."""
+        if self._locked and (locked := self._locked.hit(id)):
+            return locked
+        only = {"id": id}
+        for hit in self.view.search(text, 1, filter=only) if text else ():
+            return hit
+        for hit in self.view.search("", 1, filter=only, pipeline="bm25"):
+            return hit
+        raise NotFoundError
+
+    def related(self, id: str, limit: int) -> Sequence[Hit]:
+        if all(snapshot.find(id) is None for snapshot in self._snapshots()):
+            raise NotFoundError
+        return (self._locked or self.view).related(id, limit)
+
+    def titles(self, ids: Sequence[str]) -> dict[str, str]:
+        """Of those of the documents that may be read."""
+        hits = self.view.search("", len(ids), filter={"id": ids}, pipeline="bm25") if ids else ()
+        return {hit.id: hit.title.text.strip() or hit.id for hit in hits}
+
+    def teaser(self, hit: Hit) -> Teaser | None:
+        """None if the document may be read."""
+        return self._locked.teaser(hit.id) if self._locked else None
+
+    def summary(self, hit: Hit) -> dict[str, Any]:
+        """Ready for JSON."""
+        if (teaser := self.teaser(hit)) is None:
+            summary = hit.to_dict()
+            summary["url"] = harmless_url(summary["url"])
+            return summary
+        return {
+            "id": hit.id,
+            "score": hit.score,
+            "locked": True,
+            "title": teaser.title or None,
+            "keywords": teaser.keywords,
+            "snippet": {"text": teaser.extract, "highlights": []},
+        }
+
+    @lazy
+    def _locked(self) -> TeaserSearcher | None:
+        """None unless the caller is a visitor, and there are documents for members."""
+        if self._teasers and (teasers := self._teasers()).doc_count:
+            return TeaserSearcher(self.view, teasers)
+        return None
+
+    def _snapshots(self) -> list[Snapshot]:
+        return [self.view.snapshot(), *([self._locked.teasers] if self._locked else [])]
+
+
+def harmless_url(url: str | None) -> str | None:
+    """None for one that could run a script."""
+    try:
+        return url if url and urlsplit(url.strip()).scheme in ("", "http", "https") else None
+    except ValueError:
+        return None

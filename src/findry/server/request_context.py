@@ -1,0 +1,189 @@
+"""One request: who makes it, and what they may do."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, Request
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse
+
+from findry.api.index import Index
+from findry.errors import AccountError, SecretError, UsageError, did_you_mean
+from findry.people.accounts import Accounts
+from findry.people.history_store import Member
+from findry.ranking.pipeline_file import preset_names
+from findry.server import operator_key
+from findry.server.app_state import Site
+from findry.server.authorized_search import NotFoundError, Reader
+from findry.server.options import Options
+from findry.server.parameters import check_parameters
+from findry.support._deadline import lift_deadline
+from findry.support.lazy import lazy
+
+SESSION_COOKIE, OPERATOR_COOKIE = "findry_session", "findry_operator"
+SESSION_SECONDS = 7 * 86_400
+
+_ANYONES_PIPELINES = ("default", "bm25")
+
+
+class Visit:
+    """Nothing is looked up until a handler asks, by when it is on a thread that may wait."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.site: Site = request.app.state.site
+        self.index: Index = self.site.index
+        self.options: Options = self.site.options
+        self.is_api = request.scope["path"].startswith(f"{self.options.prefix}/api/")
+
+    @lazy
+    def is_operator(self) -> bool:
+        if not self._bearer:
+            return self._cookie(OPERATOR_COOKIE) in self.site.operator_sessions
+        with suppress(SecretError):
+            return operator_key.is_key(self.index, self._bearer)
+        return False
+
+    @lazy
+    def has_token(self) -> bool:
+        """Whether the caller came by the address that `findry serve` printed."""
+        if self._bearer:
+            return self.is_token(self._bearer)
+        headers, cookie = self.request.headers, self.request.cookies.get(self.token_cookie, "")
+        is_own = "origin" not in headers or headers.get("sec-fetch-site") == "same-origin"
+        return self.is_token(cookie) and (is_own or not self.is_api)
+
+    @property
+    def token_cookie(self) -> str:
+        """The cookie's name. It holds the port, since a browser keeps one jar for a whole host."""
+        port = self.request.headers.get("host", "").rpartition(":")[2]
+        return f"findry_token_{port}" if port.isdecimal() else "findry_token"
+
+    def is_token(self, text: str) -> bool:
+        return bool(self.options.token) and operator_key.same(text, self.options.token or "")
+
+    @property
+    def session(self) -> str:
+        return self._bearer or self._cookie(SESSION_COOKIE)
+
+    @lazy
+    def member(self) -> Member | None:
+        member = None
+        if self.session and self.index.has_people:
+            with suppress(SecretError):
+                member = self.accounts.resume_session(self.session)
+        if self._bearer and not (member or self.is_operator or self.has_token):
+            raise _unknown("The token is wrong, or has run out.")
+        return member
+
+    @lazy
+    def reader(self) -> Reader:
+        if self.is_operator:
+            lift_deadline()  # some presets are slow, and only the operator may name them
+            return Reader(self.index, self.member)
+        if self.member:
+            return Reader(self.index.view(self.member.groups), self.member)
+        return Reader.of_visitor(self.index, self.options.open_documents or self.has_token)
+
+    @property
+    def accounts(self) -> Accounts:
+        return self.index.people.accounts
+
+    @property
+    def is_registration_open(self) -> bool:
+        chosen = self.options.registration
+        return chosen == "open" if chosen else self.has_token
+
+    def require_member(self) -> Member:
+        if not self.member:
+            raise _unknown("Sign in first.")
+        return self.member
+
+    def require_operator(self) -> None:
+        if not self.is_operator:
+            message = "This needs the operator's key, which `findry users key` prints."
+            raise HTTPException(403, message) if self.member else _unknown(message)
+
+    def guessing(self, name: str) -> AbstractContextManager[None]:
+        return self.site.guessing(self._address, name)
+
+    def sign_in(self, name: str, password: str) -> Member:
+        with self.guessing(name):
+            return self.accounts.sign_in(name, password)
+
+    def register(
+        self, name: str, password: str, email: str | None, invitation: str | None
+    ) -> Member:
+        if not (invitation or self.is_registration_open):
+            raise HTTPException(403, "Registration is by invitation. Ask whoever runs this site.")
+        with self.site.registering(self._address):
+            try:
+                return self.accounts.register(name, password, email, invitation or None)
+            except AccountError as error:
+                raise HTTPException(409, str(error)) from None
+
+    def sign_out(self) -> None:
+        if self.member:
+            self.accounts.close_session(self.session)
+        self.site.operator_sessions.close(self._cookie(OPERATOR_COOKIE))
+
+    def erase_account(self, password: str) -> None:
+        self.index.forget(self.sign_in(self.require_member().name, password))
+        self.site.operator_sessions.close(self._cookie(OPERATOR_COOKIE))
+
+    def give_feedback(
+        self, ids: Sequence[str], kind: str, query: str | None, position: int | None
+    ) -> int:
+        """A hidden document is passed over, just as one that doesn't exist."""
+        member, view = self.require_member(), self.reader.view
+        return self.index.feedback(member, [id for id in ids if id in view], kind, query, position)
+
+    def pipeline(self, name: str | None) -> str | None:
+        """Only a preset, so that no request can name a file. Some are slow, or load a model."""
+        if name is None or name in _ANYONES_PIPELINES:
+            return name
+        if name not in (names := preset_names()):
+            raise UsageError(f"There is no such pipeline. {did_you_mean(name, names)}")
+        self.require_operator()
+        return name
+
+    def original(self, id: str) -> Path | None:
+        return self.index.original(id) if id in self.reader.view else None
+
+    def download(self, id: str) -> FileResponse:
+        """Under a type and a policy with which no browser will run it."""
+        if not (path := self.original(id)):
+            raise NotFoundError
+        name, policy = path.name.encode(errors="replace").decode(), "sandbox; default-src 'none'"
+        headers = {"Content-Security-Policy": policy}
+        return FileResponse(path, 200, headers, "application/octet-stream", filename=name)
+
+    @lazy
+    def _bearer(self) -> str:
+        scheme, _, token = self.request.headers.get("authorization", "").partition(" ")
+        return token.strip() if scheme.lower() == "bearer" else ""
+
+    @property
+    def _address(self) -> str:
+        return self.options.client_address(self.request.scope)
+
+    def _cookie(self, name: str) -> str:
+        """A browser sends cookies unasked, so they can't change anything through the API."""
+        is_believed = not self.is_api or self.request.method == "GET"
+        return self.request.cookies.get(name, "") if is_believed else ""
+
+
+def _unknown(message: str) -> HTTPException:
+    return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+async def _visit(request: Request) -> Visit:
+    visit = Visit(request)
+    if visit.is_api:
+        check_parameters(request)
+    return visit
+
+
+ThisVisit = Annotated[Visit, Depends(_visit)]

@@ -1,5 +1,0 @@
-"""How does an index keep in step with files? It reads what changed, and commits as it goes."""
-
-from findry.sync.report import Problem, SyncReport
-
-__all__ = ["Problem", "SyncReport"]
