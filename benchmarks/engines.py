@@ -6,9 +6,9 @@ import os
 from pathlib import Path
 
 import findry
-from findry.analysis.languages import rules_for
+from findry.analysis.languages import analyzer_for
 
-STOP_WORDS = sorted(rules_for("en").stop_words)
+STOP_WORDS = sorted(analyzer_for("en").stop_words)
 _STOP_SET = frozenset(STOP_WORDS)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from engines import read_corpus, read_jsonl
 
 import findry
-from findry.analysis.languages import rules_for
+from findry.analysis.languages import analyzer_for
 from findry.evaluation.dataset import load_dataset
 from findry.ranking.rerank.personal import Personal
 
@@ -29,7 +29,7 @@ def libraries(data: Path, index: findry.Index) -> None:
     index.add(documents)
     words = {
         one["_id"]: {word for word in one["title"].lower().split() if word.isalpha()}
-        - rules_for("en").stop_words
+        - analyzer_for("en").stop_words
         for one in documents
     }
     holders, cases = Counter(word for own in words.values() for word in own), []

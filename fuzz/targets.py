@@ -15,8 +15,8 @@ with atheris.instrument_imports(include=["findry.query", "findry.ranking", "find
     import findry
     from findry.backends.local.snapshot import LocalSnapshot
     from findry.backends.segment.array_file import ArrayFile, HeldArrays
-    from findry.backends.segment.live_segment import Visible
-    from findry.backends.segment.reader import Segment
+    from findry.backends.segment.live_segment import LiveSegment
+    from findry.backends.segment.reader import SegmentReader
     from findry.ranking.parameters import hints_of
     from findry.ranking.registry import STAGES, stage_type
 
@@ -105,15 +105,19 @@ def segments(index: findry.Index, given: atheris.FuzzedDataProvider) -> None:
         elif len(raw := arrays[name].reshape(-1).view(np.uint8)):
             raw[given.ConsumeIntInRange(0, len(raw) - 1)] = given.ConsumeIntInRange(0, 255)
     try:
-        use_segment(index, Segment(HeldArrays(arrays, facts)), has_deletes=given.ConsumeBool())
+        use_segment(
+            index, SegmentReader(HeldArrays(arrays, facts)), has_deletes=given.ConsumeBool()
+        )
     except findry.FindryError:
         if not changes:  # or else an early error could hide all that follows it
             raise
 
 
-def use_segment(index: findry.Index, segment: Segment, has_deletes: bool) -> None:
+def use_segment(index: findry.Index, segment: SegmentReader, has_deletes: bool) -> None:
     mask = np.arange(segment.doc_count) % 9 != 5 if has_deletes else None
-    snapshot = LocalSnapshot([Visible(segment, mask)], [{}], {}, index._backend.latest().manifest)
+    snapshot = LocalSnapshot(
+        [LiveSegment(segment, mask)], [{}], {}, index._backend.latest().manifest
+    )
     view = findry.View(lambda: snapshot, index._shared)
     for query in SEGMENT_QUERIES:
         read(view.search(query, 2, facets=["access"]))

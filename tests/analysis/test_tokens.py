@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from findry.analysis._intern import Interner
 from findry.analysis._tokens import tokenise
 from findry.analysis._word_bounds import word_bounds
-from findry.analysis.languages import _STEMMERS, rules_for
-from findry.analysis.normalization import fold, spell
+from findry.analysis.languages import _STEMMERS, analyzer_for
+from findry.analysis.normalization import fold_accents, normalize
 
 
 def pieces(text):
@@ -102,25 +102,25 @@ def test_a_chunk_tokenises_alone_as_it_did_in_its_text():
     ],
 )
 def test_every_way_of_writing_a_word_folds_alike(written, plain):
-    assert fold(spell(written)) == plain
+    assert fold_accents(normalize(written)) == plain
 
 
 @pytest.mark.parametrize(
     ("one", "other"), [("ปู", "ปี"), ("か", "が"), ("мой", "мои"), ("कल", "काल")]
 )
 def test_marks_that_make_another_letter_are_kept(one, other):
-    assert fold(spell(one)) != fold(spell(other))
+    assert fold_accents(normalize(one)) != fold_accents(normalize(other))
 
 
 def test_terms_name_their_language_and_keep_stop_words_apart():
     words = ["willing", "will", "museum's", "e-mail", "1-2", "cafés"]
     expected = ["will/en", "will/en/stop", "museum/en", "email/en", "1-2/en", "cafe/en"]
-    assert rules_for("en").terms(words) == expected
+    assert analyzer_for("en").terms(words) == expected
 
 
 @pytest.mark.parametrize("code", _STEMMERS)
 def test_every_snowball_language_has_stop_words(code):
-    rules = rules_for(code)
+    rules = analyzer_for(code)
     assert len(rules.stop_words) >= 30
     assert all(term.endswith(f"/{code}/stop") for term in rules.terms(sorted(rules.stop_words)))
 

@@ -6,12 +6,12 @@ from samples import WordEmbedder, themed_documents
 
 import findry
 from findry.backends.local import columns, snapshot
-from findry.backends.local.hnsw import Graph, built_graph
+from findry.backends.local.hnsw import HnswGraph, built_graph
 from findry.backends.similarity import cosines, quantised
-from findry.document.parser import DocumentReader
+from findry.document.parser import DocumentParser
 from findry.ingest.sync import batch
 from findry.models.embeddings.passages import passages_of
-from findry.ranking.retrieve.dense import Meaning
+from findry.ranking.retrieve.dense import DenseRetrieval
 from findry.settings import Schema
 
 
@@ -28,7 +28,7 @@ def index(tmp_path, embedder):
 
 
 def cuts(document, words=50):
-    contents = DocumentReader(Schema()).contents(document)
+    contents = DocumentParser(Schema()).contents(document)
     return [span.wording(contents) for span in passages_of(contents, words)]
 
 
@@ -149,7 +149,7 @@ def test_the_graph_keeps_filters_deletes_and_nearly_all_neighbours(index, monkey
         one | {"half": at % 2, "rare": at % 50} for at, one in enumerate(themed_documents(1500))
     )
     index.delete([f"space-{at}" for at in range(100)])
-    few = findry.Pipeline([Meaning(1, 0, depth=10)])
+    few = findry.Pipeline([DenseRetrieval(1, 0, depth=10)])
 
     def scores(filter):
         results = index.search("rocket orbit moon", pipeline=few, filter=filter)
@@ -161,7 +161,9 @@ def test_the_graph_keeps_filters_deletes_and_nearly_all_neighbours(index, monkey
     exact, searched = list(map(scores, filters)), []
     monkeypatch.setattr(snapshot, "EXACT_ROWS", 100)
     monkeypatch.setattr(
-        Graph, "nearest", lambda *given, real=Graph.nearest: searched.append(1) or real(*given)
+        HnswGraph,
+        "nearest",
+        lambda *given, real=HnswGraph.nearest: searched.append(1) or real(*given),
     )
     for filter, wanted in zip(filters, exact, strict=True):
         assert scores(filter) == pytest.approx(wanted, abs=0.02)
@@ -177,7 +179,7 @@ def test_a_forged_graph_is_refused_or_harmless():
         forged = data.copy()
         forged[at] ^= 0xC1
         try:
-            assert Graph(forged, rows.shape).nearest(rows[0], 10).max() < 60
+            assert HnswGraph(forged, rows.shape).nearest(rows[0], 10).max() < 60
         except (ValueError, IndexError, RuntimeError):
             refused += 1
     assert refused > 300

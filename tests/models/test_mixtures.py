@@ -8,14 +8,16 @@ from scipy.optimize import linear_sum_assignment
 
 from findry.models import mixtures
 from findry.models._mixture import expected
-from findry.models.term_matrix import Counts
+from findry.models.term_matrix import TermMatrix
 
 TOPICS, TERMS, DOCUMENTS = 4, 80, 300
 
 
 def counts_of(table):
     rows, columns = np.nonzero(table)
-    return Counts(rows.copy(), columns.copy(), table[rows, columns].astype(np.float32), table.shape)
+    return TermMatrix(
+        rows.copy(), columns.copy(), table[rows, columns].astype(np.float32), table.shape
+    )
 
 
 def planted(words):

@@ -12,7 +12,7 @@ import onnx
 import pytest
 
 import findry
-from findry.document.parser import DocumentReader
+from findry.document.parser import DocumentParser
 from findry.langchain import FindryRetriever
 from findry.models.embeddings.encoder import pretrained
 from findry.models.embeddings.model import ENGLISH, MULTILINGUAL
@@ -209,7 +209,7 @@ def test_no_passage_has_more_tokens_than_the_model_reads(sentence):
         "text": text,
         "sections": [{"start": 0, "heading": text[:200]}],
     }
-    contents = DocumentReader(Schema()).contents(document)
+    contents = DocumentParser(Schema()).contents(document)
     spans = passages_of(contents, 170, pretrained(folder).token_limit)
     counts = [transformer(folder).count_tokens(span.wording(contents)) for span in spans]
     assert 90 < max(counts) <= 128

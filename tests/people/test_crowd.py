@@ -81,7 +81,7 @@ def test_repeats_count_once_and_contributions_are_capped(index, monkeypatch, no_
     for position in range(1, 200):
         index.feedback("ann", ["b"], "click", "solar", position)
     assert index.search("solar").scores == once
-    monkeypatch.setattr(crowd_counts, "MOST_DOCUMENTS", 1)
+    monkeypatch.setattr(crowd_counts, "MAX_DOCUMENTS", 1)
     for user in THREE:
         index.feedback(user, ["c", "d"])
     assert index.people.crowd().popularity(["b", "c", "d"]).tolist() == [0, 0, 3]

@@ -136,7 +136,7 @@ def test_a_history_can_be_seen_paused_and_erased(index):
 
 
 def test_a_full_history_drops_clicks_before_saves(index, monkeypatch):
-    monkeypatch.setattr(history, "MOST_MARKS", 2)
+    monkeypatch.setattr(history, "MAX_MARKS", 2)
     index.feedback("ada", ["pc"], "save")
     index.feedback("ada", ["mac", "pear"], "click")
     assert [one["id"] for one in index.people.export("ada")["feedback"]] == ["pc", "pear"]

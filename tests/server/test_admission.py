@@ -7,7 +7,7 @@ import pytest
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import PlainTextResponse
 
-from findry.backends.bm25 import Weighting
+from findry.backends.bm25 import Bm25Params
 from findry.errors import TimeLimitError
 from findry.query.parser import parse
 from findry.server.admission import MIN_RUNNING, Admission
@@ -19,7 +19,7 @@ from findry.support._deadline import Deadline, check_deadline, deadline_paused
 def test_the_kernels_stop_at_a_cancelled_deadline(index, text):
     snapshot = index.snapshot()
     plan = snapshot._planner().plan(parse(text, snapshot))
-    ranker = snapshot._scorer(Weighting()).ranker
+    ranker = snapshot._scorer(Bm25Params()).ranker
     with Deadline(60) as deadline:
         assert len(ranker.top(plan, 3, None)[0])
         deadline.cancel()

@@ -100,7 +100,7 @@ def test_generated_queries_only_propose(index, capsys, tmp_path):
 
 
 def test_feedback_teaches_only_past_the_threshold(index, themes, monkeypatch):
-    monkeypatch.setattr(tuner, "FEWEST_FROM_FEEDBACK", 20)
+    monkeypatch.setattr(tuner, "MIN_FROM_FEEDBACK", 20)
     for user, source in [("ann", None), ("bob", "generated queries"), ("cy", "feedback")]:
         for id, word in QUERIES.items():
             index.feedback(user, themes.judgments[id], "like", word)

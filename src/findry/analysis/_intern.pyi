@@ -1,6 +1,6 @@
 from findry.support.arrays import Bytes, Counts
 
-LONGEST_WORD: int
+MAX_WORD_LENGTH: int
 
 class Interner:
     word_count: int

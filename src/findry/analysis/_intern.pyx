@@ -14,10 +14,10 @@ import numpy as np
 
 cdef enum:
     CHUNK_TOKENS = 128
-    LONGEST = 256
+    MAX_LENGTH = 256
     BATCH = 32
 
-LONGEST_WORD = LONGEST
+MAX_WORD_LENGTH = MAX_LENGTH
 
 
 cdef struct Slot:
@@ -66,7 +66,7 @@ cdef inline uint32_t hash_of(const uint8_t* word, uint32_t shape) noexcept nogil
 
 cdef inline size_t put_word(uint8_t* out, Tokeniser tokeniser, Token token) noexcept nogil:
     """Write a token as UTF-8 with its ASCII letters in lower case, and return its size."""
-    cdef size_t length = min(token.end - token.start, <uint32_t>LONGEST), size = 0, at
+    cdef size_t length = min(token.end - token.start, <uint32_t>MAX_LENGTH), size = 0, at
     cdef uint64_t eight = 0, seen = 0, ones = 0x0101010101010101ULL
     if tokeniser.width == 1 and token.end + 8 <= tokeniser.length:  # eight letters at a time
         for at in range(0, length, 8):
@@ -194,7 +194,7 @@ cdef class Interner:
 
     cdef int number_tokens(self, const Token* tokens, size_t count, uint8_t language) except -1 nogil:
         """Hash a batch before looking any of it up, so that its cache misses overlap."""
-        cdef uint8_t[BATCH * (4 * LONGEST + 8)] scratch
+        cdef uint8_t[BATCH * (4 * MAX_LENGTH + 8)] scratch
         cdef Key[BATCH] keys
         cdef uint8_t* word = scratch
         cdef size_t index, size

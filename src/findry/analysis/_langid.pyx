@@ -10,9 +10,9 @@ from findry.support._buffer cimport __builtin_prefetch
 import numpy as np
 
 cdef enum:
-    LONGEST = 4096  # bytes
+    MAX_LENGTH = 4096  # bytes
     LANES = 8  # texts that are walked side by side, so that their cache misses overlap
-    COUNTERS = 2 * LONGEST
+    COUNTERS = 2 * MAX_LENGTH
 
 
 @cython.final
@@ -30,7 +30,7 @@ cdef class Classifier:
         """For each sample and language: the sum over features of log(1 + count) × cost."""
         totals = np.zeros((len(samples), self.costs.shape[1]), np.float32)
         cdef float[:, ::1] out = totals
-        cdef int32_t[:, ::1] features = np.empty((LANES, LONGEST), np.int32)
+        cdef int32_t[:, ::1] features = np.empty((LANES, MAX_LENGTH), np.int32)
         cdef const uint8_t* texts[LANES]
         cdef size_t[LANES] sizes
         cdef uint32_t[LANES] states
@@ -41,7 +41,7 @@ cdef class Classifier:
             for lane in range(lanes):
                 sample = samples[first + lane]
                 texts[lane] = sample
-                sizes[lane], states[lane] = min(len(sample), <int>LONGEST), 0
+                sizes[lane], states[lane] = min(len(sample), <int>MAX_LENGTH), 0
                 longest = max(longest, sizes[lane])
             with nogil:
                 for at in range(longest):
@@ -55,7 +55,7 @@ cdef class Classifier:
 
     cdef void add_up(self, int32_t* features, size_t size, float* out) noexcept nogil:
         cdef uint16_t[COUNTERS] places  # a hash table of 1 + the place of each distinct feature
-        cdef uint16_t[LONGEST] counts
+        cdef uint16_t[MAX_LENGTH] counts
         cdef size_t slots = 64, at, slot, distinct = 0, language, languages = self.costs.shape[1]
         cdef const uint8_t* costs
         cdef float weight

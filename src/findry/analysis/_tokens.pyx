@@ -23,8 +23,8 @@ cdef enum Kind:
 
 cdef enum:
     LOOKAHEAD = 16
-    MOST_PARTS = 15
-    LONGEST_CAMEL_CASE = 64  # anything longer is encoded data, whose parts would be noise
+    MAX_PARTS = 15
+    MAX_CAMEL_CASE_LENGTH = 64  # anything longer is encoded data, whose parts would be noise
 
 cdef uint8_t[0x110000] KINDS
 for _code_point in range(256):
@@ -181,7 +181,7 @@ cdef class Tokeniser:
         cdef const uint8_t* kinds = self.kinds
         cdef size_t first = self.count, part = start, at
         cdef uint8_t before = kinds[start]
-        if end - start <= LONGEST_CAMEL_CASE:
+        if end - start <= MAX_CAMEL_CASE_LENGTH:
             for at in range(start + 1, end):
                 # HTTPServer splits before its S, but URLs doesn't split before its L.
                 if kinds[at] == UPPER and before != APOSTROPHE and (
@@ -208,7 +208,7 @@ cdef class Tokeniser:
         cdef size_t parts = 0, index
         for index in range(first, self.count):
             parts += self.tokens[index].span == 0
-        if parts <= MOST_PARTS:
+        if parts <= MAX_PARTS:
             self.emit(0, 0, 0)
             memmove(self.tokens + first + 1, self.tokens + first, (self.count - 1 - first) * sizeof(Token))
             self.tokens[first] = Token(start, end, parts)

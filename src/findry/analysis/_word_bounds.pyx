@@ -3,7 +3,7 @@
 from cpython.unicode cimport Py_UNICODE_ISSPACE
 
 cdef enum:
-    LONGEST = 80
+    MAX_LENGTH = 80
 
 
 cdef inline bint is_unspaced(Py_UCS4 letter) noexcept:
@@ -32,7 +32,7 @@ def word_bounds(str text not None, Py_ssize_t low, Py_ssize_t high, most=None):
             while at < high and is_mark(text[at]):
                 at += 1
         else:
-            while at < min(high, start + LONGEST) and not (Py_UNICODE_ISSPACE(text[at]) or is_unspaced(text[at])):
+            while at < min(high, start + MAX_LENGTH) and not (Py_UNICODE_ISSPACE(text[at]) or is_unspaced(text[at])):
                 at += 1
         starts.append(start)
         ends.append(at)

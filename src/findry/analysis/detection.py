@@ -12,28 +12,30 @@ from findry.document.model import Contents
 # How much likelier than the main language another must be, in log probability. A few letters say
 # little, so the lead that is needed grows as the text shrinks.
 _LEAD_BY_BYTES = 400
-_LEAST_LEAD = 4
+_MIN_LEAD = 4
 # How much likelier than English a text must be to vote for another main language.
 _VOTING_LEAD = 12
 _UNSERVED_VOTING_LEAD = 30
 
 _SAMPLE = 200  # characters
-_MOST_SAMPLES = 5
+_MAX_SAMPLES = 5
 _FEW_VOTES = 1000
 
 
-class Verdict(NamedTuple):
+class DetectedLanguage(NamedTuple):
     language: str
     vote: str | None  # for the collection's main language, whatever that is now
     is_detected: bool = True
 
 
-def language_verdicts(documents: Sequence[Contents], fixed: str | None, main: str) -> list[Verdict]:
+def language_verdicts(
+    documents: Sequence[Contents], fixed: str | None, main: str
+) -> list[DetectedLanguage]:
     """A document's own `lang` comes first, then the index's language, then detection."""
     given = [(one.language and language_code(one.language)) or fixed for one in documents]
     samples = [_sample(one) for one, code in zip(documents, given, strict=True) if not code]
     detected = iter(_detect(samples, main) if samples else ())
-    settled = {code: Verdict(code, code, False) for code in set(given) if code}
+    settled = {code: DetectedLanguage(code, code, False) for code in set(given) if code}
     return [settled[code] if code else next(detected) for code in given]
 
 
@@ -51,13 +53,13 @@ def main_language(votes: Mapping[str, int], current: str | None) -> str:
 def likeliest_language(text: str, held: Mapping[str, int]) -> str:
     """Which of a collection's languages a query is in, given how many documents each has."""
     model = language_model()
-    scores = model.scores([prepared(text[: _SAMPLE * _MOST_SAMPLES])])[0].tolist()
+    scores = model.scores([prepared(text[: _SAMPLE * _MAX_SAMPLES])])[0].tolist()
     pairs = zip(model.codes, scores, strict=True)
     fits = [(score + np.log(held[code]), code) for code, score in pairs if code in held]
     return max(fits)[1] if fits else next(iter(held), "en")
 
 
-def _detect(samples: list[bytes], main: str) -> list[Verdict]:
+def _detect(samples: list[bytes], main: str) -> list[DetectedLanguage]:
     model = language_model()
     scores, codes = model.scores(samples), model.codes
 
@@ -69,12 +71,14 @@ def _detect(samples: list[bytes], main: str) -> list[Verdict]:
     for sample, column, lead, voting_lead in zip(
         samples, best, leads_over(main), leads_over("en"), strict=True
     ):
-        code, needed = codes[column], max(_LEAD_BY_BYTES / (len(sample) or 1), _LEAST_LEAD)
+        code, needed = codes[column], max(_LEAD_BY_BYTES / (len(sample) or 1), _MIN_LEAD)
         votes = code == "en" or voting_lead > (
             _VOTING_LEAD if is_served(code) else _UNSERVED_VOTING_LEAD
         )
         is_clear = sample and lead > min(needed, _LEAD_BY_BYTES / 16)
-        verdicts.append(Verdict(code if is_clear else main, code if votes and sample else None))
+        verdicts.append(
+            DetectedLanguage(code if is_clear else main, code if votes and sample else None)
+        )
     return verdicts
 
 
@@ -89,7 +93,7 @@ def _sample(contents: Contents) -> bytes:
         if len(text) < _SAMPLE:  # the prose may be under other names
             others = (one for field, one in texts if field not in ("title", "text"))
             text = " ".join([*main, *(one for one in others if len(one) > 40 or not text.strip())])
-    count = min(len(text) // (4 * _SAMPLE), _MOST_SAMPLES)
+    count = min(len(text) // (4 * _SAMPLE), _MAX_SAMPLES)
     if count < 2:
         return prepared(text[:_SAMPLE].strip())
     starts = range(len(text) // (2 * count), len(text), len(text) // count)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import Stemmer
 
-from findry.analysis.normalization import fold, spell, where_not_ascii
+from findry.analysis.normalization import fold_accents, normalize, where_not_ascii
 from findry.errors import UsageError, did_you_mean
 from findry.support.cpu import ForkSafeLock
 
@@ -108,7 +108,7 @@ def checked_language(name: object) -> str:
     return code
 
 
-def rules_code(code: str) -> str:
+def analyzer_code(code: str) -> str:
     """The language whose stemmer and stop words serve this one.
 
     English serves those that have none. It leaves other scripts and most other words alone, it
@@ -125,7 +125,7 @@ def is_served(code: str) -> bool:
 is_stop: Callable[[str], bool] = methodcaller("endswith", _STOP)
 
 
-class Rules:
+class Analyzer:
     """Makes terms such as `solar/en` and `the/en/stop`.
 
     A term names its language, so one language's stems never match another's. Stop words are kept
@@ -153,7 +153,7 @@ class Rules:
             lines = _ARABIC_AND.sub("", lines)
         words = lines.split("\n")
         if self.code == "en":  # other stemmers need the accents to find their endings
-            where_not_ascii(fold, words)
+            where_not_ascii(fold_accents, words)
         if self._lemmas:
             from findry.analysis.lemmas import lemmatise
 
@@ -163,17 +163,17 @@ class Rules:
         ending = f"/{self.code}"
         terms = (f"{ending}\n".join(words) + ending).split("\n")
         if self.code != "en":
-            where_not_ascii(fold, terms)
+            where_not_ascii(fold_accents, terms)
         for at in compress(count(), map(self.stop_words.__contains__, spellings)):
-            terms[at] = fold(spellings[at]) + ending + _STOP
+            terms[at] = fold_accents(spellings[at]) + ending + _STOP
         return terms
 
 
 @cache
-def rules_for(code: str, lemmas: bool = False) -> Rules:
-    return Rules(rules_code(code), lemmas)
+def analyzer_for(code: str, lemmas: bool = False) -> Analyzer:
+    return Analyzer(analyzer_code(code), lemmas)
 
 
 def _stop_words(code: str) -> frozenset[str]:
     file = Path(__file__).with_name("stopwords") / f"{code}.txt"
-    return frozenset(map(spell, file.read_text("utf-8").split()))
+    return frozenset(map(normalize, file.read_text("utf-8").split()))

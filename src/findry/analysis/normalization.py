@@ -68,7 +68,7 @@ _SPELLINGS = _Translation(_spell_character)
 _FOLDINGS = _Translation(_fold_character)
 
 
-def spell(word: str) -> str:
+def normalize(word: str) -> str:
     """The word in lower case and composed form. It keeps its accents."""
     if word.isascii():
         return word.lower().replace("`", "'")
@@ -76,7 +76,7 @@ def spell(word: str) -> str:
     return unicodedata.normalize("NFC", word.translate(_SPELLINGS).replace("i\u0307", "i"))
 
 
-def fold(spelling: str) -> str:
+def fold_accents(spelling: str) -> str:
     """A spelling without its accents."""
     return spelling if spelling.isascii() else spelling.translate(_FOLDINGS)
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import product
 
 from findry.analysis.characters import UNSPACED, kind_of
-from findry.analysis.normalization import fold
+from findry.analysis.normalization import fold_accents
 
 # For each level, the shortest word that may have one, two and three edits.
-_SHORTEST = {
+_MIN_LENGTH = {
     "off": (),
     "minimal": (6,),
     "normal": (4, 7),
@@ -33,7 +33,7 @@ def allowed_edits(spelling: str, level: str) -> int:
         for letter in spelling
     ):
         return 0
-    return sum(len(spelling) >= length for length in _SHORTEST[level])
+    return sum(len(spelling) >= length for length in _MIN_LENGTH[level])
 
 
 def likelihoods(typed: str, candidates: Sequence[tuple[str, int]]) -> list[tuple[str, float]]:
@@ -42,7 +42,7 @@ def likelihoods(typed: str, candidates: Sequence[tuple[str, int]]) -> list[tuple
     This is a noisy channel (Kernighan, Church and Gale 1990) with costs set by kind of slip.
     """
     scored = sorted(
-        (slip_cost(fold(typed), fold(word)) - 0.08 * math.log(count), word)
+        (slip_cost(fold_accents(typed), fold_accents(word)) - 0.08 * math.log(count), word)
         for word, count in candidates
         if not any(map(str.isdigit, word)) or any(map(str.isdigit, typed))
     )

@@ -19,8 +19,8 @@ _ENDINGS = {
     "verb": "s: ies:y es: ed:e ed: ing:e ing:",
     "adj": "er: est: er:e est:e",
 }
-_DEEPEST = 20
-_MOST_CHILDREN = 30  # a sense with more is too general for any of them to stand in for it
+_MAX_NESTING = 20
+_MAX_CHILDREN = 30  # a sense with more is too general for any of them to stand in for it
 
 
 class WordNet:
@@ -84,13 +84,13 @@ class WordNet:
 
     def _path(self, synset: int) -> list[int]:
         path = [synset]
-        while (parent := self._parents.item(path[-1])) >= 0 and len(path) < _DEEPEST:
+        while (parent := self._parents.item(path[-1])) >= 0 and len(path) < _MAX_NESTING:
             path.append(parent)
         return path
 
     def _neighbours(self, synset: int) -> list[int]:
         children = _members(self._children, synset)
-        return self._path(synset)[1:2] + (children if len(children) <= _MOST_CHILDREN else [])
+        return self._path(synset)[1:2] + (children if len(children) <= _MAX_CHILDREN else [])
 
     def _senses(self, word: str) -> list[int]:
         """Of the word and whatever it may be a form of, the commonest first."""

@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
 from findry import settings
 from findry.analysis.languages import checked_language
 from findry.api import validation
-from findry.api.searcher import Shared
+from findry.api.searcher import IndexContext
 from findry.api.view import View
 from findry.backends.backend import Backend
 from findry.backends.local.backend import LocalBackend
@@ -19,18 +19,18 @@ from findry.backends.snapshot import Snapshot
 from findry.backends.writer import Writer
 from findry.document.access import Audience
 from findry.document.model import Record
-from findry.document.parser import DocumentReader, checked_id
+from findry.document.parser import DocumentParser, checked_id
 from findry.errors import DocumentError, LimitError, UsageError, did_you_mean
 from findry.ingest.sync.report import SyncReport
-from findry.models.column_updater import Upkeep, model_facts
+from findry.models.column_updater import ColumnUpdater, model_facts
 from findry.models.model import Progress, Training
 from findry.models.registry import EMBEDDINGS
-from findry.people.lazy_people import Door
+from findry.people.lazy_people import LazyPeople
 from findry.query.parser import Filter, parse_filter
 from findry.query.tree import EVERYTHING
 from findry.ranking import saved_pipeline
 from findry.ranking.pipeline import PipelineSource
-from findry.ranking.saved_pipeline import OwnPipeline
+from findry.ranking.saved_pipeline import SavedPipeline
 from findry.ranking.search import Context
 from findry.settings import Schema, Settings
 
@@ -55,9 +55,11 @@ class Index(View):
         self.path = _folder(path)
         self._open: Backend | None = _opened(self.path, wait)
         own = _read_settings(self.path) or Settings(self._open.schema)
-        door = Door(self.path, wait)
-        context = Context(cache(partial(_encoders, embedder)), door.crowd)
-        super().__init__(self._snapshot_for, Shared(own, context, door, OwnPipeline(self.path)))
+        people = LazyPeople(self.path, wait)
+        context = Context(cache(partial(_encoders, embedder)), people.crowd)
+        super().__init__(
+            self._snapshot_for, IndexContext(own, context, people, SavedPipeline(self.path))
+        )
         if not self._open.is_analysed_under(own.schema):
             self._adopt(own.schema)
         if embedder is not None and EMBEDDINGS in (snapshot := self._snapshot()).models:
@@ -71,13 +73,13 @@ class Index(View):
     @property
     def has_people(self) -> bool:
         """Whether anything has been recorded about anyone. Asking makes no file."""
-        return self._shared.door.exists()
+        return self._shared.people.exists()
 
     @property
     def people(self) -> "People":
         """Profiles and accounts. See docs/people.md."""
         _ = self._backend
-        return self._shared.door.people()
+        return self._shared.people.people()
 
     def add(self, documents: Iterable[Mapping[str, Any]]) -> int:
         """Insert documents, replacing any with the same ids: all, or on an error none.
@@ -88,7 +90,7 @@ class Index(View):
         if isinstance(documents, Mapping | str | bytes) or not isinstance(documents, Iterable):
             raise UsageError("add takes a list of documents. For one, write add([document]).")
         with self._writer() as writer:
-            count = writer.add(_records(writer.reader, documents))
+            count = writer.add(_records(writer.parser, documents))
             writer.commit()
         return count
 
@@ -134,7 +136,7 @@ class Index(View):
         """
         from findry.ingest.sync.run import Sync
 
-        with self._writer(self._upkeep(model_progress)) as writer:
+        with self._writer(self._updater(model_progress)) as writer:
             return Sync(writer, _folder(source), self.path, options, progress, allow_empty).run()
 
     def load(self, stream: IO[bytes], **options: Any) -> int:
@@ -155,7 +157,7 @@ class Index(View):
         from findry.ingest.state import original_file
 
         snapshot = self._snapshot()
-        origin = snapshot.origin(validation.required(snapshot, id))
+        origin = snapshot.origin(validation.require_doc(snapshot, id))
         return None if origin is None else original_file(self._backend.ledgers(), self.path, origin)
 
     def train(
@@ -174,8 +176,8 @@ class Index(View):
         """
         from findry.api.training import train
 
-        with self._writer(upkeep := self._upkeep(progress)) as writer:
-            return train(writer, upkeep, name, size, model, seed)
+        with self._writer(updater := self._updater(progress)) as writer:
+            return train(writer, updater, name, size, model, seed)
 
     def classify(
         self, field: str = "label", *, seed: int = 0, progress: Progress | None = None
@@ -186,8 +188,8 @@ class Index(View):
         """
         from findry.api.training import classify
 
-        with self._writer(upkeep := self._upkeep(progress)) as writer:
-            return classify(writer, upkeep, field, seed)
+        with self._writer(updater := self._updater(progress)) as writer:
+            return classify(writer, updater, field, seed)
 
     def untrain(self, name: str) -> None:
         """Drop a model, by its name in `info`."""
@@ -219,7 +221,7 @@ class Index(View):
         if not isinstance(query, str | None):
             raise UsageError(f"A query is a string, not a {type(query).__name__}.")
         return self.people.record(
-            user, kind, validation.placed(self._snapshot(), ids, position), query or ""
+            user, kind, validation.positions_by_id(self._snapshot(), ids, position), query or ""
         )
 
     def forget(self, user: "User") -> bool:
@@ -275,7 +277,7 @@ class Index(View):
         from findry.people.judgments import seal_judgments
 
         with self._backend.backup(
-            _folder(path), [settings.FILE_NAME, *saved_pipeline.FILE_NAMES], self._upkeep()
+            _folder(path), [settings.FILE_NAME, *saved_pipeline.FILE_NAMES], self._updater()
         ) as copy:
             if self.has_people:
                 copy_database(self.path, copy)
@@ -283,16 +285,16 @@ class Index(View):
 
     def compact(self) -> None:
         """Rewrite the index, so that nothing of deleted documents is left in its files."""
-        with self._writer(upkeep := self._upkeep()) as writer:
+        with self._writer(updater := self._updater()) as writer:
             _forget_deleted_pages(writer)
-            upkeep.scrub(writer)
+            updater.scrub(writer)
             writer.rewrite()
             writer.commit()
 
     def close(self) -> None:
         """Let go of the files. Results that were already returned stay readable."""
         self._open = None
-        self._shared.door.close()
+        self._shared.people.close()
 
     def __enter__(self) -> Self:
         return self
@@ -311,17 +313,17 @@ class Index(View):
 
     def _adopt(self, schema: Schema) -> None:
         """Analyse the documents again, and renew whatever knew the old terms, in one commit."""
-        with self._writer(upkeep := self._upkeep()) as writer:
+        with self._writer(updater := self._updater()) as writer:
             if not self._backend.is_analysed_under(schema):
                 writer.rewrite(schema)
-                upkeep.refit_all(writer)
+                updater.refit_all(writer)
                 writer.commit()
 
-    def _upkeep(self, progress: Progress | None = None) -> Upkeep:
-        return Upkeep(self._shared.context.encoders, progress)
+    def _updater(self, progress: Progress | None = None) -> ColumnUpdater:
+        return ColumnUpdater(self._shared.context.encoders, progress)
 
-    def _writer(self, upkeep: Upkeep | None = None) -> AbstractContextManager[Writer]:
-        return self._backend.writer(upkeep or self._upkeep())
+    def _writer(self, updater: ColumnUpdater | None = None) -> AbstractContextManager[Writer]:
+        return self._backend.writer(updater or self._updater())
 
     def _snapshot_for(self, audience: Audience | None = None) -> Snapshot:
         return (self._open or self._backend).snapshot(audience)
@@ -369,9 +371,9 @@ def _opened(folder: Path, wait: float) -> Backend:
     home = LocalBackend(folder, wait)
     if home.latest().manifest.cluster is None:
         return home
-    from findry.backends.opensearch.backend import ClusterBackend
+    from findry.backends.opensearch.backend import OpenSearchBackend
 
-    return ClusterBackend(home)
+    return OpenSearchBackend(home)
 
 
 def _forget_deleted_pages(writer: Writer) -> None:
@@ -405,10 +407,10 @@ def _read_settings(folder: Path) -> Settings | None:
     )
 
 
-def _records(reader: DocumentReader, documents: Iterable[object]) -> Iterator[Record]:
+def _records(parser: DocumentParser, documents: Iterable[object]) -> Iterator[Record]:
     for number, document in enumerate(documents, 1):
         try:
-            record = reader.record(document)
+            record = parser.record(document)
         except (DocumentError, LimitError) as error:
             raise type(error)(f"Document {number}: {error} Nothing was added.") from None
         yield record

@@ -8,11 +8,11 @@ from findry.api import validation
 from findry.backends.snapshot import Snapshot, SortKey
 from findry.errors import UsageError
 from findry.models.registry import EMBEDDINGS
-from findry.people.lazy_people import Door
+from findry.people.lazy_people import LazyPeople
 from findry.query.parser import Filter, parse, parse_filter, parse_fuzzy
 from findry.query.tree import EVERYTHING, Query
 from findry.ranking.pipeline import Pipeline, PipelineSource
-from findry.ranking.saved_pipeline import OwnPipeline
+from findry.ranking.saved_pipeline import SavedPipeline
 from findry.ranking.search import NO_RANKING, Context, Search
 from findry.results.results import Results
 from findry.settings import Settings, check_typos
@@ -21,22 +21,22 @@ if TYPE_CHECKING:
     from findry.people.history_store import User
 
 
-class Shared(NamedTuple):
+class IndexContext(NamedTuple):
     """What an index has in common with its views."""
 
     settings: Settings
     context: Context
-    door: Door
-    pipeline: OwnPipeline
+    people: LazyPeople
+    pipeline: SavedPipeline
 
 
-class Asker:
+class Searcher:
     """Checks the options of `View.search` once, for any number of queries."""
 
     def __init__(
         self,
         snapshot: Snapshot,
-        shared: Shared,
+        shared: IndexContext,
         limit: int = 10,
         offset: int = 0,
         pipeline: PipelineSource | None = None,
@@ -51,8 +51,10 @@ class Asker:
     ) -> None:
         if not (type(offset) is type(limit) is int and offset >= 0 and limit >= 0):
             offset, limit = validation.count("offset", offset), validation.count("limit", limit)
-        settings, context, self._door, own = shared
-        marked = NO_RANKING.docs if relevant is None else validation.marked(snapshot, relevant)
+        settings, context, self._people, own = shared
+        marked = (
+            NO_RANKING.docs if relevant is None else validation.relevant_docs(snapshot, relevant)
+        )
         if pipeline is not None:
             ranker = Pipeline.load(pipeline)
         elif EMBEDDINGS in snapshot.models:
@@ -62,7 +64,7 @@ class Asker:
         if typos is not None:
             check_typos(typos)
             settings = replace(settings, typos=typos)
-        if user is not None and (profile := self._door.people().ranking_profile(user)):
+        if user is not None and (profile := self._people.people().ranking_profile(user)):
             ranker, context = _personal(ranker), context._replace(profile=profile)
         order: Sequence[SortKey] = () if sort is None else validation.sort_keys(sort, snapshot)
         self._snapshot, self._ranker, self._syntax, self._filter = snapshot, ranker, syntax, filter
@@ -109,7 +111,7 @@ class Asker:
     def _results(self, search: Search) -> Results:
         if self._recorded_for is not None:
             has_results = len(search.ranking.docs) > 0
-            self._door.people().record_search(self._recorded_for, search.text, has_results)
+            self._people.people().record_search(self._recorded_for, search.text, has_results)
         return Results(search, search.text, *self._page)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from findry.backends.writer import Writer
 from findry.document.model import DUPLICATE_FIELD
 from findry.errors import NotOnClusterError, UsageError, did_you_mean
-from findry.models.column_updater import Upkeep
+from findry.models.column_updater import ColumnUpdater
 from findry.models.model import Training
 from findry.models.registry import CLASSIFIER_PREFIX, EMBEDDINGS, MODELS
 from findry.query.fields import known_field
@@ -15,37 +15,37 @@ from findry.ranking.pipeline_file import preset_names
 if TYPE_CHECKING:
     from findry.models.classifying.comparison import Comparison
 
-LARGEST_SIZE = 1000
+MAX_SIZE = 1000
 _LABELS = f"{CLASSIFIER_PREFIX}label"
 
 
 def train(
     writer: Writer,
-    upkeep: Upkeep,
+    updater: ColumnUpdater,
     name: PipelineSource,
     size: int | None,
     choice: object,
     seed: int,
 ) -> list[str]:
     check_seed(seed)
-    if size is not None and not (type(size) is int and 1 <= size <= LARGEST_SIZE):
-        raise UsageError(f"size is a whole number from 1 to {LARGEST_SIZE:,}, not {size!r:.60}.")
+    if size is not None and not (type(size) is int and 1 <= size <= MAX_SIZE):
+        raise UsageError(f"size is a whole number from 1 to {MAX_SIZE:,}, not {size!r:.60}.")
     names = _models_for(writer, name)
     if choice is not None and EMBEDDINGS not in names:
         raise UsageError(f"{name} uses no embeddings, so it takes no model.")
     for model in names:
         if model == EMBEDDINGS:
-            upkeep.embed(writer, choice)
+            updater.embed(writer, choice)
             continue
         try:
-            upkeep.train(writer, model, size, seed)
+            updater.train(writer, model, size, seed)
         except NotOnClusterError as error:
             raise NotOnClusterError(error.args[0], f'The model "{model}"') from None
     writer.commit()
     return names
 
 
-def classify(writer: Writer, upkeep: Upkeep, field: str, seed: int) -> "Comparison":
+def classify(writer: Writer, updater: ColumnUpdater, field: str, seed: int) -> "Comparison":
     from findry.models.classifying.classifier import Classifier
 
     check_seed(seed)
@@ -54,9 +54,9 @@ def classify(writer: Writer, upkeep: Upkeep, field: str, seed: int) -> "Comparis
         raise UsageError(f'"{field}" is not a field that a classifier may fill in.')
     if not kinds:
         raise UsageError(f'No document has a "{field}" to learn from. Name another field.')
-    training = Training(CLASSIFIER_PREFIX + known, None, seed, upkeep.progress)
+    training = Training(CLASSIFIER_PREFIX + known, None, seed, updater.progress)
     model, comparison = Classifier.compare_and_fit(writer.snapshot(), training)
-    upkeep.keep(writer, model, training)
+    updater.keep(writer, model, training)
     writer.commit()
     return comparison
 

@@ -14,34 +14,34 @@ from findry.query.tree import Query
 from findry.support.arrays import Integers
 
 
-def found(snapshot: Snapshot, id: object) -> int | None:
+def find_doc(snapshot: Snapshot, id: object) -> int | None:
     try:
         return snapshot.find(id if isinstance(id, str) else checked_id(id))
     except DocumentError as error:
         raise UsageError(f"Can't look that up: {error}") from None
 
 
-def required(snapshot: Snapshot, id: object) -> int:
-    if (doc := found(snapshot, id)) is None:
+def require_doc(snapshot: Snapshot, id: object) -> int:
+    if (doc := find_doc(snapshot, id)) is None:
         raise DocumentError(f"No document has the id {id!r:.100}. A search shows ids.")
     return doc
 
 
-def marked(snapshot: Snapshot, ids: Iterable[str | int]) -> Integers:
+def relevant_docs(snapshot: Snapshot, ids: Iterable[str | int]) -> Integers:
     """An id that is unknown, deleted or hidden is passed over."""
     if isinstance(ids, str) or not isinstance(ids, Iterable):
         raise UsageError(f"relevant is a list of ids, not {ids!r:.60}.")
-    docs = dict.fromkeys(found(snapshot, id) for id in ids)
+    docs = dict.fromkeys(find_doc(snapshot, id) for id in ids)
     return np.array([doc for doc in docs if doc is not None], np.int64)
 
 
-def placed(
+def positions_by_id(
     snapshot: Snapshot, ids: Iterable[str | int], position: int | Iterable[int] | None
 ) -> dict[str, int | None]:
     """The position of each id that the snapshot has."""
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
         raise UsageError("feedback takes a list of ids. For one, write [id].")
-    docs = [found(snapshot, id) for id in ids]
+    docs = [find_doc(snapshot, id) for id in ids]
     given = list(position) if isinstance(position, Iterable) else [position] * len(docs)
     if len(given) != len(docs):
         raise UsageError("Give one position, or one for each id.")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from findry.api import validation
-from findry.api.searcher import Asker, Shared
+from findry.api.searcher import IndexContext, Searcher
 from findry.backends.snapshot import Snapshot
 from findry.document.model import Document, Value
 from findry.errors import UsageError, did_you_mean
@@ -28,7 +28,7 @@ _BATCH = 128  # queries that go through a pipeline together
 class View:
     """Each call sees the last finished write, and only the documents that its audience may."""
 
-    def __init__(self, snapshot: Callable[[], Snapshot], shared: Shared) -> None:
+    def __init__(self, snapshot: Callable[[], Snapshot], shared: IndexContext) -> None:
         self._snapshot = snapshot
         self._shared = shared
 
@@ -67,7 +67,7 @@ class View:
         A `user`'s profile reorders the results, and if `record`, the query joins their history.
         """
         # fmt: off
-        return Asker(
+        return Searcher(
             self._snapshot(), self._shared, limit, offset, pipeline, syntax, filter, facets, sort,
             typos, relevant, user, record,
         ).ask(query)
@@ -79,18 +79,18 @@ class View:
         """`search` for each query, all on one snapshot, on as many threads as there are cores."""
         if isinstance(queries, str) or not isinstance(queries, Iterable):
             raise UsageError("search_many takes a list of queries. For one, use search.")
-        texts, asker = list(queries), Asker(self._snapshot(), self._shared, limit, **options)
+        texts, searcher = list(queries), Searcher(self._snapshot(), self._shared, limit, **options)
         workers = (
             usable_cores() if threads is None else validation.count("threads", threads, least=1)
         )
         size = min(max(len(texts) // (4 * workers), 8), _BATCH)
         batches = [texts[at : at + size] for at in range(0, len(texts), size)]
         if workers == 1 or len(batches) < 2:
-            return [results for batch in batches for results in asker.ask_all(batch)]
+            return [results for batch in batches for results in searcher.ask_all(batch)]
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(workers) as pool:
-            return [results for batch in pool.map(asker.ask_all, batches) for results in batch]
+            return [results for batch in pool.map(searcher.ask_all, batches) for results in batch]
 
     def passages(
         self, query: str, limit: int = 5, words: int = 200, **options: Any
@@ -106,7 +106,7 @@ class View:
         from findry.ranking.related import related
 
         snapshot, limit = self._snapshot(), validation.count("limit", limit)
-        doc = validation.required(snapshot, id)
+        doc = validation.require_doc(snapshot, id)
         if filter is not None:
             snapshot = snapshot.filtered(parse_filter(filter, snapshot))
         search = Search(snapshot, EVERYTHING, "", *self._shared[:2], limit)
@@ -118,13 +118,13 @@ class View:
 
         snapshot = self._snapshot()
         return keywords(
-            snapshot, validation.required(snapshot, id), validation.count("limit", limit)
+            snapshot, validation.require_doc(snapshot, id), validation.count("limit", limit)
         )
 
     def labels(self, id: str | int) -> dict[str, Value]:
         """A document's cluster, its category, and any field that a classifier fills."""
         snapshot = self._snapshot()
-        return snapshot.labels(validation.required(snapshot, id))
+        return snapshot.labels(validation.require_doc(snapshot, id))
 
     def topics(self, model: str | None = None, words: int = 8) -> list["Topic"]:
         """The topics of a trained model, such as "lda", the largest first."""
@@ -166,11 +166,11 @@ class View:
     def get(self, id: str | int) -> Document | None:
         """The document as it was given, or None."""
         snapshot = self._snapshot()
-        doc = validation.found(snapshot, id)
+        doc = validation.find_doc(snapshot, id)
         return None if doc is None else snapshot.document(doc)
 
     def __contains__(self, id: object) -> bool:
-        return validation.found(self._snapshot(), id) is not None
+        return validation.find_doc(self._snapshot(), id) is not None
 
     def __len__(self) -> int:
         return self._snapshot().doc_count

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 
-class Weighting(NamedTuple):
+class Bm25Params(NamedTuple):
     """BM25 in Lucene's form, or BM25F (Robertson, Zaragoza and Taylor 2004).
 
     Without `fields`, a document is one bag of words. With them, a match counts as much as its
@@ -31,13 +31,13 @@ class Totals(NamedTuple):
     title_count: int
 
 
-def length_terms(weighting: Weighting, totals: Totals) -> tuple[float, float, float]:
+def length_terms(params: Bm25Params, totals: Totals) -> tuple[float, float, float]:
     """A base, and a slope for the body and for the title.
 
     A count is divided by base + slope × length, which is 1 − b + b × length / mean length.
     """
     doc_count, body, title, titled = totals
-    if weighting.fields is None:
+    if params.fields is None:
         body, title, titled = body + title, body + title, doc_count
-    base = max(1 - weighting.b, 1e-9)  # a document of stop words has no length
-    return base, weighting.b * doc_count / max(body, 1), weighting.b * titled / max(title, 1)
+    base = max(1 - params.b, 1e-9)  # a document of stop words has no length
+    return base, params.b * doc_count / max(body, 1), params.b * titled / max(title, 1)

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
-from findry.backends.bm25 import Weighting
+from findry.backends.bm25 import Bm25Params
 from findry.backends.derived import Column, SavedModel
 from findry.document.model import Contents, Document, Value
 from findry.query.explanation import Explanation
-from findry.query.fields import Catalogue
+from findry.query.fields import FieldInfos
 from findry.query.tree import Leaf, Query
 from findry.settings import Schema
 from findry.support.arrays import Array, Floats, Integers
@@ -69,7 +69,7 @@ class TermVectors(NamedTuple):
     name_of: Callable[[int], str]
 
 
-class Mark(NamedTuple):
+class Highlight(NamedTuple):
     """A query word in one of a document's texts."""
 
     text: int  # which of `Contents.texts`
@@ -85,7 +85,7 @@ class Spelling(NamedTuple):
     edits: int = 0
 
 
-class Snapshot(Catalogue, Protocol):
+class Snapshot(FieldInfos, Protocol):
     """The documents that one audience could see at one moment. It never changes.
 
     Documents go by numbers that hold only within the snapshot. Statistics and vocabulary cover
@@ -103,23 +103,23 @@ class Snapshot(Catalogue, Protocol):
         """The same snapshot, in which only documents that meet the condition can match."""
 
     def top(
-        self, query: Query, weighting: Weighting, depth: int, order: Sequence[SortKey] = ()
+        self, query: Query, params: Bm25Params, depth: int, order: Sequence[SortKey] = ()
     ) -> tuple[Integers, Floats]:
         """The first matches and their scores: by `order`, then by score, then by id."""
 
     def top_many(
-        self, queries: Sequence[Query], weighting: Weighting, depth: int
+        self, queries: Sequence[Query], params: Bm25Params, depth: int
     ) -> list[tuple[Integers, Floats]]:
         """`top` for each."""
 
-    def explain(self, query: Query, weighting: Weighting, doc: int) -> Explanation: ...
+    def explain(self, query: Query, params: Bm25Params, doc: int) -> Explanation: ...
 
     def best(
         self, docs: Integers, scores: Floats, depth: int, order: Sequence[SortKey] = ()
     ) -> tuple[Integers, Floats]:
         """The first of some documents that a stage has scored, in the order of `top`."""
 
-    def scores(self, query: Query, weighting: Weighting, docs: Integers) -> Floats:
+    def scores(self, query: Query, params: Bm25Params, docs: Integers) -> Floats:
         """What `top` would give some documents, or 0 for one that doesn't match."""
 
     def matches(self, query: Query) -> Integers: ...
@@ -151,10 +151,10 @@ class Snapshot(Catalogue, Protocol):
 
     def marks(
         self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
-    ) -> list[Mark]:
+    ) -> list[Highlight]:
         """What to highlight in the best paragraphs of a document and of some of its sections."""
 
-    def folded(self, query: Query) -> "Snapshot":
+    def collapsed(self, query: Query) -> "Snapshot":
         """Without each near-duplicate whose original matches too, with every query word it has."""
 
     def duplicates(self, doc: int) -> Integers:

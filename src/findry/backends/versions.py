@@ -6,13 +6,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from findry.backends.local.snapshot import LocalSnapshot
-from findry.backends.segment.reader import Segment
+from findry.backends.segment.reader import SegmentReader
 from findry.backends.segment.value_keys import private_key
 from findry.backends.snapshot import Snapshot
 from findry.support.arrays import Integers
 
 if TYPE_CHECKING:
-    from findry.backends.opensearch.snapshot import ClusterSnapshot
+    from findry.backends.opensearch.snapshot import OpenSearchSnapshot
 
 
 class GroupVersions:
@@ -20,14 +20,14 @@ class GroupVersions:
 
     def __init__(self, group: str) -> None:
         self._key = private_key("group", group)
-        self._by_segment: WeakKeyDictionary[Segment, tuple[Integers, Integers]]
+        self._by_segment: WeakKeyDictionary[SegmentReader, tuple[Integers, Integers]]
         self._by_segment = WeakKeyDictionary()
 
     def of(self, snapshot: Snapshot) -> tuple[Integers, Integers]:
         """The group's documents in a snapshot, and their versions."""
         if isinstance(snapshot, LocalSnapshot):
             return self._local(snapshot)
-        return self._remote(cast("ClusterSnapshot", snapshot))
+        return self._remote(cast("OpenSearchSnapshot", snapshot))
 
     def _local(self, snapshot: LocalSnapshot) -> tuple[Integers, Integers]:
         all_docs, all_versions = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
@@ -38,7 +38,7 @@ class GroupVersions:
             all_versions.append(versions[is_live])
         return np.concatenate(all_docs), np.concatenate(all_versions)
 
-    def _in_segment(self, segment: Segment) -> tuple[Integers, Integers]:
+    def _in_segment(self, segment: SegmentReader) -> tuple[Integers, Integers]:
         """A version is a hash of an id and stored bytes, so it outlives a merge."""
         if segment not in self._by_segment:
             docs = segment.values.docs(segment.values.rows_of(self._key)).astype(np.int64)
@@ -46,7 +46,7 @@ class GroupVersions:
             self._by_segment[segment] = docs, versions
         return self._by_segment[segment]
 
-    def _remote(self, snapshot: "ClusterSnapshot") -> tuple[Integers, Integers]:
+    def _remote(self, snapshot: "OpenSearchSnapshot") -> tuple[Integers, Integers]:
         from findry.backends.opensearch.mapping import keyword
 
         body = {

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeAlias
 from findry.backends.derived import Column, SavedModel
 from findry.backends.snapshot import Snapshot
 from findry.document.model import Record
-from findry.document.parser import DocumentReader
+from findry.document.parser import DocumentParser
 from findry.query.tree import Query
 from findry.settings import Schema
 from findry.support.arrays import Integers
@@ -35,7 +35,7 @@ class Ledgers(Protocol):
 class Writer(Ledgers, Protocol):
     """The only writer of an index. Readers see nothing of its work until `commit`."""
 
-    reader: DocumentReader
+    parser: DocumentParser
 
     def snapshot(self) -> Snapshot:
         """The index as last committed."""

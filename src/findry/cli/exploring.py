@@ -13,7 +13,7 @@ from findry.support.text_table import table
 if TYPE_CHECKING:
     from findry.models.overview import Group
 
-_WIDEST_MATRIX = 20
+_MAX_MATRIX_WIDTH = 20
 
 
 def train(given: Namespace) -> None:
@@ -99,7 +99,7 @@ def classify(given: Namespace) -> None:
     print(f"Cross-validated on {counted(result.documents, 'document')}, by their {result.unit}:\n")
     ranked = sorted(result.accuracies.items(), key=lambda pair: -pair[1])
     print(table([["", "accuracy"], *([name, f"{share:.1%}"] for name, share in ranked)]))
-    if len(result.labels) <= _WIDEST_MATRIX:
+    if len(result.labels) <= _MAX_MATRIX_WIDTH:
         names = [one_line(str(label))[:14] for label in result.labels]
         rows = ([name, *map(str, row)] for name, row in zip(names, result.confusion, strict=True))
         print("\nThe linear SVM's answers, with a row for each true value:\n")
@@ -107,7 +107,7 @@ def classify(given: Namespace) -> None:
     else:
         print("\nThe confusion matrix is too wide to print. --json has it.")
     print(f'\nThe linear SVM now fills in "{one_line(result.field)}" for filters and facets:\n')
-    _print_groups(index.categories(result.field)[:_WIDEST_MATRIX])
+    _print_groups(index.categories(result.field)[:_MAX_MATRIX_WIDTH])
 
 
 def described(name: str, facts: dict[str, Any]) -> str:

@@ -16,7 +16,7 @@ from findry.cli.terminal import counted, one_line, progress_bar, step_bar
 from findry.cli.termination import unwinding_on_termination
 from findry.errors import INPUT_ERRORS
 
-_MOST_NOTES = 10
+_MAX_NOTES = 10
 
 
 def index(given: Namespace) -> int:
@@ -191,10 +191,10 @@ def _print_report(source: str, report: "findry.SyncReport") -> None:
         more = ", …" if len(others) > 6 else ""
         files = counted(sum(others.values()), "file")
         print(f"Passed over {files} of other types ({kinds}{more}).", flush=True)
-    for note in report.notes[:_MOST_NOTES]:
+    for note in report.notes[:_MAX_NOTES]:
         print(f"Note: {one_line(str(note))}", file=sys.stderr)
-    if len(report.notes) > _MOST_NOTES:
-        print(f"And {counted(len(report.notes) - _MOST_NOTES, 'such note')} more.", file=sys.stderr)
+    if len(report.notes) > _MAX_NOTES:
+        print(f"And {counted(len(report.notes) - _MAX_NOTES, 'such note')} more.", file=sys.stderr)
     if report.failed:
         files = counted(len(report.failed), "file")
         print(

@@ -11,7 +11,7 @@ from findry.cli.terminal import BOLD, DIM, LINK, MATCH, counted, harmless, one_l
 from findry.ranking.pipeline_file import preset_descriptions
 
 _FACET_VALUES = 10
-_LONGEST_TITLE = 200
+_MAX_TITLE_LENGTH = 200
 
 
 def search(given: Namespace) -> None:
@@ -88,7 +88,7 @@ def pipelines(given: Namespace) -> None:
 
 def _print_hit(number: int, hit: findry.Hit, explains: bool) -> None:
     snippet, section = hit.snippet, hit.snippet.section
-    has_title = 0 < len(hit.title.text.strip()) <= _LONGEST_TITLE
+    has_title = 0 < len(hit.title.text.strip()) <= _MAX_TITLE_LENGTH
     heading = section.heading if section.heading and section.heading not in hit.title.text else None
     line = [
         f"{number:>2}. "

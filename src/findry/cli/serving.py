@@ -13,12 +13,12 @@ from findry.cli.terminal import BOLD, counted, styled
 from findry.support.cpu import usable_cores
 
 if TYPE_CHECKING:
-    from findry.server.app_state import Site
+    from findry.server.app_state import AppState
     from findry.server.options import Options
 
 _WAIT = 120  # seconds for which a write waits for another, such as a folder's
-_FEWEST_CLUSTERED = 20
-_MOST_WORKERS = 4  # unasked, since each loads its own copy of any model
+_MIN_CLUSTERED = 20
+_MAX_WORKERS = 4  # unasked, since each loads its own copy of any model
 
 
 def serve(given: Namespace) -> int:
@@ -27,7 +27,7 @@ def serve(given: Namespace) -> int:
     from findry.server.operator_key import given_key
     from findry.server.options import Options
     from findry.server.running import listening_socket, run
-    from findry.server.worker_pool import Pool
+    from findry.server.worker_pool import WorkerPool
 
     options = Options(
         given.host,
@@ -61,9 +61,9 @@ def serve(given: Namespace) -> int:
             return 1
         host = f"[{given.host}]" if ":" in given.host else given.host
         address = f"http://{host}:{listener.getsockname()[1]}{options.prefix}"
-        pool, stop = Pool(_workers(index, given)), Event()
+        pool, stop = WorkerPool(_workers(index, given)), Event()
         app = create_app(index, options, pool)
-        follower = Thread(target=_keep_up, args=(app.state.site, given, stop), daemon=True)
+        follower = Thread(target=_keep_up, args=(app.state.findry, given, stop), daemon=True)
         follower.start()
         try:
             run(app, listener, partial(_announce, len(index), address, options))
@@ -86,7 +86,7 @@ def _workers(index: findry.Index, given: Namespace) -> int:
     """A search of a cluster mostly waits, which threads do better."""
     if given.workers is not None:
         return int(given.workers)
-    return 0 if index.snapshot().is_remote else min(usable_cores(), _MOST_WORKERS)
+    return 0 if index.snapshot().is_remote else min(usable_cores(), _MAX_WORKERS)
 
 
 def _announce(doc_count: int, address: str, options: "Options") -> None:
@@ -102,16 +102,16 @@ def _announce(doc_count: int, address: str, options: "Options") -> None:
     print("The operator's page needs the key from `findry users key`.", flush=True)
 
 
-def _keep_up(site: "Site", given: Namespace, stop: Event) -> None:
+def _keep_up(state: "AppState", given: Namespace, stop: Event) -> None:
     """Follow the sources, and renew the clusters of the map when they fall behind."""
     if not given.sources:
         return
-    index, tried_at = site.index, 0
+    index, tried_at = state.index, 0
     for failures in indexing.follow(index, given.sources, given.allow_empty, stop):
-        site.sync_failures = failures
+        state.sync_failures = failures
         try:
             clusters, added = index.info()["models"].get("clusters"), index.snapshot().added
-            is_due = clusters["stale"] if clusters else len(index) >= _FEWEST_CLUSTERED
+            is_due = clusters["stale"] if clusters else len(index) >= _MIN_CLUSTERED
             if is_due and added != tried_at and not stop.is_set():
                 tried_at = added
                 index.train("clusters")

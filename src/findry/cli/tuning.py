@@ -19,11 +19,11 @@ from findry.ranking.registry import stage_name
 def tune(given: Namespace) -> None:
     """Look for a better pipeline, and save it if it is clearly better."""
     from findry.ranking.retrieve.neuro_fuzzy import NeuroFuzzy
-    from findry.ranking.saved_pipeline import OwnPipeline
+    from findry.ranking.saved_pipeline import SavedPipeline
     from findry.tuning.tuner import training_set
 
     if given.undo:
-        was_undone = OwnPipeline(findry.open(given.index).path).undo()
+        was_undone = SavedPipeline(findry.open(given.index).path).undo()
         print("Undid the last tuning." if was_undone else "There is no tuning to undo.")
         return
     _require_folder(given.output)

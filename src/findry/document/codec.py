@@ -9,10 +9,10 @@ import orjson
 
 from findry.errors import DocumentError, LimitError
 
-MOST_BYTES = 128 * 2**20
+MAX_BYTES = 128 * 2**20
 # orjson reserves many times a text's size, and crashes if it can't have that.
 _MAX_QUICK_SIZE = 4 * 2**20
-_TOO_LARGE = f"the document is over {MOST_BYTES >> 20} MiB. Split it into parts."
+_TOO_LARGE = f"the document is over {MAX_BYTES >> 20} MiB. Split it into parts."
 
 
 def decode(stored: bytes) -> dict[str, Any]:
@@ -24,14 +24,14 @@ def decode(stored: bytes) -> dict[str, Any]:
 def encode(document: dict[str, Any]) -> bytes:
     size = 0
     for value in document.values():
-        size += len(value) if type(value) is str else _characters_in(value, MOST_BYTES)
-    if size > MOST_BYTES:
+        size += len(value) if type(value) is str else _characters_in(value, MAX_BYTES)
+    if size > MAX_BYTES:
         raise LimitError(_TOO_LARGE)
     try:
         stored = orjson.dumps(document, plain) if size < _MAX_QUICK_SIZE else _exact(document)
     except TypeError:  # an integer past 64 bits, which orjson would also read back as a float
         stored = _exact(document)
-    if len(stored) > MOST_BYTES:
+    if len(stored) > MAX_BYTES:
         raise LimitError(_TOO_LARGE)
     return stored
 

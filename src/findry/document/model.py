@@ -8,12 +8,12 @@ from findry.document.access import Groups
 Document: TypeAlias = dict[str, Any]
 Value: TypeAlias = str | int | float | bool
 
-MOST_FIELDS = 10_000
-MOST_VALUES = 1_000_000
-DEEPEST = 64
-LONGEST_ID = 2048
-LONGEST_VALUE = 256  # a longer string is prose: it is searched, but not filtered or sorted by
-LONGEST_FLOAT_LIST = 100  # a longer one is a vector, which is only stored
+MAX_FIELDS = 10_000
+MAX_VALUES = 1_000_000
+MAX_NESTING = 64
+MAX_ID_LENGTH = 2048
+MAX_VALUE_LENGTH = 256  # a longer string is prose: it is searched, but not filtered or sorted by
+MAX_FLOAT_LIST_LENGTH = 100  # a longer one is a vector, which is only stored
 
 HEADING_FIELD = "sections.heading"
 # Fields that Findry's own readers give to pages.

@@ -7,17 +7,17 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from findry.document.access import groups_in, narrower
-from findry.document.codec import MOST_BYTES, encode, plain
+from findry.document.codec import MAX_BYTES, encode, plain
 from findry.document.field_roles import usual_roles
 from findry.document.model import (
-    DEEPEST,
     DUPLICATE_FIELD,
     HEADING_FIELD,
-    LONGEST_FLOAT_LIST,
-    LONGEST_ID,
-    LONGEST_VALUE,
-    MOST_FIELDS,
-    MOST_VALUES,
+    MAX_FIELDS,
+    MAX_FLOAT_LIST_LENGTH,
+    MAX_ID_LENGTH,
+    MAX_NESTING,
+    MAX_VALUE_LENGTH,
+    MAX_VALUES,
     Contents,
     Document,
     Record,
@@ -44,7 +44,7 @@ class _Layout(NamedTuple):
     aliases: Mapping[str, str]
 
 
-class DocumentReader:
+class DocumentParser:
     """Reads documents under one index's names for the fields that have a meaning."""
 
     def __init__(self, schema: Schema) -> None:
@@ -120,19 +120,19 @@ def _contents(document: Document, layout: _Layout) -> Contents:
         _flatten(name, document[name], [], values, 1)
     if len(texts) > 1 or values or sections:
         texts.sort(key=itemgetter(0))
-        if len(texts) + len(values) + len(sections) > 2 * MOST_VALUES:
-            raise LimitError(f"the document has more than {MOST_VALUES:,} values.")
-        if len(texts) > MOST_FIELDS and len(dict(texts)) > MOST_FIELDS:
-            raise LimitError(f"the document has more than {MOST_FIELDS:,} text fields.")
+        if len(texts) + len(values) + len(sections) > 2 * MAX_VALUES:
+            raise LimitError(f"the document has more than {MAX_VALUES:,} values.")
+        if len(texts) > MAX_FIELDS and len(dict(texts)) > MAX_FIELDS:
+            raise LimitError(f"the document has more than {MAX_FIELDS:,} text fields.")
     return _new(Contents, (texts, values, sections, language, groups, layout.aliases))
 
 
 def checked_id(value: object) -> str:
     """An id as the string that it stands for."""
     if isinstance(value, str):
-        if 0 < len(value) <= LONGEST_ID:
+        if 0 < len(value) <= MAX_ID_LENGTH:
             return value
-        raise DocumentError(f"an id has 1 to {LONGEST_ID:,} characters, not {len(value):,}.")
+        raise DocumentError(f"an id has 1 to {MAX_ID_LENGTH:,} characters, not {len(value):,}.")
     if hasattr(value, "__index__") and not isinstance(value, bool):
         return str(value)
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:  # as pandas has 17
@@ -151,10 +151,10 @@ def _flatten(
 ) -> None:
     if isinstance(value, str):
         if field in _UNSEARCHED:
-            longest = LONGEST_ID
+            longest = MAX_ID_LENGTH
         else:
             texts.append((field, value))
-            longest = 0 if field == "text" else LONGEST_VALUE
+            longest = 0 if field == "text" else MAX_VALUE_LENGTH
         if 0 < len(value) <= longest:
             values.append((field, value))
     elif isinstance(value, int | float):
@@ -163,13 +163,13 @@ def _flatten(
         values.append((field, value))
     elif value is None:
         pass
-    elif depth >= DEEPEST:
-        raise LimitError(f'field "{field:.60}" is nested more than {DEEPEST} deep.')
+    elif depth >= MAX_NESTING:
+        raise LimitError(f'field "{field:.60}" is nested more than {MAX_NESTING} deep.')
     elif isinstance(value, dict):
         for name, item in value.items():
             _flatten(f"{field}.{_checked_name(name)}", item, texts, values, depth + 1)
     elif isinstance(value, list | tuple):
-        is_vector = len(value) > LONGEST_FLOAT_LIST and all(
+        is_vector = len(value) > MAX_FLOAT_LIST_LENGTH and all(
             type(item) is float and math.isfinite(item) for item in value
         )
         for item in () if is_vector else value:
@@ -197,7 +197,7 @@ def _sections(value: object) -> list[Section]:
         section = Section(**item)
         if not (
             type(item.get("start")) is int
-            and 0 <= section.start <= MOST_BYTES
+            and 0 <= section.start <= MAX_BYTES
             and isinstance(section.heading, str | None)
             and isinstance(section.anchor, str | None)
             and isinstance(section.page, int | None)

@@ -12,7 +12,7 @@ _BAND = 4
 _ALIKE = 0.8
 _ALIKE_BY_NAME = 0.25  # a page and its source differ by all their markup, but share a name
 _FEW_WORDS = 30  # in a shorter text, each word that differs matters
-_MOST_COMPARED = 20
+_MAX_COMPARED = 20
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W_\u2e80-\u9fff]+")
 
 
@@ -38,7 +38,7 @@ class SketchIndex:
 
     def add(self, sketch: str) -> None:
         for band in _bands(sketch):
-            if len(bucket := self._buckets.setdefault(band, [])) < _MOST_COMPARED:
+            if len(bucket := self._buckets.setdefault(band, [])) < _MAX_COMPARED:
                 bucket.append(sketch)
 
     def near_duplicates(self, sketch: str) -> dict[str, float]:
@@ -66,7 +66,7 @@ def duplicate_groups(sketches: Mapping[str, str]) -> list[list[str]]:
             continue
         groups[sketch] = [name]
         index.add(sketch)
-        if len(same_stem) < _MOST_COMPARED:
+        if len(same_stem) < _MAX_COMPARED:
             same_stem.append(name)
     return [group for group in groups.values() if len(group) > 1]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from findry.document.codec import MOST_BYTES
+from findry.document.codec import MAX_BYTES
 from findry.document.model import Document
 from findry.errors import LimitError, SourceError
 from findry.ingest.decoding import text_of, text_stream
@@ -15,9 +15,9 @@ from findry.ingest.options import SourceOptions
 
 _BLOCK = 2**16
 # Real text packs about 4 to 1, and repetitive logs up to about 100 to 1.
-_MOST_EXPANSION = 200
+_MAX_EXPANSION = 200
 _ALWAYS_UNPACKED = 32 * 2**20
-_MOST_UNZIPPED = 2**30
+_MAX_UNZIPPED = 2**30
 
 
 class Entry(NamedTuple):
@@ -45,10 +45,10 @@ class SourceFile:
 
     def read(self) -> bytes:
         with self.open() as file:
-            is_small = self.path.stat().st_size <= MOST_BYTES
-            data = b"".join(_blocks(file, MOST_BYTES + 1)) if is_small else b""
-        if not is_small or len(data) > MOST_BYTES:
-            raise LimitError(f"it is over {MOST_BYTES >> 20} MiB. Split it into parts.")
+            is_small = self.path.stat().st_size <= MAX_BYTES
+            data = b"".join(_blocks(file, MAX_BYTES + 1)) if is_small else b""
+        if not is_small or len(data) > MAX_BYTES:
+            raise LimitError(f"it is over {MAX_BYTES >> 20} MiB. Split it into parts.")
         return data
 
     def read_text(self) -> str:
@@ -70,8 +70,8 @@ class SourceFile:
         with zipfile.ZipFile(self.path) as archive:
             size = sum(part.file_size for part in archive.infolist())
         _check_expansion(size, self.path.stat().st_size)
-        if size > _MOST_UNZIPPED:
-            raise LimitError(f"it unpacks to over {_MOST_UNZIPPED >> 30} GiB. Split it into parts.")
+        if size > _MAX_UNZIPPED:
+            raise LimitError(f"it unpacks to over {_MAX_UNZIPPED >> 30} GiB. Split it into parts.")
 
 
 class _Unpacking(io.RawIOBase):
@@ -93,9 +93,9 @@ class _Unpacking(io.RawIOBase):
 
 
 def _check_expansion(unpacked: int, packed: int) -> None:
-    if unpacked > max(_ALWAYS_UNPACKED, _MOST_EXPANSION * packed):
+    if unpacked > max(_ALWAYS_UNPACKED, _MAX_EXPANSION * packed):
         raise LimitError(
-            f"it unpacks to over {_MOST_EXPANSION} times its size. If that is right, unpack it."
+            f"it unpacks to over {_MAX_EXPANSION} times its size. If that is right, unpack it."
         )
 
 

@@ -47,7 +47,7 @@ class KnownSource(NamedTuple):
     guarded_folders: dict[str, list[str]]
 
 
-class Ledger:
+class SourceState:
     """One source's state, to change and save.
 
     The facts about pages are kept apart, since a run that finds no change never needs them.
@@ -75,9 +75,9 @@ class Ledger:
         self._pages: dict[str, tuple[PageFacts, str]] | None = None
 
     @staticmethod
-    def of_source(writer: Writer, source: Path, index_folder: Path) -> "Ledger":
+    def of_source(writer: Writer, source: Path, index_folder: Path) -> "SourceState":
         place = {"path": str(source), "beside_index": os.path.relpath(source, index_folder.parent)}
-        return Ledger(writer, _key_of(writer, place), place)
+        return SourceState(writer, _key_of(writer, place), place)
 
     @property
     def pages(self) -> dict[str, tuple[PageFacts, str]]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _STALE_SHARE = 0.2  # of the documents that a model was fitted to
 
 
-class Upkeep:
+class ColumnUpdater:
     """The writer's `Deriver`. No model is loaded until a document needs its rows."""
 
     def __init__(

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from findry.analysis._tokens import tokenise
-from findry.analysis.languages import rules_for
-from findry.analysis.normalization import spell
+from findry.analysis.languages import analyzer_for
+from findry.analysis.normalization import normalize
 from findry.analysis.wordnet import wordnet
 from findry.backends.snapshot import Snapshot, TermVectors
 from findry.query.tree import NOTHING
@@ -28,9 +28,9 @@ def written_forms(snapshot: Snapshot, docs: Integers, terms: Iterable[str]) -> d
             written.update(_whole_words(text))
     # A capital may only mean the start of a sentence.
     forms = sorted(written, key=lambda form: (-written[form] * (1 + 2 * form.islower()), form))
-    spellings, found = [spell(form) for form in forms], dict[str, str]()
+    spellings, found = [normalize(form) for form in forms], dict[str, str]()
     for code in {term.split("/")[1] for term in wanted}:
-        own = rules_for(code, snapshot.schema.lemmas).terms(spellings)
+        own = analyzer_for(code, snapshot.schema.lemmas).terms(spellings)
         found |= {
             term: form for term, form in zip(own[::-1], forms[::-1], strict=True) if term in wanted
         }
@@ -50,7 +50,7 @@ def is_keyword(term: str, form: str) -> bool:
     """Whether it is a noun or a verb. Outside English, any word that isn't a number will do."""
     if len(form) < 2 or not any(map(str.isalpha, form)):
         return False
-    return not term.endswith("/en") or wordnet().word_class(spell(form)) in ("noun", "verb")
+    return not term.endswith("/en") or wordnet().word_class(normalize(form)) in ("noun", "verb")
 
 
 def distinctive_words(snapshot: Snapshot, docs: Integers, limit: int) -> list[str]:

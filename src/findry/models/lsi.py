@@ -10,7 +10,7 @@ from findry.backends.derived import Column
 from findry.backends.similarity import quantised
 from findry.backends.snapshot import Snapshot
 from findry.models.model import CollectionModel, Training, require_fit
-from findry.models.term_matrix import Counts, Sample, counts_of, query_counts, training_sample
+from findry.models.term_matrix import Sample, TermMatrix, counts_of, query_counts, training_sample
 from findry.query.tree import Query
 from findry.support.arrays import Array, Floats, Integers
 
@@ -35,7 +35,7 @@ class Projection:
     def numbers(self) -> dict[str, int]:
         return {term: number for number, term in enumerate(self.terms)}
 
-    def projected(self, counts: Counts) -> Array:
+    def projected(self, counts: TermMatrix) -> Array:
         vectors: Array = counts.weighted(self.idf).sparse() @ self.axes
         return vectors
 

@@ -12,14 +12,14 @@ from scipy.sparse import csr_array
 from scipy.special import digamma
 
 from findry.models._mixture import expected
-from findry.models.term_matrix import Counts
+from findry.models.term_matrix import TermMatrix
 from findry.support.arrays import Array, Integers
 
 DOCUMENT_PRIOR, TOPIC_PRIOR = 0.1, 0.01  # LDA's α and β
 LINK_PRIOR = 1.0  # added to each in-degree
 _FOLDING_STEPS = 30
 _NEIGHBOURS, _NEIGHBOURS_SHARE = 10, 0.5
-_LEAST = 1e-12  # below it numbers would soon be subnormal, and a hundred times slower
+_MIN = 1e-12  # below it numbers would soon be subnormal, and a hundred times slower
 
 
 class Fit(NamedTuple):
@@ -28,20 +28,20 @@ class Fit(NamedTuple):
     likelihood: float = -np.inf  # logarithmic, before the step that gave these
 
 
-def random_fit(counts: Counts, size: int, seed: int) -> Fit:
+def random_fit(counts: TermMatrix, size: int, seed: int) -> Fit:
     generator = np.random.default_rng(seed)
     mixtures, topics = (1 + generator.random((count, size)) for count in counts.shape)
     return Fit(shares(mixtures, 1), shares(topics, 0))
 
 
-def plsa(counts: Counts, fit: Fit) -> Iterator[Fit]:
+def plsa(counts: TermMatrix, fit: Fit) -> Iterator[Fit]:
     """Steps of EM, in none of which the likelihood falls (Hofmann 1999)."""
     while True:
         likelihood, by_document, by_term = _expected_counts(counts, fit.mixtures, fit.topics)
         yield (fit := Fit(shares(by_document, 1), shares(by_term, 0), likelihood))
 
 
-def cplsa(counts: Counts, fit: Fit) -> Iterator[Fit]:
+def cplsa(counts: TermMatrix, fit: Fit) -> Iterator[Fit]:
     """PLSA in which each word draws its topic from the document's own mixture or a neighbour's."""
     draws, own = _neighbour_draws(counts), fit.mixtures
     mixtures, topics = shares(draws @ own, 1), fit.topics
@@ -53,7 +53,7 @@ def cplsa(counts: Counts, fit: Fit) -> Iterator[Fit]:
         yield Fit(mixtures, topics, likelihood)
 
 
-def lda(counts: Counts, fit: Fit) -> Iterator[Fit]:
+def lda(counts: TermMatrix, fit: Fit) -> Iterator[Fit]:
     """Variational Bayes (Blei, Ng and Jordan 2003)."""
     left, right = fit[:2]
     while True:
@@ -64,7 +64,7 @@ def lda(counts: Counts, fit: Fit) -> Iterator[Fit]:
 
 
 def lthm(
-    counts: Counts, fit: Fit, sources: Integers, targets: Integers, anchors: Counts
+    counts: TermMatrix, fit: Fit, sources: Integers, targets: Integers, anchors: TermMatrix
 ) -> Iterator[Fit]:
     """The latent topic hypertext model (Gruber, Rosen-Zvi and Weiss 2008), by EM.
 
@@ -92,11 +92,11 @@ def lthm(
 
 def importance(mixtures: Array, sizes: Array, in_degrees: Array) -> Array:
     """LTHM's λ: the links that a document got, over the words that could have given it one."""
-    ratios: Array = (in_degrees + LINK_PRIOR) / np.maximum(mixtures @ sizes, _LEAST)
+    ratios: Array = (in_degrees + LINK_PRIOR) / np.maximum(mixtures @ sizes, _MIN)
     return ratios
 
 
-def folded_in(counts: Counts, topics: Array) -> Array:
+def folded_in(counts: TermMatrix, topics: Array) -> Array:
     """The mixtures of any documents, with the topics held still."""
     mixtures = shares(np.ones((counts.shape[0], topics.shape[1])), 1)
     for _ in range(_FOLDING_STEPS):
@@ -106,12 +106,12 @@ def folded_in(counts: Counts, topics: Array) -> Array:
 
 def shares(weights: Array, axis: int) -> Array:
     """Scaled to add up to 1 along an axis."""
-    floored = np.maximum(weights, _LEAST, dtype=np.float32)
-    scaled: Array = np.maximum(floored / floored.sum(axis, float, keepdims=True), _LEAST)
+    floored = np.maximum(weights, _MIN, dtype=np.float32)
+    scaled: Array = np.maximum(floored / floored.sum(axis, float, keepdims=True), _MIN)
     return np.ascontiguousarray(scaled, np.float32)
 
 
-def _expected_counts(counts: Counts, left: Array, right: Array) -> tuple[float, Array, Array]:
+def _expected_counts(counts: TermMatrix, left: Array, right: Array) -> tuple[float, Array, Array]:
     by_term = np.zeros_like(right)
     likelihood, by_document = expected(*counts[:3], left, right, by_term)
     return likelihood, by_document * left, by_term * right
@@ -120,11 +120,11 @@ def _expected_counts(counts: Counts, left: Array, right: Array) -> tuple[float, 
 def _geometric_means(parameters: Array, axis: int) -> Array:
     """exp E[log x] under a Dirichlet distribution."""
     logarithms = digamma(parameters) - digamma(parameters.sum(axis, keepdims=True))
-    means: Array = np.exp(np.maximum(logarithms, np.log(_LEAST)), dtype=np.float32)
+    means: Array = np.exp(np.maximum(logarithms, np.log(_MIN)), dtype=np.float32)
     return means
 
 
-def _neighbour_draws(counts: Counts) -> "csr_array[Any, Any]":
+def _neighbour_draws(counts: TermMatrix) -> "csr_array[Any, Any]":
     """P(d′ given d): a half for d itself, and the rest for its nearest, by their cosines."""
     vectors, count = counts.weighted(counts.inverse_doc_freqs()).sparse(), counts.shape[0]
     others, nearest, weights = vectors.T.tocsr(), [], []
@@ -133,7 +133,7 @@ def _neighbour_draws(counts: Counts) -> "csr_array[Any, Any]":
         cosines[np.arange(len(own)), own] = 0
         best = np.argpartition(-cosines, min(_NEIGHBOURS, count - 1))[:, :_NEIGHBOURS]
         near = np.take_along_axis(cosines, best, axis=1)
-        near *= _NEIGHBOURS_SHARE / np.maximum(near.sum(axis=1, keepdims=True), _LEAST)
+        near *= _NEIGHBOURS_SHARE / np.maximum(near.sum(axis=1, keepdims=True), _MIN)
         nearest.append(np.column_stack([own, best]))
         weights.append(np.column_stack([1 - near.sum(axis=1), near]))
     columns = np.concatenate(nearest)

@@ -13,14 +13,14 @@ from findry.support.arrays import Array, Floats, Integers
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-MOST_TERMS = 50_000
+MAX_TERMS = 50_000
 _PARAGRAPHS = 64  # of each field, so that one book doesn't decide the topics
 _BATCH = 2048
-_MOST_ENTRIES = 4_000_000  # in a training sample
+_MAX_ENTRIES = 4_000_000  # in a training sample
 _FEW_DOCUMENTS = 100  # below this, even a term that only one has is worth keeping
 
 
-class Counts(NamedTuple):
+class TermMatrix(NamedTuple):
     """The non-zero cells of a matrix with a row for each document."""
 
     rows: Integers
@@ -41,7 +41,7 @@ class Counts(NamedTuple):
         doc_freqs = np.bincount(self.columns, minlength=self.shape[1])
         return np.log((self.shape[0] + 1) / np.maximum(doc_freqs, 1)).astype(np.float32)
 
-    def weighted(self, idf: Array) -> "Counts":
+    def weighted(self, idf: Array) -> "TermMatrix":
         """By (1 + ln tf) × idf, with rows of length 1."""
         weights = (1 + np.log(self.values)) * idf[self.columns]
         norms = np.sqrt(np.bincount(self.rows, weights**2, self.shape[0]))
@@ -53,7 +53,7 @@ class Counts(NamedTuple):
 class Sample(NamedTuple):
     docs: Integers
     terms: list[str]
-    counts: Counts
+    counts: TermMatrix
 
 
 def training_sample(snapshot: Snapshot, most: int, seed: int) -> Sample:
@@ -65,7 +65,7 @@ def training_sample(snapshot: Snapshot, most: int, seed: int) -> Sample:
         names = map(vectors.name_of, range(len(vectors.doc_freqs)))
         own = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
         found.append(np.array([start + vectors.rows, own[vectors.terms], vectors.counts]))
-        if (entries := entries + len(vectors.rows)) > _MOST_ENTRIES:
+        if (entries := entries + len(vectors.rows)) > _MAX_ENTRIES:
             docs = docs[: start + _BATCH]
             break
     if len(docs) < 2 or len(numbers) < 2:
@@ -76,13 +76,13 @@ def training_sample(snapshot: Snapshot, most: int, seed: int) -> Sample:
     common = sorted(
         (-doc_freqs[at], name) for name, at in numbers.items() if doc_freqs[at] >= least
     )
-    terms = [name for _, name in common[:MOST_TERMS]]
+    terms = [name for _, name in common[:MAX_TERMS]]
     places = np.full(len(numbers), -1)
     places[[numbers[name] for name in terms]] = np.arange(len(terms))
     return Sample(docs, terms, _known(rows, places[columns], values, (len(docs), len(terms))))
 
 
-def counts_of(snapshot: Snapshot, docs: Integers, numbers: Mapping[str, int]) -> Counts:
+def counts_of(snapshot: Snapshot, docs: Integers, numbers: Mapping[str, int]) -> TermMatrix:
     """Terms that aren't among `numbers` are passed over."""
     vectors = snapshot.term_vectors(NOTHING, docs, _PARAGRAPHS)
     names = map(vectors.name_of, range(len(vectors.doc_freqs)))
@@ -99,7 +99,7 @@ def query_counts(snapshot: Snapshot, query: Query, numbers: Mapping[str, int]) -
     return counts
 
 
-def _known(rows: Integers, columns: Integers, values: Array, shape: tuple[int, int]) -> Counts:
+def _known(rows: Integers, columns: Integers, values: Array, shape: tuple[int, int]) -> TermMatrix:
     kept = np.flatnonzero(columns >= 0)
     kept = kept[np.argsort(rows[kept], kind="stable")]  # the order of segments mustn't matter
-    return Counts(rows[kept], columns[kept], values[kept].astype(np.float32), shape)
+    return TermMatrix(rows[kept], columns[kept], values[kept].astype(np.float32), shape)

@@ -13,7 +13,7 @@ from findry.backends.snapshot import Snapshot
 from findry.document.model import ANCHOR_FIELD
 from findry.errors import ModelError
 from findry.models.model import CollectionModel, Training, require_fit
-from findry.models.term_matrix import Counts, Sample, counts_of, query_counts, training_sample
+from findry.models.term_matrix import Sample, TermMatrix, counts_of, query_counts, training_sample
 from findry.query.tree import EVERYTHING, Exists, Query
 from findry.query.words import plain_words
 from findry.support.arrays import Array, Floats, Integers
@@ -21,7 +21,7 @@ from findry.support.arrays import Array, Floats, Integers
 TOPIC_MODELS = ("lda", "lthm", "cplsa", "plsa")
 
 _SAMPLE, _CPLSA_SAMPLE = 50_000, 20_000  # finding neighbours takes the square of that
-_MOST_TOPICS = 100
+_MAX_TOPICS = 100
 _FIRST_STEPS, _STEPS = 40, 60
 
 
@@ -46,7 +46,7 @@ class Topics(CollectionModel):
         name, seed = training.name, training.seed
         sample = training_sample(snapshot, _CPLSA_SAMPLE if name == "cplsa" else _SAMPLE, seed)
         counts, total = sample.counts, _FIRST_STEPS + _STEPS
-        size = training.size or int(np.clip(np.sqrt(len(sample.docs)), 2, _MOST_TOPICS))
+        size = training.size or int(np.clip(np.sqrt(len(sample.docs)), 2, _MAX_TOPICS))
         if size > len(sample.docs):
             raise ModelError(f"{len(sample.docs):,} documents can't make {size:,} topics.")
         # All start as PLSA. From a random start, their priors would lock in the first accidents.
@@ -115,7 +115,7 @@ def _links(snapshot: Snapshot, sample: Sample) -> tuple[Integers, Integers]:
     return sources[kept], targets[kept]
 
 
-def _anchors(snapshot: Snapshot, sample: Sample) -> Counts:
+def _anchors(snapshot: Snapshot, sample: Sample) -> TermMatrix:
     """The terms of the links that lead to each document."""
     numbers, cells = {term: at for at, term in enumerate(sample.terms)}, []
     for row in np.flatnonzero(np.isin(sample.docs, snapshot.matches(Exists(ANCHOR_FIELD)))):
@@ -124,4 +124,4 @@ def _anchors(snapshot: Snapshot, sample: Sample) -> Counts:
         for _, weight, terms in snapshot.terms_of(words):
             cells += [(row, numbers[term], weight) for term in terms if term in numbers]
     rows, columns, values = np.array(cells, np.int64).reshape(-1, 3).T
-    return Counts(rows, columns, values.astype(np.float32), sample.counts.shape)
+    return TermMatrix(rows, columns, values.astype(np.float32), sample.counts.shape)

@@ -11,11 +11,11 @@ from typing import Any
 from findry.document.access import MEMBERS, PUBLIC
 from findry.errors import AccountError, UsageError
 from findry.people.database import Database
-from findry.people.history_store import Member, Vault, name_of
+from findry.people.history_store import HistoryStore, Member, name_of
 from findry.people.sealing import SALT_BYTES, opened, sealed, stretched
-from findry.people.tokens import Tickets
+from findry.people.tokens import Tokens
 
-SHORTEST_PASSWORD, LONGEST_PASSWORD = 8, 1024
+MIN_PASSWORD_LENGTH, MAX_PASSWORD_LENGTH = 8, 1024
 
 _REFUSAL = "The name or the password is wrong."
 
@@ -43,17 +43,17 @@ class Account:
 class Accounts:
     """A password goes through Argon2id once, and both its proof and its key derive from that."""
 
-    def __init__(self, database: Database, vault: Vault) -> None:
+    def __init__(self, database: Database, histories: HistoryStore) -> None:
         self._database = database
-        self._vault = vault
-        self._tickets = Tickets(database)
+        self._histories = histories
+        self._tokens = Tokens(database)
 
     def all(self) -> list[Account]:
         rows = self._database.read("SELECT person, account FROM accounts")
         return sorted((self._opened(*row) for row in rows), key=lambda account: account.name)
 
     def get(self, name: str) -> Account | None:
-        person = self._vault.person(account_name(name))
+        person = self._histories.person(account_name(name))
         rows = self._database.read("SELECT person, account FROM accounts WHERE person = ?", person)
         return self._opened(*rows[0]) if rows else None
 
@@ -64,7 +64,7 @@ class Accounts:
         account = self._new(name, password, email, groups)
         with self._database.writing() as connection:
             if account.name != name and not self.get(name):
-                self._vault.move(connection, name, account.name)
+                self._histories.move(connection, name, account.name)
             return self._insert(connection, account, "accounts")
 
     def register(
@@ -74,13 +74,13 @@ class Accounts:
         account = self._new(name, password, email, ())
         with self._database.writing() as connection:
             if invitation is not None:
-                if (groups := self._tickets.redeem(connection, "invitation", invitation)) is None:
+                if (groups := self._tokens.redeem(connection, "invitation", invitation)) is None:
                     raise AccountError("This invitation has been used, or has run out.")
                 account = replace(account, groups=tuple(groups))
             return self._insert(connection, account, "profiles")
 
     def invite(self, groups: Iterable[str] = (), days: float = 7) -> str:
-        return self._tickets.issue("invitation", None, _groups(groups), days * 86_400)
+        return self._tokens.issue("invitation", None, _groups(groups), days * 86_400)
 
     def sign_in(self, name: str, password: str) -> Member:
         """It takes as long, and says the same, whether or not the name has an account."""
@@ -95,16 +95,16 @@ class Accounts:
     def open_session(self, member: Member, seconds: float) -> str:
         """Gives a token. Nothing that is stored can open the session without it."""
         contents = [member.name, member.key and member.key.hex()]
-        return self._tickets.issue("session", self._vault.person(member), contents, seconds)
+        return self._tokens.issue("session", self._histories.person(member), contents, seconds)
 
     def resume_session(self, token: str) -> Member | None:
-        name, key = self._tickets.read("session", token) or (None, None)
+        name, key = self._tokens.read("session", token) or (None, None)
         account = name and self.get(name)
         return account.member(bytes.fromhex(key) if key else None) if account else None
 
     def close_session(self, token: str) -> None:
         with self._database.writing() as connection:
-            self._tickets.redeem(connection, "session", token)
+            self._tokens.redeem(connection, "session", token)
 
     def set_groups(self, name: str, groups: Iterable[str]) -> None:
         with self._database.writing() as connection:
@@ -128,14 +128,14 @@ class Accounts:
         with self._database.writing() as connection:
             account, key = self._required(name), None
             if account.is_private:
-                key = self._vault.restart_private(connection, account.name)
+                key = self._histories.restart_private(connection, account.name)
             self._lock(connection, account, salt, root, key)
         self._database.scrub()
         return account.is_private
 
     def erase(self, connection: sqlite3.Connection, person: bytes) -> None:
         connection.execute("DELETE FROM accounts WHERE person = ?", (person,))
-        self._tickets.revoke(connection, person)
+        self._tokens.revoke(connection, person)
 
     def _renew(
         self, name: str, password: str, new_password: str, is_private: bool | None
@@ -146,7 +146,7 @@ class Accounts:
             if (account := self._required(name)) != before:
                 raise AccountError("The account has just been changed. Try again.")
             is_private = account.is_private if is_private is None else is_private
-            key = self._vault.rekey(connection, member, is_private)
+            key = self._histories.rekey(connection, member, is_private)
             self._lock(connection, account, salt, root, key if is_private else None)
         self._database.scrub()
         return account.member(key if is_private else None)
@@ -162,7 +162,7 @@ class Accounts:
         wrapped = sealed(_derived(root, b"key"), b"", key.hex()).hex() if key else None
         proof = _derived(root, b"proof").hex()
         self._store(connection, replace(account, salt=salt, proof=proof, private_key=wrapped))
-        self._tickets.revoke(connection, self._vault.person(account.name))
+        self._tokens.revoke(connection, self._histories.person(account.name))
 
     def _new(self, name: str, password: str, email: str | None, groups: Iterable[str]) -> Account:
         _check_password(password)
@@ -179,10 +179,10 @@ class Accounts:
         )
 
     def _insert(self, connection: sqlite3.Connection, account: Account, table: str) -> Member:
-        person = self._vault.person(account.name)
+        person = self._histories.person(account.name)
         if connection.execute(f"SELECT 1 FROM {table} WHERE person = ?", (person,)).fetchone():
             raise AccountError("That name is taken. Choose another.")
-        self._vault.rekey(connection, account.name, is_private=False)
+        self._histories.rekey(connection, account.name, is_private=False)
         self._store(connection, account)
         return account.member()
 
@@ -192,7 +192,7 @@ class Accounts:
         return account
 
     def _store(self, connection: sqlite3.Connection, account: Account) -> None:
-        person = self._vault.person(account.name)
+        person = self._histories.person(account.name)
         data = sealed(self._database.keys.derived("account", person), person, vars(account))
         connection.execute("REPLACE INTO accounts VALUES (?, ?)", (person, data))
 
@@ -218,8 +218,12 @@ def _groups(groups: Iterable[str]) -> tuple[str, ...]:
 
 
 def _check_password(password: str) -> None:
-    if not (isinstance(password, str) and SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD):
-        raise UsageError(f"A password has {SHORTEST_PASSWORD} to {LONGEST_PASSWORD:,} characters.")
+    if not (
+        isinstance(password, str) and MIN_PASSWORD_LENGTH <= len(password) <= MAX_PASSWORD_LENGTH
+    ):
+        raise UsageError(
+            f"A password has {MIN_PASSWORD_LENGTH} to {MAX_PASSWORD_LENGTH:,} characters."
+        )
 
 
 def _salted(password: str) -> tuple[str, bytes]:
@@ -228,7 +232,7 @@ def _salted(password: str) -> tuple[str, bytes]:
 
 
 def _root(password: str, salt: str) -> bytes:
-    text = unicodedata.normalize("NFKC", str(password)[: LONGEST_PASSWORD + 1])
+    text = unicodedata.normalize("NFKC", str(password)[: MAX_PASSWORD_LENGTH + 1])
     return stretched(text.encode(errors="surrogatepass"), bytes.fromhex(salt))
 
 

@@ -12,11 +12,11 @@ from findry.support.cpu import ForkSafeLock
 
 THRESHOLD = 3  # different people, before anything shows or takes effect
 # The most that one person contributes. Their latest count.
-MOST_DOCUMENTS, MOST_VOTES, MOST_VOTES_FOR_A_QUERY = 200, 1000, 10
-_DEEPEST_POSITION = 10
+MAX_DOCUMENTS, MAX_VOTES, MAX_VOTES_FOR_A_QUERY = 200, 1000, 10
+_MAX_POSITION = 10
 
 
-class Counts:
+class CrowdCounts:
     """The `Crowd` protocol. Every way out of it applies the threshold."""
 
     def __init__(self) -> None:
@@ -118,18 +118,18 @@ def _contribution(history: History) -> tuple[list[str], dict[str, dict[str, floa
     disliked = {mark.id for mark in history.marks if mark.kind == "dislike"}
     wanted = dict.fromkeys(mark.id for mark in reversed(history.marks) if mark.id not in disliked)
     votes: defaultdict[str, dict[str, float]] = defaultdict(dict)
-    for mark in [mark for mark in history.marks if mark.query][-MOST_VOTES:]:
+    for mark in [mark for mark in history.marks if mark.query][-MAX_VOTES:]:
         own = votes[query_key(mark.query)]
-        if mark.id in own or len(own) < MOST_VOTES_FOR_A_QUERY:
+        if mark.id in own or len(own) < MAX_VOTES_FOR_A_QUERY:
             vote = -1 if mark.id in disliked else KINDS[mark.kind] / _propensity(mark.position)
             own[mark.id] = max(own.get(mark.id, -1), vote)
     votes.pop("", None)
-    return list(wanted)[:MOST_DOCUMENTS], votes
+    return list(wanted)[:MAX_DOCUMENTS], votes
 
 
 def _propensity(position: int | None) -> float:
     """The chance that a result was looked at, to divide its clicks by (Joachims et al. 2017)."""
-    return 1 / min(position or 1, _DEEPEST_POSITION)
+    return 1 / min(position or 1, _MAX_POSITION)
 
 
 def _tally(votes: Mapping[bytes, Mapping[str, float]]) -> dict[str, float]:

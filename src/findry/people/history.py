@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from findry.analysis.normalization import spell
+from findry.analysis.normalization import normalize
 from findry.query.words import compounds
 
 # How much each kind of feedback says that a document was wanted.
@@ -18,8 +18,8 @@ KINDS = {
     "copy": 0.8,
     "cite": 1.0,
 }
-MOST_MARKS, MOST_SEARCHES = 5000, 200
-LONGEST_TEXT = 256  # characters that are kept of a query or an interest
+MAX_MARKS, MAX_SEARCHES = 5000, 200
+MAX_TEXT_LENGTH = 256  # characters that are kept of a query or an interest
 
 _OPPOSITES = {"like": "dislike", "dislike": "like"}
 _DELIBERATE = ("like", "dislike", "save")  # the last to be dropped from a full history
@@ -77,8 +77,8 @@ class History:
             if opposite := _OPPOSITES.get(mark.kind):
                 held = {key: one for key, one in held.items() if key[:2] != (opposite, mark.id)}
         self.marks = list(held.values())
-        if len(self.marks) > MOST_MARKS:
-            kept = set(sorted(self.marks, key=lambda mark: mark.kind in _DELIBERATE)[-MOST_MARKS:])
+        if len(self.marks) > MAX_MARKS:
+            kept = set(sorted(self.marks, key=lambda mark: mark.kind in _DELIBERATE)[-MAX_MARKS:])
             self.marks = [mark for mark in self.marks if mark in kept]
 
     def exported(self, searches: list[Searched]) -> dict[str, Any]:
@@ -95,14 +95,16 @@ class History:
 
 def kept_text(text: str) -> str:
     return (
-        " ".join(text[: 4 * LONGEST_TEXT].split())[:LONGEST_TEXT].encode(errors="replace").decode()
+        " ".join(text[: 4 * MAX_TEXT_LENGTH].split())[:MAX_TEXT_LENGTH]
+        .encode(errors="replace")
+        .decode()
     )
 
 
 def query_key(text: str) -> str:
     """The same for queries that differ only in case or punctuation."""
-    text = text[:LONGEST_TEXT]
-    return " ".join(spell(text[word.start : word.end]) for word in compounds(text))
+    text = text[:MAX_TEXT_LENGTH]
+    return " ".join(normalize(text[word.start : word.end]) for word in compounds(text))
 
 
 def _dated(event: Mark | Searched) -> dict[str, Any]:

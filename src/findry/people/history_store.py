@@ -9,10 +9,10 @@ from typing import TypeAlias
 
 from findry.errors import AccountError, UsageError
 from findry.people.database import Database
-from findry.people.history import MOST_SEARCHES, History, Searched
+from findry.people.history import MAX_SEARCHES, History, Searched
 from findry.people.sealing import KEY_BYTES, opened, sealed
 
-LONGEST_NAME = 256
+MAX_NAME_LENGTH = 256
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Member:
 User: TypeAlias = str | int | Member
 
 
-class Vault:
+class HistoryStore:
     """A row's `key` is its owner's, sealed under the secret. In private mode there is none."""
 
     def __init__(self, database: Database) -> None:
@@ -180,8 +180,8 @@ class Vault:
 
 def name_of(user: object) -> str:
     name = user.name if isinstance(user, Member) else str(user) if type(user) is int else user
-    if not (isinstance(name, str) and 0 < len(name) <= LONGEST_NAME and name.isprintable()):
-        raise UsageError(f"A user is a name of 1 to {LONGEST_NAME} printable characters.")
+    if not (isinstance(name, str) and 0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()):
+        raise UsageError(f"A user is a name of 1 to {MAX_NAME_LENGTH} printable characters.")
     return name
 
 
@@ -192,5 +192,5 @@ def _searches(key: bytes, person: bytes, data: bytes | None) -> list[Searched]:
 def _store_searches(
     connection: sqlite3.Connection, person: bytes, key: bytes, searches: list[Searched]
 ) -> None:
-    data = sealed(key, person + b"searches", list(map(tuple, searches[-MOST_SEARCHES:])))
+    data = sealed(key, person + b"searches", list(map(tuple, searches[-MAX_SEARCHES:])))
     connection.execute("REPLACE INTO searches VALUES (?, ?)", (person, data))

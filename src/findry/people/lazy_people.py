@@ -10,13 +10,13 @@ from findry.people import FILE_NAME
 from findry.support.cpu import ForkSafeLock
 
 if TYPE_CHECKING:
-    from findry.people.crowd_counts import Counts
+    from findry.people.crowd_counts import CrowdCounts
     from findry.people.people import People
 
 _RETRY_SECONDS = 10
 
 
-class Door:
+class LazyPeople:
     def __init__(self, folder: Path, wait: float) -> None:
         self._folder, self._wait = folder, wait
         self._path = os.fspath(folder / FILE_NAME)
@@ -36,7 +36,7 @@ class Door:
                 people = self._people = self._people or People(self._folder, self._wait)
         return people
 
-    def crowd(self) -> "Counts | None":
+    def crowd(self) -> "CrowdCounts | None":
         """None if nobody has given feedback, or if it can't be read: searching goes on without."""
         if not self.exists() or time.monotonic() < self._retry_at:
             return None

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 from findry.analysis.languages import checked_language
 from findry.errors import UsageError
 from findry.people.accounts import Accounts
-from findry.people.crowd_counts import THRESHOLD, Counts
+from findry.people.crowd_counts import THRESHOLD, CrowdCounts
 from findry.people.database import Database
 from findry.people.history import KINDS, History, Mark, Searched, kept_text, query_key
-from findry.people.history_store import User, Vault, name_of
+from findry.people.history_store import HistoryStore, User, name_of
 from findry.ranking.people import Profile
 from findry.support.cpu import ForkSafeLock
 
 HALF_LIFE_DAYS = 60
-MOST_INTERESTS = 50
+MAX_INTERESTS = 50
 _RECENT_SEARCHES = 10
 
 
@@ -30,14 +30,14 @@ class QueryCount(NamedTuple):
 class People:
     def __init__(self, folder: Path, wait: float) -> None:
         self._database = Database(folder, wait)
-        self._vault = Vault(self._database)
-        self.accounts = Accounts(self._database, self._vault)
+        self._histories = HistoryStore(self._database)
+        self.accounts = Accounts(self._database, self._histories)
         self._counting = ForkSafeLock()
-        self._counts, self._counted = Counts(), (0, 0)
+        self._counts, self._counted = CrowdCounts(), (0, 0)
 
     def record(self, user: User, kind: str, positions: Mapping[str, int | None], query: str) -> int:
         now, text = int(time.time()), kept_text(query)
-        with self._vault.editing(self._known(user)) as history:
+        with self._histories.editing(self._known(user)) as history:
             if history.is_paused:
                 return 0
             history.add(Mark(kind, id, text, at, now) for id, at in positions.items())
@@ -45,25 +45,25 @@ class People:
 
     def record_search(self, user: User, query: str, has_results: bool) -> None:
         if text := kept_text(query):
-            with self._vault.editing_searches(self._known(user), is_durable=False) as searches:
+            with self._histories.editing_searches(self._known(user), is_durable=False) as searches:
                 searches[:] = [one for one in searches if one.query != text]
                 searches.append(Searched(text, has_results, int(time.time())))
 
     def ranking_profile(self, user: User) -> Profile | None:
         """None while it is paused."""
-        history, searches = self._vault.load(self._known(user))
+        history, searches = self._histories.load(self._known(user))
         return None if history.is_paused else _profile(history, searches)
 
     def marks(self, user: User) -> dict[str, set[str]] | None:
         """The kinds of feedback that someone has given, by document, or None while it is paused."""
-        history, found = self._vault.load(self._known(user))[0], dict[str, set[str]]()
+        history, found = self._histories.load(self._known(user))[0], dict[str, set[str]]()
         for mark in history.marks:
             found.setdefault(mark.id, set()).add(mark.kind)
         return None if history.is_paused else found
 
     def export(self, user: User) -> dict[str, Any]:
         """All that is held about someone."""
-        history, searches = self._vault.load(self._known(user))
+        history, searches = self._histories.load(self._known(user))
         account = self.accounts.get(history.name)
         if not account or account.name != history.name:
             return history.exported(searches)
@@ -84,7 +84,7 @@ class People:
         paused: bool | None = None,
     ) -> None:
         """Change what is given. An empty `domain` or `language` removes it."""
-        with self._vault.editing(self._known(user)) as history:
+        with self._histories.editing(self._known(user)) as history:
             if interests is not None:
                 history.interests = _interests(interests)
             if domain is not None:
@@ -110,15 +110,15 @@ class People:
                 value not in (None, getattr(event, name, None)) for name, value in wanted.items()
             )
 
-        with self._vault.editing(user) as history:
+        with self._histories.editing(user) as history:
             history.marks = list(filter(stays, history.marks))
-        with self._vault.editing_searches(user, is_durable=True) as searches:
+        with self._histories.editing_searches(user, is_durable=True) as searches:
             searches[:] = filter(stays, searches)
         self._database.scrub()
 
     def erase_search(self, user: User, query: str) -> None:
         """Erase one search, and leave the feedback on its results."""
-        with self._vault.editing_searches(self._known(user), is_durable=True) as searches:
+        with self._histories.editing_searches(self._known(user), is_durable=True) as searches:
             searches[:] = [search for search in searches if search.query != query]
         self._database.scrub()
 
@@ -130,26 +130,26 @@ class People:
         was_known = False
         with self._database.writing() as connection:
             for name in names:
-                self.accounts.erase(connection, self._vault.person(name))
-                was_known |= self._vault.erase(connection, name)
+                self.accounts.erase(connection, self._histories.person(name))
+                was_known |= self._histories.erase(connection, name)
         self._database.scrub()
         return was_known
 
-    def crowd(self) -> Counts:
+    def crowd(self) -> CrowdCounts:
         """Brought up to date with whatever any process has recorded."""
         (state,) = self._database.read("SELECT revision, withdrawals FROM state")
         if state != self._counted:
             with self._counting:
                 is_whole = state[1] == self._counted[1]
-                counts = self._counts if is_whole else Counts()
-                counts.update(self._vault.shared_since(self._counted[0] if is_whole else 0))
+                counts = self._counts if is_whole else CrowdCounts()
+                counts.update(self._histories.shared_since(self._counted[0] if is_whole else 0))
                 self._counts, self._counted = counts, state
         return self._counts
 
     def popular_queries(self) -> list[QueryCount]:
         """Those that enough people searched for, the commonest first. For the operator alone."""
         everyone, fruitless = Counter[str](), Counter[str]()
-        for searches in self._vault.shared_searches():
+        for searches in self._histories.shared_searches():
             latest = {query_key(one.query): one.has_results for one in searches}
             everyone.update(latest.keys())
             fruitless.update(query for query, has_results in latest.items() if not has_results)
@@ -197,6 +197,6 @@ def _profile(history: History, searches: list[Searched]) -> Profile:
 
 def _interests(given: Iterable[str]) -> list[str]:
     texts = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
-    if len(texts) > MOST_INTERESTS or not all(isinstance(text, str) for text in texts):
-        raise UsageError(f"interests is a list of up to {MOST_INTERESTS} words or phrases.")
+    if len(texts) > MAX_INTERESTS or not all(isinstance(text, str) for text in texts):
+        raise UsageError(f"interests is a list of up to {MAX_INTERESTS} words or phrases.")
     return list(dict.fromkeys(filter(None, map(kept_text, texts))))

@@ -15,7 +15,7 @@ from findry.people import FILE_NAME
 
 KEY_BYTES, SALT_BYTES = 32, 16
 _NONCE_BYTES = 12
-_SMALLEST = 256  # bytes of padded text
+_MIN = 256  # bytes of padded text
 _LONG_SECRET = 32  # bytes. A shorter one was probably thought up, and so could be guessed
 
 
@@ -44,7 +44,7 @@ def stretched(password: bytes, salt: bytes) -> bytes:
 def sealed(key: bytes, place: bytes, value: Any) -> bytes:
     """JSON that opens only in its own place, padded so that its size says little."""
     text, nonce = orjson.dumps(value), os.urandom(_NONCE_BYTES)
-    size = max(1 << (len(text) - 1).bit_length(), _SMALLEST)
+    size = max(1 << (len(text) - 1).bit_length(), _MIN)
     return nonce + AESGCM(key).encrypt(nonce, text.ljust(size), place)
 
 

@@ -11,7 +11,7 @@ from findry.people.sealing import opened, sealed
 _HOUR = 3600
 
 
-class Tickets:
+class Tokens:
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -19,7 +19,7 @@ class Kind(Flag):
     MODELLED = auto()  # values that a model filled in, which are no words of their documents
 
 
-class Catalogue(Protocol):
+class FieldInfos(Protocol):
     """The fields and languages of the documents that the searcher may see."""
 
     @property
@@ -37,7 +37,7 @@ class Catalogue(Protocol):
         """How many documents have each value of `lang`, the commonest first."""
 
 
-def known_field(catalogue: Catalogue, name: object, use: str) -> tuple[str, Kind]:
+def known_field(catalogue: FieldInfos, name: object, use: str) -> tuple[str, Kind]:
     """Like `catalogue.field`, but a name that means nothing here is an error."""
     if not isinstance(name, str) or "\0" in name:
         raise QueryError(f"Can't {use} {name!r:.60}: a field's name is a string.")

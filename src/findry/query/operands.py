@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from findry.analysis.characters import UNSPACED, kind_of
-from findry.analysis.normalization import fold, spell
+from findry.analysis.normalization import fold_accents, normalize
 from findry.analysis.scalars import number_in, period_in
 from findry.errors import LimitError, QueryError
 from findry.query import words
-from findry.query.fields import Catalogue, Kind, known_field
+from findry.query.fields import FieldInfos, Kind, known_field
 from findry.query.lexer import Operand
 from findry.query.tree import (
     Boost,
@@ -26,8 +26,8 @@ from findry.query.tree import (
 )
 from findry.query.values import COMPARISON, comparison, equality
 
-WIDEST_SLOP = 1000
-MOST_EDITS = 3
+MAX_SLOP = 1000
+MAX_EDITS = 3
 _LETTERS_FOR_WILDCARDS = str.maketrans("*?", "xx")
 _TYPED = Kind.NUMBER | Kind.DATE | Kind.BOOLEAN | Kind.MODELLED
 
@@ -71,7 +71,7 @@ def text_part(text: str, field: str | None = None) -> Part | None:
     return None if query is None else Part(query, role, words.apart(text, field))
 
 
-def search_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part | None:
+def search_part(operand: Operand, catalogue: FieldInfos, query_text: str) -> Part | None:
     """An operand from a search box. A test that doesn't fit its field is taken as words."""
     if operand.field is None:
         return _words_part(operand, None)
@@ -91,7 +91,7 @@ def search_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part
     return part_of(test, Role.RESTRICTING)
 
 
-def fuzzy_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part | None:
+def fuzzy_part(operand: Operand, catalogue: FieldInfos, query_text: str) -> Part | None:
     """Like `search_part`, but `price:~20000` scores by closeness and `colour:~grey` by spelling."""
     if operand.field is None or operand.is_quoted or not operand.text.startswith("~"):
         return search_part(operand, catalogue, query_text)
@@ -108,7 +108,7 @@ def fuzzy_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part 
     return part and part._replace(role=Role.OPTIONAL).boosted(operand.weight)
 
 
-def filter_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part:
+def filter_part(operand: Operand, catalogue: FieldInfos, query_text: str) -> Part:
     """An operand from a filter, where a field's whole value must match unless it is prose."""
     if operand.field is None:
         raise QueryError(
@@ -127,7 +127,7 @@ def filter_part(operand: Operand, catalogue: Catalogue, query_text: str) -> Part
 
 
 def _test(
-    operand: Operand, field: str, kinds: Kind, catalogue: Catalogue, query_text: str
+    operand: Operand, field: str, kinds: Kind, catalogue: FieldInfos, query_text: str
 ) -> Query:
     text = operand.text
     if not operand.is_quoted:
@@ -148,8 +148,8 @@ def _words_part(operand: Operand, field: str | None) -> Part | None:
     text, tilde = operand.text, operand.tilde
     if operand.is_quoted:
         slop = int(tilde) if tilde else None
-        if slop and slop > WIDEST_SLOP:
-            raise LimitError(f"Near words can be at most {WIDEST_SLOP:,} apart, not {slop:,}.")
+        if slop and slop > MAX_SLOP:
+            raise LimitError(f"Near words can be at most {MAX_SLOP:,} apart, not {slop:,}.")
         query = words.phrase(text, field, slop or None)
         role = Role.RESTRICTING if field else Role.REQUIRED
         return None if query is None else part_of(query, role).boosted(operand.weight)
@@ -157,7 +157,7 @@ def _words_part(operand: Operand, field: str | None) -> Part | None:
     if part and tilde is not None:
 
         def blur(word: Word) -> Word:
-            edits = min(int(tilde), MOST_EDITS) if tilde else 1 + (len(word.spelling) > 4)
+            edits = min(int(tilde), MAX_EDITS) if tilde else 1 + (len(word.spelling) > 4)
             return word._replace(edits=edits)
 
         part = Part(replace_words(part.query, blur), part.role, replace_words(part.loose, blur))
@@ -182,7 +182,7 @@ def _with_wildcards(text: str, field: str | None) -> list[Query]:
         elif _is_not_a_pattern(piece, letters):
             return []
         elif letters.strip("-_"):
-            found.append(Wildcard(fold(spell(piece)), field))
+            found.append(Wildcard(fold_accents(normalize(piece)), field))
     return found if any(isinstance(one, Wildcard) for one in found) else []
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any, TypeAlias
 
 from findry.errors import LimitError, QueryError
-from findry.query.fields import Catalogue
+from findry.query.fields import FieldInfos
 from findry.query.lexer import (
     Close,
     Open,
@@ -46,10 +46,10 @@ from findry.query.tree import (
 from findry.query.values import dict_filter
 from findry.query.words import plain_words
 
-LONGEST_QUERY = 32_768
-DEEPEST = 50
-MOST_HEDGES = 4
-MOST_COSTLY_WORDS = 32  # wildcards and word~, each of which searches the vocabulary
+MAX_QUERY_LENGTH = 32_768
+MAX_NESTING = 50
+MAX_HEDGES = 4
+MAX_COSTLY_WORDS = 32  # wildcards and word~, each of which searches the vocabulary
 
 # The commonest queries, for which the full parser would take longer than the search.
 _SIMPLE = re.compile(
@@ -65,7 +65,7 @@ _Item: TypeAlias = Part | Operator | Open | Close | None
 Filter: TypeAlias = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]
 
 
-def parse(text: str, catalogue: Catalogue, syntax: bool = True) -> Query:
+def parse(text: str, catalogue: FieldInfos, syntax: bool = True) -> Query:
     """What someone typed. Anything that isn't valid syntax is taken as words."""
     _check_length(text, "query")
     if not syntax:
@@ -94,7 +94,7 @@ def parse(text: str, catalogue: Catalogue, syntax: bool = True) -> Query:
     return _Parser(items, is_strict=False).query()
 
 
-def parse_fuzzy(text: str, catalogue: Catalogue) -> Query:
+def parse_fuzzy(text: str, catalogue: FieldInfos) -> Query:
     """A query for the fuzzy model, with hedges, labels, soft fields and a soft NOT."""
     _check_length(text, "query")
     if text.strip() == "*":
@@ -104,7 +104,7 @@ def parse_fuzzy(text: str, catalogue: Catalogue) -> Query:
     return _Parser(items, is_strict=False, is_fuzzy=True).query()
 
 
-def parse_filter(given: Filter, catalogue: Catalogue, query: str = "") -> Query:
+def parse_filter(given: Filter, catalogue: FieldInfos, query: str = "") -> Query:
     """Parse a filter, or a list of filters that must all hold. A mistake in one is an error.
 
     `query` is the text that `lang:auto` looks at.
@@ -116,7 +116,7 @@ def parse_filter(given: Filter, catalogue: Catalogue, query: str = "") -> Query:
     return all_of(restricting) if restricting else EVERYTHING
 
 
-def _parse_one_filter(given: object, catalogue: Catalogue, query: str) -> Query:
+def _parse_one_filter(given: object, catalogue: FieldInfos, query: str) -> Query:
     if isinstance(given, Mapping):
         return dict_filter(given, catalogue)
     if not isinstance(given, str):
@@ -128,8 +128,10 @@ def _parse_one_filter(given: object, catalogue: Catalogue, query: str) -> Query:
 
 
 def _check_length(text: str, noun: str) -> None:
-    if len(text) > LONGEST_QUERY:
-        raise LimitError(f"A {noun} has at most {LONGEST_QUERY:,} characters, not {len(text):,}.")
+    if len(text) > MAX_QUERY_LENGTH:
+        raise LimitError(
+            f"A {noun} has at most {MAX_QUERY_LENGTH:,} characters, not {len(text):,}."
+        )
 
 
 def _items(
@@ -154,8 +156,8 @@ def _items(
             fields = (
                 [*fields, token.field or fields[-1]] if isinstance(token, Open) else fields[:-1]
             )
-            if len(fields) > DEEPEST + 1:
-                raise LimitError(f"Brackets can be nested at most {DEEPEST} deep.")
+            if len(fields) > MAX_NESTING + 1:
+                raise LimitError(f"Brackets can be nested at most {MAX_NESTING} deep.")
             items.append(token)
             continue
         else:
@@ -170,8 +172,8 @@ def _items(
             costly -= isinstance(token, str) and "*" in token
             if items and (items[-1] is MUST or items[-1] is MUST_NOT):
                 items.pop()
-    if costly > MOST_COSTLY_WORDS:
-        raise LimitError(f"A query has at most {MOST_COSTLY_WORDS} wildcards and words with ~.")
+    if costly > MAX_COSTLY_WORDS:
+        raise LimitError(f"A query has at most {MAX_COSTLY_WORDS} wildcards and words with ~.")
     return items
 
 
@@ -260,8 +262,8 @@ class _Parser:
 
 
 def _graded(part: Part, prefixes: list[Any]) -> Part:
-    if len(prefixes) > MOST_HEDGES:
-        raise LimitError(f"A word can have at most {MOST_HEDGES} hedges and NOTs before it.")
+    if len(prefixes) > MAX_HEDGES:
+        raise LimitError(f"A word can have at most {MAX_HEDGES} hedges and NOTs before it.")
     for prefix in reversed(prefixes):
         part = part_of(
             Graded(part.query, prefix.value), Role.RESTRICTING if prefix is NOT else part.role

@@ -9,7 +9,7 @@ from typing import Any
 from findry.analysis.languages import language_code
 from findry.analysis.scalars import number_in, period_in
 from findry.errors import QueryError, did_you_mean
-from findry.query.fields import Catalogue, Kind, known_field
+from findry.query.fields import FieldInfos, Kind, known_field
 from findry.query.tree import Equals, Exists, Not, Query, Range, all_of, any_of
 
 COMPARISON = re.compile(
@@ -55,7 +55,7 @@ def equality(field: str, kinds: Kind, text: str, loose: bool) -> Query:
     return any_of(tests)
 
 
-def dict_filter(values: Mapping[Any, object], catalogue: Catalogue) -> Query:
+def dict_filter(values: Mapping[Any, object], catalogue: FieldInfos) -> Query:
     """Every field has its value, one of its list, none (None), or one in its range."""
     return all_of(
         _wanted(*known_field(catalogue, name, "filter by"), value) for name, value in values.items()

@@ -6,13 +6,13 @@ from functools import lru_cache
 from itertools import chain, product
 from typing import NamedTuple
 
-from findry.analysis._intern import LONGEST_WORD
+from findry.analysis._intern import MAX_WORD_LENGTH
 from findry.analysis._tokens import tokenise
 from findry.analysis.characters import UNSPACED, kind_of
-from findry.analysis.normalization import spell
+from findry.analysis.normalization import normalize
 from findry.query.tree import Or, Phrase, Query, Word, any_of
 
-_MOST_READINGS = 9  # of one phrase; two compounds can be read in this many ways
+_MAX_READINGS = 9  # of one phrase; two compounds can be read in this many ways
 _PROSE_JOINERS = re.compile(r"(?<!\d)-|-(?!\d)|'")
 
 
@@ -40,7 +40,7 @@ def compounds(text: str) -> Iterator[Compound]:
 
 
 def _compound(text: str, start: int, end: int, tokens: list[list[int]]) -> Compound:
-    words = [spell(text[first:last][:LONGEST_WORD]) for first, last, _ in tokens]
+    words = [normalize(text[first:last][:MAX_WORD_LENGTH]) for first, last, _ in tokens]
     if len(words) == 1:
         return Compound(start, end, [words], words, True)
     if kind_of(ord(text[start])) == UNSPACED:
@@ -69,9 +69,9 @@ def phrase(text: str, field: str | None = None, slop: int | None = None) -> Quer
         return None
     ways = 1
     for compound in found:
-        ways = min(ways * len(compound.readings), _MOST_READINGS + 1)
+        ways = min(ways * len(compound.readings), _MAX_READINGS + 1)
     choices: Iterator[tuple[list[str], ...]] = product(*(one.readings for one in found))
-    if ways > _MOST_READINGS:
+    if ways > _MAX_READINGS:
         choices = iter([tuple(one.readings[side] for one in found) for side in (0, -1)])
     return any_of(
         Phrase(tuple(Word(word, field) for reading in choice for word in reading), slop)
@@ -104,7 +104,7 @@ def apart(text: str, field: str | None = None) -> Query:
 @lru_cache(maxsize=2**15)
 def _words_of(piece: str) -> tuple[Word, ...]:
     if piece.isascii() and piece.isalpha() and piece.islower():
-        return (Word(piece[:LONGEST_WORD]),)
+        return (Word(piece[:MAX_WORD_LENGTH]),)
     return tuple(Word(word) for compound in compounds(piece) for word in compound.words)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from findry.backends.bm25 import Weighting
+from findry.backends.bm25 import Bm25Params
 from findry.backends.snapshot import Snapshot
 from findry.query.explanation import Explanation
 from findry.query.tree import EVERYTHING, Listed, Prefer, any_of, broadened
@@ -39,7 +39,7 @@ def blended(search: Search, measure: Measure, share: float, depth: int) -> Searc
     found = Listed(measure.found)
     query = Prefer(found, search.query) if before is NO_RANKING else any_of([search.query, found])
     if search.order:
-        docs, _ = snapshot.top(query, Weighting(), search.depth, search.order)
+        docs, _ = snapshot.top(query, Bm25Params(), search.depth, search.order)
 
         def reason(doc: int) -> Explanation:
             return Explanation(float(measure.of(np.array([doc]))[0]), measure.description)

@@ -7,7 +7,7 @@ from findry.support.arrays import Array, Floats
 
 _K1, _B, _TITLE = 1.2, 0.75, 2.0
 _EARLY_BONUS, _EARLY_WORDS = 0.1, 20
-_LEAST_WEIGHT = 1e-6
+_MIN_WEIGHT = 1e-6
 
 
 def inverse_doc_freqs(doc_freqs: Array, doc_count: int) -> Floats:
@@ -26,7 +26,7 @@ def relevance_weight(
     """
     others = np.maximum(doc_count - doc_freqs - relevant + held, 0)
     odds = (held + 0.5) * (others + 0.5) / ((doc_freqs - held + 0.5) * (relevant - held + 0.5))
-    weights: Floats = np.maximum(np.log(odds), _LEAST_WEIGHT)
+    weights: Floats = np.maximum(np.log(odds), _MIN_WEIGHT)
     return weights
 
 

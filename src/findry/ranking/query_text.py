@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from findry.backends.bm25 import Weighting
+from findry.backends.bm25 import Bm25Params
 from findry.query.tree import EVERYTHING, Prefer, Wildcard, Word, broadened, scored_leaves
 from findry.query.words import plain_words
 from findry.ranking.search import Search
 
 _SYNTAX = re.compile(r'^[+("]+|[)"]*(?:[~^][\d.]*)*$')
-_LEAST_MATCHED = 0.45  # of a query's words, by their weight or by their number
+_MIN_MATCHED = 0.45  # of a query's words, by their weight or by their number
 
 
 def wanted_text(search: Search) -> str:
@@ -47,13 +47,13 @@ def is_stray(search: Search, text: str) -> bool:
     has_patterns = any(isinstance(leaf, Wildcard) for leaf in scored_leaves(query))
     if has_patterns or isinstance(broadened(query, EVERYTHING), Prefer) or " OR " in search.text:
         return False
-    docs, _ = search.snapshot.top(query, Weighting(), 10)
+    docs, _ = search.snapshot.top(query, Bm25Params(), 10)
     found = search.snapshot.occurrences(query, docs)
     is_typed = np.array([Word(str(leaf)) in typed for leaf in found.leaves], bool)
     held = np.zeros((len(docs), len(found.leaves)))
     held[found.rows, found.words] = 1
     held *= [0 if leaf.field else 0.5 if getattr(leaf, "edits", 0) else 1 for leaf in found.leaves]
     return all(
-        (held @ weights).max(initial=0) < _LEAST_MATCHED * weights[is_typed].sum()
+        (held @ weights).max(initial=0) < _MIN_MATCHED * weights[is_typed].sum()
         for weights in (found.weights, np.ones(len(found.leaves)))
     )

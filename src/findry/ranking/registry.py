@@ -10,7 +10,7 @@ STAGES = {
     "soft-fields": "expand.soft_fields.SoftFields",
     "related-words": "expand.related_words.RelatedWords",
     "feedback": "expand.feedback.Feedback",
-    "fold": "expand.collapse.Fold",
+    "fold": "expand.collapse.Collapse",
     "bm25": "retrieve.bm25.BM25",
     "bm25f": "retrieve.bm25.BM25F",
     "boolean": "retrieve.classical.Boolean",
@@ -25,7 +25,7 @@ STAGES = {
     "impact": "retrieve.impact.Impact",
     "best-clusters": "retrieve.impact.BestClusters",
     "similar-words": "retrieve.impact.SimilarWords",
-    "meaning": "retrieve.dense.Meaning",
+    "meaning": "retrieve.dense.DenseRetrieval",
     "lsi": "retrieve.latent.LatentSemantics",
     "topic-likelihood": "retrieve.latent.TopicLikelihood",
     "fuse": "fuse.Fuse",
@@ -36,9 +36,9 @@ STAGES = {
     "crowd": "rerank.crowd.CrowdFeedback",
     "personal": "rerank.personal.Personal",
     "probability": "rerank.probability.Probability",
-    "likeness": "rerank.term_smoothing.Likeness",
+    "likeness": "rerank.term_smoothing.TermSmoothing",
     "best-section": "rerank.sections.BestSection",
-    "wording": "rerank.proximity.Wording",
+    "wording": "rerank.proximity.Proximity",
 }
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from findry.backends.bm25 import Weighting
+from findry.backends.bm25 import Bm25Params
 from findry.backends.similarity import best_cosines, mean_directions
 from findry.backends.snapshot import Snapshot, TermVectors
 from findry.models.embeddings.model import Embeddings
@@ -19,7 +19,7 @@ _TERMS, _CANDIDATES = 30, 200
 _AUTHORITY = 0.2  # the power of a document's in-degree
 _VOTERS, _VOTE = 20, 0.5  # the most similar documents, whose links count too
 _LINKED = 0.3  # of the best similarity
-_LEAST_MEANING = 0.25
+_MIN_MEANING = 0.25
 
 
 def keywords(snapshot: Snapshot, doc: int, limit: int) -> list[str]:
@@ -39,15 +39,13 @@ def related(search: Search, doc: int) -> Search:
     words = any_of(
         Boost(Term(vectors.name_of(vectors.terms[at])), float(weights[at])) for at in best
     )
-    found = [snapshot.top(words, Weighting(), _CANDIDATES)[0]]
+    found = [snapshot.top(words, Bm25Params(), _CANDIDATES)[0]]
     direction = None
     if EMBEDDINGS in snapshot.models:
         direction = mean_directions(snapshot.column(EMBEDDINGS, own))[0]
         among = snapshot.within(found[0]) if snapshot.is_remote else snapshot
         near, cosines = among.nearest(EMBEDDINGS, direction, _CANDIDATES // 2)
-        found.append(
-            near[Embeddings.of(snapshot, EMBEDDINGS).similarity(cosines) >= _LEAST_MEANING]
-        )
+        found.append(near[Embeddings.of(snapshot, EMBEDDINGS).similarity(cosines) >= _MIN_MEANING])
 
     def similarity(docs: Integers) -> Floats:
         cosines = _cosines_with_first(

@@ -13,10 +13,10 @@ from findry.support.disk.permissions import close_to_others
 
 PIPELINE_FILE, PROBABILITY_FILE, UNDO_FILE = "pipeline.toml", "probability.toml", "tune.undo"
 FILE_NAMES = (PIPELINE_FILE, PROBABILITY_FILE, UNDO_FILE)
-_MOST_UNDONE = 20
+_MAX_UNDONE = 20
 
 
-class OwnPipeline:
+class SavedPipeline:
     """Its files are looked at on every search, so a running server follows `findry tune`."""
 
     def __init__(self, folder: Path) -> None:
@@ -29,7 +29,7 @@ class OwnPipeline:
 
     def save(self, pipeline: Pipeline | None, calibrated: Pipeline | None) -> None:
         """`calibrated` is whichever pipeline will be in use, with a last stage of probability."""
-        earlier = [*self._undone()[1 - _MOST_UNDONE :], list(map(self._text, FILE_NAMES[:2]))]
+        earlier = [*self._undone()[1 - _MAX_UNDONE :], list(map(self._text, FILE_NAMES[:2]))]
         self._write(UNDO_FILE, json.dumps(earlier))
         if pipeline:
             self._write(

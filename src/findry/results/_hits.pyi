@@ -4,7 +4,7 @@ from typing import Self
 from findry.ranking.search import Search
 from findry.support.arrays import Floats, Integers
 
-class Placed:
+class HitBase:
     @property
     def id(self) -> str: ...
     @property

@@ -4,7 +4,7 @@ from cpython.object cimport PyObject, PyTypeObject, newfunc
 from libc.stdint cimport int64_t
 
 
-cdef class Placed:
+cdef class HitBase:
     """The fields that every hit has from the start."""
 
     cdef readonly str id
@@ -14,11 +14,11 @@ cdef class Placed:
 
     @classmethod
     def _many(cls, list ids not None, const double[:] scores not None, const int64_t[:] docs not None, search):
-        cdef Placed hit
+        cdef HitBase hit
         cdef Py_ssize_t place
         cdef tuple nothing = ()
         cdef newfunc new = (<PyTypeObject*>cls).tp_new  # which `cls.__new__` would look up each time
         for place in range(min(len(ids), scores.shape[0], docs.shape[0])):
-            hit = <Placed>new(<type>cls, <PyObject*>nothing, NULL)
+            hit = <HitBase>new(<type>cls, <PyObject*>nothing, NULL)
             hit.id, hit.score, hit._doc, hit._search = ids[place], scores[place], docs[place], search
             yield hit

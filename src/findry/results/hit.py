@@ -9,11 +9,11 @@ from urllib.parse import quote
 
 import numpy as np
 
-from findry.backends.snapshot import Mark
+from findry.backends.snapshot import Highlight
 from findry.document.model import DUPLICATE_FIELD, Contents, Document, Section, Value
 from findry.query.explanation import Explanation
 from findry.ranking.rerank.sections import BestSection
-from findry.results._hits import Placed
+from findry.results._hits import HitBase
 from findry.results.snippets import (
     Excerpt,
     Snippet,
@@ -30,7 +30,7 @@ _SNIPPET_PARAGRAPHS = 6
 _MARKED_PARAGRAPHS = 200
 
 
-class Hit(Placed):
+class Hit(HitBase):
     """One matching document, with its `id` and `score`."""
 
     @lazy
@@ -127,10 +127,12 @@ class Hit(Placed):
         return self._search.snapshot.contents(self._search.snapshot.document(self._doc))
 
     @lazy
-    def _matches(self) -> tuple[list[Mark], dict[int, float]]:
+    def _matches(self) -> tuple[list[Highlight], dict[int, float]]:
         return self._find_matches(_SNIPPET_PARAGRAPHS, 1)
 
-    def _find_matches(self, paragraphs: int, sections: int) -> tuple[list[Mark], dict[int, float]]:
+    def _find_matches(
+        self, paragraphs: int, sections: int
+    ) -> tuple[list[Highlight], dict[int, float]]:
         """What to highlight, and the score of each section that matches."""
         snapshot, query = self._search.snapshot, self._search.query
         scores: dict[int, float] = {}

@@ -9,7 +9,7 @@ from findry.results.hit import Hit
 from findry.results.suggestions import did_you_mean
 from findry.support.lazy import lazy
 
-MOST_FACET_VALUES = 1000
+MAX_FACET_VALUES = 1000
 
 
 class Results(Sequence[Hit]):
@@ -55,7 +55,7 @@ class Results(Sequence[Hit]):
         for name, field in self._facet_fields:
             counts = facets[name] = {}
             commonest = sorted(snapshot.facet(query, field), key=lambda pair: -pair[1])
-            for value, count in commonest[:MOST_FACET_VALUES]:
+            for value, count in commonest[:MAX_FACET_VALUES]:
                 counts[value] = counts.get(value, 0) + count  # to a dict, True is 1
         return facets
 

@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from findry.analysis._word_bounds import word_bounds
-from findry.backends.snapshot import Mark
+from findry.backends.snapshot import Highlight
 from findry.document.model import DERIVED_TEXT_FIELDS, Contents, Section
 
 BETWEEN_ITEMS = "\n\n"
@@ -18,7 +18,7 @@ _NEVER_SHOWN = ("title", *DERIVED_TEXT_FIELDS)
 _NO_SECTION = Section()
 _WORDS_BESIDE_MEANING = 0.3
 _CHARACTERS_PER_WORD = 5
-_LONGEST_WORD = 40  # on average, for deciding how much text to look at
+_MAX_WORD_LENGTH = 40  # on average, for deciding how much text to look at
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Stretch(NamedTuple):
 
 
 def excerpts(
-    contents: Contents, marks: list[Mark], section_scores: Mapping[int, float], words: int
+    contents: Contents, marks: list[Highlight], section_scores: Mapping[int, float], words: int
 ) -> Iterator[Excerpt]:
     """Stretches of at most `words` words, from the best down. None overlap or cross a section.
 
@@ -76,7 +76,11 @@ def excerpts(
 
 
 def excerpts_within(
-    contents: Contents, marks: list[Mark], stretches: list[Stretch], words: int, is_snippet: bool
+    contents: Contents,
+    marks: list[Highlight],
+    stretches: list[Stretch],
+    words: int,
+    is_snippet: bool,
 ) -> Iterator[Excerpt]:
     """One from each stretch, by its similarity and by the share of the query's words that it has.
 
@@ -109,19 +113,19 @@ def excerpts_within(
             elif len(ends) > words:
                 high = ends[words - 1]
             elif not is_snippet:
-                low, high = _widened(text, [Mark(number, low, high, 0, 0)], least, most, words)
+                low, high = _widened(text, [Highlight(number, low, high, 0, 0)], least, most, words)
         taken.append((number, low, high))
         yield Excerpt(_snippet(contents, number, low, high, marks, section), score)
 
 
-def marked_title(contents: Contents, marks: list[Mark]) -> Snippet:
+def marked_title(contents: Contents, marks: list[Highlight]) -> Snippet:
     for number, (field, text) in enumerate(contents.texts):
         if field == "title":
             return _snippet(contents, number, 0, len(text), marks, Section())
     return Snippet("", [], "title")
 
 
-def marked_text(contents: Contents, marks: list[Mark]) -> Snippet:
+def marked_text(contents: Contents, marks: list[Highlight]) -> Snippet:
     """A `text` that is a list has a blank line between its items."""
     by_text = {number: list(own) for number, own in groupby(marks, itemgetter(0))}
     items: list[str] = []
@@ -137,7 +141,7 @@ def marked_text(contents: Contents, marks: list[Mark]) -> Snippet:
 
 
 def _clusters(
-    contents: Contents, marks: list[Mark], section_scores: Mapping[int, float], width: int
+    contents: Contents, marks: list[Highlight], section_scores: Mapping[int, float], width: int
 ) -> Iterator[tuple[float, float, int, int]]:
     """From each mark, those within some characters: a rank, a score, and the first and last.
 
@@ -197,10 +201,12 @@ def _room_around(
     return section, low, high
 
 
-def _widened(text: str, cluster: list[Mark], low: int, high: int, words: int) -> tuple[int, int]:
+def _widened(
+    text: str, cluster: list[Highlight], low: int, high: int, words: int
+) -> tuple[int, int]:
     """Spend the budget around the cluster, starting at a sentence if one begins shortly before."""
     first, last = cluster[0].start, max(mark.end for mark in cluster)
-    before = word_bounds(text, max(low, first - words * _LONGEST_WORD), first + 1)[0]
+    before = word_bounds(text, max(low, first - words * _MAX_WORD_LENGTH), first + 1)[0]
     anchor = before.pop() if before else first
     after = word_bounds(text, anchor, high, words)[1]
     spare = max(words - bisect_right(after, last - 1) - 1, 0)
@@ -212,7 +218,7 @@ def _widened(text: str, cluster: list[Mark], low: int, high: int, words: int) ->
     return start, ends[-1] if ends else start
 
 
-def _opening(contents: Contents, marks: list[Mark], words: int) -> Snippet:
+def _opening(contents: Contents, marks: list[Highlight], words: int) -> Snippet:
     """The start of the text, or else of the longest field."""
     if not contents.texts:
         return Snippet("", [])
@@ -234,7 +240,7 @@ def _opening(contents: Contents, marks: list[Mark], words: int) -> Snippet:
 
 
 def _snippet(
-    contents: Contents, number: int, start: int, end: int, marks: list[Mark], section: Section
+    contents: Contents, number: int, start: int, end: int, marks: list[Highlight], section: Section
 ) -> Snippet:
     field, text = contents.texts[number]
     highlights: list[tuple[int, int]] = []

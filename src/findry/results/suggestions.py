@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from findry.analysis.normalization import spell
+from findry.analysis.normalization import normalize
 from findry.analysis.typos import allowed_edits, likelihoods
 from findry.backends.snapshot import Snapshot
 from findry.query.tree import Query, Word, scored_leaves
 from findry.query.words import compounds, plain_words
 from findry.ranking.people import Crowd
 
-_MOST_CORRECTED = 16
+_MAX_CORRECTED = 16
 _DWARFED = 200  # a word is taken for a typo in the collection if a neighbour is this much commoner
 
 
@@ -17,7 +17,7 @@ def did_you_mean(snapshot: Snapshot, text: str, query: Query, level: str) -> str
     """The text with its doubtful words corrected and all else as typed, if it has any."""
     searched = {leaf.spelling for leaf in scored_leaves(query) if isinstance(leaf, Word)}
     level = "normal" if level == "off" else level
-    pieces, at, budget = [], 0, _MOST_CORRECTED
+    pieces, at, budget = [], 0, _MAX_CORRECTED
     for compound in compounds(text):
         word = compound.readings[0][0]
         if not budget or word not in searched or text[compound.end : compound.end + 1] == ":":
@@ -44,7 +44,7 @@ def completions(snapshot: Snapshot, text: str, limit: int, crowd: Crowd | None) 
         return []
     found = _good_queries(snapshot, crowd.examples(text), (limit + 1) // 2) if crowd else []
     if not text[last.end :].strip("_-'"):
-        spellings = snapshot.completions(spell(text[last.start :]), limit)
+        spellings = snapshot.completions(normalize(text[last.start :]), limit)
         found += [text[: last.start] + spelling.text for spelling in spellings]
     return list(dict.fromkeys(found))[:limit]
 

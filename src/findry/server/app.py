@@ -16,31 +16,33 @@ from findry.api.index import Index
 from findry.server import api, operator_key, pages
 from findry.server.admission import Admission
 from findry.server.api.schemas import json_reply
-from findry.server.app_state import Site
+from findry.server.app_state import AppState
 from findry.server.failures import failure_of
-from findry.server.middleware import Guard
+from findry.server.middleware import SafetyMiddleware
 from findry.server.options import Options
 from findry.server.pages.rendering import failure_page
-from findry.server.request_context import Visit
-from findry.server.worker_pool import Pool
+from findry.server.request_context import RequestContext
+from findry.server.worker_pool import WorkerPool
 
 
-def create_app(index: Index, options: Options | None = None, pool: Pool | None = None) -> FastAPI:
+def create_app(
+    index: Index, options: Options | None = None, pool: WorkerPool | None = None
+) -> FastAPI:
     """The ASGI application, for one process. `options.host` has to say where it will listen."""
-    site = Site(index, options or Options())
+    state = AppState(index, options or Options())
     operator_key.given_key()
-    app = routes_app(site)
+    app = routes_app(state)
     if pool:
-        app.add_middleware(pool.middleware, site)
-    app.add_middleware(Admission, site.options, pool.size if pool else 0)
-    app.add_middleware(Guard, site)
+        app.add_middleware(pool.middleware, state)
+    app.add_middleware(Admission, state.options, pool.size if pool else 0)
+    app.add_middleware(SafetyMiddleware, state)
     return app
 
 
-def routes_app(site: Site) -> FastAPI:
+def routes_app(state: AppState) -> FastAPI:
     """The pages and the API, without the checks that only the listening process makes."""
     app = FastAPI(
-        title=f"{site.options.name} API",
+        title=f"{state.options.name} API",
         version=__version__,
         openapi_url="/api/openapi.json",
         docs_url=None,  # FastAPI's own pages load scripts from other hosts
@@ -50,12 +52,12 @@ def routes_app(site: Site) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers=dict.fromkeys((HTTPException, RequestValidationError), _failed),
     )
-    app.state.site = site
+    app.state.findry = state
     for router in (*api.ROUTERS, *pages.ROUTERS):
         app.include_router(router)
     app.mount("/static", _Assets(directory=Path(__file__).with_name("static")), "static")
     app.add_middleware(_Catching)
-    if origins := site.options.origins:
+    if origins := state.options.origins:
         headers = ["Authorization", "Content-Type"]
         app.add_middleware(CORSMiddleware, origins, allow_methods=["*"], allow_headers=headers)
     return app
@@ -84,11 +86,11 @@ class _Catching:
 
 
 async def _failed(request: Request, error: Exception) -> Response:
-    return await run_in_threadpool(_failure_reply, Visit(request), error)
+    return await run_in_threadpool(_failure_reply, RequestContext(request), error)
 
 
-def _failure_reply(visit: Visit, error: Exception) -> Response:
-    failure = failure_of(error, visit.is_operator)
-    if not visit.is_api and "text/html" in visit.request.headers.get("accept", ""):
-        return failure_page(visit, failure)
+def _failure_reply(context: RequestContext, error: Exception) -> Response:
+    failure = failure_of(error, context.is_operator)
+    if not context.is_api and "text/html" in context.request.headers.get("accept", ""):
+        return failure_page(context, failure)
     return json_reply({"error": failure.message}, failure.status, failure.headers)

@@ -14,7 +14,7 @@ from findry.server.options import Options
 from findry.server.throttle import Throttle
 
 
-class Site:
+class AppState:
     def __init__(self, index: Index, options: Options) -> None:
         self.index = index
         self.is_worker = False  # which has one request at a time, and so needs no threads

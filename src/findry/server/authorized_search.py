@@ -28,7 +28,7 @@ class NotFoundError(FindryError):
         super().__init__("There is no such document.")
 
 
-class Reader:
+class AuthorizedSearch:
     """Answers from a `view` of what may be read in full and, for a visitor, from teasers.
 
     A visitor's reader holds no document for members, so no answer can depend on the hidden text.
@@ -45,8 +45,8 @@ class Reader:
         self._teasers = teasers
 
     @staticmethod
-    def of_visitor(index: Index, unmarked: bool) -> "Reader":
-        return Reader(index.view(unmarked=unmarked), None, partial(teasers_of, index))
+    def of_visitor(index: Index, unmarked: bool) -> "AuthorizedSearch":
+        return AuthorizedSearch(index.view(unmarked=unmarked), None, partial(teasers_of, index))
 
     @property
     def findable_count(self) -> int:

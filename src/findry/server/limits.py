@@ -4,17 +4,17 @@ from typing import Annotated
 
 from pydantic import Field
 
-from findry.document.model import LONGEST_ID
-from findry.people.accounts import LONGEST_PASSWORD
-from findry.people.history_store import LONGEST_NAME
+from findry.document.model import MAX_ID_LENGTH
+from findry.people.accounts import MAX_PASSWORD_LENGTH
+from findry.people.history_store import MAX_NAME_LENGTH
 
-MOST_HITS, DEEPEST_OFFSET, LONGEST_QUERY = 100, 10_000, 1000
-MOST_BODY_BYTES, MOST_DOCUMENT_BYTES = 2**18, 2**25
+MAX_HITS, MAX_OFFSET, MAX_QUERY_LENGTH = 100, 10_000, 1000
+MAX_BODY_BYTES, MAX_DOCUMENT_BYTES = 2**18, 2**25
 
-Text = Annotated[str, Field(max_length=LONGEST_QUERY)]
-Id = Annotated[str, Field(min_length=1, max_length=LONGEST_ID)]
-Name = Annotated[str, Field(max_length=LONGEST_NAME)]
-Password = Annotated[str, Field(max_length=LONGEST_PASSWORD)]
-Limit = Annotated[int, Field(ge=0, le=MOST_HITS)]
-Offset = Annotated[int, Field(ge=0, le=DEEPEST_OFFSET)]
-Position = Annotated[int, Field(ge=1, le=DEEPEST_OFFSET + MOST_HITS)]
+Text = Annotated[str, Field(max_length=MAX_QUERY_LENGTH)]
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID_LENGTH)]
+Name = Annotated[str, Field(max_length=MAX_NAME_LENGTH)]
+Password = Annotated[str, Field(max_length=MAX_PASSWORD_LENGTH)]
+Limit = Annotated[int, Field(ge=0, le=MAX_HITS)]
+Offset = Annotated[int, Field(ge=0, le=MAX_OFFSET)]
+Position = Annotated[int, Field(ge=1, le=MAX_OFFSET + MAX_HITS)]

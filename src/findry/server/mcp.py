@@ -12,7 +12,7 @@ from pydantic import Field
 from findry import __version__
 from findry.api.view import View
 from findry.errors import FindryError
-from findry.server.authorized_search import Reader, harmless_url
+from findry.server.authorized_search import AuthorizedSearch, harmless_url
 from findry.server.limits import Id, Text
 
 _PASSAGE_WORDS, _FETCHED_CHARACTERS = 120, 20_000
@@ -50,7 +50,7 @@ def mcp_server(view: View) -> MCPServer:
     def fetch(id: Id, offset: Annotated[int, Field(ge=0)] = 0) -> dict[str, Any]:
         """Read a document by its id. For more of a long one, call again with `next_offset`."""
         with _tool_errors():
-            hit, end = Reader(view).open(id), offset + _FETCHED_CHARACTERS
+            hit, end = AuthorizedSearch(view).open(id), offset + _FETCHED_CHARACTERS
             text, fields = hit.marked_text().text, hit.document.items()
             return {
                 "id": id,

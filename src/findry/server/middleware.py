@@ -7,8 +7,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from findry.server.app_state import Site
-from findry.server.limits import MOST_BODY_BYTES, MOST_DOCUMENT_BYTES
+from findry.server.app_state import AppState
+from findry.server.limits import MAX_BODY_BYTES, MAX_DOCUMENT_BYTES
 from findry.server.metrics import route_of
 
 _POLICY = (
@@ -25,16 +25,16 @@ _HEADERS = {
 _UNKNOWN_HOST = "This server doesn't answer to that name. Give its address to findry serve --url."
 
 
-class Guard:
-    def __init__(self, app: ASGIApp, site: Site) -> None:
+class SafetyMiddleware:
+    def __init__(self, app: ASGIApp, state: AppState) -> None:
         self._app = app
-        self._site = site
+        self._state = state
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        options, began, status = self._site.options, time.perf_counter(), 500
+        options, began, status = self._state.options, time.perf_counter(), 500
 
         async def send_safely(message: Message) -> None:
             nonlocal status
@@ -50,14 +50,12 @@ class Guard:
             scope.update(root_path=prefix, path=prefix + (path or "/"))
         headers = Headers(scope=scope)
         is_known = options.answers_to(headers.get("host", ""))
-        most = (
-            MOST_DOCUMENT_BYTES if scope["path"] == f"{prefix}/api/documents" else MOST_BODY_BYTES
-        )
+        most = MAX_DOCUMENT_BYTES if scope["path"] == f"{prefix}/api/documents" else MAX_BODY_BYTES
         app = self._app if is_known else JSONResponse({"error": _UNKNOWN_HOST}, 400)
         try:
             await app(scope, _capped(receive, most, headers.get("content-length", "")), send_safely)
         finally:
-            self._site.metrics.observe(route_of(scope), status, time.perf_counter() - began)
+            self._state.metrics.observe(route_of(scope), status, time.perf_counter() - began)
 
 
 def _capped(receive: Receive, most: int, declared: str) -> Receive:

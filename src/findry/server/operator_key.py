@@ -8,14 +8,14 @@ import time
 from findry.api.index import Index
 from findry.errors import UsageError
 
-SHORTEST_KEY = 16
+MIN_KEY_LENGTH = 16
 OPERATOR_SESSION_SECONDS = 12 * 3600
 
 
 def given_key() -> str | None:
     key = os.environ.get("FINDRY_KEY", "").strip()
-    if key and len(key) < SHORTEST_KEY:
-        raise UsageError(f"FINDRY_KEY needs at least {SHORTEST_KEY} characters.")
+    if key and len(key) < MIN_KEY_LENGTH:
+        raise UsageError(f"FINDRY_KEY needs at least {MIN_KEY_LENGTH} characters.")
     return key or None
 
 

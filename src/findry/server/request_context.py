@@ -15,8 +15,8 @@ from findry.people.accounts import Accounts
 from findry.people.history_store import Member
 from findry.ranking.pipeline_file import preset_names
 from findry.server import operator_key
-from findry.server.app_state import Site
-from findry.server.authorized_search import NotFoundError, Reader
+from findry.server.app_state import AppState
+from findry.server.authorized_search import AuthorizedSearch, NotFoundError
 from findry.server.options import Options
 from findry.server.parameters import check_parameters
 from findry.support._deadline import lift_deadline
@@ -28,20 +28,20 @@ SESSION_SECONDS = 7 * 86_400
 _ANYONES_PIPELINES = ("default", "bm25")
 
 
-class Visit:
+class RequestContext:
     """Nothing is looked up until a handler asks, by when it is on a thread that may wait."""
 
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.site: Site = request.app.state.site
-        self.index: Index = self.site.index
-        self.options: Options = self.site.options
+        self.state: AppState = request.app.state.findry
+        self.index: Index = self.state.index
+        self.options: Options = self.state.options
         self.is_api = request.scope["path"].startswith(f"{self.options.prefix}/api/")
 
     @lazy
     def is_operator(self) -> bool:
         if not self._bearer:
-            return self._cookie(OPERATOR_COOKIE) in self.site.operator_sessions
+            return self._cookie(OPERATOR_COOKIE) in self.state.operator_sessions
         with suppress(SecretError):
             return operator_key.is_key(self.index, self._bearer)
         return False
@@ -79,13 +79,15 @@ class Visit:
         return member
 
     @lazy
-    def reader(self) -> Reader:
+    def authorized(self) -> AuthorizedSearch:
         if self.is_operator:
             lift_deadline()  # some presets are slow, and only the operator may name them
-            return Reader(self.index, self.member)
+            return AuthorizedSearch(self.index, self.member)
         if self.member:
-            return Reader(self.index.view(self.member.groups), self.member)
-        return Reader.of_visitor(self.index, self.options.open_documents or self.has_token)
+            return AuthorizedSearch(self.index.view(self.member.groups), self.member)
+        return AuthorizedSearch.of_visitor(
+            self.index, self.options.open_documents or self.has_token
+        )
 
     @property
     def accounts(self) -> Accounts:
@@ -107,7 +109,7 @@ class Visit:
             raise HTTPException(403, message) if self.member else _unknown(message)
 
     def guessing(self, name: str) -> AbstractContextManager[None]:
-        return self.site.guessing(self._address, name)
+        return self.state.guessing(self._address, name)
 
     def sign_in(self, name: str, password: str) -> Member:
         with self.guessing(name):
@@ -118,7 +120,7 @@ class Visit:
     ) -> Member:
         if not (invitation or self.is_registration_open):
             raise HTTPException(403, "Registration is by invitation. Ask whoever runs this site.")
-        with self.site.registering(self._address):
+        with self.state.registering(self._address):
             try:
                 return self.accounts.register(name, password, email, invitation or None)
             except AccountError as error:
@@ -127,17 +129,17 @@ class Visit:
     def sign_out(self) -> None:
         if self.member:
             self.accounts.close_session(self.session)
-        self.site.operator_sessions.close(self._cookie(OPERATOR_COOKIE))
+        self.state.operator_sessions.close(self._cookie(OPERATOR_COOKIE))
 
     def erase_account(self, password: str) -> None:
         self.index.forget(self.sign_in(self.require_member().name, password))
-        self.site.operator_sessions.close(self._cookie(OPERATOR_COOKIE))
+        self.state.operator_sessions.close(self._cookie(OPERATOR_COOKIE))
 
     def give_feedback(
         self, ids: Sequence[str], kind: str, query: str | None, position: int | None
     ) -> int:
         """A hidden document is passed over, just as one that doesn't exist."""
-        member, view = self.require_member(), self.reader.view
+        member, view = self.require_member(), self.authorized.view
         return self.index.feedback(member, [id for id in ids if id in view], kind, query, position)
 
     def pipeline(self, name: str | None) -> str | None:
@@ -150,7 +152,7 @@ class Visit:
         return name
 
     def original(self, id: str) -> Path | None:
-        return self.index.original(id) if id in self.reader.view else None
+        return self.index.original(id) if id in self.authorized.view else None
 
     def download(self, id: str) -> FileResponse:
         """Under a type and a policy with which no browser will run it."""
@@ -179,11 +181,11 @@ def _unknown(message: str) -> HTTPException:
     return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
 
 
-async def _visit(request: Request) -> Visit:
-    visit = Visit(request)
-    if visit.is_api:
+async def _context(request: Request) -> RequestContext:
+    context = RequestContext(request)
+    if context.is_api:
         check_parameters(request)
-    return visit
+    return context
 
 
-ThisVisit = Annotated[Visit, Depends(_visit)]
+CurrentRequest = Annotated[RequestContext, Depends(_context)]

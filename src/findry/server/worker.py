@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Scope
 
 import findry
 from findry.server.app import routes_app
-from findry.server.app_state import Site
+from findry.server.app_state import AppState
 from findry.server.metrics import route_of
 from findry.server.worker_pool import Reply
 from findry.support._deadline import Deadline
@@ -57,9 +57,9 @@ async def answer(app: ASGIApp, scope: Scope) -> Reply:
 
 async def main(requests: Connection, cancellations: Connection) -> None:
     _, (path, options) = requests.recv()
-    site = Site(findry.open(path), options)
-    site.is_worker = True
-    app, deadlines = routes_app(site), Deadlines(options.time_limit, cancellations)
+    state = AppState(findry.open(path), options)
+    state.is_worker = True
+    app, deadlines = routes_app(state), Deadlines(options.time_limit, cancellations)
     requests.send("ready")
     while True:
         number, scope = requests.recv()

@@ -15,7 +15,7 @@ from typing import Any
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from findry.server.admission import ON_DISCONNECT
-from findry.server.app_state import Site
+from findry.server.app_state import AppState
 from findry.server.metrics import ROUTE_NAME
 from findry.server.request_context import OPERATOR_COOKIE
 
@@ -27,7 +27,7 @@ _PATIENCE = 0.25  # seconds in the queue, so that a few slow searches can't hold
 _LOCAL_KEYS = ("app", ON_DISCONNECT)  # of a scope, which mean nothing in another process
 
 
-class Pool:
+class WorkerPool:
     """Up to `size` workers, which start when the server first gets busy."""
 
     def __init__(self, size: int) -> None:
@@ -36,17 +36,17 @@ class Pool:
         self._started: list[_Worker] = []
         self._idle: asyncio.LifoQueue[_Worker] = asyncio.LifoQueue()  # the warmest first
 
-    def middleware(self, app: ASGIApp, site: Site) -> ASGIApp:
+    def middleware(self, app: ASGIApp, state: AppState) -> ASGIApp:
         """Send searches to the workers. What none answers, for whatever reason, `app` does."""
 
         async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
-            if not _is_for_workers(scope, site.options.prefix):
+            if not _is_for_workers(scope, state.options.prefix):
                 await app(scope, receive, send)
                 return
             self._searches += 1
             try:
                 if self._searches >= _WORTH_STARTING and len(self._started) < self.size:
-                    self._start(site)
+                    self._start(state)
                 if reply := await self._ask(scope):
                     scope[ROUTE_NAME], messages = reply
                     for message in messages:
@@ -62,7 +62,7 @@ class Pool:
         for worker in self._started:
             worker.stop()
 
-    def _start(self, site: Site) -> None:
+    def _start(self, state: AppState) -> None:
         """One that fails to start keeps its place, or else it would be tried without end."""
 
         def put_to_work(greeting: asyncio.Future[Any]) -> None:
@@ -71,7 +71,7 @@ class Pool:
                 self._idle.put_nowait(worker)
 
         self._started.append(worker := _Worker())
-        worker.call((site.index.path, site.options)).add_done_callback(put_to_work)
+        worker.call((state.index.path, state.options)).add_done_callback(put_to_work)
 
     async def _ask(self, scope: Scope) -> Reply | None:
         if not any(worker.is_ready for worker in self._started):

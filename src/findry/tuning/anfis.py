@@ -16,7 +16,7 @@ from findry.support.arrays import Floats, Integers, Mask
 from findry.tuning.breeding import OutOfTime
 from findry.tuning.trial import Trial
 
-_DEPTH, _MOST_MATCHES = 300, 40_000
+_DEPTH, _MAX_MATCHES = 300, 40_000
 _RANKS = np.unique(np.geomspace(1, _DEPTH, 40).astype(int)) - 1
 _SHARPNESS = 10  # the logit of BM25's best score
 _STEPS, _RATE = 200, 0.05
@@ -93,7 +93,7 @@ def _batch(trial: Trial, seen: Mask) -> Batch:
     parts: list[Batch] = []
     found = trial.results(Pipeline([BM25F()]), _DEPTH)
     for results, grades in compress(zip(found, trial.grades(found), strict=True), seen):
-        if not grades.any() or size > _MOST_MATCHES:
+        if not grades.any() or size > _MAX_MATCHES:
             continue
         # Ever fewer of the lower ranks, each standing for those around it, and all relevant ones.
         ranks = np.union1d(_RANKS[len(grades) > _RANKS], np.flatnonzero(grades))

@@ -10,7 +10,7 @@ from findry.ranking.formulas import tf_idf_weights
 from findry.ranking.people import Crowd
 
 _GENERATED = 300
-_FEWEST_WORDS, _MOST_WORDS = 2, 5
+_MIN_WORDS, _MAX_WORDS = 2, 5
 _STRAY = 0.3  # the chance of one more word, from another document
 
 
@@ -32,11 +32,11 @@ def generated(snapshot: Snapshot, seed: int) -> Dataset:
     queries, stray = {}, list[str]()
     for id, doc in zip(snapshot.ids(docs), docs.reshape(-1, 1), strict=True):
         vectors = snapshot.term_vectors(NOTHING, doc, PARAGRAPHS)
-        if len(vectors.terms) < _FEWEST_WORDS:
+        if len(vectors.terms) < _MIN_WORDS:
             continue
         # By the root of the weight, or nearly every query would have a word that only one has.
         chances = np.sqrt(tf_idf_weights(vectors, snapshot.doc_count))
-        size = min(int(generator.integers(_FEWEST_WORDS, _MOST_WORDS + 1)), len(chances))
+        size = min(int(generator.integers(_MIN_WORDS, _MAX_WORDS + 1)), len(chances))
         terms = generator.choice(vectors.terms, size, replace=False, p=chances / chances.sum())
         words = sorted(written_forms(snapshot, doc, map(vectors.name_of, terms.tolist())).values())
         queries[id] = " ".join(words + stray * (generator.random() < _STRAY))

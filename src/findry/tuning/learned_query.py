@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from findry.analysis.normalization import spell
+from findry.analysis.normalization import normalize
 from findry.api import validation
 from findry.api.training import check_seed
 from findry.api.view import View
@@ -19,8 +19,8 @@ from findry.ranking.formulas import inverse_doc_freqs
 from findry.support.arrays import Array, Integers, Mask
 from findry.support.genetic import Evolution
 
-_MOST_EXAMPLES, _OTHERS = 200, 2000
-_WANTED_WORDS, _UNWANTED_WORDS, _MOST_WORDS = 30, 10, 12
+_MAX_EXAMPLES, _OTHERS = 200, 2000
+_WANTED_WORDS, _UNWANTED_WORDS, _MAX_WORDS = 30, 10, 12
 _POPULATION, _GENERATIONS = 100, 40
 _OPERATORS, _WEIGHTS = ("OR", "OR", "AND", "AND NOT"), (0.5, 1, 1, 2, 3)
 _ORDER, _COST_OF_A_WORD = 0.1, 0.025
@@ -57,7 +57,9 @@ def learn_query(
     """A short query that finds the liked documents, none of the disliked, and few others."""
     check_seed(seed)
     snapshot = index.snapshot()
-    good, bad = (validation.marked(snapshot, ids)[-_MOST_EXAMPLES:] for ids in (liked, disliked))
+    good, bad = (
+        validation.relevant_docs(snapshot, ids)[-_MAX_EXAMPLES:] for ids in (liked, disliked)
+    )
     if not len(good) or np.isin(good, bad).any():
         raise UsageError("Name some liked documents that are in the index, and not also disliked.")
     others = snapshot.sample(_OTHERS, seed)
@@ -96,7 +98,7 @@ class _Breeder:
 
     def _fitness(self, tree: Tree) -> float:
         leaves = [node for node in _nodes(tree) if isinstance(node, Leaf)]
-        if len(leaves) > _MOST_WORDS or len({leaf.word for leaf in leaves}) < len(leaves):
+        if len(leaves) > _MAX_WORDS or len({leaf.word for leaf in leaves}) < len(leaves):
             return -np.inf
         found, scores = self._run(tree)
         liked, disliked, others = np.split(found, self._ends)
@@ -163,7 +165,7 @@ def _telling_words(snapshot: Snapshot, docs: Integers, rivals: Integers, limit: 
         if scores[term] > 0
     ]
     forms = written_forms(snapshot, docs, best)
-    return [spell(forms[term]) for term in best if forms.get(term, "").isalnum()]
+    return [normalize(forms[term]) for term in best if forms.get(term, "").isalnum()]
 
 
 def _nodes(tree: Tree) -> Iterator[Tree]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 from findry.ranking.pipeline import Pipeline
 from findry.tuning.trial import MEASURE
 
-LEAST_GAIN, HIGHEST_P = 0.01, 0.05
+MIN_GAIN, MAX_P = 0.01, 0.05
 
 Source: TypeAlias = Literal["judgments", "feedback", "generated queries"]
 
@@ -31,7 +31,7 @@ class Tuning:
 
     @property
     def is_clearly_better(self) -> bool:
-        return self.gain >= LEAST_GAIN and self.p <= HIGHEST_P
+        return self.gain >= MIN_GAIN and self.p <= MAX_P
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {

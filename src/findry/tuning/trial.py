@@ -14,13 +14,13 @@ from findry.support.arrays import Floats, Mask
 
 MEASURE, DEPTH = "nDCG@10", 10
 FOLDS = 3
-_MOST_QUERIES = 900
+_MAX_QUERIES = 900
 
 
 class Trial:
     def __init__(self, view: View, dataset: Dataset, generator: np.random.Generator) -> None:
         # Queries with the same text go into one fold, or one would give the other away.
-        texts = generator.permutation(sorted(set(dataset.queries.values())))[:_MOST_QUERIES]
+        texts = generator.permutation(sorted(set(dataset.queries.values())))[:_MAX_QUERIES]
         folds = {text: at % FOLDS for at, text in enumerate(texts.tolist())}
         queries = {id: text for id, text in dataset.queries.items() if text in folds}
         self.dataset = replace(

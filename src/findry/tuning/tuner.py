@@ -18,7 +18,7 @@ from findry.models.registry import EMBEDDINGS
 from findry.ranking.pipeline import Pipeline, PipelineSource
 from findry.ranking.rerank.probability import Probability
 from findry.ranking.retrieve.neuro_fuzzy import NeuroFuzzy
-from findry.ranking.saved_pipeline import OwnPipeline
+from findry.ranking.saved_pipeline import SavedPipeline
 from findry.support.arrays import Floats
 from findry.tuning import anfis, examples
 from findry.tuning.breeding import OutOfTime, bred
@@ -27,7 +27,7 @@ from findry.tuning.genome import SearchSpace
 from findry.tuning.outcome import Source, Tuning
 from findry.tuning.trial import Trial
 
-FEWEST_QUERIES, FEWEST_FROM_FEEDBACK = 6, 30
+MIN_QUERIES, MIN_FROM_FEEDBACK = 6, 30
 
 
 def tune(
@@ -110,7 +110,7 @@ def _saved(index: Index, trial: Trial, result: Tuning, own: Pipeline) -> Tuning:
     better = result.pipeline if result.is_clearly_better else None
     with_probability, error = calibrated(trial, better or own) or (None, None)
     if better or with_probability:
-        OwnPipeline(index.path).save(better, with_probability)
+        SavedPipeline(index.path).save(better, with_probability)
     return replace(result, is_saved=bool(better), probability_error=error)
 
 
@@ -128,18 +128,18 @@ def _examples(
             for query, grades in found.judgments.items()
             if any(grade > 0 and id in index for id, grade in grades.items())
         }
-        if len(answerable) < FEWEST_QUERIES:
+        if len(answerable) < MIN_QUERIES:
             raise UsageError(
-                f"Tuning takes at least {FEWEST_QUERIES} queries with a relevant document in the "
+                f"Tuning takes at least {MIN_QUERIES} queries with a relevant document in the "
                 f"index, and {found.name} has {len(answerable)}. Fifty would do far better."
             )
         return "judgments", found
     if index.has_people:
         found = examples.from_feedback(index.snapshot(), index.people.crowd())
-        if len(found.queries) >= FEWEST_FROM_FEEDBACK:
+        if len(found.queries) >= MIN_FROM_FEEDBACK:
             return "feedback", found
     found = examples.generated(index.snapshot(), seed)
-    if len(set(found.queries.values())) < FEWEST_QUERIES:
+    if len(set(found.queries.values())) < MIN_QUERIES:
         raise UsageError("The index has too few documents to tune on.")
     return "generated queries", found
 

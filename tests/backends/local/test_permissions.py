@@ -9,13 +9,13 @@ from samples import DATA
 
 import findry
 from findry.cli import main
-from findry.ranking.saved_pipeline import OwnPipeline
+from findry.ranking.saved_pipeline import SavedPipeline
 
 PRIVATE = {"drwx------", "-rw-------"}
 WRITES = {
     "documents": lambda index: index.add([{"id": "new", "text": "wind"}]),
     "people": lambda index: index.people.edit("ada", paused=True),
-    "pipeline": lambda index: OwnPipeline(index.path).save(index.pipeline, None),
+    "pipeline": lambda index: SavedPipeline(index.path).save(index.pipeline, None),
 }
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from findry.analysis.detection import Verdict
+from findry.analysis.detection import DetectedLanguage
 from findry.backends.segment import inversion, text_feed
 from findry.backends.segment.builder import SegmentBuilder
-from findry.document.parser import DocumentReader
+from findry.document.parser import DocumentParser
 from findry.settings import Schema
 
 TEXTS = [
@@ -18,10 +18,10 @@ TEXTS = [
 
 
 def built():
-    builder, reader = SegmentBuilder(False, "en"), DocumentReader(Schema())
+    builder, parser = SegmentBuilder(False, "en"), DocumentParser(Schema())
     for id, (language, text) in enumerate(TEXTS):
-        record = reader.record({"id": id, "text": text})
-        builder.extend([record], [Verdict(language, language)])
+        record = parser.record({"id": id, "text": text})
+        builder.extend([record], [DetectedLanguage(language, language)])
     return builder.finish()[0]
 
 

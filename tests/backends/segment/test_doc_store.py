@@ -4,15 +4,15 @@ import pytest
 import zstandard
 
 from findry.backends.segment.array_file import HeldArrays
-from findry.backends.segment.doc_store import Store, StoreBuilder
+from findry.backends.segment.doc_store import DocStore, DocStoreBuilder
 
 
 @pytest.mark.parametrize("features", [zstandard.backend_features, set()], ids=["wheel", "system"])
 def test_documents_come_back_across_blocks_and_batches(monkeypatch, features):
     monkeypatch.setattr(zstandard, "backend_features", features)
-    rng, builder = random.Random(0), StoreBuilder()
+    rng, builder = random.Random(0), DocStoreBuilder()
     documents = [rng.randbytes(rng.choice([2, 900, 2**14, 10**6])) for _ in range(60)]
     for at in range(0, len(documents), 3):
         builder.extend(documents[at : at + 3])
-    store = Store(HeldArrays(builder.arrays(), {}), len(documents))
+    store = DocStore(HeldArrays(builder.arrays(), {}), len(documents))
     assert list(store.read(range(len(documents)))) == documents

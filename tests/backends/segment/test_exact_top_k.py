@@ -58,7 +58,7 @@ def test_pruning_with_field_weights_keeps_the_head_of_the_full_ranking(index, qu
 
 
 def test_a_write_larger_than_a_segment_spills_into_several(make, monkeypatch):
-    monkeypatch.setattr(builder, "_MOST_DOCUMENTS", 200)
+    monkeypatch.setattr(builder, "_MAX_DOCUMENTS", 200)
     again = [one | {"text": "replaced"} for one in DOCUMENTS[:50]]
     index = make(*DOCUMENTS[:1000], *again)
     assert index.info()["segments"] > 3

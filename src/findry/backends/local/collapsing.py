@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.value_keys import field_prefix, value_of
 from findry.document.model import DUPLICATE_FIELD
 from findry.support.arrays import Integers
 
 
-def duplicate_pairs(parts: Sequence[Visible], bases: Sequence[int]) -> tuple[Integers, Integers]:
+def duplicate_pairs(
+    parts: Sequence[LiveSegment], bases: Sequence[int]
+) -> tuple[Integers, Integers]:
     """Visible copies and their visible originals. No original is a copy, so none is lost."""
     pairs = {}
     for part, base in zip(parts, bases, strict=False):

@@ -13,10 +13,10 @@ from findry.backends.similarity import cosines
 from findry.support.arrays import Array, Floats, Integers, Mask
 
 if TYPE_CHECKING:
-    from findry.backends.local.hnsw import Graph
+    from findry.backends.local.hnsw import HnswGraph
 
 GRAPHED_ROWS = 20_000  # a column that is searched has a graph from this size
-_LEAST_GRAPH_SHARE = 0.25  # of the rows: a narrower filter is quicker to scan
+_MIN_GRAPH_SHARE = 0.25  # of the rows: a narrower filter is quicker to scan
 
 
 def write_column(folder: Path, column: Column, version: str, is_searched: bool) -> str:
@@ -57,7 +57,7 @@ class ColumnFile:
         if rows.dtype != np.int8 or rows.shape[1:] != vector.shape:
             raise self._file.damaged("its rows don't fit their model")
         share = len(docs) / len(allowed)
-        if not is_exact and share >= _LEAST_GRAPH_SHARE and self._graph:
+        if not is_exact and share >= _MIN_GRAPH_SHARE and self._graph:
             near = self._graph.nearest(vector, int(2 * depth / share))
             owners = np.unique(np.searchsorted(self._starts, near, "right") - 1)
             if np.count_nonzero(allowed[owners]) >= depth:  # else the filter lies elsewhere
@@ -76,12 +76,12 @@ class ColumnFile:
         return self.whole.starts
 
     @cached_property
-    def _graph(self) -> "Graph | None":
+    def _graph(self) -> "HnswGraph | None":
         if "graph" not in self._file.names():
             return None
-        from findry.backends.local.hnsw import Graph
+        from findry.backends.local.hnsw import HnswGraph
 
         try:
-            return Graph(self._file.array("graph", np.uint8), self.whole.rows.shape)
+            return HnswGraph(self._file.array("graph", np.uint8), self.whole.rows.shape)
         except (ValueError, IndexError, RuntimeError) as error:
             raise self._file.damaged("its graph is malformed") from error

@@ -20,12 +20,12 @@ from findry.backends.local.manifest import (
 from findry.backends.local.model_file import read_model
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.segment.array_file import ArrayFile
-from findry.backends.segment.live_segment import Visible
-from findry.backends.segment.reader import Segment
+from findry.backends.segment.live_segment import LiveSegment
+from findry.backends.segment.reader import SegmentReader
 from findry.document.access import Audience
 from findry.errors import DamagedIndexError
 
-_MOST_AUDIENCES = 32
+_MAX_AUDIENCES = 32
 
 
 class OpenFiles:
@@ -35,8 +35,10 @@ class OpenFiles:
         self.folder = folder
         self.data_folder = folder / DATA_FOLDER
         self._files: WeakValueDictionary[str, ArrayFile] = WeakValueDictionary()
-        self._segments: WeakValueDictionary[str, Segment] = WeakValueDictionary()
-        self._parts: WeakValueDictionary[tuple[str, str | None], Visible] = WeakValueDictionary()
+        self._segments: WeakValueDictionary[str, SegmentReader] = WeakValueDictionary()
+        self._parts: WeakValueDictionary[tuple[str, str | None], LiveSegment] = (
+            WeakValueDictionary()
+        )
         self._columns: WeakValueDictionary[str, ColumnFile] = WeakValueDictionary()
         self._models: WeakValueDictionary[str, SavedModel] = WeakValueDictionary()
 
@@ -59,17 +61,17 @@ class OpenFiles:
             name, ArrayFile(self.data_folder / name)
         )
 
-    def live_part(self, entry: SegmentEntry) -> Visible:
+    def live_part(self, entry: SegmentEntry) -> LiveSegment:
         """The segment without its deleted documents."""
         if part := self._parts.get((entry.file, entry.deleted)):
             return part
-        segment = self._segments.get(entry.file) or Segment(self.file(entry.file))
+        segment = self._segments.get(entry.file) or SegmentReader(self.file(entry.file))
         self._segments[entry.file] = segment
         live = None
         if entry.deleted:
             bits = self.file(entry.deleted).array("deleted", np.uint8, (segment.doc_count + 7) // 8)
             live = np.unpackbits(bits, count=segment.doc_count) == 0
-        return self._parts.setdefault((entry.file, entry.deleted), Visible(segment, live))
+        return self._parts.setdefault((entry.file, entry.deleted), LiveSegment(segment, live))
 
 
 class Commit:
@@ -115,7 +117,7 @@ class Commit:
             if (part := live if audience is None else live.seen_by(audience)).doc_count:
                 parts.append(part)
                 columns.append(own)
-        if len(self._snapshots) >= _MOST_AUDIENCES:
+        if len(self._snapshots) >= _MAX_AUDIENCES:
             self._snapshots = {}
         snapshot = self._snapshots[audience] = LocalSnapshot(
             parts, columns, self.models, self.manifest

@@ -16,7 +16,7 @@ from findry.support.arrays import Array, Bytes, Integers
 from findry.support.cpu import ForkSafeLock
 
 _LINKS = 16  # of a node on each upper level; on the lowest it has twice as many
-_LEAST_EXPLORED = 200
+_MIN_EXPLORED = 200
 _HEAD = 64  # bytes, between the vectors and the graph
 _KINDS = slice(13, 17)  # in the head: the metric, and the types of values, keys and links
 
@@ -27,7 +27,7 @@ def built_graph(rows: Array) -> Bytes:
     return np.frombuffer(index.save(), np.uint8)  # type: ignore[arg-type]
 
 
-class Graph:
+class HnswGraph:
     def __init__(self, data: Bytes, shape: tuple[int, ...]) -> None:
         _check(data, *shape)
         self._data = data  # which usearch reads in place
@@ -37,7 +37,7 @@ class Graph:
 
     def nearest(self, vector: Array, count: int) -> Integers:
         with self._lock:
-            found = self._index.search(quantised(vector), max(count, _LEAST_EXPLORED), threads=1)
+            found = self._index.search(quantised(vector), max(count, _MIN_EXPLORED), threads=1)
         return np.array(found.keys, np.int64)
 
 

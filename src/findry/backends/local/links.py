@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.value_keys import field_prefix, value_of
 from findry.support.arrays import Integers
 
 
 def link_pairs(
-    parts: Sequence[Visible], bases: Sequence[int], find: Callable[[str], int | None]
+    parts: Sequence[LiveSegment], bases: Sequence[int], find: Callable[[str], int | None]
 ) -> tuple[Integers, Integers]:
     """Sources and targets, each pair once. A link to the document itself is none."""
     pairs = [np.empty(0, np.int64)]

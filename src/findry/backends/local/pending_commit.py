@@ -16,11 +16,11 @@ from findry.backends.local.manifest import Manifest, SegmentEntry, new_file_name
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.segment.array_file import write_arrays
 from findry.backends.segment.builder import SegmentBuilder
-from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.writer import Derivation
 from findry.document.access import Audience
 from findry.document.model import Contents, Record
-from findry.document.parser import DocumentReader
+from findry.document.parser import DocumentParser
 from findry.settings import Schema
 from findry.support.arrays import Mask
 from findry.support.disk import storage_errors
@@ -30,7 +30,7 @@ _BATCH_BYTES = 2**20
 _DERIVED_BATCH = 2048  # documents
 
 
-class Draft:
+class PendingCommit:
     """Its new files lie in the index's folder, where nothing reads them until a manifest does."""
 
     def __init__(self, files: OpenFiles, base: Commit) -> None:
@@ -142,7 +142,7 @@ class Draft:
             entries.append(entry)
         return replace(self._manifest, segments=tuple(entries), ledgers=self.ledgers)
 
-    def _derive(self, part: Visible, derivation: Derivation) -> str:
+    def _derive(self, part: LiveSegment, derivation: Derivation) -> str:
         """A deleted document gets one row of zeros."""
         snapshot, docs = LocalSnapshot([part], [{}], {}, self._manifest), part.docs()
         batches = np.split(docs, range(_DERIVED_BATCH, len(docs), _DERIVED_BATCH))
@@ -155,8 +155,8 @@ class Draft:
     def _carry_columns(
         self,
         entries: list[SegmentEntry],
-        parts: list[Visible],
-        built: list[tuple[SegmentEntry, Visible]],
+        parts: list[LiveSegment],
+        built: list[tuple[SegmentEntry, LiveSegment]],
     ) -> None:
         """Give merged segments the rows that their documents had, if those are of one version."""
         pairs = zip(entries, parts, strict=True)
@@ -172,11 +172,11 @@ class Draft:
     def _delete_in(self, place: int, mask: Mask) -> int:
         part = self.parts[place]
         if count := int(np.count_nonzero(part.among(mask))):
-            self.parts[place] = Visible(part.segment, part.among(~mask))
+            self.parts[place] = LiveSegment(part.segment, part.among(~mask))
             self._changed.add(self._entries[place].file)
         return count
 
-    def _build(self, records: Iterable[Record]) -> Iterator[tuple[SegmentEntry, Visible]]:
+    def _build(self, records: Iterable[Record]) -> Iterator[tuple[SegmentEntry, LiveSegment]]:
         schema, builder = self._manifest.schema, None
         for batch in batches_of(records, _BATCH_RECORDS):
             documents = [record.contents for record in batch]
@@ -198,7 +198,7 @@ class Draft:
         self._manifest = replace(self._manifest, fallback_language=language)
         return language
 
-    def _write(self, builder: SegmentBuilder) -> tuple[SegmentEntry, Visible]:
+    def _write(self, builder: SegmentBuilder) -> tuple[SegmentEntry, LiveSegment]:
         entry = SegmentEntry(new_file_name("segment"))
         with storage_errors(self._files.folder):
             builder.write(self._files.data_folder / entry.file)
@@ -208,11 +208,11 @@ class Draft:
         with storage_errors(self._files.folder):
             return write_column(self._files.data_folder, column, like.version, like.is_searched)
 
-    def records(self, part: Visible) -> Iterator[Record]:
+    def records(self, part: LiveSegment) -> Iterator[Record]:
         """The live documents of a segment, ready to be written again."""
-        reader, docs = DocumentReader(self._manifest.schema), part.docs().tolist()
+        parser, docs = DocumentParser(self._manifest.schema), part.docs().tolist()
         for doc, document in zip(docs, part.segment.documents(docs), strict=True):
-            yield reader.record(document, part.segment.origin_of(doc), part.segment.id_of(doc))
+            yield parser.record(document, part.segment.origin_of(doc), part.segment.id_of(doc))
 
 
 def batches_of(records: Iterable[Record], most: int) -> Iterator[list[Record]]:

@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from findry.backends.bm25 import Weighting
+from findry.backends.bm25 import Bm25Params
 from findry.backends.derived import HIDDEN, Column, SavedModel, joined
 from findry.backends.local.collapsing import duplicate_pairs
 from findry.backends.local.columns import ColumnFile
@@ -18,16 +18,16 @@ from findry.backends.local.links import link_pairs
 from findry.backends.local.manifest import Manifest
 from findry.backends.segment import positions, value_keys
 from findry.backends.segment.field_tables import FieldTables
-from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.planner import Planner
 from findry.backends.segment.reader import by_segment
 from findry.backends.segment.scorer import Scorer, totals_of
 from findry.backends.segment.sorting import sorted_places
-from findry.backends.segment.term_resolver import Lexicon
+from findry.backends.segment.term_resolver import TermResolver
 from findry.backends.segment.term_vectors import DocFreqs, term_vectors
 from findry.backends.segment.vocabulary import Vocabulary
 from findry.backends.snapshot import (
-    Mark,
+    Highlight,
     Occurrences,
     SectionCounts,
     SortKey,
@@ -35,7 +35,7 @@ from findry.backends.snapshot import (
     TermVectors,
 )
 from findry.document.model import Contents, Document, Value
-from findry.document.parser import DocumentReader
+from findry.document.parser import DocumentParser
 from findry.errors import ModelError
 from findry.query.explanation import Explanation
 from findry.query.fields import Kind
@@ -45,7 +45,7 @@ from findry.support.arrays import Array, Floats, Integers, Mask
 
 EXACT_ROWS = 50_000  # up to so many vectors, a search reads them all
 
-_MOST_KEPT = 256  # of each kind of thing that is worked out once
+_MAX_KEPT = 256  # of each kind of thing that is worked out once
 _BY_ID = [SortKey("id", False)]
 _Kept = TypeVar("_Kept")
 
@@ -57,7 +57,7 @@ class LocalSnapshot:
 
     def __init__(
         self,
-        parts: Sequence[Visible],
+        parts: Sequence[LiveSegment],
         columns: Sequence[Mapping[str, ColumnFile]],
         models: Mapping[str, SavedModel],
         manifest: Manifest,
@@ -70,12 +70,12 @@ class LocalSnapshot:
         self._columns = columns
         self._segments = [part.segment for part in parts]
         self._bases = list(accumulate((segment.doc_count for segment in self._segments), initial=0))
-        self._reader = DocumentReader(schema)
+        self._parser = DocumentParser(schema)
         self._vocabulary = Vocabulary(parts)
-        self._lexicon = Lexicon(parts, self._vocabulary, schema.lemmas)
+        self._resolver = TermResolver(parts, self._vocabulary, schema.lemmas)
         self._doc_freqs = DocFreqs(parts)
         self._filter: list[Mask] | None = None
-        self._scorers: dict[Weighting, Scorer] = {}
+        self._scorers: dict[Bm25Params, Scorer] = {}
         self._marker: positions.Marker | None = None  # the latest, for the next hit of its page
         self._kinds: dict[str, Kind] = {}
         self._duplicates = cache(partial(duplicate_pairs, parts, self._bases))
@@ -88,17 +88,17 @@ class LocalSnapshot:
     def filtered(self, condition: Query) -> "LocalSnapshot":
         return self._within(self.masks(condition))
 
-    def folded(self, query: Query) -> "LocalSnapshot":
+    def collapsed(self, query: Query) -> "LocalSnapshot":
         copies, originals = self._duplicates()
         if not len(copies):
             return self
         matches = np.concatenate(self.masks(query))
-        is_folded = matches[copies] & matches[originals]
+        is_collapsed = matches[copies] & matches[originals]
         planner = self._planner()  # one for all, so that a wildcard is looked up once
-        for one in planner.scored(scored_leaves(query).items()) if is_folded.any() else ():
+        for one in planner.scored(scored_leaves(query).items()) if is_collapsed.any() else ():
             has_word = np.concatenate(planner.masks(one.leaf))
-            is_folded &= has_word[originals] | ~has_word[copies]
-        return self.within(np.delete(np.arange(len(matches)), copies[is_folded]))
+            is_collapsed &= has_word[originals] | ~has_word[copies]
+        return self.within(np.delete(np.arange(len(matches)), copies[is_collapsed]))
 
     def duplicates(self, doc: int) -> Integers:
         copies, originals = self._duplicates()
@@ -109,10 +109,10 @@ class LocalSnapshot:
         return sum(part.total_lengths[0] for part in self._parts) / max(self.doc_count, 1)
 
     def top(
-        self, query: Query, weighting: Weighting, depth: int, order: Sequence[SortKey] = ()
+        self, query: Query, params: Bm25Params, depth: int, order: Sequence[SortKey] = ()
     ) -> tuple[Integers, Floats]:
-        plan = Planner(self._lexicon, self._parts, self._tables).plan(query)
-        ranker = self._scorer(weighting).ranker
+        plan = Planner(self._resolver, self._parts, self._tables).plan(query)
+        ranker = self._scorer(params).ranker
         if not order:
             return ranker.top(plan, min(depth, self.doc_count), self._filter)
         docs, scores = ranker.top(plan, self.doc_count, self._filter)
@@ -120,16 +120,14 @@ class LocalSnapshot:
         return docs[places], scores[places]
 
     def top_many(
-        self, queries: Sequence[Query], weighting: Weighting, depth: int
+        self, queries: Sequence[Query], params: Bm25Params, depth: int
     ) -> list[tuple[Integers, Floats]]:
         plans = [self._planner().plan(query) for query in queries]
-        return self._scorer(weighting).ranker.top_many(
-            plans, min(depth, self.doc_count), self._filter
-        )
+        return self._scorer(params).ranker.top_many(plans, min(depth, self.doc_count), self._filter)
 
-    def explain(self, query: Query, weighting: Weighting, doc: int) -> Explanation:
+    def explain(self, query: Query, params: Bm25Params, doc: int) -> Explanation:
         scored = self._planner().scored(scored_leaves(query).items())
-        return self._scorer(weighting).explain(scored, *self._place(doc))
+        return self._scorer(params).explain(scored, *self._place(doc))
 
     def best(
         self, docs: Integers, scores: Floats, depth: int, order: Sequence[SortKey] = ()
@@ -143,9 +141,9 @@ class LocalSnapshot:
             places = places[self._sorted(docs[places], order, depth)]
         return docs[places[:depth]], scores[places[:depth]]
 
-    def scores(self, query: Query, weighting: Weighting, docs: Integers) -> Floats:
+    def scores(self, query: Query, params: Bm25Params, docs: Integers) -> Floats:
         masks = self._planner().masks(Listed(docs))
-        found, scores = self._within(masks).top(query, weighting, len(docs))
+        found, scores = self._within(masks).top(query, params, len(docs))
         by_doc = np.zeros(self._bases[-1])  # whose pages stay untouched but for these
         by_doc[found] = scores
         return by_doc[docs]
@@ -190,7 +188,7 @@ class LocalSnapshot:
 
     def marks(
         self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
-    ) -> list[Mark]:
+    ) -> list[Highlight]:
         check_deadline()
         number, local = self._place(doc)
         if not (marker := self._marker) or marker.query is not query:
@@ -198,7 +196,7 @@ class LocalSnapshot:
         return marker.marks(self._segments[number], number, local, contents, paragraphs, sections)
 
     def has_match(self, leaf: Leaf) -> bool:
-        return self._planner().binding(leaf).doc_freq > 0
+        return self._planner().resolve(leaf).doc_freq > 0
 
     def spelling_count(self, spelling: str) -> int:
         return self._vocabulary.count(spelling)
@@ -225,7 +223,7 @@ class LocalSnapshot:
         return docs
 
     def ids(self, docs: Integers) -> list[str]:
-        scorer = next(iter(self._scorers.values()), None) or self._scorer(Weighting())
+        scorer = next(iter(self._scorers.values()), None) or self._scorer(Bm25Params())
         return scorer.ranker.ids(docs)
 
     def origin(self, doc: int) -> str | None:
@@ -246,7 +244,7 @@ class LocalSnapshot:
                 yield from self._segments[numbers[0]].documents(own)
 
     def contents(self, document: Document) -> Contents:
-        return self._reader.contents(document)
+        return self._parser.contents(document)
 
     def column(self, name: str, docs: Integers) -> Column:
         files, placed = self._column_files(name), [np.empty(0, np.int64)]
@@ -284,14 +282,14 @@ class LocalSnapshot:
 
     def remembered(self, key: Hashable, compute: Callable[["LocalSnapshot"], _Kept]) -> _Kept:
         if key not in self._remembered:
-            if len(self._remembered) >= _MOST_KEPT:
+            if len(self._remembered) >= _MAX_KEPT:
                 self._remembered.clear()
             with deadline_paused():
                 return cast(_Kept, self._remembered.setdefault(key, compute(self._whole)))
         return cast(_Kept, self._remembered[key])
 
     def field(self, name: str) -> tuple[str, Kind]:
-        field = self._reader.role_of(name)
+        field = self._parser.role_of(name)
         if field in ("id", "_id"):
             return "id", Kind.STRING
         if (kinds := self._kinds.get(field)) is None:
@@ -301,7 +299,7 @@ class LocalSnapshot:
                 kinds |= Kind.WORDS if part.has_words_in(field) else Kind(0)
             if kinds and field in self._tables.labelled:
                 kinds |= Kind.MODELLED
-            if len(self._kinds) < _MOST_KEPT:
+            if len(self._kinds) < _MAX_KEPT:
                 self._kinds[field] = kinds
         if not kinds and name != name.lower() and (lower := self.field(name.lower()))[1]:
             return lower  # a table's headers are stored in lower case
@@ -346,18 +344,18 @@ class LocalSnapshot:
 
     def _planner(self) -> Planner:
         check_deadline()
-        return Planner(self._lexicon, self._parts, self._tables)
+        return Planner(self._resolver, self._parts, self._tables)
 
     def _place(self, doc: int) -> tuple[int, int]:
         number = bisect_right(self._bases, doc) - 1
         return number, doc - self._bases[number]
 
-    def _scorer(self, weighting: Weighting) -> Scorer:
-        if (scorer := self._scorers.get(weighting)) is None:
-            if len(self._scorers) >= _MOST_KEPT:
+    def _scorer(self, params: Bm25Params) -> Scorer:
+        if (scorer := self._scorers.get(params)) is None:
+            if len(self._scorers) >= _MAX_KEPT:
                 self._scorers = {}
-            scorer = self._scorers[weighting] = Scorer(
-                self._parts, self._bases, weighting, totals_of(self._parts)
+            scorer = self._scorers[params] = Scorer(
+                self._parts, self._bases, params, totals_of(self._parts)
             )
         return scorer
 

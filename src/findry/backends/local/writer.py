@@ -15,15 +15,15 @@ from findry.backends.local.commit import Commit, OpenFiles, read_ledger
 from findry.backends.local.manifest import DATA_FILE, Manifest, new_file_name, write_manifest
 from findry.backends.local.merge_policy import next_merge
 from findry.backends.local.model_file import write_model
-from findry.backends.local.pending_commit import Draft
+from findry.backends.local.pending_commit import PendingCommit
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.segment.array_file import write_arrays
 from findry.backends.segment.kernels._strings import sort_strings
-from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.value_keys import private_key
 from findry.backends.writer import Deriver
 from findry.document.model import Record
-from findry.document.parser import DocumentReader
+from findry.document.parser import DocumentParser
 from findry.errors import StorageError
 from findry.query.tree import Query
 from findry.settings import Schema
@@ -101,7 +101,7 @@ class LocalWriter:
         for part in list(self._draft.parts):
             values = part.segment.values
             mask = part.among(values.mask([values.rows_of(key)]))
-            yield from self._draft.records(Visible(part.segment, mask))
+            yield from self._draft.records(LiveSegment(part.segment, mask))
 
     def ledger_names(self) -> list[str]:
         return list(self._draft.ledgers)
@@ -133,8 +133,8 @@ class LocalWriter:
 
     def roll_back(self) -> None:
         self._base = self._latest()
-        self._draft = Draft(self._files, self._base)
-        self.reader = DocumentReader(self._base.manifest.schema)
+        self._draft = PendingCommit(self._files, self._base)
+        self.parser = DocumentParser(self._base.manifest.schema)
         # Going by the manifest on disk, this is right even if a commit failed half way.
         with suppress(OSError):
             for path in self._files.data_folder.iterdir():

@@ -10,12 +10,12 @@ from findry.backends.local import manifest
 from findry.backends.local.backend import LocalBackend
 from findry.backends.opensearch.address import Address
 from findry.backends.opensearch.candidate_segment import record_of
-from findry.backends.opensearch.commit import Moment
+from findry.backends.opensearch.commit import OpenSearchCommit
 from findry.backends.opensearch.connection import Connection
 from findry.backends.opensearch.creating import Place
 from findry.backends.opensearch.fence import require_owner
-from findry.backends.opensearch.snapshot import ClusterSnapshot
-from findry.backends.opensearch.writer import ClusterWriter
+from findry.backends.opensearch.snapshot import OpenSearchSnapshot
+from findry.backends.opensearch.writer import OpenSearchWriter
 from findry.backends.writer import Deriver, Ledgers
 from findry.document.access import Audience
 from findry.errors import ClusterError, DamagedIndexError
@@ -24,7 +24,7 @@ from findry.settings import Schema
 _MOMENT_SECONDS = 60  # which bounds its caches, and the wait for what a killed writer left
 
 
-class ClusterBackend:
+class OpenSearchBackend:
     """Opening one sends nothing."""
 
     def __init__(self, home: LocalBackend) -> None:
@@ -38,7 +38,7 @@ class ClusterBackend:
             file = home.folder / manifest.FILE_NAME
             raise DamagedIndexError(file, "its cluster is malformed") from error
         self._connection = Connection(Address.read(self._place.address))
-        self._moment = Moment(self._connection, commit.manifest, commit.models)
+        self._moment = OpenSearchCommit(self._connection, commit.manifest, commit.models)
 
     @property
     def schema(self) -> Schema:
@@ -47,23 +47,25 @@ class ClusterBackend:
     def is_analysed_under(self, schema: Schema) -> bool:
         return self._home.is_analysed_under(schema)
 
-    def snapshot(self, audience: Audience | None = None) -> ClusterSnapshot:
+    def snapshot(self, audience: Audience | None = None) -> OpenSearchSnapshot:
         commit, moment = self._home.latest(), self._moment
         if (
             moment.manifest is not commit.manifest
             or time.monotonic() > moment.began + _MOMENT_SECONDS
         ):
-            moment = self._moment = Moment(self._connection, commit.manifest, commit.models)
+            moment = self._moment = OpenSearchCommit(
+                self._connection, commit.manifest, commit.models
+            )
         return moment.snapshot(audience)
 
     def ledgers(self) -> Ledgers:
         return self._home.ledgers()
 
     @contextmanager
-    def writer(self, deriver: Deriver) -> Iterator[ClusterWriter]:
+    def writer(self, deriver: Deriver) -> Iterator[OpenSearchWriter]:
         with self._home.writer(lambda writer: ()) as home:
             is_new_owner = require_owner(self._connection, self._place.alias, self._home.folder)
-            with closing(ClusterWriter(home, self._connection, deriver)) as writer:
+            with closing(OpenSearchWriter(home, self._connection, deriver)) as writer:
                 if is_new_owner:  # the last one may have written rows for other models
                     writer.renew_stale()
                     writer.commit()
@@ -71,7 +73,7 @@ class ClusterBackend:
 
     def facts(self) -> dict[str, Any]:
         path = f"/{self._place.alias}/_stats/docs,store,segments"
-        found = self._connection.insist("GET", path)["_all"]["primaries"]
+        found = self._connection.send_with_retry("GET", path)["_all"]["primaries"]
         own = self._home.facts()
         return own | {
             "cluster": self._place.address,
@@ -84,7 +86,7 @@ class ClusterBackend:
     def check(self) -> None:
         """OpenSearch verifies its own checksums, so this asks whether every shard is there."""
         self._home.check()
-        self._connection.insist("GET", f"/{self._place.alias}/_count")
+        self._connection.send_with_retry("GET", f"/{self._place.alias}/_count")
         if self._connection.send("GET", f"/_cluster/health/{self._place.alias}")["status"] == "red":
             raise ClusterError(f"The cluster at {self._place.address} has lost a shard.")
 
@@ -94,7 +96,7 @@ class ClusterBackend:
         with self._home.backup(target, own_files, deriver) as copy:
             with LocalBackend(copy, 0).writer(deriver) as writer:
                 added = writer.manifest.added
-                writer.add(record_of(source, writer.reader) for source in self.snapshot().sources())
+                writer.add(record_of(source, writer.parser) for source in self.snapshot().sources())
                 writer.amend(added=added)
                 writer.commit()
             yield copy

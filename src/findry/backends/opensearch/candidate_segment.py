@@ -7,21 +7,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from findry.analysis.detection import Verdict
+from findry.analysis.detection import DetectedLanguage
 from findry.backends.opensearch.connection import Json
 from findry.backends.segment.array_file import HeldArrays
 from findry.backends.segment.builder import SegmentBuilder
-from findry.backends.segment.live_segment import Visible
-from findry.backends.segment.reader import Segment
+from findry.backends.segment.live_segment import LiveSegment
+from findry.backends.segment.reader import SegmentReader
 from findry.document.codec import decode
 from findry.document.model import Document, Record
-from findry.document.parser import DocumentReader
+from findry.document.parser import DocumentParser
 from findry.settings import Schema
 from findry.support.arrays import Integers
 from findry.support.lazy import lazy
 
 
-class Pool:
+class CandidateSegment:
     def __init__(self, docs: Integers, sources: Sequence[Json], schema: Schema) -> None:
         self.places = {doc: place for place, doc in enumerate(docs.tolist())}
         self.sources = sources
@@ -32,14 +32,14 @@ class Pool:
         return np.array([self.places[doc] for doc in docs.tolist()], np.int64)
 
     @lazy
-    def parts(self) -> list[Visible]:
-        reader = DocumentReader(self._schema)
-        records = [record_of(source, reader) for source in self.sources]
-        verdicts = [Verdict(source["language"], None, False) for source in self.sources]
+    def parts(self) -> list[LiveSegment]:
+        parser = DocumentParser(self._schema)
+        records = [record_of(source, parser) for source in self.sources]
+        verdicts = [DetectedLanguage(source["language"], None, False) for source in self.sources]
         return [analysed(records, verdicts, self._schema)] if records else []
 
     @property
-    def segments(self) -> list[Segment]:
+    def segments(self) -> list[SegmentReader]:
         return [part.segment for part in self.parts]
 
     @property
@@ -47,18 +47,20 @@ class Pool:
         return [0, len(self.sources)]
 
 
-def analysed(records: list[Record], verdicts: list[Verdict], schema: Schema) -> Visible:
+def analysed(
+    records: list[Record], verdicts: list[DetectedLanguage], schema: Schema
+) -> LiveSegment:
     builder = SegmentBuilder(schema.lemmas, verdicts[0].language)
     builder.extend(records, verdicts)
-    return Visible(Segment(HeldArrays(*builder.finish())), None)
+    return LiveSegment(SegmentReader(HeldArrays(*builder.finish())), None)
 
 
 def document_of(source: Json) -> Document:
     return decode(source["document"].encode())
 
 
-def record_of(source: Json, reader: DocumentReader) -> Record:
-    return reader.record(document_of(source), origin_in(source), source["id"])
+def record_of(source: Json, parser: DocumentParser) -> Record:
+    return parser.record(document_of(source), origin_in(source), source["id"])
 
 
 def origin_in(source: Json) -> str | None:

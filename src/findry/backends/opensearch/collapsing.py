@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from findry.backends.opensearch.connection import Json
 from findry.backends.opensearch.field_values import with_ids
 from findry.backends.opensearch.mapping import key_of, keyword
-from findry.backends.opensearch.point_in_time import BY_ID, LARGEST_PAGE, Reading
+from findry.backends.opensearch.point_in_time import BY_ID, MAX_PAGE_SIZE, PointInTime
 from findry.backends.segment.value_keys import field_prefix, value_of
 from findry.document.model import DUPLICATE_FIELD
 
@@ -13,7 +13,7 @@ _IS_COPY = {"term": {"facts": f"s:{DUPLICATE_FIELD}"}}
 _PREFIX = keyword(field_prefix(DUPLICATE_FIELD) + b"s")
 
 
-def folded_ids(reading: Reading, matching: Json, words: Sequence[Json]) -> list[str]:
+def collapsed_ids(reading: PointInTime, matching: Json, words: Sequence[Json]) -> list[str]:
     """Of the first 10,000 copies that match, those whose original does, with all their words."""
     named = [{"bool": {"filter": [word], "_name": str(at)}} for at, word in enumerate(words)]
 
@@ -33,8 +33,8 @@ def folded_ids(reading: Reading, matching: Json, words: Sequence[Json]) -> list[
     ]
 
 
-def copies_among(reading: Reading, query: Json) -> list[Json]:
-    body = {"query": query, "sort": BY_ID, "size": LARGEST_PAGE, "_source": False}
+def copies_among(reading: PointInTime, query: Json) -> list[Json]:
+    body = {"query": query, "sort": BY_ID, "size": MAX_PAGE_SIZE, "_source": False}
     return list(reading.search(body | {"docvalue_fields": ["keys"]})["hits"]["hits"])
 
 

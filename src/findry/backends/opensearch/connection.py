@@ -91,7 +91,7 @@ class Connection:
             raise ClusterError(f"What answers at {self.address} is not OpenSearch.")
         return reply
 
-    def insist(
+    def send_with_retry(
         self, method: str, path: str, body: Any = None, seconds: float = READ_SECONDS, **query: Any
     ) -> Json:
         """`send`, again and again while the trouble may pass."""

@@ -72,7 +72,7 @@ def change_nodes(home: LocalBackend, text: str) -> None:
                 "`findry export` into `findry index - --cluster URL --index NEW`."
             )
         if place.address != str(address):
-            (connection := Connection(address)).insist("GET", f"/{place.alias}/_count")
+            (connection := Connection(address)).send_with_retry("GET", f"/{place.alias}/_count")
             _require_opensearch(connection)
             writer.amend(cluster=place._replace(address=str(address))._asdict())
             writer.commit()
@@ -101,7 +101,7 @@ def _require_opensearch(connection: Connection) -> None:
 def _routes(connection: Connection, alias: str, shards: int) -> list[str]:
     by_shard: dict[int, str] = {}
     for route in map(str, count()):
-        reply = connection.insist("GET", f"/{alias}/_search_shards", routing=route)
+        reply = connection.send_with_retry("GET", f"/{alias}/_search_shards", routing=route)
         by_shard.setdefault(reply["shards"][0][0]["shard"], route)
         if len(by_shard) == shards:
             break

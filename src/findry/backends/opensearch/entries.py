@@ -5,20 +5,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from findry.analysis.normalization import fold
+from findry.analysis.normalization import fold_accents
 from findry.backends.opensearch import mapping
 from findry.backends.opensearch.connection import Json
 from findry.backends.opensearch.mapping import END, EVERY, MARKED, STACK, keyword, token
 from findry.backends.segment import value_keys
 from findry.backends.segment.kernels._stream import STOP_FLAG
-from findry.backends.segment.reader import Segment
+from findry.backends.segment.reader import SegmentReader
 from findry.document.model import Record
 from findry.support.arrays import Counts, Integers
 
 _SUMMARISED = ("rules", "vote", "text as", "title as")  # of a segment's private keys
 
 
-def entries_of(segment: Segment, records: list[Record]) -> list[Json]:
+def entries_of(segment: SegmentReader, records: list[Record]) -> list[Json]:
     entries: list[Json] = [
         {
             "id": record.id,
@@ -45,7 +45,7 @@ def audience_class(record: Record) -> str:
     return "" if groups is None else mapping.digest(repr(sorted(set(groups))), 8)
 
 
-def _add_values(segment: Segment, entries: list[Json]) -> None:
+def _add_values(segment: SegmentReader, entries: list[Json]) -> None:
     values = segment.values
     for row in range(len(values.keys)):
         key, docs = values.keys[row], values.docs(range(row, row + 1)).tolist()
@@ -67,12 +67,12 @@ def _add_values(segment: Segment, entries: list[Json]) -> None:
                     entries[doc]["keys"].append(keyword(key))
 
 
-def _add_words(segment: Segment, entries: list[Json], classes: list[str]) -> None:
+def _add_words(segment: SegmentReader, entries: list[Json], classes: list[str]) -> None:
     terms = [token(segment.terms.text(term)) for term in segment.word_terms.tolist()]
     spellings, unaccented = [""] * len(terms), dict[int, str]()
     for row, word in enumerate(segment.spellings.words.tolist()):
         written = spellings[word] = token(segment.spellings[row])
-        if (folded := fold(written)) != written:
+        if (folded := fold_accents(written)) != written:
             spellings[word], unaccented[word] = f"{folded} {written} {terms[word]}", folded
 
     words, starts = segment.stream.unpack()
@@ -100,7 +100,7 @@ def _add_words(segment: Segment, entries: list[Json], classes: list[str]) -> Non
 
 
 def _texts(
-    segment: Segment, terms: list[str], words: Counts, starts: Counts, spans: Integers
+    segment: SegmentReader, terms: list[str], words: Counts, starts: Counts, spans: Integers
 ) -> Iterator[tuple[int, str, str]]:
     """Each text's document, field and tokens.
 

@@ -44,12 +44,14 @@ _NOBODY = Owner("", "", 0)
 def claim(connection: Connection, alias: str, folder: Path | None) -> None:
     """Make a folder the one that may write, or with None the next one that tries."""
     body = {"_meta": {"owner": (Owner.at(folder) if folder else _NOBODY)._asdict()}}
-    connection.insist("PUT", f"/{alias}/_mapping", body, WRITE_SECONDS)
+    connection.send_with_retry("PUT", f"/{alias}/_mapping", body, WRITE_SECONDS)
 
 
 def require_owner(connection: Connection, alias: str, folder: Path) -> bool:
     """Refuse a copy of the folder that may write. Returns whether this one took another's place."""
-    reply = connection.insist("GET", f"/{alias}/_mapping", filter_path="*.mappings._meta.owner")
+    reply = connection.send_with_retry(
+        "GET", f"/{alias}/_mapping", filter_path="*.mappings._meta.owner"
+    )
     owners = [Owner(**index["mappings"]["_meta"]["owner"]) for index in reply.values()]
     if owners == [caller := Owner.at(folder)]:
         return False

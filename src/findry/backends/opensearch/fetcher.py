@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from findry.backends.derived import Column, SavedModel
-from findry.backends.opensearch.candidate_segment import Pool
+from findry.backends.opensearch.candidate_segment import CandidateSegment
 from findry.backends.opensearch.connection import Json
 from findry.backends.opensearch.field_values import with_ids
 from findry.backends.opensearch.mapping import unpacked
-from findry.backends.opensearch.statistics import Overview
+from findry.backends.opensearch.statistics import CollectionStatistics
 from findry.errors import ClusterError, ModelError
 from findry.settings import Schema
 from findry.support.arrays import Array, Integers
@@ -19,17 +19,17 @@ DOCUMENT_FIELDS = ["id", "document", "language", "origin"]
 DOCUMENT_PAGE = 500
 
 _PAGE_OF_HITS = 100
-_MOST_POOLS = 16
+_MAX_POOLS = 16
 
 
 class Fetcher:
     def __init__(
-        self, overview: Overview, schema: Schema, models: Mapping[str, SavedModel]
+        self, overview: CollectionStatistics, schema: Schema, models: Mapping[str, SavedModel]
     ) -> None:
         self._overview = overview
         self._schema = schema
         self._models = models
-        self._pools: deque[Pool] = deque(maxlen=_MOST_POOLS)
+        self._pools: deque[CandidateSegment] = deque(maxlen=_MAX_POOLS)
         self._pages: dict[int, Integers] = {}
         self._rows: dict[tuple[str, int], Array] = {}
 
@@ -41,7 +41,7 @@ class Fetcher:
         """The hits that will be read along with this one."""
         return self._pages.get(doc, np.array([doc]))
 
-    def pool(self, docs: Integers) -> Pool:
+    def pool(self, docs: Integers) -> CandidateSegment:
         """One that has these documents, and perhaps more."""
         wanted = dict.fromkeys(docs.tolist())
         pools = list(self._pools)
@@ -52,7 +52,9 @@ class Fetcher:
         }
         missing = np.array([doc for doc in wanted if doc not in held], np.int64)
         held |= zip(missing.tolist(), self.sources(missing, DOCUMENT_FIELDS), strict=True)
-        pool = Pool(np.array(list(wanted), np.int64), [held[doc] for doc in wanted], self._schema)
+        pool = CandidateSegment(
+            np.array(list(wanted), np.int64), [held[doc] for doc in wanted], self._schema
+        )
         self._pools.appendleft(pool)
         return pool
 

@@ -8,7 +8,7 @@ import numpy as np
 from findry.backends.derived import Labelling, SavedModel
 from findry.backends.opensearch.connection import Json
 from findry.backends.opensearch.mapping import digest, key_of, keyword, literal
-from findry.backends.opensearch.statistics import Overview
+from findry.backends.opensearch.statistics import CollectionStatistics
 from findry.backends.segment import value_keys
 from findry.backends.segment.field_tables import labelled_fields
 from findry.backends.segment.value_keys import TYPES, field_prefix, key_range, keys_of, value_of
@@ -18,7 +18,7 @@ from findry.errors import QueryError
 from findry.query.fields import Kind
 from findry.query.tree import Equals, Exists, Range, Test
 
-_MOST_VALUES = 10_000
+_MAX_VALUES = 10_000
 _TYPE_LETTERS = b"".join(TYPES.values()).decode()
 # A document's place in an order: the first of the types that it has, and its first value of that.
 _SORT_SCRIPT = """
@@ -34,10 +34,10 @@ return best;
 """
 
 
-class ClusterValues:
+class OpenSearchFieldValues:
     """A model's label stands in for a field where a document has no value of its own."""
 
-    def __init__(self, overview: Overview, models: Mapping[str, SavedModel]) -> None:
+    def __init__(self, overview: CollectionStatistics, models: Mapping[str, SavedModel]) -> None:
         self._overview = overview
         self._models = models
         self.labelled = labelled_fields(models)
@@ -86,7 +86,7 @@ class ClusterValues:
         """Exact up to 10,000 values."""
         own, shown = _values_of(field), self._shown(field) if field in self.labelled else {}
         stands_in = self._stands_in(field) if shown else {"match_none": {}}
-        labels = {"terms": {"field": "labels", "include": list(shown), "size": _MOST_VALUES}}
+        labels = {"terms": {"field": "labels", "include": list(shown), "size": _MAX_VALUES}}
         counted = {"own": {"filter": {"bool": {"must_not": [stands_in]}}, "aggs": {"found": own}}}
         counted |= {"labels": {"filter": stands_in, "aggs": {"found": labels}}} if shown else {}
         found = self._overview.reading.search({"query": query, "size": 0, "aggs": counted})
@@ -178,7 +178,7 @@ def with_ids(ids: Sequence[str]) -> Json:
 
 def _values_of(field: str) -> Json:
     include = literal(keyword(field_prefix(field))) + ".*"
-    return {"terms": {"field": "keys", "include": include, "size": _MOST_VALUES}}
+    return {"terms": {"field": "keys", "include": include, "size": _MAX_VALUES}}
 
 
 def _between(low: bytes, high: bytes) -> Json:

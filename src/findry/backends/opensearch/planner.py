@@ -5,34 +5,36 @@ from typing import Any
 
 from findry.analysis.characters import UNSPACED, kind_of
 from findry.backends.opensearch.connection import Json
-from findry.backends.opensearch.field_values import ClusterValues, any_of, with_ids
+from findry.backends.opensearch.field_values import OpenSearchFieldValues, any_of, with_ids
 from findry.backends.opensearch.mapping import END, place_of, token
-from findry.backends.opensearch.point_in_time import Reading
-from findry.backends.opensearch.term_resolver import ClusterLexicon, Forms, forms_of
-from findry.backends.opensearch.vocabulary import ClusterVocabulary, wildcard_expression
+from findry.backends.opensearch.point_in_time import PointInTime
+from findry.backends.opensearch.term_resolver import Forms, OpenSearchTermResolver, forms_of
+from findry.backends.opensearch.vocabulary import OpenSearchVocabulary, wildcard_expression
 from findry.backends.segment.field_tables import FieldTables
 from findry.backends.segment.kernels._lists import Clause
 from findry.backends.segment.kernels._match import ALL, ANY, MASK, NOT
-from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.planner import Planner
 from findry.query.tree import Listed, Query, Test
 
 EVERY_PLACE = (("text", ""), ("title", ""), ("other", ""))
 
-_LONGEST_COMPOUND = 15  # parts
-_MOST_AMBIGUOUS = 3  # words of a phrase that are tried both as compounds and not, which doubles it
+_MAX_COMPOUND_LENGTH = 15  # parts
+_MAX_AMBIGUOUS = 3  # words of a phrase that are tried both as compounds and not, which doubles it
 
 
-class ClusterPlanner(Planner):
+class OpenSearchPlanner(Planner):
     def __init__(
         self,
-        reading: Reading,
-        words: ClusterVocabulary,
-        values: ClusterValues,
-        parts: Sequence[Visible],
+        reading: PointInTime,
+        words: OpenSearchVocabulary,
+        values: OpenSearchFieldValues,
+        parts: Sequence[LiveSegment],
         lemmas: bool,
     ) -> None:
-        super().__init__(ClusterLexicon(parts, words, lemmas), parts, FieldTables((), (), {}))
+        super().__init__(
+            OpenSearchTermResolver(parts, words, lemmas), parts, FieldTables((), (), {})
+        )
         self._reading = reading
         self._words = words
         self._values = values
@@ -99,7 +101,7 @@ class ClusterPlanner(Planner):
 
     def _stretches(self, words: list[Forms], prefix: str) -> list[Json]:
         """Where each word stands. As a compound, it reaches to the mark at its last part."""
-        found, budget = [], _MOST_AMBIGUOUS
+        found, budget = [], _MAX_AMBIGUOUS
         for word in words:
             ways: list[Json] = []
             for term in word.terms:
@@ -108,7 +110,7 @@ class ClusterPlanner(Planner):
                     "all_of": {
                         "intervals": [own, end],
                         "mode": "ordered",
-                        "max_gaps": _LONGEST_COMPOUND,
+                        "max_gaps": _MAX_COMPOUND_LENGTH,
                     }
                 }
                 everywhere, as_compound = self._words.doc_freqs([term, term + END])

@@ -22,7 +22,7 @@ from findry.support.arrays import Integers
 from findry.support.cpu import ForkSafeLock
 
 BY_ID: list[Any] = [{"id": "asc"}]
-LARGEST_PAGE = 10_000  # that OpenSearch gives at once
+MAX_PAGE_SIZE = 10_000  # that OpenSearch gives at once
 
 _KEEP_ALIVE = "2m"
 # A node has room for 300 shards of points in time, which all processes have to share.
@@ -31,7 +31,7 @@ _points: dict[str, tuple[Connection, int]] = {}  # this process's, each with its
 _Reply = TypeVar("_Reply")
 
 
-class Reading:
+class PointInTime:
     """If its point in time is lost with a node, or runs out, it goes on from a new one.
 
     Where there is no room for a point in time, it reads the current documents.
@@ -78,7 +78,7 @@ class Reading:
 
         return self._pinned(ask) if bodies else []
 
-    def scan(self, body: Json, most: float = np.inf, page: int = LARGEST_PAGE) -> Iterator[Json]:
+    def scan(self, body: Json, most: float = np.inf, page: int = MAX_PAGE_SIZE) -> Iterator[Json]:
         """Hits in the body's order, which has to end with the id. By default that is all of it."""
         body = {"sort": BY_ID} | body
         while most > 0:

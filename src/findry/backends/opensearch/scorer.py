@@ -9,21 +9,21 @@ from heapq import nlargest
 
 import numpy as np
 
-from findry.backends.bm25 import Weighting, length_terms
+from findry.backends.bm25 import Bm25Params, length_terms
 from findry.backends.opensearch.connection import Json
 from findry.backends.opensearch.mapping import place_of, token
-from findry.backends.opensearch.point_in_time import BY_ID, LARGEST_PAGE
-from findry.backends.opensearch.statistics import Overview
+from findry.backends.opensearch.point_in_time import BY_ID, MAX_PAGE_SIZE
+from findry.backends.opensearch.statistics import CollectionStatistics
 from findry.backends.opensearch.term_resolver import forms_of
-from findry.backends.opensearch.vocabulary import ClusterVocabulary
+from findry.backends.opensearch.vocabulary import OpenSearchVocabulary
 from findry.backends.segment.kernels._lists import Clause
 from findry.backends.segment.planner import Scored
 from findry.support.arrays import Floats, Integers
 
-_CANDIDATES, _LEAST_CANDIDATES = 4, 200  # of each shard: times the depth, and at least
+_CANDIDATES, _MIN_CANDIDATES = 4, 200  # of each shard: times the depth, and at least
 _SPARE = 10  # results beyond the depth, to see where a tie ends
-_MOST_LEADING_TERMS = 100
-_MOST_PROBED_TERMS = 32  # of a wildcard. With more, each document's spellings say which to count
+_MAX_LEADING_TERMS = 100
+_MAX_PROBED_TERMS = 32  # of a wildcard. With more, each document's spellings say which to count
 _ONLY_IDS = {"stored_fields": "_none_", "docvalue_fields": ["id"]}
 _SCRIPT = """
 double inBody = doc['body_length'].value, inTitle = doc['title_length'].value;
@@ -51,25 +51,25 @@ return score;
 """
 
 
-class ClusterScorer:
+class OpenSearchScorer:
     def __init__(
         self,
-        overview: Overview,
-        words: ClusterVocabulary,
+        overview: CollectionStatistics,
+        words: OpenSearchVocabulary,
         scored: list[Scored],
-        weighting: Weighting,
+        params: Bm25Params,
     ) -> None:
         self._overview = overview
         self._words = words
-        self._weights = dict(weighting.fields or ())
+        self._weights = dict(params.fields or ())
         self._scored = [
             self._word(clause, one.weight)
             for one in scored
             for clause in one.clauses
             if forms_of(clause).terms
         ]
-        base, body, title = length_terms(weighting, overview.totals)
-        given = {"words": self._scored, "k1": weighting.k1, "apart": weighting.fields is not None}
+        base, body, title = length_terms(params, overview.totals)
+        given = {"words": self._scored, "k1": params.k1, "apart": params.fields is not None}
         self._script = {
             "source": _SCRIPT,
             "params": given | {"base": base, "body": body, "title": title},
@@ -101,8 +101,8 @@ class ClusterScorer:
 
     def _among_candidates(self, condition: Json, depth: int) -> list[tuple[float, str]] | None:
         """None if they won't do: for a deep page, or if a tie runs on past what was fetched."""
-        window = max(_CANDIDATES * depth, _LEAST_CANDIDATES)
-        if not (self._scored and depth and window <= LARGEST_PAGE):
+        window = max(_CANDIDATES * depth, _MIN_CANDIDATES)
+        if not (self._scored and depth and window <= MAX_PAGE_SIZE):
             return None
         exact = {"rescore_query": self._scoring({"match_all": {}}), "query_weight": 0}
         body = {
@@ -131,7 +131,7 @@ class ClusterScorer:
         ]
         return [
             {"term": {place: {"value": prefix + term, "boost": weight * boost}}}
-            for weight, term, places in nlargest(_MOST_LEADING_TERMS, terms, key=lambda one: one[0])
+            for weight, term, places in nlargest(_MAX_LEADING_TERMS, terms, key=lambda one: one[0])
             for place, prefix, boost in places
             if boost > 0
         ]
@@ -140,7 +140,7 @@ class ClusterScorer:
         forms = forms_of(clause)
         terms = {token(term): share for term, share in forms.terms.items()}
         spelled = None
-        if forms.pattern and len(terms) > _MOST_PROBED_TERMS:
+        if forms.pattern and len(terms) > _MAX_PROBED_TERMS:
             fitting = self._words.fitting(forms.pattern).items()
             spelled = {one: [term for term in own if term in terms] for one, own in fitting}
         return {

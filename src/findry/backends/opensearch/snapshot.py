@@ -6,25 +6,25 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from findry.backends.bm25 import Weighting
+from findry.backends.bm25 import Bm25Params
 from findry.backends.derived import HIDDEN, Column, SavedModel
 from findry.backends.local.manifest import Manifest
 from findry.backends.opensearch import collapsing
-from findry.backends.opensearch.candidate_segment import Pool, document_of, origin_in
+from findry.backends.opensearch.candidate_segment import CandidateSegment, document_of, origin_in
 from findry.backends.opensearch.connection import Json
 from findry.backends.opensearch.fetcher import DOCUMENT_FIELDS, DOCUMENT_PAGE, Fetcher
-from findry.backends.opensearch.field_values import ClusterValues, with_ids
-from findry.backends.opensearch.planner import ClusterPlanner
-from findry.backends.opensearch.point_in_time import BY_ID, LARGEST_PAGE
-from findry.backends.opensearch.scorer import ClusterScorer
-from findry.backends.opensearch.statistics import Overview, counting, total_of
-from findry.backends.opensearch.vocabulary import ClusterVocabulary
+from findry.backends.opensearch.field_values import OpenSearchFieldValues, with_ids
+from findry.backends.opensearch.planner import OpenSearchPlanner
+from findry.backends.opensearch.point_in_time import BY_ID, MAX_PAGE_SIZE
+from findry.backends.opensearch.scorer import OpenSearchScorer
+from findry.backends.opensearch.statistics import CollectionStatistics, counting, total_of
+from findry.backends.opensearch.vocabulary import OpenSearchVocabulary
 from findry.backends.segment import positions
 from findry.backends.segment.scorer import Scorer
 from findry.backends.segment.term_vectors import DocFreqs, term_vectors
 from findry.backends.similarity import best_cosines
 from findry.backends.snapshot import (
-    Mark,
+    Highlight,
     Occurrences,
     SectionCounts,
     SortKey,
@@ -32,7 +32,7 @@ from findry.backends.snapshot import (
     TermVectors,
 )
 from findry.document.model import DUPLICATE_FIELD, Contents, Document, Value
-from findry.document.parser import DocumentReader
+from findry.document.parser import DocumentParser
 from findry.errors import NotOnClusterError
 from findry.query.explanation import Explanation
 from findry.query.fields import Kind
@@ -41,33 +41,33 @@ from findry.query.tree import EVERYTHING, Equals, Leaf, Listed, Not, Query, Word
 from findry.support._deadline import deadline_paused
 from findry.support.arrays import Array, Floats, Integers
 
-_MOST_KEPT = 256
-_MOST_CORRECTED = _MOST_FOLDED_WORDS = 32
+_MAX_KEPT = 256
+_MAX_CORRECTED = _MAX_FOLDED_WORDS = 32
 _Kept = TypeVar("_Kept")
 
 
-class ClusterSnapshot:
+class OpenSearchSnapshot:
     """Each call of the index gets its own, which holds what it fetched. Statistics are shared."""
 
     is_remote = True
 
     def __init__(
         self,
-        overview: Overview,
-        words: ClusterVocabulary,
+        overview: CollectionStatistics,
+        words: OpenSearchVocabulary,
         manifest: Manifest,
         models: Mapping[str, SavedModel],
     ) -> None:
         self.schema, self.added, self.models = manifest.schema, manifest.added, models
         self._overview, self._reading, self._words = overview, overview.reading, words
-        self._reader = DocumentReader(self.schema)
-        self._values = ClusterValues(overview, models)
+        self._parser = DocumentParser(self.schema)
+        self._values = OpenSearchFieldValues(overview, models)
         self._fetcher = Fetcher(overview, self.schema, models)
         self._filters: tuple[Json, ...] = ()
         self._is_narrow = False  # whether only listed documents can match
         self._expected: list[Leaf] = []
         self._awaited: list[Leaf] = []  # those of them that go with the next look-up
-        self._marker: tuple[Pool, positions.Marker] | None = None
+        self._marker: tuple[CandidateSegment, positions.Marker] | None = None
         self._found: dict[str, int] = {}
         self._duplicates: dict[int, Integers] = {}
 
@@ -85,22 +85,22 @@ class ClusterSnapshot:
         else:
             self._expected[:] = self._awaited[:] = _leaves(wanted)
 
-    def filtered(self, condition: Query) -> "ClusterSnapshot":
+    def filtered(self, condition: Query) -> "OpenSearchSnapshot":
         narrower = copy(self)
         narrower._filters += (self._planner(condition).matching(condition),)
         narrower._is_narrow |= isinstance(condition, Listed)
         return narrower
 
-    def within(self, docs: Integers) -> "ClusterSnapshot":
+    def within(self, docs: Integers) -> "OpenSearchSnapshot":
         return self.filtered(Listed(docs))
 
-    def folded(self, query: Query) -> "ClusterSnapshot":
+    def collapsed(self, query: Query) -> "OpenSearchSnapshot":
         if not self._overview.kinds(DUPLICATE_FIELD):
             return self
         planner = self._planner(query)
-        scored = planner.scored(scored_leaves(query).items())[:_MOST_FOLDED_WORDS]
+        scored = planner.scored(scored_leaves(query).items())[:_MAX_FOLDED_WORDS]
         words = [planner.matching(one.leaf) for one in scored]
-        ids = collapsing.folded_ids(self._reading, self._matching(query), words)
+        ids = collapsing.collapsed_ids(self._reading, self._matching(query), words)
         return self.filtered(Not(Listed(self._reading.numbered(ids)))) if ids else self
 
     def duplicates(self, doc: int) -> Integers:
@@ -116,19 +116,19 @@ class ClusterSnapshot:
         return self._duplicates[doc]
 
     def top(
-        self, query: Query, weighting: Weighting, depth: int, order: Sequence[SortKey] = ()
+        self, query: Query, params: Bm25Params, depth: int, order: Sequence[SortKey] = ()
     ) -> tuple[Integers, Floats]:
         scored = self._planner(query).scored(scored_leaves(query).items())
-        scorer = ClusterScorer(self._overview, self._words, scored, weighting)
+        scorer = OpenSearchScorer(self._overview, self._words, scored, params)
         sorting = list(map(self._values.sorting, order))
         return scorer.top(
             self._matching(query), min(depth, self.doc_count), sorting, self._is_narrow
         )
 
     def top_many(
-        self, queries: Sequence[Query], weighting: Weighting, depth: int
+        self, queries: Sequence[Query], params: Bm25Params, depth: int
     ) -> list[tuple[Integers, Floats]]:
-        return [self.top(query, weighting, depth) for query in queries]
+        return [self.top(query, params, depth) for query in queries]
 
     def best(
         self, docs: Integers, scores: Floats, depth: int, order: Sequence[SortKey] = ()
@@ -139,8 +139,8 @@ class ClusterSnapshot:
         places = np.array(sorted(range(len(docs)), key=keys.__getitem__)[:depth], np.int64)
         return docs[places], scores[places]
 
-    def scores(self, query: Query, weighting: Weighting, docs: Integers) -> Floats:
-        found, scores = self._whole.within(docs).top(query, weighting, len(docs))
+    def scores(self, query: Query, params: Bm25Params, docs: Integers) -> Floats:
+        found, scores = self._whole.within(docs).top(query, params, len(docs))
         by_doc = dict(zip(found.tolist(), scores.tolist(), strict=True))
         return np.array([by_doc.get(doc, 0.0) for doc in docs.tolist()])
 
@@ -216,16 +216,16 @@ class ClusterSnapshot:
 
     def marks(
         self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
-    ) -> list[Mark]:
+    ) -> list[Highlight]:
         pool = self._pool_around(doc)
         if not (known := self._marker) or known[0] is not pool or known[1].query is not query:
             known = self._marker = pool, positions.Marker(self._planner(query, pool), query)
         return known[1].marks(pool.segments[0], 0, pool.places[doc], contents, paragraphs, sections)
 
-    def explain(self, query: Query, weighting: Weighting, doc: int) -> Explanation:
+    def explain(self, query: Query, params: Bm25Params, doc: int) -> Explanation:
         pool = self._pool_around(doc)
         scored = self._planner(query, pool).scored(scored_leaves(query).items())
-        return Scorer(pool.parts, [0], weighting, self._overview.totals).explain(
+        return Scorer(pool.parts, [0], params, self._overview.totals).explain(
             scored, 0, pool.places[doc]
         )
 
@@ -233,7 +233,7 @@ class ClusterSnapshot:
         return self._planner(query).terms_of(query)
 
     def has_match(self, leaf: Leaf) -> bool:
-        return self._planner(leaf).binding(leaf).doc_freq > 0
+        return self._planner(leaf).resolve(leaf).doc_freq > 0
 
     def spelling_count(self, spelling: str) -> int:
         return self._words.count(spelling)
@@ -242,7 +242,7 @@ class ClusterSnapshot:
         """The query's other words that are as known or unknown will be asked about next."""
         if least > self.doc_count:
             return []
-        words = [leaf for leaf in self._expected if isinstance(leaf, Word)][:_MOST_CORRECTED]
+        words = [leaf for leaf in self._expected if isinstance(leaf, Word)][:_MAX_CORRECTED]
         is_known = self.has_match(Word(spelling))
         alike = [word.spelling for word in words if self.has_match(word) == is_known]
         self._words.look_up_near([(one, edits) for one in (spelling, *alike)])
@@ -257,8 +257,8 @@ class ClusterSnapshot:
 
     def find_all(self, ids: Sequence[str]) -> Integers:
         missing = [id for id in ids if id not in self._found]
-        for start in range(0, len(missing), LARGEST_PAGE // 2):
-            asked = missing[start : start + LARGEST_PAGE // 2]
+        for start in range(0, len(missing), MAX_PAGE_SIZE // 2):
+            asked = missing[start : start + MAX_PAGE_SIZE // 2]
             held = list(self._reading.scanned_ids(self._overview.among(with_ids(asked))))
             numbers = dict(zip(held, self._reading.numbered(held).tolist(), strict=True))
             self._found |= dict.fromkeys(asked, -1) | numbers
@@ -285,7 +285,7 @@ class ClusterSnapshot:
         return (hit["_source"] for hit in self._reading.scan(body, page=DOCUMENT_PAGE))
 
     def contents(self, document: Document) -> Contents:
-        return self._reader.contents(document)
+        return self._parser.contents(document)
 
     def column(self, name: str, docs: Integers) -> Column:
         return self._fetcher.column(name, docs)
@@ -295,17 +295,17 @@ class ClusterSnapshot:
         fields = (field for field in self._values.labelled if not field.startswith(HIDDEN))
         return {field: value for field in fields for value, _ in own.facet(EVERYTHING, field)[:1]}
 
-    def remembered(self, key: Hashable, compute: Callable[["ClusterSnapshot"], _Kept]) -> _Kept:
+    def remembered(self, key: Hashable, compute: Callable[["OpenSearchSnapshot"], _Kept]) -> _Kept:
         kept = self._overview.remembered
         if key not in kept:
-            if len(kept) >= _MOST_KEPT:
+            if len(kept) >= _MAX_KEPT:
                 kept.clear()
             with deadline_paused():
                 return cast(_Kept, kept.setdefault(key, compute(self._whole)))
         return cast(_Kept, kept[key])
 
     def field(self, name: str) -> tuple[str, Kind]:
-        field = self._reader.role_of(name)
+        field = self._parser.role_of(name)
         if field in ("id", "_id"):
             return "id", Kind.STRING
         kinds = self._values.kinds(field)
@@ -325,7 +325,7 @@ class ClusterSnapshot:
         return self._reading.scanned_ids(self._matching(query))
 
     @property
-    def _whole(self) -> "ClusterSnapshot":
+    def _whole(self) -> "OpenSearchSnapshot":
         whole = copy(self)
         whole._filters, whole._is_narrow = (), False
         return whole
@@ -333,14 +333,16 @@ class ClusterSnapshot:
     def _matching(self, query: Query) -> Json:
         return self._overview.among(*self._filters, self._planner(query).matching(query))
 
-    def _planner(self, query: Query, pool: Pool | None = None) -> ClusterPlanner:
+    def _planner(self, query: Query, pool: CandidateSegment | None = None) -> OpenSearchPlanner:
         if leaves := _leaves(query):
             self._words.look_up([*leaves, *self._awaited])
             self._awaited.clear()
         parts = pool.parts if pool else ()
-        return ClusterPlanner(self._reading, self._words, self._values, parts, self.schema.lemmas)
+        return OpenSearchPlanner(
+            self._reading, self._words, self._values, parts, self.schema.lemmas
+        )
 
-    def _pool_around(self, doc: int) -> Pool:
+    def _pool_around(self, doc: int) -> CandidateSegment:
         return self._fetcher.pool(self._fetcher.page_of(doc))
 
     def _source(self, doc: int) -> Json:

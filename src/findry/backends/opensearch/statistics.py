@@ -6,19 +6,19 @@ from collections.abc import Collection, Hashable
 from findry.backends.bm25 import Totals
 from findry.backends.opensearch.connection import READ_SECONDS, Json
 from findry.backends.opensearch.mapping import MARKED, keyword
-from findry.backends.opensearch.point_in_time import Reading
+from findry.backends.opensearch.point_in_time import PointInTime
 from findry.backends.segment.value_keys import TYPES, private_key
 from findry.document.access import PUBLIC, Audience
 from findry.query.fields import Kind
 from findry.support.lazy import lazy
 
-_MOST_FACTS = 60_000  # OpenSearch allows 65,535 buckets
+_MAX_FACTS = 60_000  # OpenSearch allows 65,535 buckets
 
 
-class Overview:
+class CollectionStatistics:
     """One round trip, at its first use, for all searches until the next write."""
 
-    def __init__(self, reading: Reading, audience: Audience | None) -> None:
+    def __init__(self, reading: PointInTime, audience: Audience | None) -> None:
         self.reading = reading
         self.remembered: dict[Hashable, object] = {}
         self._audience = audience
@@ -73,7 +73,7 @@ class Overview:
             "body": {"sum": {"field": "body_length"}},
             "title": {"sum": {"field": "title_length"}},
             "titled": {"filter": {"range": {"title_length": {"gt": 0}}}},
-            "facts": {"terms": {"field": "facts", "size": _MOST_FACTS, "shard_size": _MOST_FACTS}},
+            "facts": {"terms": {"field": "facts", "size": _MAX_FACTS, "shard_size": _MAX_FACTS}},
         }
         body = {"query": self.among(), "size": 0, "track_total_hits": True, "aggs": measures}
         reply = self.reading.search(body, 6 * READ_SECONDS)

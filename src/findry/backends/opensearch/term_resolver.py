@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
-from findry.backends.opensearch.vocabulary import ClusterVocabulary
+from findry.backends.opensearch.vocabulary import OpenSearchVocabulary
 from findry.backends.segment.kernels._lists import Clause, Lists
-from findry.backends.segment.live_segment import Visible
-from findry.backends.segment.term_resolver import Binding, Lexicon
+from findry.backends.segment.live_segment import LiveSegment
+from findry.backends.segment.term_resolver import ResolvedWord, TermResolver
 from findry.backends.segment.wildcards import too_many_stems, wildcard_lists
 from findry.query.tree import Leaf, Wildcard
 
@@ -19,14 +19,16 @@ class Forms(NamedTuple):
     pattern: str | None = None  # of a wildcard
 
 
-class ClusterLexicon(Lexicon):
+class OpenSearchTermResolver(TermResolver):
     """To a clause the cluster is one more segment, after the pool's."""
 
-    def __init__(self, parts: Sequence[Visible], words: ClusterVocabulary, lemmas: bool) -> None:
+    def __init__(
+        self, parts: Sequence[LiveSegment], words: OpenSearchVocabulary, lemmas: bool
+    ) -> None:
         super().__init__(parts, words, lemmas)
         self._words = words
 
-    def bind_wildcard(self, leaf: Wildcard, most_stems: int) -> Binding:
+    def resolve_wildcard(self, leaf: Wildcard, most_stems: int) -> ResolvedWord:
         fitting = self._words.fitting(leaf.pattern)
         if len(fitting) > most_stems:
             raise too_many_stems(leaf.pattern)
@@ -37,9 +39,9 @@ class ClusterLexicon(Lexicon):
         held = {term: 1.0 for term in terms if doc_freqs[term]}
         doc_freq = min(sum(doc_freqs.values()), self._doc_count)
         clause = Clause(self._with_forms(lists, leaf, held), self._idf(doc_freq))
-        binding = Binding(clause, doc_freq)
-        binding.size = len(fitting)
-        return binding
+        resolved = ResolvedWord(clause, doc_freq)
+        resolved.size = len(fitting)
+        return resolved
 
     def _variants(self, spelling: str) -> tuple[dict[str, float], list[list[int]]]:
         return dict.fromkeys(self._words.terms_of(spelling), 1.0), super()._variants(spelling)[1]

@@ -9,21 +9,21 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from findry.analysis.languages import is_stop, rules_for
-from findry.analysis.normalization import fold
+from findry.analysis.languages import analyzer_for, is_stop
+from findry.analysis.normalization import fold_accents
 from findry.backends.opensearch.connection import READ_SECONDS, Json
 from findry.backends.opensearch.mapping import EVERY, literal, token
-from findry.backends.opensearch.statistics import Overview, counting, total_of
+from findry.backends.opensearch.statistics import CollectionStatistics, counting, total_of
 from findry.backends.segment.term_resolver import nearest
-from findry.backends.segment.wildcards import MOST_WILDCARD_STEMS
+from findry.backends.segment.wildcards import MAX_WILDCARD_STEMS
 from findry.backends.snapshot import Spelling
 from findry.query.tree import Leaf, Term, Word
 
-MOST_EDITS = 2  # that Lucene's automata allow
+MAX_EDITS = 2  # that Lucene's automata allow
 
 _SAMPLED = 500  # documents of each shard, from which spellings are listed
 _SUGGESTED = 100
-_MOST_PREFIXES = 50
+_MAX_PREFIXES = 50
 _BATCH = 20_000  # terms
 
 
@@ -35,10 +35,10 @@ class Written(NamedTuple):
     documents: int
 
 
-class ClusterVocabulary:
+class OpenSearchVocabulary:
     """Where the local one counts a word's occurrences, this counts its documents."""
 
-    def __init__(self, overview: Overview, lemmas: bool) -> None:
+    def __init__(self, overview: CollectionStatistics, lemmas: bool) -> None:
         self._overview = overview
         self._reading = overview.reading
         self._lemmas = lemmas
@@ -67,12 +67,12 @@ class ClusterVocabulary:
         near = (nearest(self.near(word.spelling, word.edits)) for word in words if word.edits)
         spellings = {word.spelling for word in words} | {one.text for own in near for one in own}
         terms = {leaf.name for leaf in leaves if isinstance(leaf, Term)}
-        self._fetch(map(fold, spellings), terms.union(*map(self._own_terms, spellings)))
+        self._fetch(map(fold_accents, spellings), terms.union(*map(self._own_terms, spellings)))
         self._fetch((), (term for one in spellings for term in self.terms_of(one)))
 
     def terms_of(self, spelling: str) -> list[str]:
         """As `Lexicon._variants` has them."""
-        folded, terms = fold(spelling), self._own_terms(spelling)
+        folded, terms = fold_accents(spelling), self._own_terms(spelling)
         for written, term, _ in self._writings(folded):
             if written == spelling or folded == spelling:
                 terms += [term] if term else []
@@ -95,7 +95,7 @@ class ClusterVocabulary:
         That counts deleted documents too, so all are scaled down by the share of those.
         """
         prefixes, routes = self._overview.counting_prefixes, self._reading.place.routes
-        if len(prefixes) > _MOST_PREFIXES:
+        if len(prefixes) > _MAX_PREFIXES:
             return self.doc_freqs(terms)
         missing = iter([term for term in terms if term not in self._estimates])
         while batch := list(islice(missing, _BATCH)):
@@ -108,7 +108,7 @@ class ClusterVocabulary:
             asked |= dict.fromkeys(("positions", "offsets", "field_statistics"), False)
             body = {"docs": [asked | {"routing": route} for route in routes]}
             path, counts = f"/{self._reading.place.alias}/_mtermvectors", Counter[str]()
-            for shard in self._reading.connection.insist("POST", path, body)["docs"]:
+            for shard in self._reading.connection.send_with_retry("POST", path, body)["docs"]:
                 for name, facts in shard["term_vectors"].get("terms", {}).get("terms", {}).items():
                     counts[names[name]] += facts.get("doc_freq", 0)
             live = min(self.doc_count / max(counts[EVERY], 1), 1)
@@ -116,7 +116,7 @@ class ClusterVocabulary:
         return [self._estimates[term] for term in terms]
 
     def count(self, spelling: str) -> int:
-        return sum(one.documents for one in self._writings(fold(spelling)))
+        return sum(one.documents for one in self._writings(fold_accents(spelling)))
 
     def near(self, spelling: str, edits: int) -> list[Spelling]:
         self.look_up_near([(spelling, edits)])
@@ -128,7 +128,7 @@ class ClusterVocabulary:
             return
         fields = ["spellings", *(["unaccented"] if self._overview.facts("accents") else [])]
         asked = {
-            f"{at} {field}": _suggesting(fold(spelling), field, edits)
+            f"{at} {field}": _suggesting(fold_accents(spelling), field, edits)
             for at, (spelling, edits) in enumerate(missing)
             for field in fields
         }
@@ -143,14 +143,16 @@ class ClusterVocabulary:
             counts: Counter[tuple[str, int]] = Counter()
             for word in words:
                 for one in self._written[word]:
-                    counts[one.spelling, OSA.distance(fold(spelling), word)] += one.documents
+                    counts[one.spelling, OSA.distance(fold_accents(spelling), word)] += (
+                        one.documents
+                    )
             near = (Spelling(text, count, far) for (text, far), count in sorted(counts.items()))
             self._near[spelling, edits] = [one for one in near if 0 < one.edits <= edits]
 
     def completions(self, prefix: str, limit: int) -> list[Spelling]:
         counts: Counter[str] = Counter()
         for one in _listed(
-            self._reading.search(self._listing(literal(fold(prefix)) + ".*", 4 * limit + 8))
+            self._reading.search(self._listing(literal(fold_accents(prefix)) + ".*", 4 * limit + 8))
         ):
             counts[one.spelling] += one.documents
         return [
@@ -161,7 +163,7 @@ class ClusterVocabulary:
     def fitting(self, pattern: str) -> dict[str, list[str]]:
         """The entries of `spellings` that fit a wildcard, each with its terms."""
         if pattern not in self._fitting:
-            body = self._listing(wildcard_expression(pattern), MOST_WILDCARD_STEMS + 1)
+            body = self._listing(wildcard_expression(pattern), MAX_WILDCARD_STEMS + 1)
             del body["terminate_after"]
             body["aggs"]["found"]["terms"].pop("execution_hint")
             buckets = self._reading.search(body, 3 * READ_SECONDS)["aggregations"]["found"][
@@ -178,7 +180,7 @@ class ClusterVocabulary:
         return {"terms": {"terms": [one + token(term) for term in terms for one in prefixes]}}
 
     def _own_terms(self, spelling: str) -> list[str]:
-        return [rules_for(code, self._lemmas).terms([spelling])[0] for code in self.rules]
+        return [analyzer_for(code, self._lemmas).terms([spelling])[0] for code in self.rules]
 
     def _writings(self, folded: str) -> list[Written]:
         self._fetch([folded], ())
@@ -231,7 +233,7 @@ def _suggesting(folded: str, field: str, edits: int) -> Json:
     """With every one of the suggester's own judgments turned off."""
     options = {
         "field": field,
-        "max_edits": min(edits, MOST_EDITS),
+        "max_edits": min(edits, MAX_EDITS),
         "size": _SUGGESTED,
         "suggest_mode": "always",
         "prefix_length": 0,

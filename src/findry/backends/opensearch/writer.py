@@ -12,21 +12,21 @@ from findry.backends.local.pending_commit import batches_of
 from findry.backends.local.writer import LocalWriter
 from findry.backends.opensearch.bulk import Batch, Bulk
 from findry.backends.opensearch.candidate_segment import origin_in, record_of
-from findry.backends.opensearch.commit import Moment
+from findry.backends.opensearch.commit import OpenSearchCommit
 from findry.backends.opensearch.connection import READ_SECONDS, WRITE_SECONDS, Connection, Json
 from findry.backends.opensearch.creating import Place
 from findry.backends.opensearch.fetcher import DOCUMENT_PAGE
 from findry.backends.opensearch.field_values import with_ids
 from findry.backends.opensearch.mapping import keyword
-from findry.backends.opensearch.point_in_time import LARGEST_PAGE
+from findry.backends.opensearch.point_in_time import MAX_PAGE_SIZE
 from findry.backends.opensearch.preparer import Preparer, stamps_of
-from findry.backends.opensearch.snapshot import ClusterSnapshot
+from findry.backends.opensearch.snapshot import OpenSearchSnapshot
 from findry.backends.opensearch.spool import Change, Spool
 from findry.backends.writer import Deriver
 from findry.document.access import Audience
 from findry.document.codec import decode
 from findry.document.model import Record
-from findry.document.parser import DocumentReader
+from findry.document.parser import DocumentParser
 from findry.errors import ClusterError, PartialWriteError
 from findry.query.tree import Query
 from findry.settings import Schema
@@ -36,7 +36,7 @@ _VOTERS = 1000  # documents of a first write, which choose the main language unt
 _ALWAYS_SETTLED = 4096  # documents. Past that, the main language is checked when they double
 
 
-class ClusterWriter:
+class OpenSearchWriter:
     """Nothing reaches the cluster before `commit`, but for `rewrite`."""
 
     def __init__(self, home: LocalWriter, connection: Connection, deriver: Deriver) -> None:
@@ -47,10 +47,10 @@ class ClusterWriter:
         self._begin()
         self._refresh()  # which shows whatever a killed writer left
 
-    def snapshot(self) -> ClusterSnapshot:
+    def snapshot(self) -> OpenSearchSnapshot:
         return self._base.snapshot()
 
-    def pending(self) -> ClusterSnapshot:
+    def pending(self) -> OpenSearchSnapshot:
         """Without the changes that are still in the spool."""
         return self._present.snapshot(None, self._home.manifest, self._home.pending().models)
 
@@ -66,7 +66,7 @@ class ClusterWriter:
 
     def delete(self, ids: Iterable[str]) -> int:
         count, remaining = 0, iter(ids)
-        while batch := list(islice(remaining, LARGEST_PAGE // 2)):
+        while batch := list(islice(remaining, MAX_PAGE_SIZE // 2)):
             count += self._spool.put(map(Change, self.origins_of(batch)))
         return count
 
@@ -83,14 +83,17 @@ class ClusterWriter:
         )
 
     def origins(self, prefix: str) -> dict[str, int]:
-        page: Json = {"size": LARGEST_PAGE, "sources": [{"origin": {"terms": {"field": "origin"}}}]}
+        page: Json = {
+            "size": MAX_PAGE_SIZE,
+            "sources": [{"origin": {"terms": {"field": "origin"}}}],
+        }
         query = {"prefix": {"origin": keyword(prefix.encode(errors="surrogatepass"))}}
         counts: dict[str, int] = {}
         while True:
             body = {"query": query, "size": 0, "aggs": {"found": {"composite": page}}}
             found = self._present.reading.search(body, WRITE_SECONDS)["aggregations"]["found"]
             counts |= {str(origin_in(one["key"])): one["doc_count"] for one in found["buckets"]}
-            if len(found["buckets"]) < LARGEST_PAGE:
+            if len(found["buckets"]) < MAX_PAGE_SIZE:
                 return counts
             page["after"] = found["after_key"]
 
@@ -107,7 +110,7 @@ class ClusterWriter:
         query = {"term": {"origin": keyword(origin.encode(errors="surrogatepass"))}}
         for hit in self._present.reading.scan({"query": query}, page=DOCUMENT_PAGE):
             if self._spool.get(hit["_source"]["id"]) is None:
-                yield record_of(hit["_source"], self.reader)
+                yield record_of(hit["_source"], self.parser)
 
     def ledger_names(self) -> list[str]:
         return self._home.ledger_names()
@@ -121,7 +124,7 @@ class ClusterWriter:
     def rewrite(self, schema: Schema | None = None) -> None:
         if schema is None:
             path = f"/{self._place.alias}/_forcemerge"
-            self._connection.insist(
+            self._connection.send_with_retry(
                 "POST", path, None, 30 * WRITE_SECONDS, only_expunge_deletes="true"
             )
         else:
@@ -163,9 +166,9 @@ class ClusterWriter:
 
     def _begin(self) -> None:
         manifest = self._home.manifest
-        self.reader = DocumentReader(manifest.schema)
+        self.parser = DocumentParser(manifest.schema)
         self._place = Place(**manifest.cluster or {})
-        self._base = Moment(self._connection, manifest, self._home.snapshot().models)
+        self._base = OpenSearchCommit(self._connection, manifest, self._home.snapshot().models)
         self._present = self._base
         self._stamps = stamps_of(manifest, self._base.models)  # that every document has
         self._ledgers: dict[str, Any] = {}
@@ -179,8 +182,10 @@ class ClusterWriter:
         self.roll_back()
 
     def _refresh(self) -> None:
-        self._connection.insist("POST", f"/{self._place.alias}/_refresh", None, 2 * READ_SECONDS)
-        self._present = Moment(self._connection, self._home.manifest, self._base.models)
+        self._connection.send_with_retry(
+            "POST", f"/{self._place.alias}/_refresh", None, 2 * READ_SECONDS
+        )
+        self._present = OpenSearchCommit(self._connection, self._home.manifest, self._base.models)
 
     def _preparer(self) -> Preparer:
         derivations = self._deriver(self) if self._home.manifest.models else ()
@@ -198,11 +203,11 @@ class ClusterWriter:
                 else preparer.entries(batch)
             )
         deletions = self._spool.changes(are_deletions=True)
-        while ids := [change.id for change in islice(deletions, LARGEST_PAGE)]:
+        while ids := [change.id for change in islice(deletions, MAX_PAGE_SIZE)]:
             yield dict.fromkeys(ids)
 
     def _record(self, change: Change) -> Record:
-        return self.reader.record(decode(change.stored or b""), _origin_of(change), change.id)
+        return self.parser.record(decode(change.stored or b""), _origin_of(change), change.id)
 
     def _choose_language(self) -> None:
         manifest = self._home.manifest
@@ -236,14 +241,14 @@ class ClusterWriter:
         preparer, bulk = self._preparer(), Bulk(self._connection, self._place.alias)
         is_alike = self._home.manifest.schema.fields == self._base.manifest.schema.fields
         hits = self._present.reading.scan({"query": preparer.stale()}, page=DOCUMENT_PAGE)
-        reader = DocumentReader(self._home.manifest.schema)
+        parser = DocumentParser(self._home.manifest.schema)
 
         def batches() -> Iterator[Batch]:
             while not bulk.breakdown and (
                 sources := [hit["_source"] for hit in islice(hits, DOCUMENT_PAGE)]
             ):
                 held = {source["id"]: source["columns"] for source in sources} if is_alike else {}
-                for batch in batches_of((record_of(source, reader) for source in sources), _BATCH):
+                for batch in batches_of((record_of(source, parser) for source in sources), _BATCH):
                     yield preparer.entries(batch, held, self._base.models)
 
         bulk.send(batches())

@@ -19,7 +19,7 @@ from findry.support.disk.permissions import new_file
 
 _MAGIC = b"FINDRY\x00\x01"
 _TRAILER = struct.Struct("<QQ")  # the size and checksum of the table of contents before it
-_LARGEST_SQUEEZED = 2**26
+_MAX_SQUEEZED = 2**26
 _SAMPLE = 8192  # numbers, which tell whether an array is worth compressing
 
 
@@ -128,7 +128,7 @@ def _planes_of(array: Array) -> memoryview:
 
 
 def _squeezed(array: Array) -> tuple[str, bytes | memoryview]:
-    if 2**14 <= array.nbytes <= _LARGEST_SQUEEZED:
+    if 2**14 <= array.nbytes <= _MAX_SQUEEZED:
         rises = array.ndim == 1 and np.mean(array[1:] > array[:-1]) > 0.9
         steps = np.diff(array, prepend=array.dtype.type(0)) if rises else array
         sample = _planes_of(steps.reshape(-1)[steps.size // 2 :][:_SAMPLE])
@@ -140,7 +140,7 @@ def _squeezed(array: Array) -> tuple[str, bytes | memoryview]:
 def _restored(data: memoryview, coding: str, dtype: np.dtype[Any]) -> Array:
     if coding == "plain":
         return np.frombuffer(data, dtype)
-    if not 0 <= zstandard.frame_content_size(data) <= _LARGEST_SQUEEZED:
+    if not 0 <= zstandard.frame_content_size(data) <= _MAX_SQUEEZED:
         raise ValueError(coding)
     planes = np.frombuffer(zstandard.decompress(data), np.uint8).reshape(dtype.itemsize, -1)
     array = np.stack(list(planes), axis=1).reshape(-1).view(dtype)

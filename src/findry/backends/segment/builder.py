@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from findry.analysis.detection import Verdict
-from findry.analysis.languages import language_code, rules_code
+from findry.analysis.detection import DetectedLanguage
+from findry.analysis.languages import analyzer_code, language_code
 from findry.backends.segment.array_file import write_arrays
-from findry.backends.segment.doc_store import StoreBuilder
-from findry.backends.segment.field_values import ValuesBuilder
+from findry.backends.segment.doc_store import DocStoreBuilder
+from findry.backends.segment.field_values import FieldValuesBuilder
 from findry.backends.segment.inversion import invert
 from findry.backends.segment.kernels._strings import sort_strings
 from findry.backends.segment.new_words import NewWords
@@ -21,12 +21,12 @@ from findry.document.model import Contents, Record
 from findry.support.arrays import Array, Counts
 
 # A segment is built in memory, so these bound the memory of a write of any size.
-_MOST_TOKENS = 20_000_000
-_MOST_WORDS = 1_000_000
-_MOST_DOCUMENTS = 1_000_000
-_MOST_VALUES = 1_500_000
-_MOST_STORED_BYTES = 256 * 2**20
-_MOST_FIELDS = 20_000
+_MAX_TOKENS = 20_000_000
+_MAX_WORDS = 1_000_000
+_MAX_DOCUMENTS = 1_000_000
+_MAX_VALUES = 1_500_000
+_MAX_STORED_BYTES = 256 * 2**20
+_MAX_FIELDS = 20_000
 # These are large, and a search reads only a little of each, so they are never unpacked whole.
 _MAPPED = {
     "postings",
@@ -45,8 +45,8 @@ class SegmentBuilder:
         self._fallback = fallback_language
         self._used_fallback = False
         self._ids: list[str] = []
-        self._store = StoreBuilder()
-        self._values = ValuesBuilder()
+        self._store = DocStoreBuilder()
+        self._values = FieldValuesBuilder()
         self._words = NewWords(lemmas)
         self._texts = TextFeed(self._words)
         self._sections = SectionsBuilder()
@@ -61,15 +61,15 @@ class SegmentBuilder:
     def fill(self) -> float:
         """How much of a full segment this is, by whichever measure is nearest its limit."""
         return max(
-            self._texts.token_count / _MOST_TOKENS,
-            self._texts.word_count / _MOST_WORDS,
-            len(self._ids) / _MOST_DOCUMENTS,
-            max(self._values.size, len(self._text_docs)) / _MOST_VALUES,
-            self._store.size / _MOST_STORED_BYTES,
-            len(self._fields) / _MOST_FIELDS,
+            self._texts.token_count / _MAX_TOKENS,
+            self._texts.word_count / _MAX_WORDS,
+            len(self._ids) / _MAX_DOCUMENTS,
+            max(self._values.size, len(self._text_docs)) / _MAX_VALUES,
+            self._store.size / _MAX_STORED_BYTES,
+            len(self._fields) / _MAX_FIELDS,
         )
 
-    def extend(self, records: list[Record], verdicts: list[Verdict]) -> None:
+    def extend(self, records: list[Record], verdicts: list[DetectedLanguage]) -> None:
         first = len(self._ids)
         self._ids += [record.id for record in records]
         self._store.extend([record.stored for record in records])
@@ -141,10 +141,10 @@ class SegmentBuilder:
             self._values.add_private("origin", origin, [doc])
 
     def _add_languages(
-        self, first: int, records: list[Record], verdicts: list[Verdict]
+        self, first: int, records: list[Record], verdicts: list[DetectedLanguage]
     ) -> list[int]:
         """Record each document's language, and give the number of the rules that analyse it."""
-        groups: defaultdict[tuple[Verdict, str | None], list[int]] = defaultdict(list)
+        groups: defaultdict[tuple[DetectedLanguage, str | None], list[int]] = defaultdict(list)
         keys = list(zip(verdicts, [record.contents.language for record in records], strict=True))
         if keys.count(keys[0]) == len(keys):
             groups[keys[0]] += range(first, len(self))
@@ -155,7 +155,7 @@ class SegmentBuilder:
         for (verdict, given), docs in groups.items():
             language = verdict.language
             self._used_fallback |= verdict.is_detected
-            rules = rules_code(language)
+            rules = analyzer_code(language)
             number = self._words.number_of(rules)
             for doc in docs:
                 numbers[doc - first] = number

@@ -24,7 +24,7 @@ class _OwnToThread(threading.local):
 _OWN = _OwnToThread()
 
 
-class StoreBuilder:
+class DocStoreBuilder:
     """Compresses on a second thread, a batch at a time."""
 
     def __init__(self) -> None:
@@ -76,7 +76,7 @@ class StoreBuilder:
             self._block_sizes.append(len(frames[at]))
 
 
-class Store:
+class DocStore:
     def __init__(self, file: ArrayFile, doc_count: int) -> None:
         self._file = file
         self._data = file.array("store", np.uint8, verify=False).data  # zstd checks each block

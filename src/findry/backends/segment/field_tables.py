@@ -7,8 +7,8 @@ import numpy as np
 from findry.backends.derived import Labelling, SavedModel
 from findry.backends.local.columns import ColumnFile
 from findry.backends.segment import value_keys
-from findry.backends.segment.field_values import Values, value_arrays
-from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.field_values import FieldValues, value_arrays
+from findry.backends.segment.live_segment import LiveSegment
 from findry.support.arrays import Mask
 
 
@@ -24,23 +24,23 @@ class FieldTables:
 
     def __init__(
         self,
-        parts: Sequence[Visible],
+        parts: Sequence[LiveSegment],
         columns: Sequence[Mapping[str, ColumnFile]],
         models: Mapping[str, SavedModel],
     ) -> None:
         self._parts = parts
         self._columns = columns
-        self._tables: dict[str, list[Values]] = {}
+        self._tables: dict[str, list[FieldValues]] = {}
         self.labelled = labelled_fields(models)
 
-    def of(self, field: str) -> list[Values]:
+    def of(self, field: str) -> list[FieldValues]:
         if field not in self.labelled:
             return [part.segment.values for part in self._parts]
         if field not in self._tables:
             self._tables[field] = self._with_labels(field)
         return self._tables[field]
 
-    def _with_labels(self, field: str) -> list[Values]:
+    def _with_labels(self, field: str) -> list[FieldValues]:
         name, labelling = self.labelled[field]
         shown = dict(enumerate(labelling.values))
         if labelling.taught_by:
@@ -60,7 +60,7 @@ class FieldTables:
                 for key in value_keys.keys_of(field, value):
                     docs_by_key[key] = docs_by_key.get(key, []) + docs
             held = {key: docs for key, docs in docs_by_key.items() if docs}
-            tables.append(Values(*value_arrays(held), count))
+            tables.append(FieldValues(*value_arrays(held), count))
         return tables
 
     def _given(self, field: str) -> set[object]:

@@ -16,7 +16,7 @@ from findry.query.fields import Kind
 from findry.support.arrays import Array, Counts, Floats, Integers, Mask, offsets_of
 
 
-class ValuesBuilder:
+class FieldValuesBuilder:
     def __init__(self) -> None:
         self.size = 0
         # The flag keeps True apart from 1.
@@ -53,7 +53,7 @@ def value_arrays(docs_by_key: dict[bytes, list[int]]) -> tuple[StringTable, Coun
     return keys, offsets_of([len(one) for one in lists]), docs
 
 
-class Values:
+class FieldValues:
     def __init__(self, keys: StringTable, starts: Counts, docs: Counts, doc_count: int) -> None:
         self.keys = keys
         self._starts = starts
@@ -62,13 +62,13 @@ class Values:
         self._numbers: dict[tuple[str, bool], Floats] = {}
 
     @staticmethod
-    def read(file: ArrayFile, doc_count: int) -> "Values":
+    def read(file: ArrayFile, doc_count: int) -> "FieldValues":
         keys = read_table(file, "values")
         starts = file.array("value_starts", np.uint32, len(keys) + 1)
         docs = file.array("value_docs", np.uint32, int(starts[-1]))
         if (starts[1:] <= starts[:-1]).any() or docs.max(initial=0) >= doc_count:
             raise file.damaged("its values are malformed")
-        return Values(keys, starts, docs, doc_count)
+        return FieldValues(keys, starts, docs, doc_count)
 
     def rows(self, low: bytes, high: bytes) -> range:
         first = self.keys.rank(low)

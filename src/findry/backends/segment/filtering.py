@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from findry.backends.segment.field_values import Values
-from findry.backends.segment.reader import Segment
+from findry.backends.segment.field_values import FieldValues
+from findry.backends.segment.reader import SegmentReader
 from findry.backends.segment.value_keys import field_prefix, key_range, private_key
 from findry.query.tree import Equals, Exists, Range, Test
 from findry.support.arrays import Counts, Mask
 
 
-def passing(segment: Segment, values: Values, tests: Sequence[Test]) -> Mask:
+def passing(segment: SegmentReader, values: FieldValues, tests: Sequence[Test]) -> Mask:
     """Whether each document passes any of the tests, which `values` holds the keys for."""
     mask = values.mask(rows for test in tests for rows in _rows(values, test))
     for test in tests:
@@ -20,7 +20,7 @@ def passing(segment: Segment, values: Values, tests: Sequence[Test]) -> Mask:
     return mask
 
 
-def _rows(values: Values, test: Test) -> list[range]:
+def _rows(values: FieldValues, test: Test) -> list[range]:
     if isinstance(test, Exists):
         prefix = field_prefix(test.field)
         nested = values.rows_with(prefix[:-1] + b".")
@@ -32,7 +32,7 @@ def _rows(values: Values, test: Test) -> list[range]:
     return [values.rows(*key_range(test))]
 
 
-def _docs_by_id(segment: Segment, test: Test) -> Counts:
+def _docs_by_id(segment: SegmentReader, test: Test) -> Counts:
     if isinstance(test, Exists):
         return segment.id_docs
     ends = Range("id", test.value, test.value) if isinstance(test, Equals) else test

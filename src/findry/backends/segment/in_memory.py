@@ -1,16 +1,18 @@
 """Segments that are built in memory and never written."""
 
-from findry.analysis.detection import Verdict
+from findry.analysis.detection import DetectedLanguage
 from findry.backends.segment.array_file import HeldArrays
 from findry.backends.segment.builder import SegmentBuilder
-from findry.backends.segment.live_segment import Visible
-from findry.backends.segment.reader import Segment
+from findry.backends.segment.live_segment import LiveSegment
+from findry.backends.segment.reader import SegmentReader
 from findry.document.model import Record
 from findry.settings import Schema
 
 
-def analysed(records: list[Record], verdicts: list[Verdict], schema: Schema) -> Visible:
+def analysed(
+    records: list[Record], verdicts: list[DetectedLanguage], schema: Schema
+) -> LiveSegment:
     """One segment of the records, each in the language of its verdict."""
     builder = SegmentBuilder(schema.lemmas, verdicts[0].language)
     builder.extend(records, verdicts)
-    return Visible(Segment(HeldArrays(*builder.finish())), None)
+    return LiveSegment(SegmentReader(HeldArrays(*builder.finish())), None)

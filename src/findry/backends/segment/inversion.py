@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from findry.analysis._intern import Interner
-from findry.analysis.normalization import fold, where_not_ascii
+from findry.analysis.normalization import fold_accents, where_not_ascii
 from findry.backends.segment.kernels import _invert, _postings
 from findry.backends.segment.kernels._spellings import index_grams
 from findry.backends.segment.kernels._stream import SHORT_CHUNKS
@@ -28,7 +28,7 @@ class _Chunks(NamedTuple):
 
 def spelling_key(spelling: str) -> str:
     """Sorts a spelling among those that differ from it only by accents."""
-    folded = fold(spelling)
+    folded = fold_accents(spelling)
     return spelling if folded == spelling else f"{folded}\0{spelling}"
 
 

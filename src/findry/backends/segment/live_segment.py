@@ -6,17 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from findry.backends.segment import value_keys
-from findry.backends.segment.reader import Segment
+from findry.backends.segment.reader import SegmentReader
 from findry.document.access import PUBLIC, Audience
 from findry.support.arrays import Counts, Integers, Mask
 
 
-class Visible:
-    def __init__(self, segment: Segment, mask: Mask | None) -> None:
+class LiveSegment:
+    def __init__(self, segment: SegmentReader, mask: Mask | None) -> None:
         self.segment = segment
         self.doc_count = segment.doc_count if mask is None else int(np.count_nonzero(mask))
         self.mask = None if self.doc_count == segment.doc_count else mask
-        self._audiences: dict[Audience, Visible] = {}
+        self._audiences: dict[Audience, LiveSegment] = {}
 
     def docs(self) -> Integers:
         return np.arange(self.segment.doc_count) if self.mask is None else np.flatnonzero(self.mask)
@@ -32,7 +32,7 @@ class Visible:
         docs = self.segment.find_all(ids)
         return docs if self.mask is None else np.where(self.mask[docs], docs, -1)
 
-    def seen_by(self, audience: Audience) -> "Visible":
+    def seen_by(self, audience: Audience) -> "LiveSegment":
         values = self.segment.values
         marked = values.rows_of(value_keys.private_key("marked"))
         if not marked and audience.sees_unmarked:
@@ -44,7 +44,7 @@ class Visible:
                 allowed |= ~values.mask([marked])
             if len(self._audiences) >= 32:
                 self._audiences = {}
-            visible = self._audiences[audience] = Visible(self.segment, self.among(allowed))
+            visible = self._audiences[audience] = LiveSegment(self.segment, self.among(allowed))
         return self if visible.doc_count == self.doc_count else visible
 
     @cached_property

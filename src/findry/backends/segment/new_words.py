@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from findry.analysis.languages import is_stop, rules_for
-from findry.analysis.normalization import spell, where_not_ascii
+from findry.analysis.languages import analyzer_for, is_stop
+from findry.analysis.normalization import normalize, where_not_ascii
 from findry.backends.segment.kernels._stream import STOP_FLAG
 from findry.support.arrays import Bytes
 
@@ -23,8 +23,8 @@ class NewWords:
         return self._numbers.setdefault(language, len(self._numbers))
 
     def extend(self, lines: str, languages: Bytes, spans: Bytes) -> None:
-        # The interner has put ASCII in lower case, which is all but this of what `spell` does.
-        spellings = where_not_ascii(spell, lines.replace("`", "'").split("\n"))
+        # The interner has put ASCII in lower case, which is all but this of what `normalize` does.
+        spellings = where_not_ascii(normalize, lines.replace("`", "'").split("\n"))
         spellings.pop()
         terms = self._terms_of(spellings, languages)
         spans[np.fromiter(map(is_stop, terms), bool, len(terms))] |= STOP_FLAG
@@ -33,7 +33,7 @@ class NewWords:
         self.spans += spans.data
 
     def _terms_of(self, spellings: list[str], languages: Bytes) -> list[str]:
-        rules = [rules_for(code, self._lemmas) for code in self._numbers]
+        rules = [analyzer_for(code, self._lemmas) for code in self._numbers]
         if len(rules) == 1:
             return rules[0].terms(spellings)
         words, terms = np.array(spellings, object), np.empty(len(spellings), object)

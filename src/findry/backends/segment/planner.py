@@ -10,11 +10,11 @@ from findry.backends.segment.field_tables import FieldTables
 from findry.backends.segment.filtering import passing
 from findry.backends.segment.kernels._lists import Clause
 from findry.backends.segment.kernels._match import ALL, ANY, MASK, NOT, PHRASE, Matcher
-from findry.backends.segment.kernels._stream import MOST_SCANNED_WORDS
+from findry.backends.segment.kernels._stream import MAX_SCANNED_WORDS
 from findry.backends.segment.kernels._top import ANY_CLAUSE, EVERY_CLAUSE, NO_CLAUSE
-from findry.backends.segment.live_segment import Visible
-from findry.backends.segment.term_resolver import Binding, Lexicon
-from findry.backends.segment.wildcards import MOST_WILDCARD_STEMS
+from findry.backends.segment.live_segment import LiveSegment
+from findry.backends.segment.term_resolver import ResolvedWord, TermResolver
+from findry.backends.segment.wildcards import MAX_WILDCARD_STEMS
 from findry.errors import QueryError
 from findry.query.tree import (
     And,
@@ -45,7 +45,7 @@ _ONLY_WORDS = {Word}
 
 class Scored(NamedTuple):
     leaf: Leaf
-    binding: Binding
+    resolved: ResolvedWord
     clauses: tuple[Clause, ...]
     weight: float
 
@@ -53,13 +53,15 @@ class Scored(NamedTuple):
 class Planner:
     """Plans one query."""
 
-    __slots__ = ("_lexicon", "_parts", "_tables", "_wildcards")
+    __slots__ = ("_parts", "_resolver", "_tables", "_wildcards")
 
-    def __init__(self, lexicon: Lexicon, parts: Sequence[Visible], tables: FieldTables) -> None:
+    def __init__(
+        self, resolver: TermResolver, parts: Sequence[LiveSegment], tables: FieldTables
+    ) -> None:
         self._tables = tables
-        self._lexicon = lexicon
+        self._resolver = resolver
         self._parts = parts
-        self._wildcards: dict[Wildcard, Binding] = {}
+        self._wildcards: dict[Wildcard, ResolvedWord] = {}
 
     def plan(self, query: Query) -> Plan:
         if plan := self._simple_plan(query):
@@ -69,22 +71,22 @@ class Planner:
         weights = [one.weight for one in scored for _ in one.clauses]
         if _is_any_word(query):
             return clauses, weights, None, ANY_CLAUSE
-        whole = {one.leaf for one in scored if not one.binding.stop_in}
+        whole = {one.leaf for one in scored if not one.resolved.stop_in}
         needs = ANY_CLAUSE if self._is_led_by_words(query, whole) else NO_CLAUSE
         return clauses, weights, self.condition(query), needs
 
     def _simple_plan(self, query: Query) -> Plan | None:
         """For a few words under one operator, which most queries are."""
         words: Any = query.words if type(query) is Phrase else getattr(query, "children", ())
-        if set(map(type, words)) != _ONLY_WORDS or len(words) > MOST_SCANNED_WORDS:
+        if set(map(type, words)) != _ONLY_WORDS or len(words) > MAX_SCANNED_WORDS:
             return None
         if type(query) is Or:
             return self._scoring(words), None, None, ANY_CLAUSE
-        bindings = list(map(self._lexicon.__getitem__, words))
-        clauses, stop_words = [one.clause for one in bindings if one.is_plain], []
+        resolved_words = list(map(self._resolver.__getitem__, words))
+        clauses, stop_words = [one.clause for one in resolved_words if one.is_plain], []
         if len(clauses) < len(words):
             clauses = self._scoring(words)
-            stop_words = [one.clause for one in bindings if one.clause not in clauses]
+            stop_words = [one.clause for one in resolved_words if one.clause not in clauses]
             if len(clauses) + len(stop_words) != len(words):  # one scores other than it matches
                 return None
         # A stop word adds nothing to the score, but probing its list rules documents out cheaply.
@@ -92,7 +94,12 @@ class Planner:
         if type(query) is And:
             return clauses + stop_words, weights, None, EVERY_CLAUSE
         slop = -1 if query.slop is None else query.slop  # type: ignore[union-attr]
-        phrase = PHRASE, [one.clause for one in bindings], slop, ()  # the search checks postings
+        phrase = (
+            PHRASE,
+            [one.clause for one in resolved_words],
+            slop,
+            (),
+        )  # the search checks postings
         return clauses + stop_words, weights, phrase if len(words) > 1 else None, EVERY_CLAUSE
 
     def _is_led_by_words(self, query: Query, scoring: Set[Leaf]) -> bool:
@@ -119,40 +126,40 @@ class Planner:
 
     def scored(self, weighted: Iterable[tuple[Leaf, float]]) -> list[Scored]:
         """The leaves that score, which leaves out stop words unless there is nothing else."""
-        found = [(leaf, self.binding(leaf), weight) for leaf, weight in weighted]
+        found = [(leaf, self.resolve(leaf), weight) for leaf, weight in weighted]
         only_stops_in = -1
-        for _, binding, _ in found:
-            only_stops_in &= binding.stop_in
+        for _, resolved, _ in found:
+            only_stops_in &= resolved.stop_in
         return [
-            Scored(leaf, binding, clauses, weight)
-            for leaf, binding, weight in found
-            if (clauses := self._lexicon.scoring(leaf, binding, only_stops_in))
+            Scored(leaf, resolved, clauses, weight)
+            for leaf, resolved, weight in found
+            if (clauses := self._resolver.scoring(leaf, resolved, only_stops_in))
         ]
 
     def terms_of(self, query: Query) -> list[tuple[Leaf, float, list[str]]]:
         return [
-            (leaf, weight, [] if isinstance(leaf, Wildcard) else self._lexicon.terms_of(leaf))
+            (leaf, weight, [] if isinstance(leaf, Wildcard) else self._resolver.terms_of(leaf))
             for leaf, _, _, weight in self.scored(scored_leaves(query).items())
         ]
 
-    def binding(self, leaf: Leaf) -> Binding:
+    def resolve(self, leaf: Leaf) -> ResolvedWord:
         if not isinstance(leaf, Wildcard):
-            return self._lexicon[leaf]
+            return self._resolver[leaf]
         if leaf not in self._wildcards:
-            room = MOST_WILDCARD_STEMS - sum(one.size for one in self._wildcards.values())
-            self._wildcards[leaf] = self._lexicon.bind_wildcard(leaf, room)
+            room = MAX_WILDCARD_STEMS - sum(one.size for one in self._wildcards.values())
+            self._wildcards[leaf] = self._resolver.resolve_wildcard(leaf, room)
         return self._wildcards[leaf]
 
     def condition(self, query: Query) -> object:
         match query:
             case Word() | Term():
-                return self._lexicon[query].clause
+                return self._resolver[query].clause
             case And(children):
                 return ALL, [self.condition(child) for child in children]
             case Phrase(words, slop):
-                return self._phrase([self._lexicon[word].clause for word in words], slop)
+                return self._phrase([self._resolver[word].clause for word in words], slop)
             case Wildcard():
-                return PHRASE, [self.binding(query).clause], -1
+                return PHRASE, [self.resolve(query).clause], -1
             case Or(children):
                 return self._any([_unboosted(child) for child in children])
             case Not(child):
@@ -189,16 +196,18 @@ class Planner:
         ]
 
     def _scoring(self, words: Sequence[Word], only_stops_in: int = -1) -> list[Clause]:
-        lexicon = self._lexicon
-        bindings = list(map(lexicon.__getitem__, words))
-        if len(plain := [one.clause for one in bindings if one.is_plain]) == len(bindings):
+        resolver = self._resolver
+        resolved_words = list(map(resolver.__getitem__, words))
+        if len(plain := [one.clause for one in resolved_words if one.is_plain]) == len(
+            resolved_words
+        ):
             return plain
-        for binding in bindings:
-            only_stops_in &= binding.stop_in
+        for resolved in resolved_words:
+            only_stops_in &= resolved.stop_in
         clauses: list[Clause] = []
-        for word, binding in zip(words, bindings, strict=False):
-            found = binding.scoring.get(binding.stop_in & only_stops_in)
-            clauses += lexicon.scoring(word, binding, only_stops_in) if found is None else found
+        for word, resolved in zip(words, resolved_words, strict=False):
+            found = resolved.scoring.get(resolved.stop_in & only_stops_in)
+            clauses += resolver.scoring(word, resolved, only_stops_in) if found is None else found
         return clauses
 
     def _any(self, children: list[Query]) -> object:
@@ -227,7 +236,7 @@ class Planner:
         if len(clauses) == 1:
             return clauses[0]
         # A long phrase is checked as overlapping stretches.
-        step = MOST_SCANNED_WORDS // 2
+        step = MAX_SCANNED_WORDS // 2
         starts = range(0, max(len(clauses) - step, 1), step)
         stretches = dict.fromkeys(tuple(clauses[at : at + 2 * step]) for at in starts)
         phrases = [

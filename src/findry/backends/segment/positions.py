@@ -7,10 +7,10 @@ import numpy as np
 
 from findry.analysis._tokens import tokenise
 from findry.backends.segment.kernels._lists import Clause
-from findry.backends.segment.kernels._stream import MOST_SCANNED_WORDS, SHORT_CHUNKS
+from findry.backends.segment.kernels._stream import MAX_SCANNED_WORDS, SHORT_CHUNKS
 from findry.backends.segment.planner import Planner, Scored
-from findry.backends.segment.reader import Segment, by_segment
-from findry.backends.snapshot import Mark, Occurrences, SectionCounts
+from findry.backends.segment.reader import SegmentReader, by_segment
+from findry.backends.snapshot import Highlight, Occurrences, SectionCounts
 from findry.document.model import LINK_LIST_FIELD, Contents
 from findry.query.tree import Phrase, Query, Term, scored_leaves, scored_parts
 from findry.support.arrays import Floats, Integers
@@ -22,7 +22,7 @@ _OVERHANG = 16  # characters: the last pair of a chunk ends in the next
 
 def occurrences(
     planner: Planner,
-    segments: Sequence[Segment],
+    segments: Sequence[SegmentReader],
     bases: Sequence[int],
     query: Query,
     docs: Integers,
@@ -42,7 +42,7 @@ def occurrences(
 
 def section_counts(
     planner: Planner,
-    segments: Sequence[Segment],
+    segments: Sequence[SegmentReader],
     bases: Sequence[int],
     query: Query,
     docs: Integers,
@@ -82,8 +82,8 @@ class Marker:
         ]
         self._phrases = []
         for phrase in dict.fromkeys(part for part in parts if isinstance(part, Phrase)):
-            words = phrase.words[:MOST_SCANNED_WORDS]
-            clauses = [planner.binding(word).clause for word in words]
+            words = phrase.words[:MAX_SCANNED_WORDS]
+            clauses = [planner.resolve(word).clause for word in words]
             weights = [
                 (numbers[word], _EXACT_FAVOUR * one.idf)
                 for word, one in zip(words, clauses, strict=True)
@@ -92,13 +92,13 @@ class Marker:
 
     def marks(
         self,
-        segment: Segment,
+        segment: SegmentReader,
         number: int,
         doc: int,
         contents: Contents,
         paragraphs: int,
         sections: Sequence[int],
-    ) -> list[Mark]:
+    ) -> list[Highlight]:
         """A phrase's words are marked only where they make the phrase."""
         first, end = segment.doc_chunks[doc : doc + 2].tolist()
         ranges = [(first, end)]
@@ -128,20 +128,20 @@ class Marker:
 
 def _scannable(scored: list[Scored]) -> tuple[list[Scored], list[Clause], Floats]:
     """As many of the words as one scan can look for, the heaviest if there are more."""
-    weights = [one.weight * one.binding.clause.idf for one in scored]
-    if len(scored) > MOST_SCANNED_WORDS:
-        kept = sorted(np.argsort(np.negative(weights), kind="stable")[:MOST_SCANNED_WORDS])
+    weights = [one.weight * one.resolved.clause.idf for one in scored]
+    if len(scored) > MAX_SCANNED_WORDS:
+        kept = sorted(np.argsort(np.negative(weights), kind="stable")[:MAX_SCANNED_WORDS])
         scored, weights = [scored[at] for at in kept], [weights[at] for at in kept]
-    clauses = [one.clauses[0] if len(one.clauses) == 1 else one.binding.clause for one in scored]
+    clauses = [one.clauses[0] if len(one.clauses) == 1 else one.resolved.clause for one in scored]
     return scored, clauses, np.array(weights, float)
 
 
 def _in_characters(
-    segment: Segment,
+    segment: SegmentReader,
     starts: list[int],
     contents: Contents,
     found: dict[tuple[int, int], tuple[tuple[int, float], int]],
-) -> list[Mark]:
+) -> list[Highlight]:
     """Tokenise just the chunks that hold a match, to learn where their tokens are."""
     openings = [chunk for chunk, start in enumerate(starts) if not start]
     if starts and (starts[0] or len(openings) != len(contents.texts)):
@@ -157,6 +157,6 @@ def _in_characters(
         if token < len(tokens):  # another Python may know other characters as letters
             low, high = start + tokens.item(token, 0), start + tokens.item(token, 1)
             marked.append(
-                tuple.__new__(Mark, (text, low, high, word, weight * _EXACT_FAVOUR**exact))
+                tuple.__new__(Highlight, (text, low, high, word, weight * _EXACT_FAVOUR**exact))
             )
     return marked

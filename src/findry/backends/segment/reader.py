@@ -7,8 +7,8 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from findry.backends.segment.array_file import ArrayFile
-from findry.backends.segment.doc_store import Store
-from findry.backends.segment.field_values import Values
+from findry.backends.segment.doc_store import DocStore
+from findry.backends.segment.field_values import FieldValues
 from findry.backends.segment.kernels._lists import Postings
 from findry.backends.segment.kernels._stream import Stream
 from findry.backends.segment.kernels._strings import StringTable, sort_strings
@@ -21,7 +21,7 @@ from findry.document.model import HEADING_FIELD, Document
 from findry.support.arrays import Array, Bytes, Counts, Integers, Mask
 
 
-class Segment:
+class SegmentReader:
     """Documents are numbered from 0 in the order in which they were added.
 
     A word is one spelling in one language, and a term is what the stemmer makes of it. A chunk is
@@ -157,8 +157,8 @@ class Segment:
         return Sections(self.file, self.doc_chunks, self.chunk_fields, heading_field)
 
     @cached_property
-    def values(self) -> Values:
-        return Values.read(self.file, self.doc_count)
+    def values(self) -> FieldValues:
+        return FieldValues.read(self.file, self.doc_count)
 
     @cached_property
     def _last_rows(self) -> Integers:
@@ -169,8 +169,8 @@ class Segment:
         return self.values.row_by_doc(self.values.rows_with(private_key("origin")))
 
     @cached_property
-    def _store(self) -> Store:
-        return Store(self.file, self.doc_count)
+    def _store(self) -> DocStore:
+        return DocStore(self.file, self.doc_count)
 
     def find(self, id: str) -> int | None:
         """The last document with this id. Any before it was replaced in the same write."""
@@ -229,7 +229,7 @@ class Segment:
     def check(self) -> None:
         """Verify every checksum, and read every part."""
         self.file.verify()
-        for name, part in vars(Segment).items():
+        for name, part in vars(SegmentReader).items():
             if isinstance(part, cached_property):
                 getattr(self, name)
         for term in range(len(self.terms)):
@@ -239,8 +239,8 @@ class Segment:
 
 
 def by_segment(
-    segments: Sequence[Segment], bases: Sequence[int], docs: Integers
-) -> Iterator[tuple[int, Segment, Integers, Integers]]:
+    segments: Sequence[SegmentReader], bases: Sequence[int], docs: Integers
+) -> Iterator[tuple[int, SegmentReader, Integers, Integers]]:
     """Each segment that has some of the documents: their places in `docs`, and numbers there."""
     if len(segments) == 1 and len(docs):
         yield 0, segments[0], np.arange(len(docs)), docs

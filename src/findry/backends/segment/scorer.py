@@ -4,37 +4,37 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from findry.backends.bm25 import Totals, Weighting, length_terms
+from findry.backends.bm25 import Bm25Params, Totals, length_terms
 from findry.backends.segment.kernels._top import Part, Ranker
-from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.planner import Scored
-from findry.backends.segment.reader import Segment
+from findry.backends.segment.reader import SegmentReader
 from findry.query.explanation import Explanation
 
 
-def totals_of(parts: Sequence[Visible]) -> Totals:
+def totals_of(parts: Sequence[LiveSegment]) -> Totals:
     each = [(part.doc_count, *part.total_lengths, part.title_count) for part in parts]
     return Totals(*map(sum, zip((0, 0, 0, 0), *each, strict=True)))
 
 
 class Scorer:
     def __init__(
-        self, parts: Sequence[Visible], bases: Sequence[int], weighting: Weighting, totals: Totals
+        self, parts: Sequence[LiveSegment], bases: Sequence[int], params: Bm25Params, totals: Totals
     ) -> None:
         self._parts = parts
-        self._k1 = weighting.k1
-        self._by_field = weighting.fields is not None
-        self._weights = dict(weighting.fields or ())
+        self._k1 = params.k1
+        self._by_field = params.fields is not None
+        self._weights = dict(params.fields or ())
         self._doc_count = totals.doc_count
-        self._base, *self._slopes = length_terms(weighting, totals)
+        self._base, *self._slopes = length_terms(params, totals)
         kernel_parts = tuple(map(self._kernel_part, parts, bases))
-        self.ranker = Ranker(kernel_parts, weighting.k1, self._base, *self._slopes)
+        self.ranker = Ranker(kernel_parts, params.k1, self._base, *self._slopes)
 
     def explain(self, scored: list[Scored], number: int, doc: int) -> Explanation:
         segment, names = self._parts[number].segment, list(self._parts[number].segment.fields)
         words = []
-        for leaf, binding, clauses, weight in scored:
-            notes = (", corrected," if binding.is_corrected else "", ", misspelled,")
+        for leaf, resolved, clauses, weight in scored:
+            notes = (", corrected," if resolved.is_corrected else "", ", misspelled,")
             for clause, note in zip(clauses, notes, strict=False):
                 counts = clause.lists[number].counts_in(doc)
                 frequency = sum(
@@ -47,7 +47,7 @@ class Scorer:
                     description = (
                         f'"{leaf}"{note}'
                         f"{f' × {weight:g}' if weight != 1 else ''}: idf {clause.idf:.3f} "
-                        f"({binding.doc_freq:,} of {self._doc_count:,} documents) "
+                        f"({resolved.doc_freq:,} of {self._doc_count:,} documents) "
                         f"× frequency {saturation:.3f} ({places})"
                         f"{f' + {clause.floor:.3f} for being no near miss' if clause.floor else ''}"
                     )
@@ -56,13 +56,13 @@ class Scorer:
         name = "BM25F" if self._by_field else "BM25"
         return Explanation(sum(word.value for word in words), name, tuple(words))
 
-    def _per_count(self, segment: Segment, field: str, doc: int) -> float:
+    def _per_count(self, segment: SegmentReader, field: str, doc: int) -> float:
         is_title = field == "title"
         by_field = segment.title_lengths if is_title else segment.body_lengths
         length = int((by_field if self._by_field else segment.lengths)[doc])
         return self._weights.get(field, 1.0) / (self._base + self._slopes[is_title] * length)
 
-    def _kernel_part(self, part: Visible, base: int) -> Part:
+    def _kernel_part(self, part: LiveSegment, base: int) -> Part:
         segment = part.segment
         weights = np.array([self._weights.get(name, 1.0) for name in segment.fields], float)
         body, title, whole = segment.kernel_lengths

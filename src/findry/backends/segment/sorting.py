@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from findry.backends.segment.field_tables import FieldTables
-from findry.backends.segment.field_values import Values
+from findry.backends.segment.field_values import FieldValues
 from findry.backends.segment.kernels._strings import StringTable, sort_strings
-from findry.backends.segment.reader import Segment, by_segment
+from findry.backends.segment.reader import SegmentReader, by_segment
 from findry.backends.segment.value_keys import TYPES, field_prefix
 from findry.backends.snapshot import SortKey
 from findry.support.arrays import Integers
@@ -16,7 +16,7 @@ _MISSING = len(TYPES)
 
 
 def sorted_places(
-    segments: Sequence[Segment],
+    segments: Sequence[SegmentReader],
     bases: Sequence[int],
     tables: FieldTables,
     docs: Integers,
@@ -55,7 +55,7 @@ def _first(
 
 
 def _column(
-    segment: Segment, values: Values, key: SortKey, docs: Integers
+    segment: SegmentReader, values: FieldValues, key: SortKey, docs: Integers
 ) -> tuple[Integers, Integers, StringTable]:
     """Each document's type and row. Of a list, the item that would come first counts."""
     if key.field == "id":

@@ -11,7 +11,7 @@ from findry.backends.segment.kernels._strings import StringTable
 from findry.backends.segment.string_table import read_table
 from findry.support.arrays import Bytes, Counts, Integers
 
-_LEAST_COMMON = 4  # from which it pays to search a table of just the commoner words
+_MIN_COMMON = 4  # from which it pays to search a table of just the commoner words
 
 
 class Spellings:
@@ -37,7 +37,7 @@ class Spellings:
 
     def near(self, folded: str, edits: int, least: float = 1) -> list[tuple[int, int]]:
         """Rows, and their distances. Words that occur less than `least` times may be left out."""
-        if least < _LEAST_COMMON:
+        if least < _MIN_COMMON:
             return _spellings.near(self._keys, folded, edits)
         if (floor := 1 << int(least).bit_length() - 1) not in self._common:
             rows = np.flatnonzero(self._word_counts[self.words] >= floor)

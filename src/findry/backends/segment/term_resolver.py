@@ -3,24 +3,24 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
-from findry.analysis.languages import is_stop, rules_for
-from findry.analysis.normalization import fold
+from findry.analysis.languages import analyzer_for, is_stop
+from findry.analysis.normalization import fold_accents
 from findry.analysis.typos import likelihoods
 from findry.backends.bm25 import inverse_doc_freq
 from findry.backends.segment.kernels._lists import Clause, Lists
-from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.wildcards import wildcard_lists
 from findry.backends.snapshot import Spelling
 from findry.query.tree import Leaf, Term, Wildcard, Word
 from findry.support._deadline import check_deadline
 
-_MOST_KEPT = 50_000
+_MAX_KEPT = 50_000
 _NEAR_SHARE = 0.5  # of a word's idf, for its near misses when the word itself is there too
-_MOST_NEIGHBOURS = 50
+_MAX_NEIGHBOURS = 50
 _NO_FIELD = 2**31
 
 
-class Binding:
+class ResolvedWord:
     """One word or wildcard in one snapshot.
 
     `stop_in` has a bit for each language in which it is a stop word. There it scores only if the
@@ -57,49 +57,51 @@ class Words(Protocol):
 
 def nearest(found: list[Spelling]) -> list[Spelling]:
     """Those that a word with typos stands for, the likeliest first."""
-    return sorted(found, key=lambda one: (one.edits, -one.occurrences))[:_MOST_NEIGHBOURS]
+    return sorted(found, key=lambda one: (one.edits, -one.occurrences))[:_MAX_NEIGHBOURS]
 
 
-class Lexicon(dict[Leaf, Binding]):
+class TermResolver(dict[Leaf, ResolvedWord]):
     """Looks each word up the first time that it is asked for."""
 
-    def __init__(self, parts: Sequence[Visible], vocabulary: Words, lemmas: bool) -> None:
+    def __init__(self, parts: Sequence[LiveSegment], vocabulary: Words, lemmas: bool) -> None:
         self._parts = parts
         self._vocabulary = vocabulary
         self._doc_count = vocabulary.doc_count
         codes = vocabulary.rules
-        self._rules = [rules_for(code, lemmas) for code in codes]
+        self._rules = [analyzer_for(code, lemmas) for code in codes]
         self._bits = {f"/{code}/stop": 1 << number for number, code in enumerate(codes)}
 
-    def __missing__(self, leaf: Leaf) -> Binding:
+    def __missing__(self, leaf: Leaf) -> ResolvedWord:
         assert not isinstance(leaf, Wildcard)
         check_deadline()
-        if len(self) >= _MOST_KEPT:
+        if len(self) >= _MAX_KEPT:
             self.clear()
         if isinstance(leaf, Term):
             lists, doc_freq = self._lists(leaf, {leaf.name: 1.0}, [()] * len(self._parts))
-            return self.setdefault(leaf, Binding(Clause(lists, self._idf(doc_freq)), doc_freq))
-        return self.setdefault(leaf, self._bind_near(leaf) if leaf.edits else self._bind(leaf))
+            return self.setdefault(leaf, ResolvedWord(Clause(lists, self._idf(doc_freq)), doc_freq))
+        return self.setdefault(
+            leaf, self._resolve_near(leaf) if leaf.edits else self._resolve(leaf)
+        )
 
-    def bind_wildcard(self, leaf: Wildcard, most_stems: int) -> Binding:
+    def resolve_wildcard(self, leaf: Wildcard, most_stems: int) -> ResolvedWord:
         """It isn't kept, since it may have thousands of lists."""
         check_deadline()
         fields = [self._field(part, leaf) for part in self._parts]
         lists, doc_freq, stems = wildcard_lists(self._parts, leaf.pattern, fields, most_stems)
-        binding = Binding(Clause(lists, self._idf(doc_freq)), min(doc_freq, self._doc_count))
-        binding.size = stems
-        return binding
+        resolved = ResolvedWord(Clause(lists, self._idf(doc_freq)), min(doc_freq, self._doc_count))
+        resolved.size = stems
+        return resolved
 
-    def scoring(self, leaf: Leaf, binding: Binding, only_stops_in: int) -> tuple[Clause, ...]:
+    def scoring(self, leaf: Leaf, resolved: ResolvedWord, only_stops_in: int) -> tuple[Clause, ...]:
         """The clauses that score, given the languages in which the query is all stop words."""
-        kept = binding.stop_in & only_stops_in
-        if kept not in binding.scoring:
+        kept = resolved.stop_in & only_stops_in
+        if kept not in resolved.scoring:
             assert isinstance(leaf, Word)
             terms, exact = self._variants(leaf.spelling)
             terms = {term: 1.0 for term in terms if not self._stop_bit(term) & ~kept}
             lists, doc_freq = self._lists(leaf, terms, exact)
-            binding.scoring[kept] = (Clause(lists, binding.clause.idf),) if doc_freq else ()
-        return binding.scoring[kept]
+            resolved.scoring[kept] = (Clause(lists, resolved.clause.idf),) if doc_freq else ()
+        return resolved.scoring[kept]
 
     def terms_of(self, word: Word | Term) -> list[str]:
         """Its forms that a visible document holds, or else those of its likeliest correction."""
@@ -110,7 +112,7 @@ class Lexicon(dict[Leaf, Binding]):
         no_spellings = [()] * len(self._parts)
         return [term for term in terms if self._lists(word, {term: 1.0}, no_spellings)[1]]
 
-    def _bind(self, word: Word) -> Binding:
+    def _resolve(self, word: Word) -> ResolvedWord:
         # Every variant shares one idf. With its own, "the" in a document taken for Dutch would be
         # a rare word, and lift that document to the top.
         terms, exact = self._variants(word.spelling)
@@ -118,9 +120,9 @@ class Lexicon(dict[Leaf, Binding]):
         stop_in = 0
         for term in terms:
             stop_in |= self._stop_bit(term)
-        return Binding(Clause(lists, self._idf(doc_freq)), doc_freq, stop_in)
+        return ResolvedWord(Clause(lists, self._idf(doc_freq)), doc_freq, stop_in)
 
-    def _bind_near(self, word: Word) -> Binding:
+    def _resolve_near(self, word: Word) -> ResolvedWord:
         own_terms, exact = self._variants(word.spelling)
         own_lists, own_freq = self._lists(word, own_terms, exact)
         found = nearest(self._vocabulary.near(word.spelling, word.edits))
@@ -131,14 +133,14 @@ class Lexicon(dict[Leaf, Binding]):
             near_terms = dict.fromkeys(terms.keys() - own_terms.keys(), weight) | near_terms
         near_lists, near_freq = self._lists(word, near_terms, exact)
         lists, doc_freq = self._lists(word, near_terms | own_terms, exact)
-        binding = Binding(Clause(lists, self._idf(own_freq or near_freq)), doc_freq)
-        binding.is_corrected = not own_freq
+        resolved = ResolvedWord(Clause(lists, self._idf(own_freq or near_freq)), doc_freq)
+        resolved.is_corrected = not own_freq
         if own_freq and near_freq:
             # The word itself scores at least what any near miss can.
             near_idf = _NEAR_SHARE * self._idf(max(own_freq, near_freq))
             own = Clause(own_lists, self._idf(own_freq), floor=near_idf)
-            binding.scoring[0], binding.is_plain = (own, Clause(near_lists, near_idf)), False
-        return binding
+            resolved.scoring[0], resolved.is_plain = (own, Clause(near_lists, near_idf)), False
+        return resolved
 
     def _variants(self, spelling: str) -> tuple[dict[str, float], list[list[int]]]:
         """A spelling's term in each language, and each segment's words that are spelled that way.
@@ -147,7 +149,7 @@ class Lexicon(dict[Leaf, Binding]):
         own accented spellings count too.
         """
         terms = {rules.terms([spelling])[0]: 1.0 for rules in self._rules}
-        folded = fold(spelling)
+        folded = fold_accents(spelling)
         exact: list[list[int]] = [[] for _ in self._parts]
         alike: list[list[int]] = [[] for _ in self._parts]
         for number, part in enumerate(self._parts):
@@ -185,7 +187,7 @@ class Lexicon(dict[Leaf, Binding]):
     def _idf(self, doc_freq: int) -> float:
         return inverse_doc_freq(doc_freq, self._doc_count)
 
-    def _field(self, part: Visible, leaf: Leaf) -> int:
+    def _field(self, part: LiveSegment, leaf: Leaf) -> int:
         if leaf.field is None:
             return -1
         return part.segment.fields.get(self._vocabulary.text_field(leaf.field), _NO_FIELD)

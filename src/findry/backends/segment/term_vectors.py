@@ -6,9 +6,9 @@ import numpy as np
 
 from findry.backends.segment.kernels._strings import united
 from findry.backends.segment.kernels._vectors import term_vectors as counted
-from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.planner import Scored
-from findry.backends.segment.reader import Segment, by_segment
+from findry.backends.segment.reader import SegmentReader, by_segment
 from findry.backends.snapshot import QueryWords, TermVectors
 from findry.support.arrays import Counts, Floats, Integers
 
@@ -18,7 +18,7 @@ _NO_ENTRIES = np.empty((0, 5), np.int64)
 class DocFreqs:
     """How many documents of all the segments hold a segment's terms. Each is looked up once."""
 
-    def __init__(self, parts: Sequence[Visible]) -> None:
+    def __init__(self, parts: Sequence[LiveSegment]) -> None:
         self._parts = parts
         self._known: dict[int, Counts] = {}  # by segment and term, or 0
 
@@ -39,14 +39,14 @@ class DocFreqs:
 
 
 def term_vectors(
-    segments: Sequence[Segment],
+    segments: Sequence[SegmentReader],
     bases: Sequence[int],
     doc_freqs: DocFreqs,
     scored: list[Scored],
     docs: Integers,
     paragraphs: int | None,
 ) -> TermVectors:
-    wanted = [[own.terms() for own in one.binding.clause.lists[: len(segments)]] for one in scored]
+    wanted = [[own.terms() for own in one.resolved.clause.lists[: len(segments)]] for one in scored]
     held, lengths = [], np.zeros(len(docs))
     for number, segment, places, own in by_segment(segments, bases, docs):
         kept = np.array(sorted(term for terms in wanted for term in terms[number]), np.uint32)
@@ -75,7 +75,7 @@ def term_vectors(
     query = QueryWords(
         [one.leaf for one in scored],
         _merged_weights(scored, wanted),
-        np.array([one.binding.doc_freq for one in scored], float),
+        np.array([one.resolved.doc_freq for one in scored], float),
     )
     return TermVectors(
         query, lengths, rows, terms, counts, title_counts, firsts, frequencies, words, table.text

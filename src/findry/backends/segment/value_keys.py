@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from findry.analysis.dates import certain_date
-from findry.analysis.normalization import fold, spell
+from findry.analysis.normalization import fold_accents, normalize
 from findry.analysis.scalars import number_in, period_in
 from findry.document.model import Value
 from findry.query.fields import Kind
@@ -24,7 +24,7 @@ AFTER = b"\xff"  # sorts after whatever may follow a prefix
 
 _GIVEN, _READ_FROM_TEXT = b"\x00", b"\x01"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_LARGEST = 2**1023
+_MAX = 2**1023
 
 
 def field_prefix(field: str) -> bytes:
@@ -115,11 +115,11 @@ def _string(value: str) -> bytes:
 
 def _ordered(value: str | float | datetime) -> bytes:
     if isinstance(value, str):
-        return b"s" + _utf8(fold(spell(value)).replace("\0", "\1")) + b"\0"
+        return b"s" + _utf8(fold_accents(normalize(value)).replace("\0", "\1")) + b"\0"
     if isinstance(value, datetime):
         return b"d" + _ordered((value - _EPOCH) // timedelta(microseconds=1))[1:]
     # The nearest float, then what an integer has beyond it, so that 2**53 + 1 stays exact.
-    value = max(-_LARGEST, min(value, _LARGEST)) if isinstance(value, int) else value
+    value = max(-_MAX, min(value, _MAX)) if isinstance(value, int) else value
     nearest = float(value) + 0.0
     bits = int.from_bytes(struct.pack(">d", nearest))
     head = b"n" + (bits ^ (2**64 - 1 if bits >> 63 else 1 << 63)).to_bytes(8)

@@ -6,13 +6,13 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from findry.analysis.normalization import fold
-from findry.backends.segment.live_segment import Visible
+from findry.analysis.normalization import fold_accents
+from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.snapshot import Spelling
 
 
 class Vocabulary:
-    def __init__(self, parts: Sequence[Visible]) -> None:
+    def __init__(self, parts: Sequence[LiveSegment]) -> None:
         self._parts = parts
         self.doc_count = sum(part.doc_count for part in parts)
         self.rules = sorted({code for part in parts for code in part.rules})
@@ -28,7 +28,7 @@ class Vocabulary:
             (part.segment.spellings[row], distance)
             for part in self._parts
             for row, distance in part.segment.spellings.near(
-                fold(spelling), edits, least * part.doc_count / self.doc_count
+                fold_accents(spelling), edits, least * part.doc_count / self.doc_count
             )
             if distance
         }
@@ -41,7 +41,7 @@ class Vocabulary:
         return min(roles) if is_alias else name
 
     def count(self, spelling: str) -> int:
-        folded = fold(spelling)
+        folded = fold_accents(spelling)
         return sum(
             int(part.word_counts[part.segment.spellings.words[row]])
             for part in self._parts
@@ -53,7 +53,7 @@ class Vocabulary:
         ranked = []
         for part in self._parts:
             spellings = part.segment.spellings
-            rows = spellings.starting_with(fold(prefix))
+            rows = spellings.starting_with(fold_accents(prefix))
             counts = part.word_counts[spellings.words[rows.start : rows.stop]]
             order = np.argsort(~counts)[: np.count_nonzero(counts)]
             ranked.append((spellings, order + rows.start, counts[order]))
@@ -70,16 +70,16 @@ class Vocabulary:
         return sum(
             int(part.word_counts[part.segment.spellings.words[row]])
             for part in self._parts
-            for row in part.segment.spellings.equal_to(fold(spelling))
+            for row in part.segment.spellings.equal_to(fold_accents(spelling))
             if part.segment.spellings[row] == spelling
         )
 
 
-def _near(parts: Sequence[Visible], spelling: str, edits: int) -> list[Spelling]:
+def _near(parts: Sequence[LiveSegment], spelling: str, edits: int) -> list[Spelling]:
     counts: Counter[tuple[str, int]] = Counter()
     for part in parts:
         spellings = part.segment.spellings
-        for row, distance in spellings.near(fold(spelling), edits):
+        for row, distance in spellings.near(fold_accents(spelling), edits):
             if distance and (count := int(part.word_counts[spellings.words[row]])):
                 counts[spellings[row], distance] += count
     return [Spelling(text, count, distance) for (text, distance), count in sorted(counts.items())]

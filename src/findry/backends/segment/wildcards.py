@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from findry.backends.segment.kernels._lists import Lists
-from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.live_segment import LiveSegment
 from findry.errors import LimitError
 from findry.support.arrays import Array, run_starts
 
-MOST_WILDCARD_STEMS = 50_000
+MAX_WILDCARD_STEMS = 50_000
 
 
 def wildcard_lists(
-    parts: Sequence[Visible], pattern: str, fields: Sequence[int], most_stems: int
+    parts: Sequence[LiveSegment], pattern: str, fields: Sequence[int], most_stems: int
 ) -> tuple[tuple[Lists, ...], int, int]:
     """Each segment's lists, the sum of their terms' document frequencies, and how many those are.
 
@@ -49,7 +49,7 @@ def wildcard_lists(
 def too_many_stems(pattern: str) -> LimitError:
     return LimitError(
         f'"{pattern}" fits too many words. The wildcards of a query can stand for at most '
-        f"{MOST_WILDCARD_STEMS:,}, so give more letters."
+        f"{MAX_WILDCARD_STEMS:,}, so give more letters."
     )
 
 

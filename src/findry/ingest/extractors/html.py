@@ -42,7 +42,7 @@ _CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?([\w.:-]+)""")
 _MAX_HEAD_BYTES = 2**15
 _LINK_LIST_SHARE = 0.6
 _LINK_LIST_LINKS = 10
-_LONGEST_PHRASE = 100
+_MAX_PHRASE_LENGTH = 100
 
 
 def read(file: SourceFile) -> Iterator[Entry]:
@@ -152,10 +152,10 @@ class _Walk:
             self._link_count += 1
             self._link_letters += len(text) - text.count(" ")
             if target := href.strip().partition("#")[0].partition("?")[0]:
-                self._links[target, text[:_LONGEST_PHRASE]] = None
+                self._links[target, text[:_MAX_PHRASE_LENGTH]] = None
         elif (
             tag in _EMPHASIS
-            and 2 < len(text := tidy("".join(self._pieces[start:]))) <= _LONGEST_PHRASE
+            and 2 < len(text := tidy("".join(self._pieces[start:]))) <= _MAX_PHRASE_LENGTH
         ):
             self._emphasised[text] = None
         elif tag == "img" and (description := node.attributes.get("alt")):

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from findry.analysis.dates import readings
 from findry.analysis.scalars import period_in
-from findry.document.codec import MOST_BYTES
+from findry.document.codec import MAX_BYTES
 from findry.document.field_roles import usual_roles
 from findry.document.model import Document
 from findry.errors import LimitError, SourceError
@@ -19,7 +19,7 @@ from findry.ingest.item import Entry, SourceFile
 # Python's own parser, because the faster ones turn integers past 64 bits into floats. NaN, which
 # pandas writes for an empty cell, becomes null.
 _DECODER = json.JSONDecoder(parse_constant=lambda name: None)
-_LONGEST_ARRAY = 2 * MOST_BYTES
+_MAX_ARRAY_LENGTH = 2 * MAX_BYTES
 
 
 def read(file: SourceFile) -> Iterator[Entry]:
@@ -69,15 +69,15 @@ def _named_entries(file: SourceFile) -> Iterator[Entry]:
 
 def _values(file: SourceFile) -> Iterator[tuple[str, object]]:
     with file.open_text() as stream:
-        lines = _lines(stream, _LONGEST_ARRAY)
+        lines = _lines(stream, _MAX_ARRAY_LENGTH)
         number, first = next(lines, (0, ""))
         if first.lstrip().startswith("[") or (
             first and file.extension == "json" and not _has_more_records(first, file)
         ):
-            text = "\n" * (number - 1) + first + stream.read(_LONGEST_ARRAY)
-            if len(text) > _LONGEST_ARRAY:
+            text = "\n" * (number - 1) + first + stream.read(_MAX_ARRAY_LENGTH)
+            if len(text) > _MAX_ARRAY_LENGTH:
                 raise LimitError(
-                    f"it is over {_LONGEST_ARRAY >> 20} MiB. Save it as JSON Lines, which streams."
+                    f"it is over {_MAX_ARRAY_LENGTH >> 20} MiB. Save it as JSON Lines, which streams."
                 )
             yield from (
                 (f"record {at}", item) for at, item in enumerate(_records(_parsed(text, 1)), 1)
@@ -90,7 +90,7 @@ def _values(file: SourceFile) -> Iterator[tuple[str, object]]:
 def _has_more_records(first: str, file: SourceFile) -> bool:
     """Whether a file that is named .json is really JSON Lines."""
     with file.open_text() as stream:
-        lines = _lines(stream, _LONGEST_ARRAY)
+        lines = _lines(stream, _MAX_ARRAY_LENGTH)
         next(lines)
         return first.rstrip().endswith("}") and next(lines, (0, ""))[1].lstrip().startswith("{")
 

@@ -10,7 +10,7 @@ from email.message import EmailMessage, Message
 from email.utils import getaddresses
 from typing import IO
 
-from findry.document.codec import MOST_BYTES
+from findry.document.codec import MAX_BYTES
 from findry.document.model import LINK_LIST_FIELD, Document
 from findry.errors import LimitError, SourceError
 from findry.ingest.decoding import text_of
@@ -43,8 +43,8 @@ def _messages(stream: IO[bytes]) -> Iterator[bytes]:
             message = bytearray()
         elif message is not None:
             message += line[1:] if line.startswith(b">From ") else line
-            if len(message) > MOST_BYTES:
-                raise LimitError(f"one of its messages is over {MOST_BYTES >> 20} MiB.")
+            if len(message) > MAX_BYTES:
+                raise LimitError(f"one of its messages is over {MAX_BYTES >> 20} MiB.")
         elif line.strip():
             raise SourceError('it is not an mbox file, which starts with a line like "From ada …".')
     if message:

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 
-from findry.document.codec import MOST_BYTES
+from findry.document.codec import MAX_BYTES
 from findry.document.model import Document
 from findry.errors import LimitError, SourceError
 from findry.ingest.extractors.page import tidy
@@ -21,7 +21,7 @@ def read(file: SourceFile) -> Iterator[Entry]:
     parts: list[str] = []
     opened = size = 0
     with file.open_text() as stream:
-        for number, line in enumerate(iter(lambda: stream.readline(MOST_BYTES), ""), 1):
+        for number, line in enumerate(iter(lambda: stream.readline(MAX_BYTES), ""), 1):
             for part in _BOUNDARY.split(line):
                 if part.upper() == "<DOC>" and not opened:
                     parts, opened, size = [], number, 0
@@ -32,9 +32,9 @@ def read(file: SourceFile) -> Iterator[Entry]:
                     opened = 0
                 elif opened:
                     parts.append(part)
-                    if (size := size + len(part)) > MOST_BYTES:
+                    if (size := size + len(part)) > MAX_BYTES:
                         raise LimitError(
-                            f"line {opened}: this <DOC> is over {MOST_BYTES >> 20} MiB."
+                            f"line {opened}: this <DOC> is over {MAX_BYTES >> 20} MiB."
                         )
     if opened:
         raise SourceError(f"line {opened}: this <DOC> is never closed. The file is cut short.")

@@ -9,7 +9,7 @@ from findry.ingest.sources import folder_identity
 from findry.ingest.sources.globs import literal_glob
 from findry.ingest.sources.selection import Selection
 from findry.ingest.sources.walk import Listing, list_folder
-from findry.ingest.state import KnownSource, Ledger
+from findry.ingest.state import KnownSource, SourceState
 from findry.ingest.sync.extraction import printable
 from findry.ingest.sync.report import Problem, SyncReport
 
@@ -24,7 +24,7 @@ class Scan:
     def __init__(
         self,
         source: Path,
-        ledger: Ledger,
+        ledger: SourceState,
         sources: Sequence[KnownSource],
         report: SyncReport,
         allow_empty: bool,

@@ -27,7 +27,7 @@ def load(writer: Writer, stream: IO[bytes], options: Mapping[str, Any]) -> int:
             name = "input.json.gz" if copy.read(2) == b"\x1f\x8b" else "input.json"
             file = SourceFile(Path(copy.name), name, checked)
             read = partial(entries_of, file, JSON)
-            count = writer.add(checked_records(read, writer.reader, None, "input", checked.groups))
+            count = writer.add(checked_records(read, writer.parser, None, "input", checked.groups))
     except INPUT_ERRORS as error:
         raise type(error)(str(Problem("The input", str(error)))) from None
     writer.commit()

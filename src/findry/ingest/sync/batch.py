@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from findry.backends.writer import Writer
 from findry.document.codec import decode
 from findry.document.model import Record
-from findry.ingest.state import Ledger
-from findry.ingest.sync.id_conflicts import Claims
+from findry.ingest.state import SourceState
+from findry.ingest.sync.id_conflicts import IdConflicts
 from findry.ingest.sync.link_fields import with_site_fields
 from findry.ingest.sync.provenance import Provenance
 from findry.ingest.sync.records import restricted
@@ -22,7 +22,7 @@ class Batch:
     """The files that have been replaced, dropped or hidden since the last commit."""
 
     def __init__(
-        self, writer: Writer, ledger: Ledger, claims: Claims, provenance: Provenance
+        self, writer: Writer, ledger: SourceState, claims: IdConflicts, provenance: Provenance
     ) -> None:
         self._writer = writer
         self._ledger = ledger
@@ -90,4 +90,4 @@ class Batch:
         for name in self._hidden:
             for record in self._writer.records_from(self._ledger.origin(name)):
                 document = restricted(decode(record.stored), record.contents.groups, [])
-                yield self._writer.reader.record(document, record.origin, record.id)
+                yield self._writer.parser.record(document, record.origin, record.id)

@@ -2,14 +2,14 @@
 
 from findry.backends.writer import Writer
 from findry.document.origin import origin_of
-from findry.ingest.state import Ledger, source_keys
+from findry.ingest.state import SourceState, source_keys
 from findry.ingest.sync.link_fields import with_site_fields
 
 
 def forget_deleted_pages(writer: Writer) -> None:
     """Drop them from the ledgers, take their link text off other pages, and commit."""
     for key in source_keys(writer):
-        ledger, counts = Ledger(writer, key), writer.origins(origin_of(key, ""))
+        ledger, counts = SourceState(writer, key), writer.origins(origin_of(key, ""))
         lost = [
             name
             for name, record in ledger.files.items()

@@ -10,14 +10,14 @@ from contextlib import suppress
 
 from findry.ingest.sync.extraction import read_whole
 
-_MOST_MEMORY = 6 * 2**30
+_MAX_MEMORY = 6 * 2**30
 
 
 def main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing a library prints is taken for an answer
     with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, _MOST_MEMORY))
+        resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY, _MAX_MEMORY))
     threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
     with suppress(EOFError):
         while True:

@@ -8,7 +8,7 @@ from findry.ingest.options import SourceOptions
 from findry.ingest.sources.globs import literal_glob
 from findry.ingest.sources.selection import Selection
 from findry.ingest.sources.walk import Listing
-from findry.ingest.state import FileRecord, Ledger
+from findry.ingest.state import FileRecord, SourceState
 from findry.ingest.sync.extraction import printable
 from findry.ingest.sync.provenance import Provenance
 from findry.ingest.sync.report import Problem
@@ -22,7 +22,11 @@ class FileAccess:
     """
 
     def __init__(
-        self, ledger: Ledger, listing: Listing, provenance: Provenance, options: Mapping[str, Any]
+        self,
+        ledger: SourceState,
+        listing: Listing,
+        provenance: Provenance,
+        options: Mapping[str, Any],
     ) -> None:
         self._ledger = ledger
         self._listing = listing

@@ -18,7 +18,7 @@ _BATCH = 256
 _OWN_NUMBERING = ("csv", "tsv", "xlsx")  # where two files' ids are alike only by chance
 
 
-class Claims:
+class IdConflicts:
     """The later document gets a longer id, unless it is plainly a new version of the earlier.
 
     It is one if the earlier's file has gone, or if it is a JSON or TREC record from another source.
@@ -95,8 +95,8 @@ class Claims:
         ):
             number += 1
             id = f"{wanted} ({number})"
-        reader = self._writer.reader
-        return reader.record(decode(record.stored) | {reader.id_name: id}, record.origin)
+        parser = self._writer.parser
+        return parser.record(decode(record.stored) | {parser.id_name: id}, record.origin)
 
 
 def _keeps_both(record: Record, owner: str | None, format: Format) -> bool:

@@ -8,11 +8,13 @@ from xxhash import xxh3_64_hexdigest
 from findry.backends.writer import Writer
 from findry.document.codec import decode
 from findry.document.model import Record
-from findry.ingest.state import Ledger
+from findry.ingest.state import SourceState
 from findry.ingest.sync.link_graph import SITE_FIELDS, site_fields
 
 
-def with_site_fields(unwritten: list[Record], writer: Writer, ledger: Ledger) -> Iterator[Record]:
+def with_site_fields(
+    unwritten: list[Record], writer: Writer, ledger: SourceState
+) -> Iterator[Record]:
     """The records that are waiting to be written, and each committed page that has to change."""
     pages, snapshot = ledger.pages, writer.snapshot()
     waiting = {record.id: record for record in unwritten}
@@ -36,6 +38,6 @@ def with_site_fields(unwritten: list[Record], writer: Writer, ledger: Ledger) ->
         else:
             continue
         kept = {field: value for field, value in document.items() if field not in SITE_FIELDS}
-        yield writer.reader.record(kept | fields, ledger.origin(name), facts.id)
+        yield writer.parser.record(kept | fields, ledger.origin(name), facts.id)
     yield from waiting.values()
     ledger.site_is_stale = False

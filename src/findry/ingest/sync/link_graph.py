@@ -18,8 +18,8 @@ SITE_FIELDS = ("links", ANCHOR_FIELD, DUPLICATE_FIELD)
 _PREFERRED_TYPES = ("html", "pdf", "docx", "markdown", "email", "rst", "text")
 _SEPARATOR = re.compile(r" (?:[-–—|·•»/]|::) ")
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//")
-_MOST_ANCHOR_TEXTS = 50
-_MOST_REPEATS = 3
+_MAX_ANCHOR_TEXTS = 50
+_MAX_REPEATS = 3
 
 
 class PageFacts(NamedTuple):
@@ -62,8 +62,8 @@ def site_fields(pages: Mapping[str, PageFacts], base_url: str | None) -> dict[st
         if targets:
             fields[name]["links"] = list(targets)
     for name, counts in anchors.items():
-        commonest = counts.most_common(_MOST_ANCHOR_TEXTS)
-        texts = [text for text, count in commonest for _ in range(min(count, _MOST_REPEATS))]
+        commonest = counts.most_common(_MAX_ANCHOR_TEXTS)
+        texts = [text for text, count in commonest for _ in range(min(count, _MAX_REPEATS))]
         fields[name][ANCHOR_FIELD] = texts
     return fields
 

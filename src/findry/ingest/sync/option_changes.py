@@ -5,10 +5,10 @@ from typing import Any
 
 from findry.ingest.options import SourceOptions, forgets
 from findry.ingest.sources.globs import spells_out
-from findry.ingest.state import Ledger
+from findry.ingest.state import SourceState
 
 
-def apply_options(ledger: Ledger, changes: Mapping[str, Any]) -> None:
+def apply_options(ledger: SourceState, changes: Mapping[str, Any]) -> None:
     """An `include` that names something that was left out brings it back, and narrows nothing."""
     changes, globs = dict(changes), SourceOptions.of(changes).include
     if "include" in changes and forgets(changes["include"]):

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 from findry.backends.writer import Writer
 from findry.document.access import PUBLIC, Groups, narrower
 from findry.ingest.duplicates import SketchIndex
-from findry.ingest.state import FileRecord, KnownSource, Ledger, saved_pages
+from findry.ingest.state import FileRecord, KnownSource, SourceState, saved_pages
 from findry.support.lazy import lazy
 
 _FINGERPRINTS = "\0fingerprints"
@@ -28,7 +28,7 @@ class Provenance:
     groups, so it follows a later change of that source's access.
     """
 
-    def __init__(self, writer: Writer, ledger: Ledger, sources: Sequence[KnownSource]) -> None:
+    def __init__(self, writer: Writer, ledger: SourceState, sources: Sequence[KnownSource]) -> None:
         self._writer = writer
         self._ledger = ledger
         self._sources = sources

@@ -8,7 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from findry.document.access import Groups, narrower
 from findry.document.model import Document, Record
-from findry.document.parser import DocumentReader
+from findry.document.parser import DocumentParser
 from findry.errors import DocumentError, LimitError
 from findry.ingest.item import Entry
 from findry.ingest.sync._seen import Seen
@@ -16,7 +16,7 @@ from findry.ingest.sync._seen import Seen
 
 def checked_records(
     read: Callable[[], Iterable[Entry]],
-    reader: DocumentReader,
+    parser: DocumentParser,
     origin: str | None,
     name: str,
     access: Groups = None,
@@ -28,20 +28,20 @@ def checked_records(
     ids, contents = Seen(), Seen()
     for number, (place, document) in enumerate(read(), 1):
         try:
-            if not reader.has_id(document):
+            if not parser.has_id(document):
                 key = _hash(json.dumps(document, sort_keys=True, default=str))
                 contents.set(key, copy := contents.get(key) + 1)
                 id = f"{name}#{key:016x}{f'-{copy}' if copy > 1 else ''}"
-                document = {**document, reader.id_name: id}
+                document = {**document, parser.id_name: id}
             if access is not None:
-                document = restricted(document, reader.contents(document).groups, access)
-            record = reader.record(document, origin)
+                document = restricted(document, parser.contents(document).groups, access)
+            record = parser.record(document, origin)
         except (DocumentError, LimitError) as error:
             raise type(error)(f"{place}: {error}") from None
         key = _hash(record.id)
         if earlier := ids.get(key):
             other = next(islice(read(), earlier - 1, None))
-            if not reader.has_id(other.document) or reader.id_of(other.document) == record.id:
+            if not parser.has_id(other.document) or parser.id_of(other.document) == record.id:
                 raise DocumentError(
                     f'{place}: the id "{record.id:.60}" is already used at {other.place}. '
                     "Give each record its own, or name another column with --id-field."

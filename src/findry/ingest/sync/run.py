@@ -19,7 +19,7 @@ from findry.ingest.extractors.registry import (
 )
 from findry.ingest.item import Entry, SourceFile
 from findry.ingest.sources.folder import NOTHING_DROPPED, Scan, left_out
-from findry.ingest.state import FileRecord, Ledger, digest_of, known_sources, stamp_of
+from findry.ingest.state import FileRecord, SourceState, digest_of, known_sources, stamp_of
 from findry.ingest.sync import credentials
 from findry.ingest.sync.access_checks import check_moves, check_overlaps
 from findry.ingest.sync.batch import Batch
@@ -27,7 +27,7 @@ from findry.ingest.sync.credentials import CredentialError
 from findry.ingest.sync.extraction import Reading, printable
 from findry.ingest.sync.extraction_pool import read_all
 from findry.ingest.sync.file_access import FileAccess
-from findry.ingest.sync.id_conflicts import Claims
+from findry.ingest.sync.id_conflicts import IdConflicts
 from findry.ingest.sync.option_changes import apply_options
 from findry.ingest.sync.provenance import Provenance
 from findry.ingest.sync.records import checked_records
@@ -60,7 +60,7 @@ class Sync:
         self._allow_empty = allow_empty
         self._progress = progress or (lambda done, total, documents: None)
         self._report = SyncReport()
-        self._ledger = ledger = Ledger.of_source(writer, source, index_folder)
+        self._ledger = ledger = SourceState.of_source(writer, source, index_folder)
         earlier_include = ledger.options.include
         apply_options(ledger, options)
         self._has_new_include = ledger.options.include != earlier_include
@@ -71,7 +71,7 @@ class Sync:
         self._files, self._selection = self._scan.listing.files, self._scan.selection
         provenance = Provenance(writer, ledger, sources)
         self._access = FileAccess(ledger, self._scan.listing, provenance, options)
-        self._claims = Claims(writer)
+        self._claims = IdConflicts(writer)
         self._batch = Batch(writer, ledger, self._claims, provenance)
         self._changed: dict[str, FileRecord] = {}  # the files that are still to be read
         self._done: set[str] = set()
@@ -253,7 +253,7 @@ class Sync:
     ) -> Iterator[Record]:
         origin, old = self._ledger.origin(file.name), self._ledger.files.get(file.name)
         name = printable(file.name)
-        records = checked_records(read, self._writer.reader, origin, name, record.groups)
+        records = checked_records(read, self._writer.parser, origin, name, record.groups)
         if not self._is_asked_for(file.name):
             records = credentials.without_secret_fields(records)
         is_changed = old is None or old.digest != record.digest

@@ -17,9 +17,9 @@ from findry.models.registry import CLASSIFIER_PREFIX
 from findry.query.tree import Exists
 from findry.support.arrays import Array, Integers
 
-MOST_LABELS = 500
-_SAMPLE, _MOST_CHARACTERS = 100_000, 50_000_000
-_MOST_FEATURES, _MOST_WEIGHTS = 500_000, 20_000_000
+MAX_LABELS = 500
+_SAMPLE, _MAX_CHARACTERS = 100_000, 50_000_000
+_MAX_FEATURES, _MAX_WEIGHTS = 500_000, 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,17 +46,17 @@ class Classifier(Features, CollectionModel):
         field = training.name.removeprefix(CLASSIFIER_PREFIX)
         texts, given = _examples(snapshot, field, training)
         labels = sorted(set(given), key=lambda label: (isinstance(label, str), label))
-        if not 2 <= len(labels) <= min(MOST_LABELS, len(given) - 1):
+        if not 2 <= len(labels) <= min(MAX_LABELS, len(given) - 1):
             raise ModelError(
                 f'Can\'t learn "{field}" from {len(given):,} documents with {len(labels):,} '
-                f"different values. It takes from 2 to {MOST_LABELS} values, with several "
+                f"different values. It takes from 2 to {MAX_LABELS} values, with several "
                 "documents for each."
             )
         numbers = {label: number for number, label in enumerate(labels)}
         answers = np.array([numbers[label] for label in given])
         comparison = compared(texts, answers, labels, field, training, is_full)
         training.progress("Fitting the classifier", 0, 1)
-        most = min(_MOST_FEATURES, _MOST_WEIGHTS // len(labels))
+        most = min(_MAX_FEATURES, _MAX_WEIGHTS // len(labels))
         features, matrix = Features.fitted(texts, comparison.unit, most)
         with warnings.catch_warnings(action="ignore"):  # about having many labels for the size
             fit = linear_model(training.seed).fit(matrix, answers)
@@ -99,6 +99,6 @@ def _examples(snapshot: Snapshot, field: str, training: Training) -> tuple[list[
                 texts.append(text_of(contents, field))
                 labels.append(label)
                 size += len(texts[-1])
-        if len(texts) >= _SAMPLE or size >= _MOST_CHARACTERS:
+        if len(texts) >= _SAMPLE or size >= _MAX_CHARACTERS:
             break
     return texts, labels

@@ -22,7 +22,7 @@ from findry.support.arrays import Array, Integers
 LINEAR = "linear SVM"
 
 _SAMPLE, _FOLDS = 3000, 5
-_MOST_FEATURES, _TREE_FEATURES = 100_000, 2000
+_MAX_FEATURES, _TREE_FEATURES = 100_000, 2000
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def compared(
 ) -> Comparison:
     """Of all five if `is_full`, else only of the linear one. The texts are in random order."""
     texts, answers, seed = texts[:_SAMPLE], answers[:_SAMPLE], training.seed
-    matrices = {unit: Features.fitted(texts, unit, _MOST_FEATURES)[1] for unit in UNITS}
+    matrices = {unit: Features.fitted(texts, unit, _MAX_FEATURES)[1] for unit in UNITS}
     linear = {unit: _held_out(linear_model(seed), matrices[unit], answers) for unit in UNITS}
     unit = max(UNITS, key=lambda unit: np.mean(linear[unit] == answers))
     rivals = (

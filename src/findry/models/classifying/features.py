@@ -13,10 +13,10 @@ from sklearn.feature_extraction import FeatureHasher
 from findry.analysis._tokens import tokenise
 from findry.analysis.languages import language_code
 from findry.document.model import Contents, Value
-from findry.models.term_matrix import Counts
+from findry.models.term_matrix import TermMatrix
 from findry.support.arrays import Array
 
-_LONGEST_TEXT, _LONGEST_SPELLED = 20_000, 500  # characters
+_MAX_TEXT_LENGTH, _MAX_SPELLED_LENGTH = 20_000, 500  # characters
 _PUNCTUATION = re.compile(r"[^\w\s]")
 _HASHES = 2**22
 EXTRAS = 2
@@ -28,7 +28,7 @@ def words_and_pairs(text: str) -> list[str]:
 
 
 def letter_runs(text: str) -> list[str]:
-    text = f" {' '.join(text[:_LONGEST_SPELLED].split())} "
+    text = f" {' '.join(text[:_MAX_SPELLED_LENGTH].split())} "
     return [text[at : at + size] for size in (1, 2, 3, 4) for at in range(len(text) - size + 1)]
 
 
@@ -39,7 +39,7 @@ def text_of(contents: Contents, field: str) -> str:
     """The title and the text or, with neither, any field but the one to learn."""
     others = [(name, text) for name, text in reversed(contents.texts) if name != field]
     main = [text for name, text in others if name in ("title", "text")]
-    return " ".join(main or [text for _, text in others])[:_LONGEST_TEXT].lower()
+    return " ".join(main or [text for _, text in others])[:_MAX_TEXT_LENGTH].lower()
 
 
 def label_of(contents: Contents, field: str) -> Value | None:
@@ -72,7 +72,7 @@ class Features:
 
     def _matrix(self, texts: list[str], hashed: Any) -> "csr_array[Any, Any]":
         cells = hashed[:, self.hashes].tocoo()
-        weights = Counts(cells.row, cells.col, cells.data, cells.shape).weighted(self.idf)
+        weights = TermMatrix(cells.row, cells.col, cells.data, cells.shape).weighted(self.idf)
         sizes = np.array([(len(text), len(_PUNCTUATION.findall(text))) for text in texts])
         extras = csr_array((np.log1p(sizes) / 100).astype(np.float32))  # about one word's weight
         return csr_array(hstack([weights.sparse(), extras]))

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from findry.backends.similarity import MOST_DIMENSIONS, unit
+from findry.backends.similarity import MAX_DIMENSIONS, unit
 from findry.errors import ModelError
 from findry.models.embeddings.passages import TokenLimit
 from findry.support._deadline import deadline_paused
@@ -87,9 +87,9 @@ def _checked(given: Any, count: int) -> Floats:
     except (TypeError, ValueError):
         vectors = np.empty(0)
     is_table = vectors.ndim == 2 and len(vectors) == count
-    if not (is_table and 0 < vectors.shape[1] <= MOST_DIMENSIONS and np.isfinite(vectors).all()):
+    if not (is_table and 0 < vectors.shape[1] <= MAX_DIMENSIONS and np.isfinite(vectors).all()):
         raise ModelError(
             f"An embedder takes a list of texts, and gives for each a row of up to "
-            f"{MOST_DIMENSIONS:,} finite numbers. For {count} texts, this one gave {given!r:.60}."
+            f"{MAX_DIMENSIONS:,} finite numbers. For {count} texts, this one gave {given!r:.60}."
         )
     return vectors

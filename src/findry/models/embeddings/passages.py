@@ -12,10 +12,10 @@ MAX_PASSAGE_WORDS = 170
 
 _PARAGRAPH_END = re.compile(r"\n\s*\n")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？]|\n")
-_FEWEST_WORDS = 30  # a shorter paragraph joins the next
-_LONGEST_CONTEXT = 300  # characters
+_MIN_WORDS = 30  # a shorter paragraph joins the next
+_MAX_CONTEXT_LENGTH = 300  # characters
 _CONTEXT_SHARE = 0.2  # of the tokens, for a title and again for a heading
-_SHORTEST_PROSE = 5  # words, in a field other than the text
+_MIN_PROSE_WORDS = 5  # words, in a field other than the text
 
 
 class TokenLimit(NamedTuple):
@@ -51,17 +51,17 @@ def passages_of(contents: Contents, words: int, limit: TokenLimit | None = None)
         for number, (field, text) in enumerate(contents.texts)
         if field not in DERIVED_TEXT_FIELDS and text.strip()
     ]
-    title = " ".join(text for _, field, text in texts if field == "title")[:_LONGEST_CONTEXT]
+    title = " ".join(text for _, field, text in texts if field == "title")[:_MAX_CONTEXT_LENGTH]
     title = limit.clip(title, _CONTEXT_SHARE) if limit else title
     spans = []
     for number, field, text in texts:
-        is_prose = len(text) > _LONGEST_CONTEXT if field == "title" else _is_prose(text)
+        is_prose = len(text) > _MAX_CONTEXT_LENGTH if field == "title" else _is_prose(text)
         if field == "text" or is_prose:
             sections = contents.sections if field == "text" else ()
             starts = [0, *(one.start for one in sections), len(text)]
             headings = ["", *(one.heading or "" for one in sections)]
             for (low, high), heading in zip(pairwise(starts), headings, strict=True):
-                heading = "" if heading in title else heading[:_LONGEST_CONTEXT]
+                heading = "" if heading in title else heading[:_MAX_CONTEXT_LENGTH]
                 heading = limit.clip(heading, _CONTEXT_SHARE) if limit and heading else heading
                 context = "" if field == "title" else f"{title} {heading}"
                 room = limit and limit._replace(tokens=limit.tokens - limit.count(context))
@@ -72,14 +72,14 @@ def passages_of(contents: Contents, words: int, limit: TokenLimit | None = None)
     # A record of short values is one passage, shown by its title.
     number, _, text = min(texts, key=lambda one: (one[1] != "title", -len(one[2])))
     others = ", ".join(value for at, _, value in texts if at != number)
-    others = others[:_LONGEST_CONTEXT]
+    others = others[:_MAX_CONTEXT_LENGTH]
     if limit:
         others = limit.clip(others, max(1 - limit.count(text) / limit.tokens, 0))
     return [Span(number, 0, len(text), others)]
 
 
 def _is_prose(text: str) -> bool:
-    return len(word_bounds(text, 0, len(text), _SHORTEST_PROSE)[0]) == _SHORTEST_PROSE
+    return len(word_bounds(text, 0, len(text), _MIN_PROSE_WORDS)[0]) == _MIN_PROSE_WORDS
 
 
 def _cuts(
@@ -89,7 +89,7 @@ def _cuts(
     held: list[tuple[int, int]] = []
     for start, end in pairwise([low, *ends]):
         paragraph = list(zip(*word_bounds(text, start, end), strict=True))
-        if len(held) >= _FEWEST_WORDS and (len(paragraph) >= _FEWEST_WORDS // 3 or end < high):
+        if len(held) >= _MIN_WORDS and (len(paragraph) >= _MIN_WORDS // 3 or end < high):
             yield from _fitted(text, held, words, limit)
             held = []
         held += paragraph

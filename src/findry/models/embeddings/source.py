@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from findry.backends.bm25 import Weighting
+from findry.backends.bm25 import Bm25Params
 from findry.backends.similarity import cosines
 from findry.backends.snapshot import Snapshot
 from findry.errors import ModelError, UsageError
@@ -13,8 +13,8 @@ from findry.models.neural import hub
 from findry.models.registry import EMBEDDINGS
 from findry.query.tree import EVERYTHING
 
-_LEAST_ENGLISH = 0.8  # of the documents, for the English model
-_LEAST_AGREEMENT = 0.98
+_MIN_ENGLISH = 0.8  # of the documents, for the English model
+_MIN_AGREEMENT = 0.98
 
 
 class EncoderSource:
@@ -84,13 +84,13 @@ class EncoderSource:
 
 
 def suited_to(languages: dict[str, int]) -> str:
-    is_english = languages.get("en", 0) >= _LEAST_ENGLISH * sum(languages.values())
+    is_english = languages.get("en", 0) >= _MIN_ENGLISH * sum(languages.values())
     return ENGLISH if is_english else MULTILINGUAL
 
 
 def _check(snapshot: Snapshot, model: Embeddings, encoder: Encoder) -> bool:
     """Embed stored passages again. False if there are none to go by."""
-    docs, _ = snapshot.top(EVERYTHING, Weighting(), 10)
+    docs, _ = snapshot.top(EVERYTHING, Bm25Params(), 10)
     contents = map(snapshot.contents, snapshot.documents(docs))
     texts = [model.passages_of(one)[0].wording(one) for one in contents]
     kept = np.flatnonzero([bool(text) for text in texts])[:2]  # an empty one has no vector
@@ -104,6 +104,6 @@ def _check(snapshot: Snapshot, model: Embeddings, encoder: Encoder) -> bool:
         )
     for vector, start in zip(vectors, column.starts, strict=False):
         agreement = cosines(column.rows, vector, np.array([start]))[0]
-        if agreement < _LEAST_AGREEMENT and (vector.any() or column.rows[start].any()):
+        if agreement < _MIN_AGREEMENT and (vector.any() or column.rows[start].any()):
             raise ModelError(f"This is not the embedder that made this index's vectors. {remedy}")
     return bool(texts)

@@ -7,7 +7,7 @@ from findry.ranking.stage import Expander
 
 
 @dataclass(frozen=True)
-class Fold(Expander):
+class Collapse(Expander):
     """Leave out a near-duplicate when its original matches too.
 
     One that has a query word which its original lacks stays, since that may be just what sets two
@@ -15,5 +15,5 @@ class Fold(Expander):
     """
 
     def apply(self, search: Search) -> Search:
-        snapshot = search.snapshot.folded(search.query)
+        snapshot = search.snapshot.collapsed(search.query)
         return search if snapshot is search.snapshot else search._replace(snapshot=snapshot)

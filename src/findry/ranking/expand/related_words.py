@@ -13,7 +13,7 @@ from findry.ranking.search import Search
 from findry.ranking.stage import FeedbackExpander
 from findry.support.arrays import Floats
 
-_MOST_WORDS = 32  # of a query
+_MAX_WORDS = 32  # of a query
 _PARAGRAPHS = 32
 
 
@@ -34,7 +34,7 @@ class RelatedWords(FeedbackExpander):
     def apply(self, search: Search) -> Search:
         snapshot, tree, stand_ins = search.snapshot, dict[str, float](), list[Boost]()
         typed = snapshot.terms_of(search.query)
-        for leaf, _, _ in typed[:_MOST_WORDS]:
+        for leaf, _, _ in typed[:_MAX_WORDS]:
             if isinstance(leaf, Word) and not leaf.field:
                 tree |= wordnet().related(leaf.spelling, steps=self.steps)
                 if not snapshot.has_match(Word(leaf.spelling)):

@@ -12,8 +12,8 @@ from findry.ranking.parameters import Range
 from findry.ranking.search import Search
 from findry.ranking.stage import Expander
 
-_MOST_VALUES = 500  # of a field, to embed
-_MOST_ADDED = 8
+_MAX_VALUES = 500  # of a field, to embed
+_MAX_ADDED = 8
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class SoftFields(Expander):
             near |= dict.fromkeys(wordnet().synonyms(word.spelling, senses=3), 0.8)
             others = [(together(text, word.field), weight) for text, weight in near.items()]
             held = [pair for pair in others if pair[0] and search.snapshot.count(pair[0])][
-                :_MOST_ADDED
+                :_MAX_ADDED
             ]
             # Between them they weigh less than the word itself.
             return any_of([word, *(Boost(one, weight / len(held)) for one, weight in held if one)])
@@ -42,7 +42,7 @@ class SoftFields(Expander):
         if EMBEDDINGS not in snapshot.models:
             return {}
         counts = sorted(snapshot.facet(EVERYTHING, field), key=lambda pair: -pair[1])
-        values = [value for value, _ in counts if isinstance(value, str)][:_MOST_VALUES]
+        values = [value for value, _ in counts if isinstance(value, str)][:_MAX_VALUES]
         vectors = search.context.encoders().encoder(snapshot).passages([word, *values])
         near = Embeddings.of(snapshot, EMBEDDINGS).similarity(vectors[1:] @ vectors[0]).tolist()
         best = sorted(zip(near, values, strict=True), reverse=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated
 
-from findry.analysis.languages import Rules, rules_for
+from findry.analysis.languages import Analyzer, analyzer_for
 from findry.backends.bm25 import inverse_doc_freq
 from findry.backends.snapshot import Snapshot
 from findry.query.tree import (
@@ -43,7 +43,7 @@ class Synonyms(Expander):
         language = snapshot.remembered(
             "language", lambda whole: next(iter(whole.languages()), "en")
         )
-        rules = rules_for(language, snapshot.schema.lemmas)
+        rules = analyzer_for(language, snapshot.schema.lemmas)
         table = _table(search.settings.synonyms, rules)
         longest = max(map(len, table), default=0)
 
@@ -91,7 +91,7 @@ def _damping(snapshot: Snapshot, typed: list[Word], other: Query) -> float:
 
 
 @lru_cache(maxsize=16)
-def _table(groups: tuple[tuple[str, ...], ...], rules: Rules) -> _Table:
+def _table(groups: tuple[tuple[str, ...], ...], rules: Analyzer) -> _Table:
     table: _Table = {}
     for group in groups:
         for text in group:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from findry.analysis.normalization import spell
+from findry.analysis.normalization import normalize
 from findry.analysis.wordnet import wordnet
 from findry.backends.snapshot import TermVectors
 from findry.models.keywords import written_forms
@@ -15,8 +15,8 @@ from findry.support.arrays import Floats, Integers, Mask
 from findry.support.genetic import Evolution
 
 _KEPT = 0.7  # of the terms, by embeddings
-_LEAST_SIMILARITY = 0.5  # by WordNet
-_MOST_WORDS = 32  # of a query
+_MIN_SIMILARITY = 0.5  # by WordNet
+_MAX_WORDS = 32  # of a query
 _POPULATION, _GENERATIONS = 20, 15
 
 
@@ -24,16 +24,16 @@ def near_the_query(search: Search, docs: Integers, vectors: TermVectors, terms: 
     """By embeddings if the index has them, else by WordNet, where an unknown word passes."""
     snapshot, names = search.snapshot, list(map(vectors.name_of, terms.tolist()))
     forms = written_forms(snapshot, docs, names)
-    words = [spell(forms.get(name, name.partition("/")[0])) for name in names]
+    words = [normalize(forms.get(name, name.partition("/")[0])) for name in names]
     is_typed = vectors.words[terms] >= 0
     if EMBEDDINGS in snapshot.models and words and (text := wanted_text(search)):
         encoder = search.context.encoders().encoder(snapshot)
         cosines = encoder.passages(words) @ encoder.query(text)
         return is_typed | (cosines >= np.quantile(cosines, 1 - _KEPT))
-    typed = list(map(str, vectors.query.leaves[:_MOST_WORDS]))
+    typed = list(map(str, vectors.query.leaves[:_MAX_WORDS]))
     found = ([wordnet().similarity(word, other) for other in typed] for word in words)
     best = [max((one for one in row if one is not None), default=1) for row in found]
-    return is_typed | (np.array(best) >= _LEAST_SIMILARITY)
+    return is_typed | (np.array(best) >= _MIN_SIMILARITY)
 
 
 def fittest_subset(

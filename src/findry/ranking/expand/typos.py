@@ -9,7 +9,7 @@ from findry.ranking.search import Search
 from findry.ranking.stage import Expander
 
 _DOUBTS_KNOWN_WORDS = ("very", "extremely")
-_MOST_CORRECTED = 16
+_MAX_CORRECTED = 16
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Typos(Expander):
 
     def apply(self, search: Search) -> Search:
         level = search.settings.typos if self.level == "index" else self.level
-        snapshot, budget = search.snapshot, _MOST_CORRECTED
+        snapshot, budget = search.snapshot, _MAX_CORRECTED
 
         def tolerant(word: Word) -> Word:
             nonlocal budget

@@ -18,7 +18,7 @@ from findry.ranking.stage import Reranker
 from findry.support._deadline import deadline_paused
 
 _MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
-_LONGEST_QUERY = 1000  # characters
+_MAX_QUERY_LENGTH = 1000  # characters
 _LOGIT_SCALE = 10  # about what parts a good answer from a doubtful one
 
 
@@ -36,7 +36,7 @@ class CrossEncoder(Reranker):
     def apply(self, search: Search) -> Search:
         from findry.models.neural.transformer import on_all_cores, transformer
 
-        docs, text = search.ranking.docs[: self.depth], wanted_text(search)[:_LONGEST_QUERY]
+        docs, text = search.ranking.docs[: self.depth], wanted_text(search)[:_MAX_QUERY_LENGTH]
         if len(docs) < 2 or not text:
             return search
         search.snapshot.expect(docs)

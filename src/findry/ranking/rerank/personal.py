@@ -7,7 +7,7 @@ from typing import Annotated
 
 import numpy as np
 
-from findry.backends.bm25 import Weighting
+from findry.backends.bm25 import Bm25Params
 from findry.backends.similarity import best_cosines, mean_directions
 from findry.backends.snapshot import Snapshot
 from findry.models.pagerank import pagerank
@@ -69,7 +69,7 @@ class Personal(Reranker):
     ) -> Iterator[tuple[str, Array]]:
         snapshot = search.snapshot
         own, weights, visible = _own_documents(snapshot, profile)
-        words = snapshot.scores(_profile_query(search, profile, own, weights), Weighting(), docs)
+        words = snapshot.scores(_profile_query(search, profile, own, weights), Bm25Params(), docs)
         yield "words of your interests and history", self.words * _relative(words, _WEAK)
         if visible and (crowd := search.context.crowd()):
             together = crowd.togetherness(visible, ids)
@@ -143,7 +143,7 @@ def _clarity(search: Search, docs: Integers, scores: Floats) -> Floats | float:
     if not leaves or (search.vector is None and len(leaves) == 1):
         return 1.0
     words = any_of(Boost(*pair) for pair in leaves.items())
-    held = _relative(search.snapshot.scores(words, Weighting(k1=0), docs), 1e-9)
+    held = _relative(search.snapshot.scores(words, Bm25Params(k1=0), docs), 1e-9)
     shares: Floats = np.maximum(held, _relative(scores, 1e-9) * (search.vector is not None))
     return shares**_CLARITY
 

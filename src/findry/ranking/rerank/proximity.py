@@ -13,7 +13,7 @@ from findry.support.arrays import Array, Floats
 
 
 @dataclass(frozen=True)
-class Wording(Reranker):
+class Proximity(Reranker):
     """Reward query words that stand close together, and words that are spelled as typed."""
 
     proximity: Annotated[float, Range(0, 10)] = 0.2

@@ -12,7 +12,7 @@ from findry.ranking.stage import Reranker
 from findry.support.arrays import Floats
 
 _K1, _B = 1.2, 0.75
-_LONGEST_USUAL_SECTION = 200  # words
+_MAX_USUAL_SECTION_LENGTH = 200  # words
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class BestSection(Reranker):
 
     def scores(self, found: SectionCounts, mean_length: float) -> Floats:
         """A section's BM25, as if it were a document, and more as its heading is the query."""
-        usual = min(max(mean_length, 1), _LONGEST_USUAL_SECTION)
+        usual = min(max(mean_length, 1), _MAX_USUAL_SECTION_LENGTH)
         frequencies = found.text_counts / (1 - _B + _B * found.text_lengths / usual)[:, None]
         in_heading = np.minimum(found.heading_counts, 1)
         matched_share = np.minimum(in_heading.sum(axis=1) / np.maximum(found.heading_lengths, 1), 1)

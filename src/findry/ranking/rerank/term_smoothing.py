@@ -11,12 +11,12 @@ from findry.ranking.parameters import Range
 from findry.ranking.search import Search
 from findry.ranking.stage import Reranker
 
-_MOST_LIKENESS = 0.25
+_MAX_LIKENESS = 0.25
 _PARAGRAPHS = 8  # of each field, so that a book isn't read through
 
 
 @dataclass(frozen=True)
-class Likeness(Reranker):
+class TermSmoothing(Reranker):
     """Reward documents that resemble the other good ones: the cluster hypothesis (Diaz 2005).
 
     The first keeps its place. Every other is judged mostly by its likeness to that one, which
@@ -40,7 +40,7 @@ class Likeness(Reranker):
         others = np.bincount(vectors.terms, own)[vectors.terms] - own
         likeness = np.bincount(vectors.rows, weights * others, len(docs)) / votes.sum()
         # Past a point more likeness only shows a shared template. Rounding keeps ties tied.
-        likeness = np.minimum(likeness, _MOST_LIKENESS).round(9)
+        likeness = np.minimum(likeness, _MAX_LIKENESS).round(9)
         likeness[0] = likeness.max()
         likeness -= likeness.min()
         bonus = {"like the other good matches": self.strength * scores[0] * likeness}

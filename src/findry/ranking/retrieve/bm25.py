@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Annotated
 
-from findry.backends.bm25 import Weighting
+from findry.backends.bm25 import Bm25Params
 from findry.document.model import ANCHOR_FIELD, EMPHASIS_FIELD, HEADING_FIELD, LINK_LIST_FIELD
 from findry.ranking.parameters import Range
 from findry.ranking.search import Ranking, Search
@@ -20,14 +20,14 @@ class _Weighted(Retriever):
     """A stage that the backend runs itself."""
 
     @abstractmethod
-    def weighting(self, settings: Settings) -> Weighting: ...
+    def params(self, settings: Settings) -> Bm25Params: ...
 
     def apply(self, search: Search) -> Search:
-        weighting = self.weighting(search.settings)
+        params = self.params(search.settings)
         return _ranked(
             search,
-            weighting,
-            *search.snapshot.top(search.query, weighting, search.depth, search.order),
+            params,
+            *search.snapshot.top(search.query, params, search.depth, search.order),
         )
 
     def apply_all(self, searches: list[Search]) -> list[Search]:
@@ -35,10 +35,10 @@ class _Weighted(Retriever):
         for (snapshot, depth, settings), alike in groupby(
             searches, attrgetter("snapshot", "depth", "settings")
         ):
-            run, weighting = list(alike), self.weighting(settings)
-            found = snapshot.top_many([search.query for search in run], weighting, depth)
+            run, params = list(alike), self.params(settings)
+            found = snapshot.top_many([search.query for search in run], params, depth)
             ranked += [
-                _ranked(search, weighting, *own) for search, own in zip(run, found, strict=True)
+                _ranked(search, params, *own) for search, own in zip(run, found, strict=True)
             ]
         return ranked
 
@@ -50,12 +50,12 @@ class BM25(_Weighted):
     k1: Annotated[float, Range(0, 100)] = 1.2
     b: Annotated[float, Range(0, 1)] = 0.75
 
-    def weighting(self, settings: Settings) -> Weighting:
-        return self._weighting
+    def params(self, settings: Settings) -> Bm25Params:
+        return self._params
 
     @cached_property
-    def _weighting(self) -> Weighting:
-        return Weighting(self.k1, self.b)
+    def _params(self) -> Bm25Params:
+        return Bm25Params(self.k1, self.b)
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class BM25F(_Weighted):
     anchors: Annotated[float, Range(0.001, 1000)] = 1.5
     link_lists: Annotated[float, Range(0.001, 1000)] = 0.03
 
-    def weighting(self, settings: Settings) -> Weighting:
+    def params(self, settings: Settings) -> Bm25Params:
         fields = (
             ("title", self.title),
             (HEADING_FIELD, self.headings),
@@ -80,9 +80,9 @@ class BM25F(_Weighted):
             (LINK_LIST_FIELD, self.link_lists),
             *settings.weights,
         )
-        return Weighting(self.k1, self.b, fields)
+        return Bm25Params(self.k1, self.b, fields)
 
 
-def _ranked(search: Search, weighting: Weighting, docs: Integers, scores: Floats) -> Search:
-    explain = partial(search.snapshot.explain, search.query, weighting)
+def _ranked(search: Search, params: Bm25Params, docs: Integers, scores: Floats) -> Search:
+    explain = partial(search.snapshot.explain, search.query, params)
     return search.with_ranking(tuple.__new__(Ranking, (docs, scores, explain, None, None)))

@@ -8,7 +8,7 @@ import numpy as np
 from findry.backends.snapshot import TermVectors
 from findry.query.explanation import Explanation
 from findry.ranking.formulas import relevance_weight
-from findry.ranking.retrieve.term_scorer import Matches, VectorModel, matches_in
+from findry.ranking.retrieve.term_scorer import Matches, TermScorer, matches_in
 from findry.ranking.search import Search
 from findry.ranking.stage import Retriever
 from findry.support.arrays import Array, Floats, Integers
@@ -25,7 +25,7 @@ class Boolean(Retriever):
 
 
 @dataclass(frozen=True)
-class Coordination(VectorModel):
+class Coordination(TermScorer):
     """How many distinct query words a document holds."""
 
     def contributions(
@@ -35,7 +35,7 @@ class Coordination(VectorModel):
 
 
 @dataclass(frozen=True)
-class TfIdf(VectorModel):
+class TfIdf(TermScorer):
     """The vector space model (Salton, Wong and Yang 1975)."""
 
     tf: Literal["log", "raw"] = "log"  # 1 + ln tf, or tf
@@ -67,7 +67,7 @@ class TfIdf(VectorModel):
 
 
 @dataclass(frozen=True)
-class Overlap(VectorModel):
+class Overlap(TermScorer):
     """How far the query's and the document's sets of terms are the same."""
 
     measure: Literal["jaccard", "dice"] = "jaccard"
@@ -83,7 +83,7 @@ class Overlap(VectorModel):
 
 
 @dataclass(frozen=True)
-class BinaryIndependence(VectorModel):
+class BinaryIndependence(TermScorer):
     """The sum of the relevance weights of the words held, which learn from marked documents."""
 
     def contributions(

@@ -16,12 +16,12 @@ from findry.ranking.stage import Retriever
 from findry.support.arrays import Floats, Integers
 
 _FEEDBACK_DOCUMENTS, _MARKED_SHARE = 3, 0.5
-_LEAST_OF_BEST = 0.5
+_MIN_OF_BEST = 0.5
 _FAMILIAR = 0.8  # of the words, for them to have their whole share
 
 
 @dataclass(frozen=True)
-class Meaning(Retriever):
+class DenseRetrieval(Retriever):
     """Score each document by its nearest passage, and mix that into the ranking so far.
 
     With `feedback`, the query's vector then moves towards the best documents (Rocchio 1971). If no
@@ -47,7 +47,7 @@ class Meaning(Retriever):
         similarities = model.similarity(cosines)
         best = similarities.max(initial=0)
         found = docs[
-            (best >= self.covered) & (similarities >= max(self.floor, _LEAST_OF_BEST * best))
+            (best >= self.covered) & (similarities >= max(self.floor, _MIN_OF_BEST * best))
         ]
         if not len(found) and is_stray(search, text):
             return search.with_query(NOTHING).with_ranking(NO_RANKING)

@@ -14,13 +14,13 @@ from findry.models.clusters import CLUSTER_FIELD, Clusters
 from findry.query.tree import Boost, Equals, Leaf, Query, Word, any_of, replace_words, scored_leaves
 from findry.ranking.formulas import impacts
 from findry.ranking.parameters import Range
-from findry.ranking.retrieve.term_scorer import Matches, VectorModel
+from findry.ranking.retrieve.term_scorer import Matches, TermScorer
 from findry.ranking.search import Search
 from findry.ranking.stage import Expander, Retriever
 from findry.support.arrays import Floats, Integers
 
-_MOST_EXPANDED = 32  # words of a query
-_MOST_NEAR = 5
+_MAX_EXPANDED = 32  # words of a query
+_MAX_NEAR = 5
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Impact(Retriever):
 
 
 @dataclass(frozen=True)
-class _ImpactScorer(VectorModel):
+class _ImpactScorer(TermScorer):
     """Scores one query, in which every word but those that were `typed` is a synonym."""
 
     stage: Impact
@@ -117,7 +117,7 @@ class SimilarWords(Expander):
                 for alike, text in scored
                 if -alike >= self.least
             ]
-            return any_of([word, *(Boost(*pair) for pair in kept[:_MOST_NEAR])])
+            return any_of([word, *(Boost(*pair) for pair in kept[:_MAX_NEAR])])
 
         return _expanded(search, with_neighbours)
 
@@ -128,7 +128,7 @@ def word_similarity(first: str, second: str) -> float:
 
 def _expanded(search: Search, expansion: Callable[[Word], Query]) -> Search:
     """Of the words that score."""
-    words = [leaf for leaf, _, _ in search.snapshot.terms_of(search.query)][:_MOST_EXPANDED]
+    words = [leaf for leaf, _, _ in search.snapshot.terms_of(search.query)][:_MAX_EXPANDED]
     return search.with_query(
         replace_words(search.query, lambda word: expansion(word) if word in words else word)
     )

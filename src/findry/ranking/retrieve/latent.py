@@ -16,8 +16,8 @@ from findry.ranking.search import Search
 from findry.ranking.stage import Retriever
 from findry.support.arrays import Floats, Integers
 
-_LEAST_COSINE = 0.1
-_LEAST_OVERLAP = 0.5  # of two mixtures, as their Bhattacharyya coefficient
+_MIN_COSINE = 0.1
+_MIN_OVERLAP = 0.5  # of two mixtures, as their Bhattacharyya coefficient
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class LatentSemantics(Retriever):
         measure = Measure(
             "LSI cosine",
             lambda docs: best_cosines(snapshot.column("lsi", docs), vector),
-            docs[cosines >= _LEAST_COSINE],
+            docs[cosines >= _MIN_COSINE],
         )
         return blended(search, measure, self.share, self.depth)
 
@@ -72,7 +72,7 @@ class TopicLikelihood(Retriever):
         measure = Measure(
             f"log likelihood under {self.model}, above that of a document with no match",
             lambda docs: self._gains(search, model, mixture, docs),
-            docs[overlaps >= _LEAST_OVERLAP],
+            docs[overlaps >= _MIN_OVERLAP],
         )
         return blended(search, measure, self.share, self.depth)
 

@@ -9,7 +9,7 @@ from findry.backends.snapshot import TermVectors
 from findry.errors import UsageError
 from findry.ranking.formulas import impacts
 from findry.ranking.parameters import Range
-from findry.ranking.retrieve.term_scorer import Matches, VectorModel
+from findry.ranking.retrieve.term_scorer import Matches, TermScorer
 from findry.ranking.search import Search
 from findry.support.arrays import Floats, Integers
 
@@ -30,7 +30,7 @@ def triangular(x: Floats, low: float, high: float) -> Floats:
 
 
 @dataclass(frozen=True)
-class Membership(VectorModel):
+class Membership(TermScorer):
     """Σ μ(x) over the query's words, where μ is 0 up to `low` and 1 from `high`.
 
     x is the word's impact. The published tf · ln(N / df) is nearly always above `high`, and so

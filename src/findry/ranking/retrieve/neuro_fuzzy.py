@@ -10,7 +10,7 @@ import numpy as np
 from findry.backends.snapshot import TermVectors
 from findry.errors import UsageError
 from findry.ranking.formulas import inverse_doc_freqs
-from findry.ranking.retrieve.term_scorer import Matches, VectorModel
+from findry.ranking.retrieve.term_scorer import Matches, TermScorer
 from findry.ranking.search import Search
 from findry.support.arrays import Floats, Integers
 
@@ -46,7 +46,7 @@ _RULES = (
 
 
 @dataclass(frozen=True, repr=False)
-class NeuroFuzzy(VectorModel):
+class NeuroFuzzy(TermScorer):
     """A rule fires by the product of its conditions, and the firing rules' outputs are averaged.
 
     That is continuous in `peaks` and the outputs, so both can be fitted as in ANFIS (Jang 1993).

@@ -23,7 +23,7 @@ class Matches(NamedTuple):
     entries: Integers  # for each, one of its entries in the term vectors
 
 
-class VectorModel(Retriever):
+class TermScorer(Retriever):
     """Scores every match, as a sum over the query words that it holds."""
 
     @abstractmethod

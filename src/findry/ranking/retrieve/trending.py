@@ -8,13 +8,13 @@ import numpy as np
 from findry.backends.snapshot import TermVectors
 from findry.ranking.parameters import Range
 from findry.ranking.rerank.priors import recency
-from findry.ranking.retrieve.term_scorer import Matches, VectorModel
+from findry.ranking.retrieve.term_scorer import Matches, TermScorer
 from findry.ranking.search import Search
 from findry.support.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)
-class Trending(VectorModel):
+class Trending(TermScorer):
     """Σ (1 + ln tf) · log₁₀(N / df) + (1 + log₁₀ freshness) + (1 + log₁₀ votes).
 
     Freshness falls from 10 to 1. There is no cosine, which would cancel the boost.

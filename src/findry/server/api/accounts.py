@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field
 
 from findry.people.history import KINDS
 from findry.people.history_store import Member
-from findry.people.people import MOST_INTERESTS
+from findry.people.people import MAX_INTERESTS
 from findry.server.api.schemas import Count, api_router, json_reply
-from findry.server.limits import MOST_HITS, Id, Name, Password, Position, Text
-from findry.server.request_context import SESSION_SECONDS, ThisVisit, Visit
+from findry.server.limits import MAX_HITS, Id, Name, Password, Position, Text
+from findry.server.request_context import SESSION_SECONDS, CurrentRequest, RequestContext
 
 router = api_router("People")
 
@@ -33,14 +33,14 @@ class Session(BaseModel):
 
 
 class Feedback(BaseModel, extra="forbid"):
-    ids: list[Id] = Field(max_length=MOST_HITS)
+    ids: list[Id] = Field(max_length=MAX_HITS)
     kind: Name = Field("click", json_schema_extra={"enum": list(KINDS)})
     query: Text | None = None
     position: Position | None = None
 
 
 class ProfileChanges(BaseModel, extra="forbid"):
-    interests: list[Name] | None = Field(None, max_length=MOST_INTERESTS)
+    interests: list[Name] | None = Field(None, max_length=MAX_INTERESTS)
     domain: Name | None = None
     language: Name | None = None
     paused: bool | None = None
@@ -51,59 +51,59 @@ class Confirmation(BaseModel, extra="forbid"):
 
 
 @router.post("/feedback")
-def give_feedback(visit: ThisVisit, given: Feedback) -> Count:
+def give_feedback(context: CurrentRequest, given: Feedback) -> Count:
     """Record what the member did with some documents."""
-    return Count(count=visit.give_feedback(given.ids, given.kind, given.query, given.position))
+    return Count(count=context.give_feedback(given.ids, given.kind, given.query, given.position))
 
 
 @router.post("/accounts", status_code=201)
-def add_account(visit: ThisVisit, given: Registration) -> Session:
+def add_account(context: CurrentRequest, given: Registration) -> Session:
     """Register, and sign in."""
-    return _session(visit, visit.register(**given.model_dump()))
+    return _session(context, context.register(**given.model_dump()))
 
 
 @router.post("/sessions", status_code=201)
-def open_session(visit: ThisVisit, given: Credentials) -> Session:
+def open_session(context: CurrentRequest, given: Credentials) -> Session:
     """Sign in."""
-    return _session(visit, visit.sign_in(given.name, given.password))
+    return _session(context, context.sign_in(given.name, given.password))
 
 
 @router.delete("/sessions", status_code=204)
-def close_session(visit: ThisVisit) -> None:
+def close_session(context: CurrentRequest) -> None:
     """Sign out."""
-    visit.require_member()
-    visit.accounts.close_session(visit.session)
+    context.require_member()
+    context.accounts.close_session(context.session)
 
 
 @router.get("/account", response_model=dict[str, Any])
-def get_account(visit: ThisVisit) -> Response:
+def get_account(context: CurrentRequest) -> Response:
     """All that is held about the member."""
-    member = visit.require_member()
-    return json_reply(visit.index.people.export(member))
+    member = context.require_member()
+    return json_reply(context.index.people.export(member))
 
 
 @router.patch("/account", status_code=204)
-def edit_account(visit: ThisVisit, given: ProfileChanges) -> None:
+def edit_account(context: CurrentRequest, given: ProfileChanges) -> None:
     """Change the member's profile, or pause it."""
-    member = visit.require_member()
-    visit.index.people.edit(member, **given.model_dump())
+    member = context.require_member()
+    context.index.people.edit(member, **given.model_dump())
 
 
 @router.delete("/account/history", status_code=204)
-def delete_history(visit: ThisVisit) -> None:
+def delete_history(context: CurrentRequest) -> None:
     """Erase the member's searches and feedback."""
-    member = visit.require_member()
-    visit.index.people.erase_history(member)
+    member = context.require_member()
+    context.index.people.erase_history(member)
 
 
 @router.post("/account/erase", status_code=204)
-def delete_account(visit: ThisVisit, given: Confirmation) -> None:
+def delete_account(context: CurrentRequest, given: Confirmation) -> None:
     """Erase the account, its history, and what it taught."""
-    visit.erase_account(given.password)
+    context.erase_account(given.password)
 
 
-def _session(visit: Visit, member: Member) -> Session:
-    token = visit.accounts.open_session(member, SESSION_SECONDS)
+def _session(context: RequestContext, member: Member) -> Session:
+    token = context.accounts.open_session(member, SESSION_SECONDS)
     return Session(
         token=token, expires_in=SESSION_SECONDS, name=member.name, groups=list(member.groups)
     )

@@ -11,7 +11,7 @@ from findry.errors import UsageError
 from findry.server.api.schemas import Count, api_router, json_reply
 from findry.server.authorized_search import NotFoundError
 from findry.server.limits import Id
-from findry.server.request_context import ThisVisit
+from findry.server.request_context import CurrentRequest
 
 router = api_router("Documents")
 
@@ -19,36 +19,36 @@ _DOCUMENTS = {"schema": {"type": "array", "items": {"type": "object"}}}
 
 
 @router.get("/documents/{id:id}", response_model=dict[str, Any])
-def get_document(visit: ThisVisit, id: Id) -> Response:
+def get_document(context: CurrentRequest, id: Id) -> Response:
     """A document as it was given. Of one for members, a visitor gets a title and an extract."""
-    hit = visit.reader.open(id)
-    if teaser := visit.reader.teaser(hit):
+    hit = context.authorized.open(id)
+    if teaser := context.authorized.teaser(hit):
         return json_reply({"id": id, "locked": True, **teaser._asdict()})
     return json_reply(hit.document)
 
 
 @router.get("/files/{id:id}", response_class=Response)
-def get_file(visit: ThisVisit, id: Id) -> Response:
+def get_file(context: CurrentRequest, id: Id) -> Response:
     """The file that a document was read from, if it holds no other and hasn't changed since."""
-    return visit.download(id)
+    return context.download(id)
 
 
 @router.post(
     "/documents",
     openapi_extra={"requestBody": {"required": True, "content": {"application/json": _DOCUMENTS}}},
 )
-async def add_documents(visit: ThisVisit) -> Count:
+async def add_documents(context: CurrentRequest) -> Count:
     """Insert or replace an array of documents: all, or none. Needs the key."""
-    await run_in_threadpool(visit.require_operator)  # before a large body is read
-    body = await visit.request.body()
-    return Count(count=await run_in_threadpool(_add, visit.index, body))
+    await run_in_threadpool(context.require_operator)  # before a large body is read
+    body = await context.request.body()
+    return Count(count=await run_in_threadpool(_add, context.index, body))
 
 
 @router.delete("/documents/{id:id}", status_code=204)
-def delete_document(visit: ThisVisit, id: Id) -> None:
+def delete_document(context: CurrentRequest, id: Id) -> None:
     """Delete a document. Needs the key."""
-    visit.require_operator()
-    if not visit.index.delete([id]):
+    context.require_operator()
+    if not context.index.delete([id]):
         raise NotFoundError
 
 

@@ -11,7 +11,7 @@ from findry.server.api import schemas
 from findry.server.api.schemas import api_router, json_reply
 from findry.server.authorized_search import Question
 from findry.server.limits import Id, Limit, Name, Offset, Text
-from findry.server.request_context import ThisVisit, Visit
+from findry.server.request_context import CurrentRequest, RequestContext
 
 router = api_router("Searching")
 
@@ -34,14 +34,14 @@ class Completions(BaseModel):
 
 
 @router.get("/search", response_model=schemas.Results)
-async def search(visit: ThisVisit, given: Annotated[SearchParameters, Query()]) -> Response:
+async def search(context: CurrentRequest, given: Annotated[SearchParameters, Query()]) -> Response:
     """Find documents. A member's profile reorders them."""
-    if visit.site.is_worker:  # the hop to a thread and back is a seventh of a search
-        return _searched(visit, given)
-    return await run_in_threadpool(_searched, visit, given)
+    if context.state.is_worker:  # the hop to a thread and back is a seventh of a search
+        return _searched(context, given)
+    return await run_in_threadpool(_searched, context, given)
 
 
-def _searched(visit: Visit, given: SearchParameters) -> Response:
+def _searched(context: RequestContext, given: SearchParameters) -> Response:
     question = Question(
         given.q,
         given.limit,
@@ -49,13 +49,13 @@ def _searched(visit: Visit, given: SearchParameters) -> Response:
         [text for text in given.filter if text],
         given.facet,
         given.sort,
-        visit.pipeline(given.pipeline),
+        context.pipeline(given.pipeline),
         given.syntax,
         given.explain,
         given.record,
     )
-    answer = visit.reader.ask(question)
-    hits = [visit.reader.summary(hit) for hit in answer.results]
+    answer = context.authorized.ask(question)
+    hits = [context.authorized.summary(hit) for hit in answer.results]
     for hit in hits:
         if explanation := answer.explanations.get(hit["id"]):
             hit["explanation"] = explanation.to_dict()
@@ -71,12 +71,14 @@ def _searched(visit: Visit, given: SearchParameters) -> Response:
 
 
 @router.get("/suggest")
-def suggest(visit: ThisVisit, q: Text = "", limit: Limit = 10) -> Completions:
+def suggest(context: CurrentRequest, q: Text = "", limit: Limit = 10) -> Completions:
     """Ways to finish a query."""
-    return Completions(completions=visit.reader.view.complete(q, limit))
+    return Completions(completions=context.authorized.view.complete(q, limit))
 
 
 @router.get("/related/{id:id}", response_model=schemas.Hits)
-def related(visit: ThisVisit, id: Id, limit: Limit = 10) -> Response:
+def related(context: CurrentRequest, id: Id, limit: Limit = 10) -> Response:
     """The documents that go with one."""
-    return json_reply({"hits": list(map(visit.reader.summary, visit.reader.related(id, limit)))})
+    return json_reply(
+        {"hits": list(map(context.authorized.summary, context.authorized.related(id, limit)))}
+    )

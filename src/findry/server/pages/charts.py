@@ -11,7 +11,7 @@ from findry.query.explanation import Explanation
 
 MAP_WIDTH, MAP_HEIGHT = 960, 600
 
-_MOST_BARS = 8
+_MAX_BARS = 8
 _COVERED, _GAP = 0.42, 6  # of the map's area, by its bubbles; and between two of them
 
 
@@ -31,9 +31,9 @@ class Bubble(NamedTuple):
 
 def bars(explanation: Explanation) -> list[Bar]:
     parts = sorted((one for one in _leaves(explanation, 1) if one[0]), key=lambda one: -abs(one[0]))
-    if len(parts) > _MOST_BARS:
-        rest = parts[_MOST_BARS - 1 :]
-        parts[_MOST_BARS - 1 :] = [(sum(value for value, _ in rest), f"{len(rest)} smaller parts")]
+    if len(parts) > _MAX_BARS:
+        rest = parts[_MAX_BARS - 1 :]
+        parts[_MAX_BARS - 1 :] = [(sum(value for value, _ in rest), f"{len(rest)} smaller parts")]
     sizes = [abs(value) for value, _ in parts]
     return [
         Bar(_label(text), text, 100 * value / sum(sizes), 100 * abs(value) / max(sizes))

@@ -16,7 +16,7 @@ from findry.server.pages.forms import page_router
 from findry.server.pages.refining import label_of
 from findry.server.pages.rendering import page
 from findry.server.pages.searching import marks_of
-from findry.server.request_context import ThisVisit, Visit
+from findry.server.request_context import CurrentRequest, RequestContext
 
 _PART = 60_000  # characters to a page, so that a book doesn't stall the browser
 _RELATED = 5
@@ -34,23 +34,23 @@ class Block(NamedTuple):
 
 @router.get("/document")
 def document_page(
-    visit: ThisVisit,
+    context: CurrentRequest,
     id: Id,
     q: Text = "",
     at: Position | None = None,
     part: Annotated[int | None, Query(ge=1, le=10**6)] = None,
 ) -> Response:
-    hit, related = visit.reader.open(id, q), visit.reader.related(id, _RELATED)
-    if teaser := visit.reader.teaser(hit):
-        return page(visit, "teaser", q=q, hit=hit, teaser=teaser, related=related)
+    hit, related = context.authorized.open(id, q), context.authorized.related(id, _RELATED)
+    if teaser := context.authorized.teaser(hit):
+        return page(context, "teaser", q=q, hit=hit, teaser=teaser, related=related)
     if at:
-        _record_click(visit, id, q, at)
+        _record_click(context, id, q, at)
     text = hit.marked_text()
     match = _place_of(hit.snippet, text) if q and hit.snippet.field == "text" else None
     parts = len(text.text) // _PART + 1
     part = min(part or (match or 0) // _PART + 1, parts)
     return page(
-        visit,
+        context,
         "document",
         q=q,
         hit=hit,
@@ -59,20 +59,20 @@ def document_page(
         match=match,
         part=part,
         part_count=parts,
-        has_original=visit.original(id) is not None,
+        has_original=context.original(id) is not None,
         related=related,
-        marks=marks_of(visit),
+        marks=marks_of(context),
     )
 
 
 @router.get("/file")
-def file_download(visit: ThisVisit, id: Id) -> Response:
-    return visit.download(id)
+def file_download(context: CurrentRequest, id: Id) -> Response:
+    return context.download(id)
 
 
 @router.get("/api/docs")
-def api_page(visit: ThisVisit) -> Response:
-    return page(visit, "api", spec=visit.request.app.openapi())
+def api_page(context: CurrentRequest) -> Response:
+    return page(context, "api", spec=context.request.app.openapi())
 
 
 def _place_of(snippet: Snippet, whole: Snippet) -> int:
@@ -80,11 +80,11 @@ def _place_of(snippet: Snippet, whole: Snippet) -> int:
     return whole.text.find(snippet.text, snippet.start) + (snippet.highlights or [(0, 0)])[0][0]
 
 
-def _record_click(visit: Visit, id: str, query: str, position: int) -> None:
+def _record_click(context: RequestContext, id: str, query: str, position: int) -> None:
     """Unless another site made the link."""
-    is_own = visit.request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
-    if visit.member and is_own and visit.give_feedback([id], "click", query, position):
-        visit.index.people.record_search(visit.member, query, has_results=True)
+    is_own = context.request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
+    if context.member and is_own and context.give_feedback([id], "click", query, position):
+        context.index.people.record_search(context.member, query, has_results=True)
 
 
 def _fields(hit: Hit, text: str) -> Iterator[tuple[str, str]]:

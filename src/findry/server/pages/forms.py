@@ -12,7 +12,12 @@ from findry.errors import AccountError, UsageError
 from findry.server.failures import failure_of
 from findry.server.limits import Name, Password
 from findry.server.operator_key import same
-from findry.server.request_context import OPERATOR_COOKIE, SESSION_COOKIE, ThisVisit, Visit
+from findry.server.request_context import (
+    OPERATOR_COOKIE,
+    SESSION_COOKIE,
+    CurrentRequest,
+    RequestContext,
+)
 
 FORM_COOKIE = "findry_form"
 
@@ -24,8 +29,8 @@ PasswordField = Annotated[Password, Form()]
 class FormTokens:
     """A token derives from cookies that no other site can read, and ends with the session."""
 
-    def __init__(self, visit: Visit) -> None:
-        self._cookies = visit.request.cookies
+    def __init__(self, context: RequestContext) -> None:
+        self._cookies = context.request.cookies
         self.new_nonce = ""  # a page with no form sets no cookie
 
     def issue(self) -> str:
@@ -50,11 +55,11 @@ def attempt(action: Callable[[], Response], retry: Callable[[int, str], Response
         return response
 
 
-async def _require_own_form(visit: ThisVisit) -> None:
-    request = visit.request
+async def _require_own_form(context: CurrentRequest) -> None:
+    request = context.request
     if request.method in ("GET", "HEAD"):
         return
     # Another port of the same host can set cookies, but the browser says where a form came from.
     is_own = request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
-    if not (is_own and same(str((await request.form()).get("token")), FormTokens(visit).issue())):
+    if not (is_own and same(str((await request.form()).get("token")), FormTokens(context).issue())):
         raise HTTPException(403, "That form has run out. Go back, reload the page, and try again.")

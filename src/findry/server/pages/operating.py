@@ -11,7 +11,7 @@ from findry.server import operator_key
 from findry.server.limits import Id, Name, Password, Text
 from findry.server.pages.forms import Back, attempt, page_router
 from findry.server.pages.rendering import address, page, redirect, set_cookie
-from findry.server.request_context import OPERATOR_COOKIE, ThisVisit, Visit
+from findry.server.request_context import OPERATOR_COOKIE, CurrentRequest, RequestContext
 
 _LISTED = 20
 
@@ -20,72 +20,72 @@ router = page_router()
 
 @router.get("/operator")
 def operator_page(
-    visit: ThisVisit, q: Text = "", left: Name = "", right: Name = "bm25"
+    context: CurrentRequest, q: Text = "", left: Name = "", right: Name = "bm25"
 ) -> Response:
-    if not visit.is_operator:
-        return page(visit, "operator_key", 401)
-    index, grades = visit.index, visit.site.judgments.grades()
+    if not context.is_operator:
+        return page(context, "operator_key", 401)
+    index, grades = context.index, context.state.judgments.grades()
     try:
         queries, secret_error = index.people.popular_queries() if index.has_people else [], None
     except SecretError as error:
         queries, secret_error = [], str(error)
     return page(
-        visit,
+        context,
         "operator",
         query=q,
         facts=index.info(),
         presets=preset_names(),
-        sides={"left": _side(visit, q, left), "right": _side(visit, q, right)},
+        sides={"left": _side(context, q, left), "right": _side(context, q, right)},
         grades=grades.get(tidy(q), {}),
         judged=sum(map(len, grades.values())),
         popular=queries[:_LISTED],
         fruitless=[one for one in queries if one.without_results][:_LISTED],
         error=secret_error,
-        public_address=(visit.options.url or "").rstrip("/") + "/"
-        if visit.options.url
-        else f"http://{visit.request.headers['host']}{address(visit, '/')}",
+        public_address=(context.options.url or "").rstrip("/") + "/"
+        if context.options.url
+        else f"http://{context.request.headers['host']}{address(context, '/')}",
     )
 
 
 @router.post("/operator/key")
-def key_form(visit: ThisVisit, key: Annotated[Password, Form()] = "") -> Response:
+def key_form(context: CurrentRequest, key: Annotated[Password, Form()] = "") -> Response:
     def enter() -> Response:
-        with visit.guessing(""):
-            if not operator_key.is_key(visit.index, key):
+        with context.guessing(""):
+            if not operator_key.is_key(context.index, key):
                 raise AccountError("That is not the key.")
-        response, value = redirect(visit, "/operator"), visit.site.operator_sessions.open()
-        set_cookie(visit, response, OPERATOR_COOKIE, value, operator_key.OPERATOR_SESSION_SECONDS)
+        response, value = redirect(context, "/operator"), context.state.operator_sessions.open()
+        set_cookie(context, response, OPERATOR_COOKIE, value, operator_key.OPERATOR_SESSION_SECONDS)
         return response
 
-    return attempt(enter, lambda status, error: page(visit, "operator_key", status, error=error))
+    return attempt(enter, lambda status, error: page(context, "operator_key", status, error=error))
 
 
 @router.post("/operator/judgments")
 def judgment_form(
-    visit: ThisVisit,
+    context: CurrentRequest,
     q: Annotated[Text, Form(pattern=r"\S")],
     id: Annotated[Id, Form()],
     grade: Annotated[int | None, Form(ge=0, le=2)] = None,
     back: Back = "/operator",
 ) -> Response:
-    visit.require_operator()
-    visit.site.judgments.mark(q, id, grade)
-    return redirect(visit, back)
+    context.require_operator()
+    context.state.judgments.mark(q, id, grade)
+    return redirect(context, back)
 
 
 @router.post("/operator/clusters")
-def clusters_form(visit: ThisVisit) -> Response:
-    visit.require_operator()
-    visit.index.train("clusters")
-    return redirect(visit, "/map")
+def clusters_form(context: CurrentRequest) -> Response:
+    context.require_operator()
+    context.index.train("clusters")
+    return redirect(context, "/map")
 
 
-def _side(visit: Visit, query: str, name: str) -> dict[str, Any]:
+def _side(context: RequestContext, query: str, name: str) -> dict[str, Any]:
     """With the query as plain words, which is how `findry eval` will read it."""
-    pipeline, side = visit.pipeline(name or None), {"name": name, "hits": (), "error": None}
+    pipeline, side = context.pipeline(name or None), {"name": name, "hits": (), "error": None}
     try:
         return (
-            side | {"hits": visit.index.search(query, pipeline=pipeline, syntax=False)}
+            side | {"hits": context.index.search(query, pipeline=pipeline, syntax=False)}
             if query
             else side
         )

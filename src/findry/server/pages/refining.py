@@ -26,7 +26,7 @@ _SORTS = {
     "views": {"-views": "Most views"},
     "title": {"title": "Title, A to Z"},
 }
-_SAMPLE, _MOST_TRIED, _MOST_FACETS, _LONGEST_VALUE = 300, 60, 8, 60
+_SAMPLE, _MAX_TRIED, _MAX_FACETS, _MAX_VALUE_LENGTH = 300, 60, 8, 60
 
 
 @dataclass(frozen=True)
@@ -82,12 +82,12 @@ def _refinements(snapshot: Snapshot) -> Refinements:
         if snapshot.facet(EVERYTHING, "cluster") == snapshot.facet(EVERYTHING, CLUSTER_FIELD):
             names.discard("cluster")  # no document has its own
     others = sorted(name for name in names - _NEVER - set(_FIRST) if "=" not in name)
-    tried = [name for name in _FIRST if name in names] + others[:_MOST_TRIED]
+    tried = [name for name in _FIRST if name in names] + others[:_MAX_TRIED]
     sample = snapshot.within(snapshot.sample(_SAMPLE))
     facets = [name for name in tried if _divides(snapshot, sample, name)]
     sortable = Kind.STRING | Kind.NUMBER | Kind.DATE
     sorts = [orders for name, orders in _SORTS.items() if snapshot.field(name)[1] & sortable]
-    return Refinements(facets[:_MOST_FACETS], dict(pair for one in sorts for pair in one.items()))
+    return Refinements(facets[:_MAX_FACETS], dict(pair for one in sorts for pair in one.items()))
 
 
 def _divides(snapshot: Snapshot, sample: Snapshot, field: str) -> bool:
@@ -95,5 +95,5 @@ def _divides(snapshot: Snapshot, sample: Snapshot, field: str) -> bool:
     counts = sample.facet(EVERYTHING, snapshot.field(field)[0])
     if field in _FIRST:
         return bool(counts)
-    is_short = all(len(str(value)) <= _LONGEST_VALUE for value, _ in counts)
+    is_short = all(len(str(value)) <= _MAX_VALUE_LENGTH for value, _ in counts)
     return is_short and 1 < len(counts) <= min(sum(count for _, count in counts) / 2, 50)

@@ -18,69 +18,69 @@ from findry.results.snippets import Snippet
 from findry.server.failures import Failure
 from findry.server.pages.forms import FORM_COOKIE, FormTokens
 from findry.server.pages.refining import topic_of
-from findry.server.request_context import Visit
+from findry.server.request_context import RequestContext
 
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 _LINK = re.compile(r"(?i)https?://|/(?![/\\\s])")
 
 
-def page(visit: Visit, template: str, status: int = 200, /, **values: Any) -> Response:
-    tokens = FormTokens(visit)
+def page(context: RequestContext, template: str, status: int = 200, /, **values: Any) -> Response:
+    tokens = FormTokens(context)
     values |= {
-        "visit": visit,
-        "member": _member(visit),
-        "here": _here(visit),
-        "to": partial(address, visit),
+        "context": context,
+        "member": _member(context),
+        "here": _here(context),
+        "to": partial(address, context),
         "token": tokens.issue,
     }
     text = _TEMPLATES.get_template(f"{template}.html").render(values)
     response = HTMLResponse(text.encode(errors="replace"), status)
     if tokens.new_nonce:
-        set_cookie(visit, response, FORM_COOKIE, tokens.new_nonce, None)
+        set_cookie(context, response, FORM_COOKIE, tokens.new_nonce, None)
     return response
 
 
-def failure_page(visit: Visit, failure: Failure) -> Response:
+def failure_page(context: RequestContext, failure: Failure) -> Response:
     title = HTTPStatus(400 if failure.status == 422 else failure.status).phrase.capitalize()
-    response = page(visit, "failure", failure.status, title=title, message=failure.message)
+    response = page(context, "failure", failure.status, title=title, message=failure.message)
     response.headers.update(failure.headers or {})
     return response
 
 
-def address(visit: Visit, path: str, /, **parameters: Any) -> str:
+def address(context: RequestContext, path: str, /, **parameters: Any) -> str:
     """Of one of the site's own pages, without the parameters that are empty."""
     query = urlencode(
         {name: one for name, one in parameters.items() if one}, True, errors="replace"
     )
-    return f"{visit.options.prefix}{path}{'?' if query else ''}{query}"
+    return f"{context.options.prefix}{path}{'?' if query else ''}{query}"
 
 
-def redirect(visit: Visit, path: str) -> Response:
+def redirect(context: RequestContext, path: str) -> Response:
     """Never to another site, whatever a form says."""
-    return RedirectResponse(address(visit, path if _OWN_PATH.fullmatch(path) else "/"), 303)
+    return RedirectResponse(address(context, path if _OWN_PATH.fullmatch(path) else "/"), 303)
 
 
 def set_cookie(
-    visit: Visit, response: Response, name: str, value: str, seconds: int | None
+    context: RequestContext, response: Response, name: str, value: str, seconds: int | None
 ) -> None:
-    is_secure = visit.options.is_https(visit.request.scope)
-    path = visit.options.prefix or "/"
+    is_secure = context.options.is_https(context.request.scope)
+    path = context.options.prefix or "/"
     response.set_cookie(
         name, value, seconds, path=path, secure=is_secure, httponly=True, samesite="lax"
     )
 
 
-def _member(visit: Visit) -> Member | None:
+def _member(context: RequestContext) -> Member | None:
     try:
-        return visit.member
+        return context.member
     except HTTPException:  # which may be the very failure that the page reports
         return None
 
 
-def _here(visit: Visit) -> str:
+def _here(context: RequestContext) -> str:
     """The page to come back to, after a form."""
-    scope = visit.request.scope
-    path = scope["path"].removeprefix(visit.options.prefix) if scope["method"] == "GET" else "/"
+    scope = context.request.scope
+    path = scope["path"].removeprefix(context.options.prefix) if scope["method"] == "GET" else "/"
     query = scope["query_string"].decode(errors="replace")
     return f"{path}?{query}" if query else str(path)
 

@@ -10,18 +10,18 @@ from findry.errors import LimitError, QueryError, TimeLimitError
 from findry.models.overview import Group
 from findry.query.tree import Word
 from findry.query.words import compounds
-from findry.server.authorized_search import Reader
-from findry.server.limits import DEEPEST_OFFSET, Id, Name, Position, Text
+from findry.server.authorized_search import AuthorizedSearch
+from findry.server.limits import MAX_OFFSET, Id, Name, Position, Text
 from findry.server.pages import charts
 from findry.server.pages.forms import Back, page_router
 from findry.server.pages.refining import Choice, choices_among, label_of, refinements_of, topic_of
 from findry.server.pages.rendering import page, redirect
 from findry.server.pages.sessions import admitted
 from findry.server.question import Question
-from findry.server.request_context import ThisVisit, Visit
+from findry.server.request_context import CurrentRequest, RequestContext
 
 PAGE_SIZE = 10
-_LAST_PAGE = DEEPEST_OFFSET // PAGE_SIZE
+_LAST_PAGE = MAX_OFFSET // PAGE_SIZE
 _COMPLETIONS, _FACET_VALUES, _MAPPED = 5, 30, 40
 
 router = page_router()
@@ -36,30 +36,30 @@ class Asked(BaseModel):
 
 
 @router.get("/")
-def search_page(visit: ThisVisit, asked: Annotated[Asked, Query()]) -> Response:
+def search_page(context: CurrentRequest, asked: Annotated[Asked, Query()]) -> Response:
     if asked.token:
-        return admitted(visit, asked.token)
+        return admitted(context, asked.token)
     if not (asked.q.strip() or asked.f):
-        count, groups = visit.reader.findable_count, _clusters(visit.reader)
-        return page(visit, "home", count=count, groups=groups[:8])
+        count, groups = context.authorized.findable_count, _clusters(context.authorized)
+        return page(context, "home", count=count, groups=groups[:8])
     try:
-        return page(visit, "results", q=asked.q, asked=asked, **_results(visit, asked))
+        return page(context, "results", q=asked.q, asked=asked, **_results(context, asked))
     except (QueryError, LimitError, TimeLimitError) as error:
         status = 503 if isinstance(error, TimeLimitError) else 400
-        return page(visit, "failure", status, q=asked.q, title="Can't search", message=str(error))
+        return page(context, "failure", status, q=asked.q, title="Can't search", message=str(error))
 
 
 @router.get("/map")
-def map_page(visit: ThisVisit) -> Response:
-    groups = _clusters(visit.reader)
+def map_page(context: CurrentRequest) -> Response:
+    groups = _clusters(context.authorized)
     bubbles = charts.bubbles(groups[:_MAPPED]) if groups else []
     size = charts.MAP_WIDTH, charts.MAP_HEIGHT
-    return page(visit, "map", groups=groups, bubbles=bubbles, size=size)
+    return page(context, "map", groups=groups, bubbles=bubbles, size=size)
 
 
 @router.post("/feedback")
 def feedback_form(
-    visit: ThisVisit,
+    context: CurrentRequest,
     id: Annotated[Id, Form()],
     kind: Annotated[Literal["like", "dislike", "save"], Form()],
     q: Annotated[Text, Form()] = "",
@@ -67,26 +67,29 @@ def feedback_form(
     back: Back = "/",
 ) -> Response:
     """Pressing a button again takes its mark back."""
-    member = visit.require_member()
-    if kind in (marks_of(visit) or {}).get(id, ()):
-        visit.index.people.erase_history(member, id=id, kind=kind)
+    member = context.require_member()
+    if kind in (marks_of(context) or {}).get(id, ()):
+        context.index.people.erase_history(member, id=id, kind=kind)
     else:
-        visit.give_feedback([id], kind, q, at)
-    return redirect(visit, back)
+        context.give_feedback([id], kind, q, at)
+    return redirect(context, back)
 
 
-def marks_of(visit: Visit) -> dict[str, set[str]] | None:
-    return visit.index.people.marks(visit.member) if visit.member else {}
+def marks_of(context: RequestContext) -> dict[str, set[str]] | None:
+    return context.index.people.marks(context.member) if context.member else {}
 
 
-def _results(visit: Visit, asked: Asked) -> dict[str, Any]:
-    reader, is_live = visit.reader, "x-live" in visit.request.headers
-    refinements, chosen = refinements_of(reader.view.snapshot()), list(map(Choice.read, asked.f))
-    completions = reader.view.complete(asked.q, _COMPLETIONS)
+def _results(context: RequestContext, asked: Asked) -> dict[str, Any]:
+    authorized, is_live = context.authorized, "x-live" in context.request.headers
+    refinements, chosen = (
+        refinements_of(authorized.view.snapshot()),
+        list(map(Choice.read, asked.f)),
+    )
+    completions = authorized.view.complete(asked.q, _COMPLETIONS)
     text = asked.q
-    if completions and _is_half_typed(reader, text, is_live):
+    if completions and _is_half_typed(authorized, text, is_live):
         text = completions[0]
-    answer = reader.ask(
+    answer = authorized.ask(
         Question(
             text,
             PAGE_SIZE,
@@ -98,7 +101,7 @@ def _results(visit: Visit, asked: Asked) -> dict[str, Any]:
             record=not is_live,
         )
     )
-    names = {topic_of(group): group.name for group in _clusters(reader)}
+    names = {topic_of(group): group.name for group in _clusters(authorized)}
     names[Choice("folder", ".")] = "(top level)"
     facets = {
         label_of(field): rows
@@ -118,19 +121,19 @@ def _results(visit: Visit, asked: Asked) -> dict[str, Any]:
         "facets": {label: rows[:_FACET_VALUES] for label, rows in facets.items()},
         "name_of": lambda choice: names.get(choice, choice.value),
         "bars": {id: charts.bars(one) for id, one in answer.explanations.items()},
-        "marks": marks_of(visit),
+        "marks": marks_of(context),
     }
 
 
-def _is_half_typed(reader: Reader, text: str, is_live: bool) -> bool:
+def _is_half_typed(authorized: AuthorizedSearch, text: str, is_live: bool) -> bool:
     """If no document has its last word. Once it is sent, only if it finds nothing as it stands."""
     last = max(compounds(text), default=None)
     if not last or last.end < len(text):
         return False
-    if reader.has_match(Word(last.readings[0][0])):
+    if authorized.has_match(Word(last.readings[0][0])):
         return False
-    return is_live or not reader.ask(Question(text, 1, record=False)).results
+    return is_live or not authorized.ask(Question(text, 1, record=False)).results
 
 
-def _clusters(reader: Reader) -> list[Group]:
-    return reader.view.clusters() if "clusters" in reader.view.snapshot().models else []
+def _clusters(authorized: AuthorizedSearch) -> list[Group]:
+    return authorized.view.clusters() if "clusters" in authorized.view.snapshot().models else []

@@ -6,17 +6,17 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from findry.analysis.detection import Verdict
+from findry.analysis.detection import DetectedLanguage
 from findry.api.index import Index
 from findry.backends.local.manifest import Manifest
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.segment.in_memory import analysed
-from findry.backends.segment.live_segment import Visible
+from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.snapshot import Snapshot
 from findry.backends.versions import GroupVersions
 from findry.document.access import MEMBERS
 from findry.document.model import Document
-from findry.document.parser import DocumentReader
+from findry.document.parser import DocumentParser
 from findry.server.teasers.teaser import make_teasers
 from findry.settings import Schema
 from findry.support.arrays import Integers
@@ -36,22 +36,22 @@ def teasers_of(index: Index) -> Snapshot:
 class _Entry(NamedTuple):
     id: str
     teaser: Document
-    verdict: Verdict
+    verdict: DetectedLanguage
     version: int  # of the document that it was made from
 
 
 class _Batch(NamedTuple):
     """One segment of teasers, without those whose documents have changed or gone since."""
 
-    part: Visible
-    verdicts: list[Verdict]
+    part: LiveSegment
+    verdicts: list[DetectedLanguage]
     versions: Integers
 
     @staticmethod
     def of(entries: list[_Entry], schema: Schema) -> "_Batch":
         ids, teasers, verdicts, versions = map(list, zip(*entries, strict=True))
-        reader = DocumentReader(schema)
-        records = [reader.record(teaser, id=id) for id, teaser in zip(ids, teasers, strict=True)]
+        parser = DocumentParser(schema)
+        records = [parser.record(teaser, id=id) for id, teaser in zip(ids, teasers, strict=True)]
         return _Batch(analysed(records, verdicts, schema), verdicts, np.array(versions))
 
     @property
@@ -62,7 +62,7 @@ class _Batch(NamedTuple):
         is_live = self.part.among(np.isin(self.versions, versions))
         if np.count_nonzero(is_live) == self.part.doc_count:
             return self
-        return self._replace(part=Visible(self.part.segment, is_live))
+        return self._replace(part=LiveSegment(self.part.segment, is_live))
 
     def entries(self) -> list[_Entry]:
         segment, docs = self.part.segment, self.part.docs().tolist()

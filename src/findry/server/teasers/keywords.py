@@ -11,8 +11,8 @@ from functools import lru_cache
 from itertools import repeat
 
 from findry.analysis._tokens import tokenise
-from findry.analysis.languages import rules_for
-from findry.analysis.normalization import spell
+from findry.analysis.languages import analyzer_for
+from findry.analysis.normalization import normalize
 from findry.analysis.wordnet import wordnet
 
 MAX_CHARACTERS = 20_000  # so that a book isn't read through
@@ -48,7 +48,7 @@ def _candidate(word: str, language: str) -> tuple[str, float] | None:
     """A word's term and weight, or None if it can't be a keyword."""
     if not _is_plain(word):
         return None
-    spelling, rules = spell(word), rules_for(language)
+    spelling, rules = normalize(word), analyzer_for(language)
     if spelling in rules.stop_words:
         return None
     is_english = rules.code == "en" and word.isascii()  # which also serves unknown languages

@@ -71,8 +71,8 @@ def _best_joint_scores(searches: Sequence[Search]) -> list[float]:
             return Boost(leaf, weight * joint_idf / own_idf)
 
         query = any_of(map(reweighted, words.leaves, words.weights, words.doc_freqs))
-        weighting = BM25F().weighting(search.settings)
-        return float(search.snapshot.scores(query, weighting, search.ranking.docs[:_LEADERS]).max())
+        params = BM25F().params(search.settings)
+        return float(search.snapshot.scores(query, params, search.ranking.docs[:_LEADERS]).max())
 
     return list(map(best_score, searches, all_words))
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from findry.analysis._word_bounds import word_bounds
-from findry.analysis.detection import Verdict, language_verdicts
+from findry.analysis.detection import DetectedLanguage, language_verdicts
 from findry.document.model import Contents, Document
 from findry.results.snippets import marked_title
 from findry.server.teasers.keywords import keywords_of
@@ -38,7 +38,7 @@ class Teaser(NamedTuple):
 
 def make_teasers(
     documents: Sequence[Contents], language: str | None
-) -> tuple[list[Teaser], list[Verdict]]:
+) -> tuple[list[Teaser], list[DetectedLanguage]]:
     """Each document's teaser, and its language: the index's, or else that of the words shown."""
     titles = [marked_title(contents, []).text for contents in documents]
     texts = [

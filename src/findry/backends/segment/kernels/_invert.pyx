@@ -7,7 +7,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from findry.support._buffer cimport __builtin_prefetch
-from findry.backends.segment.kernels._postings cimport MOST_COUNT, count_of
+from findry.backends.segment.kernels._postings cimport MAX_COUNT, count_of
 
 import numpy as np
 
@@ -97,7 +97,7 @@ def invert(
                 tally.position += tally.run != run + 1
                 tally.run = run + 1
                 posting = view[tally.position - 1] | run_postings[run]
-                view[tally.position - 1] = posting + (count_of(posting) < MOST_COUNT)
+                view[tally.position - 1] = posting + (count_of(posting) < MAX_COUNT)
     return starts, postings
 
 

@@ -16,7 +16,7 @@ from libc.string cimport memchr, memcpy
 from findry.support._deadline cimport Limit, check_limit, current_limit, tick
 from findry.backends.segment.kernels._lists cimport Clause, Word, word_in
 from findry.backends.segment.kernels._postings cimport END, seek, step
-from findry.backends.segment.kernels._stream cimport MOST_WORDS, anchor_scan, begin_scan, find_phrase, prefetch_chunk
+from findry.backends.segment.kernels._stream cimport MAX_WORDS, anchor_scan, begin_scan, find_phrase, prefetch_chunk
 
 import numpy as np
 
@@ -182,7 +182,7 @@ cdef class Matcher:
             node.mask = &mask[0]
             return 0
         if node.kind == IS_PHRASE:
-            if not 0 < len(operand) <= MOST_WORDS:
+            if not 0 < len(operand) <= MAX_WORDS:
                 raise ValueError("a phrase has too many words, or none")
             node.slop, node.scan = condition[2], <Scan*>checked(calloc(1, sizeof(Scan)))
             begin_scan(node.scan, segment.stream, operand, number)

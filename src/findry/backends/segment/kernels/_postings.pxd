@@ -11,7 +11,7 @@ cdef enum:
     BLOCK = 64
     END = 0x7FFFFFFF
     CHUNK_FIELD = 0xFFFF  # the list of chunks, in long documents, that hold the term
-    MOST_COUNT = 0xFFFFFF
+    MAX_COUNT = 0xFFFFFF
 
 # No posting of a list or block has a higher count than `top_count`, nor fewer words to each
 # occurrence than `sparseness` stands for. That bounds BM25 for any k1 and b.
@@ -50,7 +50,7 @@ cdef inline uint32_t doc_of(uint64_t posting) noexcept nogil:
 
 
 cdef inline uint32_t count_of(uint64_t posting) noexcept nogil:
-    return posting & MOST_COUNT
+    return posting & MAX_COUNT
 
 
 cdef inline uint64_t packed_at(const uint8_t* bits, uint32_t width, uint32_t index) noexcept nogil:

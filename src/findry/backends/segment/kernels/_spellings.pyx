@@ -11,9 +11,9 @@ from findry.backends.segment.kernels._strings cimport StringTable, Text, compare
 import numpy as np
 
 cdef enum:
-    LONGEST = 40  # characters in a word that can be corrected
-    MOST_EDITS = 3
-    DEPTH = LONGEST + MOST_EDITS + 2
+    MAX_LENGTH = 40  # characters in a word that can be corrected
+    MAX_EDITS = 3
+    DEPTH = MAX_LENGTH + MAX_EDITS + 2
     GRAM_ROWS = 2048
     GRAM_BLOCK = 64  # spellings that share a bit in each row
 
@@ -55,15 +55,15 @@ def near(StringTable table not None, str word not None, int edits):
     """
     cdef bytes encoded = word.encode()
     cdef Text text = Text(encoded, len(encoded))
-    cdef uint32_t[LONGEST] wanted
+    cdef uint32_t[MAX_LENGTH] wanted
     cdef uint32_t[DEPTH] path
-    cdef uint8_t[DEPTH][LONGEST + 1] costs
+    cdef uint8_t[DEPTH][MAX_LENGTH + 1] costs
     cdef uint8_t[4 * DEPTH + 4] leap
     cdef int length = len(word), known = 0, depth, column, least, cost
     cdef size_t at = 0, row = 0, start = 0, size
     cdef uint32_t character = 0, following
     found = []
-    if length > LONGEST or not 0 <= edits <= MOST_EDITS:
+    if length > MAX_LENGTH or not 0 <= edits <= MAX_EDITS:
         return found
     for column in range(length):
         wanted[column] = next_character(text, &at)

@@ -6,7 +6,7 @@ from findry.backends.segment.kernels._lists cimport Word
 
 
 cdef enum:
-    MOST_WORDS = 64  # one bit each
+    MAX_WORDS = 64  # one bit each
     SPAN_BITS = 15  # of `word_spans`
     STOP_BIT = 16
 
@@ -33,7 +33,7 @@ cdef struct Occurrence:
 
 cdef struct Scan:
     const Order* order
-    const Word* words[MOST_WORDS]
+    const Word* words[MAX_WORDS]
     int word_count
     uint64_t sieve[16]  # a bit for each wanted term, modulo 1,024
     bint wants_one  # whether to stop reading at the first occurrence

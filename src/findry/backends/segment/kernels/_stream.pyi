@@ -3,7 +3,7 @@ from findry.support.arrays import Array, Bytes, Counts, Floats, Integers
 
 SHORT_CHUNKS: int
 STOP_FLAG: int
-MOST_SCANNED_WORDS: int
+MAX_SCANNED_WORDS: int
 
 class Stream:
     def __init__(

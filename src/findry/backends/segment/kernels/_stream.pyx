@@ -22,7 +22,7 @@ cdef enum:
 
 SHORT_CHUNKS = SHORT
 STOP_FLAG = STOP_BIT
-MOST_SCANNED_WORDS = MOST_WORDS
+MAX_SCANNED_WORDS = MAX_WORDS
 
 
 cdef struct Row:
@@ -39,7 +39,7 @@ cdef int begin_scan(Scan* scan, Stream stream, clauses, Py_ssize_t segment) exce
     cdef size_t index
     memset(scan, 0, sizeof(Scan))
     scan.order, scan.anchor = &stream.order, -1
-    for clause in clauses[:MOST_WORDS]:
+    for clause in clauses[:MAX_WORDS]:
         word = scan.words[scan.word_count] = word_in(<Clause?>clause, segment)
         scan.word_count += 1
         for index in range(word.terms.count):

@@ -9,7 +9,7 @@ from typing import IO, Literal
 
 import clevercsv
 
-from findry.document.codec import MOST_BYTES
+from findry.document.codec import MAX_BYTES
 from findry.errors import LimitError, SourceError
 from findry.ingest.extractors.tables.rows import Row, table_entries
 from findry.ingest.item import Entry, SourceFile
@@ -26,7 +26,7 @@ def read(file: SourceFile) -> Iterator[Entry]:
 
 def row_reader(file: SourceFile) -> tuple[Callable[[], Iterator[Row]], str]:
     """A function that reads the rows, and the separator that it uses."""
-    csv.field_size_limit(max(csv.field_size_limit(), MOST_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     with file.open_text() as stream:
         sample = "".join(
             islice(stream.read(2**16).replace("\0", "").splitlines(keepends=True), _SAMPLE_LINES)
@@ -87,11 +87,11 @@ def _rows(file: SourceFile, delimiter: str, is_quoted: bool) -> Iterator[Row]:
 def _lines(stream: IO[str], delimiter: str) -> Iterator[str]:
     """The lines, less any spaces after a closing quote."""
     padding = re.compile(rf'(?<=") +(?={re.escape(delimiter)}|$)')
-    for number, line in enumerate(iter(partial(stream.readline, MOST_BYTES + 1), ""), 1):
-        if len(line) > MOST_BYTES:
+    for number, line in enumerate(iter(partial(stream.readline, MAX_BYTES + 1), ""), 1):
+        if len(line) > MAX_BYTES:
             raise _too_large(number)
         yield padding.sub("", line) if '" ' in line else line
 
 
 def _too_large(line: int) -> LimitError:
-    return LimitError(f"line {line}: the row is over {MOST_BYTES >> 20} MiB. Split it into parts.")
+    return LimitError(f"line {line}: the row is over {MAX_BYTES >> 20} MiB. Split it into parts.")
