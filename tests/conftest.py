@@ -119,3 +119,10 @@ def pytest_terminal_summary(terminalreporter):
     reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", ()))
     for reason, count in reasons.items():
         terminalreporter.write_line(f"{reason} ({count} tests)")
+
+
+@pytest.fixture
+def register(monkeypatch):
+    """`findry.register_extractor`, undone after the test."""
+    monkeypatch.setattr("findry.ingest.extractors.registry._registered", {})
+    return findry.register_extractor

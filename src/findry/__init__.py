@@ -33,6 +33,10 @@ if TYPE_CHECKING:
     )
     from findry.evaluation.experiment import evaluate
     from findry.evaluation.report import Report
+    from findry.ingest.extractors.extractor import Entry, Extractor
+    from findry.ingest.extractors.registry import register_extractor
+    from findry.ingest.item import Item
+    from findry.ingest.problem import Problem
     from findry.ingest.sync.report import SyncReport
     from findry.query.explanation import Explanation
     from findry.ranking.pipeline import Pipeline
@@ -49,13 +53,16 @@ __all__ = [
     "ClusterError",
     "DamagedIndexError",
     "DocumentError",
+    "Entry",
     "Explanation",
+    "Extractor",
     "FindryError",
     "FormatError",
     "Hit",
     "Index",
     "IndexExistsError",
     "IndexNotFoundError",
+    "Item",
     "LimitError",
     "LockedError",
     "ModelError",
@@ -63,6 +70,7 @@ __all__ = [
     "PartialWriteError",
     "Passage",
     "Pipeline",
+    "Problem",
     "QueryError",
     "Report",
     "Results",
@@ -77,14 +85,18 @@ __all__ = [
     "evaluate",
     "learn_query",
     "open",
+    "register_extractor",
     "tune",
 ]
 
 _HOMES = {
     **dict.fromkeys(("Index", "create", "open"), "api.index"),
     **dict.fromkeys(("Hit", "Passage"), "results.hit"),
+    **dict.fromkeys(("Entry", "Extractor"), "ingest.extractors.extractor"),
     "Explanation": "query.explanation",
+    "Item": "ingest.item",
     "Pipeline": "ranking.pipeline",
+    "Problem": "ingest.problem",
     "Report": "evaluation.report",
     "Results": "results.results",
     "Snippet": "results.snippets",
@@ -92,6 +104,7 @@ _HOMES = {
     "View": "api.view",
     "evaluate": "evaluation.experiment",
     "learn_query": "tuning.learned_query",
+    "register_extractor": "ingest.extractors.registry",
     "tune": "tuning.tuner",
 }
 

@@ -9,7 +9,7 @@ from findry.backends.local import columns, snapshot
 from findry.backends.local.hnsw import HnswGraph, built_graph
 from findry.backends.similarity import cosines, quantised
 from findry.document.parser import DocumentParser
-from findry.ingest.sync import batch
+from findry.ingest.sync import run
 from findry.models.embeddings.passages import passages_of
 from findry.ranking.retrieve.dense import DenseRetrieval
 from findry.settings import Schema
@@ -92,7 +92,7 @@ def test_a_failing_embedder_commits_nothing(tmp_path):
 def test_an_interrupted_folder_run_resumes(index, embedder, folder, monkeypatch):
     for at in range(10):
         folder.write(f"{at}.txt", f"rocket number{at}")
-    monkeypatch.setattr(batch, "EMBEDDED_BATCH_BYTES", 1)
+    monkeypatch.setattr(run, "EMBEDDED_BATCH_BYTES", 1)
 
     def interrupt(done, total, documents):
         if done == 7:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -20,8 +20,7 @@ from findry.backends.writer import Writer
 from findry.document.access import Audience
 from findry.document.model import Record
 from findry.document.parser import DocumentParser, checked_id
-from findry.errors import DocumentError, LimitError, UsageError, did_you_mean
-from findry.ingest.sync.report import SyncReport
+from findry.errors import DocumentError, LimitError, LockedError, UsageError, did_you_mean
 from findry.models.column_updater import ColumnUpdater, model_facts
 from findry.models.model import Progress, Training
 from findry.models.registry import EMBEDDINGS
@@ -35,6 +34,7 @@ from findry.ranking.search import Context
 from findry.settings import Schema, Settings
 
 if TYPE_CHECKING:
+    from findry.ingest.sync.report import SyncReport
     from findry.models.classifying.comparison import Comparison
     from findry.models.embeddings.encoder import Embedder
     from findry.models.embeddings.source import EncoderSource
@@ -115,8 +115,10 @@ class Index(View):
                 validation.require_given(condition, writer.snapshot())
                 count = writer.delete_matching(condition)
             writer.commit()
-            if count:
-                _forget_deleted_pages(writer)
+            if count and writer.ledger_names():
+                # A sync that is running owns the sources' state, and the next puts the pages back.
+                with suppress(LockedError), self._backend.sync_lock(waits=False):
+                    _forget_deleted_pages(writer)
         return count
 
     def sync(
@@ -127,24 +129,29 @@ class Index(View):
         progress: Callable[[int, int, int], None] | None = None,
         model_progress: Progress | None = None,
         **options: Any,
-    ) -> SyncReport:
+    ) -> "SyncReport":
         """Add, update and drop documents to match a folder or a file. See docs/files.md.
 
         In a folder, a file that can't be read is listed in `failed`. A lone file raises.
         `progress` is called with the files done, the files to do, and the documents read, and
         `model_progress` as in `train`.
         """
-        from findry.ingest.sync.run import Sync
+        from findry.ingest.sync.run import sync_path
 
-        with self._writer(self._updater(model_progress)) as writer:
-            return Sync(writer, _folder(source), self.path, options, progress, allow_empty).run()
+        def open_writer() -> AbstractContextManager[Writer]:
+            return self._writer(self._updater(model_progress))
+
+        path, backend = _folder(source), self._backend
+        with backend.sync_lock():
+            return sync_path(
+                path, options, allow_empty, self.path, backend.ledgers, open_writer, progress
+            )
 
     def load(self, stream: IO[bytes], **options: Any) -> int:
         """Like `add`, from a stream of JSON Lines or a JSON array, such as standard input."""
-        from findry.ingest.sources.stream import load
+        from findry.ingest.sync.load import load
 
-        with self._writer() as writer:
-            return load(writer, stream, options)
+        return load(self._writer, self.path, stream, options)
 
     def sources(self) -> list[Path]:
         """The folders and files that have been synced."""
@@ -154,7 +161,7 @@ class Index(View):
 
     def original(self, id: str | int) -> Path | None:
         """The file that is this document, unless it has changed since it was read."""
-        from findry.ingest.state import original_file
+        from findry.ingest.sync.originals import original_file
 
         snapshot = self._snapshot()
         origin = snapshot.origin(validation.require_doc(snapshot, id))
@@ -285,7 +292,7 @@ class Index(View):
 
     def compact(self) -> None:
         """Rewrite the index, so that nothing of deleted documents is left in its files."""
-        with self._writer(updater := self._updater()) as writer:
+        with self._backend.sync_lock(), self._writer(updater := self._updater()) as writer:
             _forget_deleted_pages(writer)
             updater.scrub(writer)
             writer.rewrite()

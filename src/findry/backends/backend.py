@@ -25,6 +25,9 @@ class Backend(Protocol):
     def writer(self, deriver: Deriver) -> AbstractContextManager[Writer]:
         """Whatever isn't committed by the end of the block is dropped."""
 
+    def sync_lock(self, waits: bool = True) -> AbstractContextManager[None]:
+        """Keep other syncs out. Unlike the write lock, it is held while files are read."""
+
     def facts(self) -> dict[str, Any]:
         """How it is stored, for `info`."""
 

@@ -1,6 +1,7 @@
 """The `Writer` protocol: all the ways to change a collection."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
@@ -80,3 +81,4 @@ class Writer(Ledgers, Protocol):
 
 # Called before each commit to an index that has models.
 Deriver: TypeAlias = Callable[[Writer], Sequence[Derivation]]
+OpenWriter: TypeAlias = Callable[[], AbstractContextManager[Writer]]  # which takes the write lock

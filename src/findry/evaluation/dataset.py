@@ -9,12 +9,12 @@ from findry.api.index import Index
 from findry.document.model import Document
 from findry.errors import FindryError, SourceError, did_you_mean
 from findry.evaluation.judgments import Judgments, Queries, read_qrels, read_queries, read_sheet
-from findry.ingest.extractors.registry import JSON, entries_of, format_of
-from findry.ingest.item import SourceFile
+from findry.ingest.extractors.registry import Registry
+from findry.ingest.item import Item
 from findry.ingest.options import SourceOptions
+from findry.ingest.problem import Problem
 from findry.ingest.sources.selection import Selection
 from findry.ingest.sources.walk import list_folder
-from findry.ingest.sync.report import Problem
 
 # Other fields of a test collection, such as labels and keywords, often give the answer away.
 _FAIR_FIELDS = ("_id", "id", "title", "text", "lang", "date", "votes", "views", "links")
@@ -52,9 +52,8 @@ class Dataset:
         options = SourceOptions(exclude=self.skipped)
         names = list_folder(place, Selection(options)).files if place.is_dir() else [place.name]
         for name in sorted(names):
-            file = SourceFile(place / name if place.is_dir() else place, name, options)
-            if format := format_of(file):
-                yield from ((name, entry.document) for entry in entries_of(file, format))
+            item = Item.of_file(place / name if place.is_dir() else place, name, options)
+            yield from ((name, document) for document in Registry().documents_in(item))
 
 
 def load_dataset(
@@ -134,7 +133,7 @@ def _one(root: Path, files: list[Path], split: str, noun: str, option: str) -> P
 
 def _beir_documents(path: Path) -> Iterator[Document]:
     try:
-        for _, document in entries_of(SourceFile(path, path.name, SourceOptions()), JSON):
+        for document in Registry().documents_in(Item.of_file(path)):
             yield {name: document[name] for name in _FAIR_FIELDS if name in document}
     except FindryError as error:
         raise type(error)(str(Problem(str(path), str(error)))) from None

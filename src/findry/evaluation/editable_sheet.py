@@ -6,8 +6,7 @@ import shutil
 from itertools import pairwise
 from pathlib import Path
 
-from findry.ingest.item import SourceFile
-from findry.ingest.options import SourceOptions
+from findry.ingest.item import Item
 from findry.support.disk import write_durably
 from findry.support.disk.drafts import drafted
 
@@ -48,7 +47,7 @@ class EditableSheet:
     def _read(self) -> None:
         from findry.ingest.extractors.tables.delimited import row_reader
 
-        file = SourceFile(self._path, self._path.name, SourceOptions())
+        file = Item.of_file(self._path)
         read_rows, self._delimiter = row_reader(file)
         rows = [(int(place.split()[-1]) - 1, cells) for place, cells in read_rows() if any(cells)]
         with file.open_text() as stream:

@@ -11,10 +11,9 @@ from findry.document.field_roles import bare
 from findry.errors import FindryError, SourceError
 from findry.evaluation.editable_sheet import EditableSheet
 from findry.ingest.extractors.page import tidy
-from findry.ingest.extractors.registry import reading_errors
-from findry.ingest.item import SourceFile
-from findry.ingest.options import SourceOptions
-from findry.ingest.sync.report import Problem
+from findry.ingest.extractors.registry import Registry
+from findry.ingest.item import Item
+from findry.ingest.problem import Problem, reading_errors
 
 Queries: TypeAlias = dict[str, str]
 Judgments: TypeAlias = dict[str, dict[str, int]]  # by query, then document; above 0 is relevant
@@ -118,7 +117,7 @@ def _unguarded(cell: str) -> str:
     return _GUARD.sub("", cell)
 
 
-def _sheet_rows(file: SourceFile) -> list[_Row]:
+def _sheet_rows(file: Item) -> list[_Row]:
     if file.extension in ("xlsx", "xlsm"):
         from findry.ingest.extractors.tables.workbook import first_sheet_rows
 
@@ -184,9 +183,9 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[SourceFile]:
+def _reading(path: Path) -> Iterator[Item]:
     try:
         with reading_errors():
-            yield SourceFile(path, path.name, SourceOptions())
+            yield Registry().unwrapped(Item.of_file(path))
     except FindryError as error:
         raise type(error)(str(Problem(str(path), str(error)))) from None

@@ -1,106 +1,132 @@
-"""A file to be read, and its bytes as text."""
+"""The `Item`: some bytes to read, be they a file, an archive's member or an attachment."""
 
-import gzip
 import io
-import zipfile
-from dataclasses import dataclass
+import os
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from tempfile import NamedTemporaryFile
+from typing import IO, Any
 
+from xxhash import xxh3_128
+
+from findry.document.access import Groups, groups_in, narrower
 from findry.document.codec import MAX_BYTES
-from findry.document.model import Document
-from findry.errors import LimitError, SourceError
+from findry.errors import LimitError
 from findry.ingest.decoding import text_of, text_stream
 from findry.ingest.options import SourceOptions
+from findry.ingest.problem import reading_errors
 
+MEMBER_SEPARATOR = "!/"
 _BLOCK = 2**16
-# Real text packs about 4 to 1, and repetitive logs up to about 100 to 1.
-_MAX_EXPANSION = 200
-_ALWAYS_UNPACKED = 32 * 2**20
-_MAX_UNZIPPED = 2**30
-
-
-class Entry(NamedTuple):
-    """A document, and where in its file it is, such as "line 14"."""
-
-    place: str
-    document: Document
+_NO_OPTIONS = SourceOptions()
 
 
 @dataclass(frozen=True)
-class SourceFile:
-    path: Path
-    name: str  # its path within the source, with forward slashes
+class Item:
+    key: str  # stable within its source, as in "a.zip!/b.eml!/c.pdf"
+    name: str  # its own file name, which tells its type if `media_type` doesn't
+    file: str  # the key of the outermost item, which the source lists
     options: SourceOptions
+    path: str | None = None  # where its bytes are on disk, unless it has an `opener`
+    opener: Callable[[], IO[bytes]] | None = None
+    size: int | None = None  # in bytes, if that is known without reading
+    media_type: str | None = None
+    charset: str | None = None  # as HTTP or MIME declared it
+    fields: Mapping[str, Any] = field(default_factory=dict)  # that its documents inherit
+    groups: Groups = None  # the most that the items around it allow
+
+    @staticmethod
+    def of_file(
+        path: str | Path,
+        key: str | None = None,
+        options: SourceOptions = _NO_OPTIONS,
+        *,
+        name: str | None = None,
+        size: int | None = None,
+    ) -> "Item":
+        path = os.fspath(path)
+        key = key or path.rpartition("/")[2]
+        if size is None:
+            with reading_errors():
+                size = Path(path).stat().st_size
+        return Item(key, name or key.rpartition("/")[2], key, options, path, size=size)
 
     @property
     def extension(self) -> str:
-        """In lower case, without the dot, and looking past .gz."""
-        return Path(self.name.lower().removesuffix(".gz")).suffix[1:]
+        """The end of its name, in lower case and without the dot."""
+        stem, _, extension = self.name.lower().rpartition(".")
+        return extension if stem else ""
 
     def open(self) -> IO[bytes]:
-        if self.name.lower().endswith(".gz"):
-            return io.BufferedReader(_Unpacking(self.path), _BLOCK)
-        return self.path.open("rb")
-
-    def read(self) -> bytes:
-        with self.open() as file:
-            is_small = self.path.stat().st_size <= MAX_BYTES
-            data = b"".join(_blocks(file, MAX_BYTES + 1)) if is_small else b""
-        if not is_small or len(data) > MAX_BYTES:
-            raise LimitError(f"it is over {MAX_BYTES >> 20} MiB. Split it into parts.")
-        return data
-
-    def read_text(self) -> str:
-        return text_of(self.read())
+        return self.opener() if self.opener else Path(self.path or "").open("rb")
 
     def open_text(self) -> IO[str]:
-        return text_stream(self.open)
+        return text_stream(self.open, self.charset)
 
-    def check_zip(self) -> None:
-        """Refuse an Office file that would unpack to far more than it could honestly hold."""
-        if not zipfile.is_zipfile(self.path):
-            with self.path.open("rb") as file:
-                is_container = file.read(4) == b"\xd0\xcf\x11\xe0"
-            raise SourceError(
-                "it is encrypted, or in an old Office format. Save a copy without a password."
-                if is_container
-                else "it is cut short, or is not what its name says."
-            )
-        with zipfile.ZipFile(self.path) as archive:
-            size = sum(part.file_size for part in archive.infolist())
-        _check_expansion(size, self.path.stat().st_size)
-        if size > _MAX_UNZIPPED:
-            raise LimitError(f"it unpacks to over {_MAX_UNZIPPED >> 30} GiB. Split it into parts.")
+    def read(self) -> bytes:
+        """All its bytes. An item that is larger than a document may be is refused."""
+        data = io.BytesIO()
+        if (self.size or 0) <= MAX_BYTES:
+            with self.open() as stream:
+                while data.tell() <= MAX_BYTES and (block := stream.read(_BLOCK)):
+                    data.write(block)
+        if max(self.size or 0, data.tell()) > MAX_BYTES:
+            raise LimitError(f"it is over {MAX_BYTES >> 20} MiB. Split it into parts.")
+        return data.getvalue()
 
+    def read_text(self) -> str:
+        return text_of(self.read(), self.charset)
 
-class _Unpacking(io.RawIOBase):
-    def __init__(self, path: Path) -> None:
-        self._packed = path.open("rb")
-        self._unpacked = gzip.GzipFile(fileobj=self._packed)
+    def digest(self) -> str:
+        digest = xxh3_128()
+        with reading_errors(), self.open() as stream:
+            while block := stream.read(16 * _BLOCK):
+                digest.update(block)
+        return digest.hexdigest()
 
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        size = self._unpacked.readinto(buffer)
-        _check_expansion(self._unpacked.tell(), self._packed.tell())
-        return size
-
-    def close(self) -> None:
-        self._packed.close()
-        super().close()
-
-
-def _check_expansion(unpacked: int, packed: int) -> None:
-    if unpacked > max(_ALWAYS_UNPACKED, _MAX_EXPANSION * packed):
-        raise LimitError(
-            f"it unpacks to over {_MAX_EXPANSION} times its size. If that is right, unpack it."
+    def member(
+        self,
+        name: str,
+        content: bytes | Callable[[], IO[bytes]],
+        *,
+        media_type: str | None = None,
+        charset: str | None = None,
+        fields: Mapping[str, Any] | None = None,
+    ) -> "Item":
+        """An item inside this one, for an extractor to yield. `content` is bytes, or opens them."""
+        return Item(
+            f"{self.key}{MEMBER_SEPARATOR}{name}",
+            name.rpartition("/")[2],
+            self.file,
+            self.options,
+            opener=partial(io.BytesIO, content) if isinstance(content, bytes) else content,
+            size=len(content) if isinstance(content, bytes) else None,
+            media_type=media_type,
+            charset=charset,
+            fields=fields or {},
         )
 
+    def unwrapped(self, name: str, opener: Callable[[], IO[bytes]]) -> "Item":
+        """The same item without a wrapper such as gzip. It keeps its key."""
+        return replace(self, name=name, path=None, opener=opener, size=None, media_type=None)
 
-def _blocks(file: IO[bytes], most: int) -> list[bytes]:
-    blocks: list[bytes] = []
-    while len(blocks) * _BLOCK < most and (block := file.read(_BLOCK)):
-        blocks.append(block)
-    return blocks
+    def within(self, parent: "Item") -> "Item":
+        """This item with what it inherits: its parent's fields, and no wider an audience."""
+        groups = parent.groups
+        if "access" in self.fields:
+            groups = narrower(groups, groups_in(self.fields["access"]))
+        return replace(self, fields={**parent.fields, **self.fields}, groups=groups)
+
+    def saved_in(self, folder: str) -> "Item":
+        """The same item with its bytes in a new file, so that another process can read it."""
+        suffix = f".{self.extension}" if self.extension.isalnum() else ""
+        with (
+            reading_errors(),
+            self.open() as stream,
+            NamedTemporaryFile(dir=folder, suffix=suffix[:16], delete=False) as copy,
+        ):
+            shutil.copyfileobj(stream, copy)
+            return replace(self, path=copy.name, opener=None, size=copy.tell())

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
-from findry.document.access import Groups, groups_in
+from findry.document.access import PUBLIC, Groups, groups_in
 from findry.errors import UsageError, did_you_mean
 
 _CHOICES = {"date_order": ("dmy", "mdy"), "decimal": (".", ",")}
@@ -30,6 +30,10 @@ class SourceOptions:
     @property
     def groups(self) -> Groups:
         return groups_in(self.access) if self.access else None
+
+    @property
+    def is_restricted(self) -> bool:
+        return self.groups not in (None, [PUBLIC])
 
     def updated(self, changes: Mapping[str, Any]) -> "SourceOptions":
         """With some options replaced. Exclusions add up, unless an empty one forgets them first."""

@@ -1,94 +1,129 @@
-"""What an index remembers about one source. It is committed together with its documents."""
+"""What an index remembers about each source. It commits with the documents, in ledgers."""
 
 import os
-import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from xxhash import xxh3_128
-
 from findry.backends.writer import Ledgers, Writer
 from findry.document.access import Groups
-from findry.document.origin import origin_of, origin_parts
-from findry.errors import SourceError
-from findry.ingest.extractors.registry import format_of, reading_errors
-from findry.ingest.item import SourceFile
+from findry.document.origin import origin_of
 from findry.ingest.options import SourceOptions
-from findry.ingest.sync.link_graph import PageFacts
 
+# A source's main ledger is named by its key. Its others add a zero byte and a word.
 _PAGES = "\0pages"
-_SETTLED_NS = 2 * 10**9  # the coarsest clock of any file system
 
 
 class FileRecord(NamedTuple):
     """The version of a file that the index holds."""
 
-    stamp: str  # of its size and times
+    stamp: str  # as in `Found`
     digest: str  # of its bytes
     documents: int
-    # The defaults are for a record of format 1, which has only the three fields above.
-    is_outdated: bool = True  # read under other options, so it is to be read again
+    is_outdated: bool = False  # hidden, or read under other options, so it is to be read again
     groups: Groups = None  # what its documents' `access` was narrowed to
     inherits: Sequence[str] = ()  # the keys of the restricted sources that its content came from
     credentials: str = ""  # why it is left out, if it is
-    is_brought_back: bool = False  # it was asked for by name, and so not checked for credentials
+    is_named: bool = False  # it was asked for by name, and so not checked for credentials
+    pages: Sequence[str] = ()  # the keys of its pages, each without the file's name at its start
+    versions: Mapping[str, int] = {}  # of the extractors that read it
+
+
+class PageFacts(NamedTuple):
+    """What the other pages of a source need to know about one."""
+
+    id: str
+    file_type: str
+    title: str
+    links: list[list[str]]  # each one's target as written, and its anchor text
+    sketch: str
+    groups: Groups = None
+    date: str = ""  # the page's own
+    modified: int = 0  # its file's time, in nanoseconds
+    digest: str = ""  # its file's
+    file: str = ""  # the name of that file, if the page is an item inside it
+
+
+class SavedPage(NamedTuple):
+    facts: PageFacts
+    written: str = ""  # a digest of the fields that its document has got from other pages
 
 
 class KnownSource(NamedTuple):
-    """A source as its last run left it."""
+    """A source as its last sync left it."""
 
     key: str
     path: Path
     options: SourceOptions
     files: dict[str, FileRecord]
-    guarded_folders: dict[str, list[str]]
+    memory: dict[str, Any]
 
 
 class SourceState:
-    """One source's state, to change and save.
+    """One source's state, to change and save."""
 
-    The facts about pages are kept apart, since a run that finds no change never needs them.
-    """
-
-    def __init__(self, writer: Writer, key: str, place: dict[str, str] | None = None) -> None:
-        self._writer = writer
+    def __init__(self, ledgers: Callable[[], Ledgers], key: str, saved: dict[str, Any]) -> None:
+        self._ledgers = ledgers
+        self._saved = saved
+        self._place: dict[str, str] = {
+            name: saved[name] for name in ("path", "beside_index") if name in saved
+        }
+        self._pages: dict[str, SavedPage] | None = None
         self.key = key
-        saved = self._saved = writer.ledger(key) or {}
-        self._place = place or {}
         self.is_new = not saved
-        path = Path((place or saved)["path"])
-        self.is_folder = saved.get("is_folder", saved.get("files", {}).keys() != {path.name})
-        if place and path.exists():
-            self.is_folder = path.is_dir()
-        self.options = SourceOptions.of(saved.get("options", {}))
-        self.files = _files_in(saved)
-        self.site_is_stale: bool = saved.get("site_is_stale", False)
-        self.dependency_folders: list[str] = saved.get("dependency_folders", [])
+        self.options = self._saved_options = SourceOptions.of(saved.get("options", {}))
+        self.files = saved_files(ledgers, key, saved)
+        self.is_one_file: bool = saved.get(
+            "is_one_file", self.files.keys() == {Path(saved.get("path", "")).name}
+        )
+        self.links_are_stale: bool = saved.get("site_is_stale", False)
+        self.left_out: list[str] = saved.get("left_out", [])  # folders, by default
         self.brought_back: list[str] = saved.get("brought_back", [])  # as in `Selection`
-        # See folder_identity.py for these three.
-        self.root: list[int] | None = saved.get("root")
-        self.mount_points: list[str] = saved.get("mount_points", [])
-        self.guarded_folders: dict[str, list[str]] = dict(saved.get("guarded_folders", {}))
-        self._pages: dict[str, tuple[PageFacts, str]] | None = None
+        self.memory: dict[str, Any] = deepcopy(saved.get("memory", {}))  # the source's own notes
 
     @staticmethod
-    def of_source(writer: Writer, source: Path, index_folder: Path) -> "SourceState":
-        place = {"path": str(source), "beside_index": os.path.relpath(source, index_folder.parent)}
-        return SourceState(writer, _key_of(writer, place), place)
+    def of_path(ledgers: Callable[[], Ledgers], path: Path, index_folder: Path) -> "SourceState":
+        place = {"path": str(path), "beside_index": os.path.relpath(path, index_folder.parent)}
+        key = _key_of(ledgers(), place)
+        state = SourceState(ledgers, key, ledgers().ledger(key) or {})
+        state._place = place
+        if path.exists():
+            state.is_one_file = not path.is_dir()
+        return state
+
+    @staticmethod
+    def unsaved(options: SourceOptions) -> "SourceState":
+        """For a source that the index won't remember."""
+        state = SourceState(_NoLedgers, "", {})
+        state.options = options
+        return state
 
     @property
-    def pages(self) -> dict[str, tuple[PageFacts, str]]:
-        """By name: a page's facts, and a digest of the site fields that its document has."""
+    def has_new_include(self) -> bool:
+        return self.options.include != self._saved_options.include
+
+    @property
+    def pages(self) -> dict[str, SavedPage]:
+        """The pages by key. A sync that finds no change never reads their ledger."""
         if self._pages is None:
-            self._pages = saved_pages(self._writer, self.key)
+            self._pages = saved_pages(self._ledgers(), self.key)
         return self._pages
 
+    def pages_of(self, name: str) -> list[str]:
+        """The keys of a file's pages."""
+        keys = [name + rest for rest in self.files[name].pages] if name in self.files else []
+        return [key for key in keys if key in self.pages]
+
+    def forget_pages(self, keys: Sequence[str]) -> None:
+        for key in keys:
+            del self.pages[key]
+            self.links_are_stale = True
+
     def origin(self, name: str) -> str:
-        """What the documents of one of its files have as their origin."""
-        return origin_of(self.key, name if self.is_folder else "")
+        """The origin of the documents of one of its files."""
+        return origin_of(self.key, "" if self.is_one_file else name)
 
     def set_options(self, options: SourceOptions) -> None:
         """A change in how files are read makes every file outdated."""
@@ -99,49 +134,54 @@ class SourceState:
             }
         self.options = options
 
-    def forget_page(self, name: str) -> None:
-        if self.pages.pop(name, None):
-            self.site_is_stale = True
-
-    def save(self) -> None:
+    def save(self, writer: Writer) -> None:
+        options = asdict(self.options).items()
         ledger = {
-            **self._saved,
             **self._place,
-            "options": {
-                name: _json(value) for name, value in asdict(self.options).items() if value
-            },
-            "files": {name: list(map(_json, record)) for name, record in self.files.items()},
-            "is_folder": self.is_folder,
-            "site_is_stale": self.site_is_stale,
-            "dependency_folders": self.dependency_folders,
+            "options": {name: _as_read_back(value) for name, value in options if value},
+            "files": {name: list(map(_as_read_back, row)) for name, row in self.files.items()},
+            "is_one_file": self.is_one_file,
+            "site_is_stale": self.links_are_stale,
+            "left_out": self.left_out,
             "brought_back": self.brought_back,
-            "root": self.root,
-            "mount_points": self.mount_points,
-            "guarded_folders": dict(self.guarded_folders),
+            "memory": deepcopy(self.memory),
         }
         if ledger != self._saved:
-            self._writer.set_ledger(self.key, ledger)
+            writer.set_ledger(self.key, ledger)
             self._saved = ledger
         if self._pages is not None:
-            self._writer.set_ledger(self.key + _PAGES, self._pages)
+            writer.set_ledger(self.key + _PAGES, self._pages)
+
+
+class _NoLedgers:
+    def ledger_names(self) -> list[str]:
+        return []
+
+    def ledger(self, source: str) -> None:
+        return None
 
 
 def source_keys(ledgers: Ledgers) -> list[str]:
     return [key for key in ledgers.ledger_names() if "\0" not in key]
 
 
+def known_source(ledgers: Ledgers, key: str, index_folder: Path) -> KnownSource | None:
+    if not (saved := ledgers.ledger(key)):
+        return None
+    path, beside = Path(saved["path"]), index_folder.parent / str(saved["beside_index"])
+    return KnownSource(
+        key,
+        beside.resolve() if beside.exists() and not path.exists() else path,
+        SourceOptions.of(saved["options"]),
+        saved_files(lambda: ledgers, key, saved),
+        saved.get("memory", {}),
+    )
+
+
 def known_sources(ledgers: Ledgers, index_folder: Path) -> list[KnownSource]:
     """Every source, even one that has gone and been dropped: its access holds if it returns."""
-    return [
-        KnownSource(
-            key,
-            _present_place(saved := ledgers.ledger(key), index_folder),
-            SourceOptions.of(saved["options"]),
-            _files_in(saved),
-            saved.get("guarded_folders", {}),
-        )
-        for key in source_keys(ledgers)
-    ]
+    sources = (known_source(ledgers, key, index_folder) for key in source_keys(ledgers))
+    return [source for source in sources if source]
 
 
 def source_paths(ledgers: Ledgers, index_folder: Path) -> list[Path]:
@@ -150,66 +190,32 @@ def source_paths(ledgers: Ledgers, index_folder: Path) -> list[Path]:
     return [source.path for source in sources if source.files or source.path.exists()]
 
 
-def saved_pages(ledgers: Ledgers, key: str) -> dict[str, tuple[PageFacts, str]]:
+def saved_pages(ledgers: Ledgers, key: str) -> dict[str, SavedPage]:
     rows = ledgers.ledger(key + _PAGES) or {}
-    return {name: (PageFacts(*facts), digest) for name, (facts, digest) in rows.items()}
+    return {name: SavedPage(PageFacts(*facts), written) for name, (facts, written) in rows.items()}
 
 
-def original_file(ledgers: Ledgers, index_folder: Path, origin: str) -> Path | None:
-    """The file, if it is one document and still holds what was indexed.
-
-    A table may have rows for other audiences, and an edited page may have got an `access`.
-    """
-    key, name = origin_parts(origin)
-    if not (saved := ledgers.ledger(key)):
-        return None
-    path = _present_place(saved, index_folder) / name
-    file = SourceFile(path, name or path.name, SourceOptions())
-    if not (row := saved["files"].get(file.name)) or not path.is_file():
-        return None
-    record = FileRecord(*row)
-    with suppress(SourceError):
-        if (format := format_of(file)) and format.is_page and digest_of(path) == record.digest:
-            return path
-    return None
+def saved_files(
+    ledgers: Callable[[], Ledgers], key: str, saved: dict[str, Any]
+) -> dict[str, FileRecord]:
+    """The files of a main ledger. One from Findry 0.1 has only three values for each."""
+    files = {name: FileRecord(*row) for name, row in saved.get("files", {}).items()}
+    if files and "memory" not in saved:
+        groups, pages = SourceOptions.of(saved["options"]).groups, saved_pages(ledgers(), key)
+        return {
+            name: record._replace(is_outdated=True, groups=groups, pages=[""] * (name in pages))
+            for name, record in files.items()
+        }
+    return files
 
 
-def stamp_of(status: os.stat_result) -> str:
-    """Empty while a file is so new that it could change again within the same tick of its clock."""
-    if abs(time.time_ns() - status.st_ctime_ns) < _SETTLED_NS:
-        return ""
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-
-
-def digest_of(path: Path | str) -> str:
-    digest = xxh3_128()
-    with reading_errors(), open(path, "rb", buffering=0) as file:  # noqa: PTH123
-        while block := file.read(2**16):
-            digest.update(block)
-    return digest.hexdigest()
-
-
-def _json(value: Any) -> Any:
-    """A tuple as the list that it is read back as, so that an unchanged ledger compares equal."""
+def _as_read_back(value: Any) -> Any:
+    """A tuple as the list that JSON makes of it, so that an unchanged ledger compares equal."""
     return list(value) if isinstance(value, tuple) else value
 
 
-def _files_in(saved: dict[str, Any]) -> dict[str, FileRecord]:
-    groups = SourceOptions.of(saved.get("options", {})).groups
-    return {
-        name: FileRecord(*row) if len(row) > 3 else FileRecord(*row)._replace(groups=groups)
-        for name, row in saved.get("files", {}).items()
-    }
-
-
-def _present_place(saved: dict[str, Any], index_folder: Path) -> Path:
-    """Where a source was, or else as far from the index as it was."""
-    path, beside = Path(saved["path"]), index_folder.parent / str(saved["beside_index"])
-    return beside.resolve() if beside.exists() and not path.exists() else path
-
-
 def _key_of(ledgers: Ledgers, place: dict[str, str]) -> str:
-    """A source that has moved together with its index is still the same source."""
+    """The key of the source at a place. One that has moved with its index keeps its key."""
     saved = {key: ledgers.ledger(key) for key in source_keys(ledgers)}
     for key, ledger in saved.items():
         if ledger["path"] == place["path"]:

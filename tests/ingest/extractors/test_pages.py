@@ -51,7 +51,7 @@ def test_html_may_nest_deeper_than_python_can(read):
 def test_markdown_gives_front_matter_headings_and_plain_text(read):
     (page,) = read(
         "notes.md",
-        "---\nTitle: Notes: part 2\nlang: no\ncode: 007\ntags: [a, b]\ndate: March 3, 2024\n"
+        "---\nTitle: 'Notes: part 2'\nlang: no\ncode: 007\ntags: [a, b]\ndate: March 3, 2024\n"
         "id: x\n---\n# Set up\nRun **make** and see [the docs](http://x.org).\n"
         "```\n# no heading\n```\n## Set up\n",
     )
@@ -62,7 +62,7 @@ def test_markdown_gives_front_matter_headings_and_plain_text(read):
     assert headings(page) == [("Set up", "set-up", "Set"), ("Set up", "set-up-1", "Set")]
 
 
-@pytest.mark.parametrize("front_matter", ["access: [board", "a: &a [1]\nb: *a"])
+@pytest.mark.parametrize("front_matter", ["access: [board", "title: Notes: 2", "a: &a [1]\nb: *a"])
 def test_front_matter_that_cannot_be_read_is_never_passed_over(read, front_matter):
     with pytest.raises(findry.SourceError, match="front matter"):
         read("a.md", f"---\n{front_matter}\n---\nSalaries")

@@ -4,13 +4,14 @@ import random
 import re
 import shutil
 import subprocess
-import sys
 
 import pytest
 import samples
+from extractors import TroubledHtml
 
 import findry
-from findry.ingest.sync import batch, extraction_pool
+from findry.ingest.extraction import child_process
+from findry.ingest.sync import run
 
 pytestmark = pytest.mark.contract
 
@@ -229,23 +230,11 @@ def test_a_file_that_turns_bad_keeps_its_earlier_version_and_stops_nothing(make,
     )
 
 
-TROUBLED_WORKER = """
-import os, time
-from findry.ingest.sync import extraction_worker
-real = extraction_worker.read_whole
-def read_whole(file, format):
-    if file.name == "crash.html":
-        os.abort()
-    time.sleep(60 if file.name == "hang.html" else 0)
-    return real(file, format)
-extraction_worker.read_whole = read_whole
-extraction_worker.main()
-"""
-
-
-def test_a_reader_that_crashes_or_hangs_costs_only_its_own_file(make, folder, monkeypatch):
-    monkeypatch.setattr(extraction_pool._Worker, "COMMAND", (sys.executable, "-c", TROUBLED_WORKER))
-    monkeypatch.setattr(extraction_pool, "SECONDS_FOR_A_FILE", 5)
+def test_a_reader_that_crashes_or_hangs_costs_only_its_own_file(
+    make, folder, monkeypatch, register
+):
+    register(TroubledHtml)
+    monkeypatch.setattr(child_process, "SECONDS_PER_ITEM", 5)
     for name in ("a", "crash", "hang", "y", "z"):
         folder.write(f"{name}.html", name)
     index = make()
@@ -255,7 +244,7 @@ def test_a_reader_that_crashes_or_hangs_costs_only_its_own_file(make, folder, mo
 
 
 def test_an_interrupted_sync_resumes_where_it_stopped(make, folder, monkeypatch, no_fsync):
-    monkeypatch.setattr(batch, "BATCH_BYTES", 0)
+    monkeypatch.setattr(run, "BATCH_BYTES", 0)
     for number in range(6):
         folder.write(f"{number}.md", f"[the zebra page](0.md) {number}")
 

@@ -51,7 +51,7 @@ class LocalBackend:
         with storage_errors(folder):
             _require_unused(folder)
             _make_folders(folder)
-            with lock.write_lock(folder, wait):
+            with lock.held(folder, lock.WRITE_LOCK, wait):
                 _require_unused(folder)
                 file, text = folder / settings.FILE_NAME, settings.initial_text(schema.language)
                 if not file.exists():
@@ -82,7 +82,7 @@ class LocalBackend:
         with ExitStack() as stack:
             with storage_errors(self.folder):
                 close_to_others(self.folder)
-                stack.enter_context(lock.write_lock(self.folder, self._wait))
+                stack.enter_context(lock.held(self.folder, lock.WRITE_LOCK, self._wait))
             writer = LocalWriter(self._files, self.latest, deriver)
             process = os.getpid()
             try:
@@ -90,6 +90,13 @@ class LocalBackend:
             finally:
                 if os.getpid() == process:  # a forked child would delete its parent's new files
                     writer.roll_back()
+
+    @contextmanager
+    def sync_lock(self, waits: bool = True) -> Iterator[None]:
+        with ExitStack() as stack:
+            with storage_errors(self.folder):
+                stack.enter_context(lock.held(self.folder, lock.SYNC_LOCK, self._wait * waits))
+            yield
 
     def is_analysed_under(self, schema: Schema) -> bool:
         current = self.latest().manifest
@@ -157,7 +164,7 @@ class LocalBackend:
 _SETTINGS_DRAFT = f"{settings.FILE_NAME}.new"
 _LEFTOVERS = {
     DATA_FOLDER,
-    lock.FILE_NAME,
+    lock.WRITE_LOCK,
     settings.FILE_NAME,
     _SETTINGS_DRAFT,
     manifest.DRAFT_NAME,

@@ -1,4 +1,4 @@
-"""The writer's lock. The operating system holds it, so it dies with its process."""
+"""The locks of an index. The operating system holds each, so it dies with its process."""
 
 import fcntl
 import os
@@ -14,17 +14,17 @@ from findry.errors import LockedError
 from findry.support.cpu import forks_held_back
 from findry.support.disk.permissions import create_file
 
-FILE_NAME = "write.lock"
+WRITE_LOCK, SYNC_LOCK = "write.lock", "sync.lock"
 _NOTE_BYTES = 256
 _descriptors: set[int] = set()  # of the locks that this process holds or waits for
 
 
 @contextmanager
-def write_lock(folder: Path, wait: float) -> Iterator[None]:
-    """Give up once a single holder has kept the lock for `wait` seconds."""
+def held(folder: Path, name: str, wait: float) -> Iterator[None]:
+    """Hold a lock, or give up once a single holder has kept it for `wait` seconds."""
     process = os.getpid()
     with forks_held_back():
-        _descriptors.add(descriptor := _open(folder / FILE_NAME))
+        _descriptors.add(descriptor := _open(folder / name))
     try:
         _acquire(descriptor, folder, wait)
         with suppress(OSError):  # a full disk mustn't stop the delete that would make room

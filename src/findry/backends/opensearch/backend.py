@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +70,9 @@ class OpenSearchBackend:
                     writer.renew_stale()
                     writer.commit()
                 yield writer
+
+    def sync_lock(self, waits: bool = True) -> AbstractContextManager[None]:
+        return self._home.sync_lock(waits)
 
     def facts(self) -> dict[str, Any]:
         path = f"/{self._place.alias}/_stats/docs,store,segments"

@@ -1,1 +1,1 @@
-"""One module for each format. Its `read(file)` yields the file's documents."""
+"""How is a format read? One extractor for each turns an item into documents, or into more items."""

@@ -9,8 +9,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from findry.analysis.dates import certain_date
 from findry.document.model import EMPHASIS_FIELD, LINK_LIST_FIELD, Document
 from findry.ingest.decoding import text_of
+from findry.ingest.extractors.extractor import Entry, Extractor
 from findry.ingest.extractors.page import Page, slug, tidy
-from findry.ingest.item import Entry, SourceFile
+from findry.ingest.item import Item
 
 _UNSEEN = (
     "script, style, template, noscript, svg, select, button:not(h1 *, h2 *, h3 *, h4 *, "
@@ -45,23 +46,30 @@ _LINK_LIST_LINKS = 10
 _MAX_PHRASE_LENGTH = 100
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
-    tree = LexborHTMLParser(text_of(data := file.read(), _declared_label(data)))
-    title = tree.css_first("head > title")
-    dates = (
-        node.attributes.get("content") or node.attributes.get("datetime")
-        for node in tree.css(_DATES)
-    )
-    fields = {
-        "title": title and tidy(title.text()),
-        "date": next(filter(None, map(certain_date, dates)), None),
-    }
-    found = tree.css("main, [role=main]")
-    content = found[0] if found and found[0].text(strip=True) else tree.body
-    if content is not None and not found:
-        _remove_frame(content)
-    document = _Walk(content, f"{_UNSEEN}, {_MENUS}", makes_anchors=False).document()
-    yield Entry("", document | {name: value for name, value in fields.items() if value})
+class Html(Extractor):
+    name = "html"
+    extensions = ("html", "htm", "xhtml")
+    media_types = ("text/html", "application/xhtml+xml")
+    child_process = "always"
+    has_site_titles = True
+
+    def extract(self, item: Item) -> Iterator[Entry]:
+        tree = LexborHTMLParser(text_of(data := item.read(), item.charset or _declared_label(data)))
+        title = tree.css_first("head > title")
+        dates = (
+            node.attributes.get("content") or node.attributes.get("datetime")
+            for node in tree.css(_DATES)
+        )
+        fields = {
+            "title": title and tidy(title.text()),
+            "date": next(filter(None, map(certain_date, dates)), None),
+        }
+        found = tree.css("main, [role=main]")
+        content = found[0] if found and found[0].text(strip=True) else tree.body
+        if content is not None and not found:
+            _remove_frame(content)
+        document = _Walk(content, f"{_UNSEEN}, {_MENUS}", makes_anchors=False).document()
+        yield Entry(document | {name: value for name, value in fields.items() if value})
 
 
 def _declared_label(data: bytes) -> str | None:

@@ -12,27 +12,41 @@ from findry.document.codec import MAX_BYTES
 from findry.document.field_roles import usual_roles
 from findry.document.model import Document
 from findry.errors import LimitError, SourceError
+from findry.ingest.extractors.extractor import Entry, Extractor
 from findry.ingest.extractors.tables.columns import Column, converters
 from findry.ingest.extractors.tables.renaming import renamings, require_chosen
-from findry.ingest.item import Entry, SourceFile
+from findry.ingest.item import Item
 
 # Python's own parser, because the faster ones turn integers past 64 bits into floats. NaN, which
 # pandas writes for an empty cell, becomes null.
 _DECODER = json.JSONDecoder(parse_constant=lambda name: None)
-_MAX_ARRAY_LENGTH = 2 * MAX_BYTES
+_MAX_ARRAY_BYTES = 2 * MAX_BYTES
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
-    """Records stay as they are, but for a date like 03/04/2024, which only its file can settle."""
-    date_reader = cache(partial(_date_reader, file))
-    for entry in _named_entries(file):
-        name, written = _date_in(entry.document)
-        is_doubtful = (
-            written and not period_in(written) and len(set(readings(written).values())) > 1
-        )
-        if is_doubtful and (convert := date_reader()):
-            entry.document[name] = convert(written)
-        yield entry
+class Json(Extractor):
+    name = "json"
+    extensions: tuple[str, ...] = ("json",)
+    media_types: tuple[str, ...] = ("application/json",)
+    kind = "records"
+    child_process = "optional"
+
+    def extract(self, item: Item) -> Iterator[Entry]:
+        """Each record as it is, except that its file settles a date such as 03/04/2024."""
+        date_reader = cache(partial(_date_reader, item))
+        for entry in _named_entries(item):
+            name, written = _date_in(entry.document)
+            is_doubtful = (
+                written and not period_in(written) and len(set(readings(written).values())) > 1
+            )
+            if is_doubtful and (convert := date_reader()):
+                entry.document[name] = convert(written)
+            yield entry
+
+
+class JsonLines(Json):
+    name = "jsonl"
+    extensions = ("jsonl", "ndjson")
+    media_types = ("application/jsonl", "application/x-ndjson")
 
 
 def _date_in(document: Document) -> tuple[str, str]:
@@ -43,54 +57,54 @@ def _date_in(document: Document) -> tuple[str, str]:
     return name, written.strip() if isinstance(written, str) else ""
 
 
-def _date_reader(file: SourceFile) -> Callable[[str], Any] | None:
+def _date_reader(item: Item) -> Callable[[str], Any] | None:
     column = Column("date", may_be_numbers=False)
-    for place, document in _named_entries(file):
+    for document, place in _named_entries(item):
         if written := _date_in(document)[1]:
             column.see(place, written)
-    return converters([column], file.options)[0]
+    return converters([column], item.options)[0]
 
 
-def _named_entries(file: SourceFile) -> Iterator[Entry]:
+def _named_entries(item: Item) -> Iterator[Entry]:
     names: dict[str, None] = {}
-    for place, value in _values(file):
+    for place, value in _values(item):
         if not isinstance(value, dict):
             raise SourceError(
                 f'{place}: a record is an object like {{"id": …}}, not {json.dumps(value):.40}.'
             )
         if len(names) < 1000:
             names.update(dict.fromkeys(value))
-        if renamed := renamings(tuple(value), file.options):
-            value = {str(renamed.get(name, name)): item for name, item in value.items()}
-        yield Entry(place, value)
+        if renamed := renamings(tuple(value), item.options):
+            value = {str(renamed.get(name, name)): content for name, content in value.items()}
+        yield Entry(value, place)
     if names:
-        require_chosen(list(names), file.options)
+        require_chosen(list(names), item.options)
 
 
-def _values(file: SourceFile) -> Iterator[tuple[str, object]]:
-    with file.open_text() as stream:
-        lines = _lines(stream, _MAX_ARRAY_LENGTH)
+def _values(item: Item) -> Iterator[tuple[str, object]]:
+    with item.open_text() as stream:
+        lines = _lines(stream, _MAX_ARRAY_BYTES)
         number, first = next(lines, (0, ""))
         if first.lstrip().startswith("[") or (
-            first and file.extension == "json" and not _has_more_records(first, file)
+            first and item.extension == "json" and not _has_more_records(first, item)
         ):
-            text = "\n" * (number - 1) + first + stream.read(_MAX_ARRAY_LENGTH)
-            if len(text) > _MAX_ARRAY_LENGTH:
+            text = "\n" * (number - 1) + first + stream.read(_MAX_ARRAY_BYTES)
+            if len(text) > _MAX_ARRAY_BYTES:
                 raise LimitError(
-                    f"it is over {_MAX_ARRAY_LENGTH >> 20} MiB. Save it as JSON Lines, which streams."
+                    f"it is over {_MAX_ARRAY_BYTES >> 20} MiB. "
+                    "Save it as JSON Lines, which streams."
                 )
-            yield from (
-                (f"record {at}", item) for at, item in enumerate(_records(_parsed(text, 1)), 1)
-            )
+            for position, record in enumerate(_records(_parsed(text, 1)), 1):
+                yield f"record {position}", record
         elif first:
             for number, line in chain([(number, first)], lines):  # noqa: B020
                 yield f"line {number}", _parsed(line.rstrip(), number)
 
 
-def _has_more_records(first: str, file: SourceFile) -> bool:
+def _has_more_records(first: str, item: Item) -> bool:
     """Whether a file that is named .json is really JSON Lines."""
-    with file.open_text() as stream:
-        lines = _lines(stream, _MAX_ARRAY_LENGTH)
+    with item.open_text() as stream:
+        lines = _lines(stream, _MAX_ARRAY_BYTES)
         next(lines)
         return first.rstrip().endswith("}") and next(lines, (0, ""))[1].lstrip().startswith("{")
 

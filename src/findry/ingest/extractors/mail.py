@@ -14,20 +14,35 @@ from findry.document.codec import MAX_BYTES
 from findry.document.model import LINK_LIST_FIELD, Document
 from findry.errors import LimitError, SourceError
 from findry.ingest.decoding import text_of
+from findry.ingest.extractors.extractor import Entry, Extractor
 from findry.ingest.extractors.html import fragment_document
 from findry.ingest.extractors.page import tidy
-from findry.ingest.item import Entry, SourceFile
+from findry.ingest.item import Item
 
 _SEPARATOR = re.compile(rb"From \S+ .*\d\d:\d\d")
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
-    if file.extension == "eml":
-        yield Entry("", _document(file.read()))
-        return
-    with file.open() as stream:
-        for number, message in enumerate(_messages(stream), 1):
-            yield Entry(f"message {number}", _document(message))
+class Mail(Extractor):
+    name = "email"
+    extensions = ("eml",)
+    media_types = ("message/rfc822",)
+    child_process = "optional"
+
+    def extract(self, item: Item) -> Iterator[Entry]:
+        yield Entry(_document(item.read()))
+
+
+class Mailbox(Extractor):
+    name = "mbox"
+    extensions = ("mbox",)
+    media_types = ("application/mbox",)
+    kind = "records"
+    child_process = "optional"
+
+    def extract(self, item: Item) -> Iterator[Entry]:
+        with item.open() as stream:
+            for number, message in enumerate(_messages(stream), 1):
+                yield Entry(_document(message), f"message {number}")
 
 
 def _messages(stream: IO[bytes]) -> Iterator[bytes]:

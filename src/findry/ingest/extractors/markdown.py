@@ -7,13 +7,13 @@ from functools import cache
 from typing import Any
 
 import yaml
-from markdown_it import MarkdownIt
 
 from findry.analysis.dates import certain_date, readings
 from findry.document.model import Document
 from findry.errors import SourceError
+from findry.ingest.extractors.extractor import Entry, Extractor
 from findry.ingest.extractors.html import fragment_document
-from findry.ingest.item import Entry, SourceFile
+from findry.ingest.item import Item
 
 _FRONT_MATTER = re.compile(
     r"\s*(---|\+\+\+)[ \t]*\n(.*?\n)(?:\1-*|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
@@ -51,17 +51,25 @@ for _kind in ("bool", "int", "float", "timestamp"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _scalar)
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
-    text, fields = file.read_text(), {}
-    if (found := _FRONT_MATTER.match(text)) and _FIELD_LINE.search(found[2]):
-        text, fields = text[found.end() :], _front_matter(found[1], found[2], file)
-    elif _UNCLOSED_ACCESS.match(text):
-        raise SourceError("its front matter sets access, but is never closed. End it with ---.")
-    yield Entry("", fragment_document(_renderer().render(text)) | fields)
+class Markdown(Extractor):
+    name = "markdown"
+    extensions = ("md", "markdown")
+    media_types = ("text/markdown",)
+    child_process = "optional"
+
+    def extract(self, item: Item) -> Iterator[Entry]:
+        text, fields = item.read_text(), {}
+        if (found := _FRONT_MATTER.match(text)) and _FIELD_LINE.search(found[2]):
+            text, fields = text[found.end() :], _front_matter(found[1], found[2], item)
+        elif _UNCLOSED_ACCESS.match(text):
+            raise SourceError("its front matter sets access, but is never closed. End it with ---.")
+        yield Entry(fragment_document(_renderer().render(text)) | fields)
 
 
 @cache
-def _renderer() -> MarkdownIt:
+def _renderer() -> Any:
+    from markdown_it import MarkdownIt
+
     renderer = MarkdownIt("commonmark").enable(["table", "strikethrough"])
     for rule in ("html_inline", "html_block"):
         renderer.add_render_rule(rule, _raw_html)
@@ -74,13 +82,15 @@ def _raw_html(renderer: Any, tokens: Any, at: int, options: Any, environment: An
     return _NOT_MARKUP.sub("&lt;", markup)
 
 
-def _front_matter(fence: str, text: str, file: SourceFile) -> Document:
+def _front_matter(fence: str, text: str, item: Item) -> Document:
     """It may say who can read the page, so one that can't be parsed is never passed over."""
     try:
-        table = tomllib.loads(text) if fence == "+++" else _yaml(text)
+        table = tomllib.loads(text) if fence == "+++" else yaml.load(text, _Loader)
     except (yaml.YAMLError, tomllib.TOMLDecodeError) as error:
+        cause = " ".join(str(error).split())
         raise SourceError(
-            f"its front matter is not valid: {' '.join(str(error).split())}"
+            f"its front matter is not valid: {cause}. Put quotes around a value that has a colon, "
+            "or starts with a symbol."
         ) from None
     if not isinstance(table, dict):
         raise SourceError("its front matter is not a list of name: value lines.")
@@ -92,20 +102,10 @@ def _front_matter(fence: str, text: str, file: SourceFile) -> Document:
         fields["title"] = str(title)
     if written := fields.get("date"):
         ways = readings(str(written))
-        date = ways.get(file.options.date_order or "") or certain_date(written)
+        date = ways.get(item.options.date_order or "") or certain_date(written)
         if ways and not date:
             raise SourceError(
                 f'its date "{written}" could be day-first or month-first. Give --date-order.'
             )
         fields["date"] = date or written
     return fields
-
-
-def _yaml(text: str) -> object:
-    # People write `title: Notes: part 2` or `author: @ada`, which YAML wants in quotes.
-    text = re.sub(
-        r"(?m)^([\w-]+): +([^\s\"'\[{|>].*: .*|[@`%].*|\[[^]\n]*\] +[^\s#].*)$",
-        r"\1: |-\n  \2",
-        text,
-    )
-    return yaml.load(text, _Loader)

@@ -1,83 +1,142 @@
-"""Which reader reads which file."""
+"""Which extractor reads which item. Extractors come from code, and never from an index's files."""
 
-import gzip
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib import import_module
-from typing import NamedTuple
+from importlib.metadata import entry_points
 
-from findry.errors import FindryError, SourceError
-from findry.ingest.item import Entry, SourceFile
+from findry.document.model import Document
+from findry.errors import SourceError, UsageError
+from findry.ingest.extractors.extractor import Entry, Extractor, Wrapper
+from findry.ingest.item import Item
+from findry.ingest.problem import reading_errors
 
+ENTRY_POINT_GROUP = "findry.extractors"
 
-class Format(NamedTuple):
-    name: str  # the value of `file_type`
-    module: str  # in `readers`, with a function `read`
-    is_page: bool  # whether a file is one document
-    streams: bool = False  # whether a file of any size can be read in little memory
-    is_native: bool = False  # whether its parser is compiled code, which can crash or hang
-
-
-_HTML = Format("html", "html", is_page=True, is_native=True)
-_MARKDOWN = Format("markdown", "markdown", is_page=True)
-JSON = Format("json", "json_records", is_page=False, streams=True)
-_JSONL = Format("jsonl", "json_records", is_page=False, streams=True)
-_TREC = Format("trec", "trec", is_page=False, streams=True)
-_FORMATS = {
-    "txt": Format("text", "text", is_page=True),
-    "text": Format("text", "text", is_page=True),
-    "rst": Format("rst", "text", is_page=True),
-    **dict.fromkeys(("md", "markdown"), _MARKDOWN),
-    **dict.fromkeys(("html", "htm", "xhtml"), _HTML),
-    "pdf": Format("pdf", "pdf", is_page=True, is_native=True),
-    "docx": Format("docx", "word", is_page=True, is_native=True),
-    "eml": Format("email", "mail", is_page=True),
-    "mbox": Format("email", "mail", is_page=False, streams=True),
-    "csv": Format("csv", "tables.delimited", is_page=False, streams=True),
-    "tsv": Format("tsv", "tables.delimited", is_page=False, streams=True),
-    **dict.fromkeys(("xlsx", "xlsm"), Format("xlsx", "tables.workbook", is_page=False, is_native=True)),
-    "json": JSON,
-    **dict.fromkeys(("jsonl", "ndjson"), _JSONL),
-    "trec": _TREC,
-}
-EXTENSIONS = tuple(_FORMATS)
-_SNIFFED = ("", "txt", "xml", "sgml", "dat")  # TREC collections come under any of these
-_PLAIN_NAMES = ("readme", "license", "licence", "changelog", "notes", "todo")
+# The first that accepts an item reads it. Of one page in two formats, the earlier one is shown.
+_BUILT_IN = (
+    "compressed.Gzip",
+    "html.Html",
+    "pdf.Pdf",
+    "word.Word",
+    "markdown.Markdown",
+    "mail.Mail",
+    "mail.Mailbox",
+    "trec.Trec",
+    "text.RestructuredText",
+    "text.Text",
+    "tables.delimited.Csv",
+    "tables.delimited.Tsv",
+    "tables.workbook.Workbook",
+    "json_records.Json",
+    "json_records.JsonLines",
+)
+_registered: dict[str, Extractor] = {}
 
 
-def format_of(file: SourceFile) -> Format | None:
-    """None for a type that Findry doesn't read."""
-    extension = file.extension
-    if extension in _SNIFFED or extension.isdecimal():
-        with reading_errors(), file.open() as stream:
-            start = stream.read(512).upper()
-        if start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<DOC>") and b"<DOCNO>" in start:
-            return _TREC
-    if file.name.rpartition("/")[2].lower() in _PLAIN_NAMES:
-        return _FORMATS["txt"]
-    return _FORMATS.get(extension)
+def register_extractor(extractor: Extractor | type[Extractor]) -> None:
+    """Add a format to this process. It goes before Findry's own, and replaces any of its name."""
+    checked = _checked(extractor)
+    _registered[checked.name] = checked
 
 
-def entries_of(file: SourceFile, format: Format) -> Iterator[Entry]:
-    with reading_errors():
-        yield from import_module(f"findry.ingest.extractors.{format.module}").read(file)
+class Registry:
+    """The extractors of one run: the caller's own, then installed ones, then Findry's."""
 
+    def __init__(self) -> None:
+        added = [*reversed(_registered.values()), *_installed()]
+        self._has_added = bool(added)
+        self._all = [*added, *_built_in()]
+        self._versions = {self.id_of(extractor): extractor.version for extractor in self._all[::-1]}
 
-@contextmanager
-def reading_errors() -> Iterator[None]:
-    """Whatever goes wrong in a reader is a fault of that one file."""
-    try:
-        yield
-    except FindryError:
-        raise
-    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise SourceError("it is cut short, or is not gzip.") from error
-    except OSError as error:
-        raise SourceError(f"{error.strerror or error}.") from error
-    except UnicodeDecodeError as error:
+    def extractor_for(self, item: Item) -> Extractor | None:
+        """None for an item of a type that nothing reads."""
+        with reading_errors():
+            declared = (found for found in self._all if item.media_type in found.media_types)
+            guessed = (found for found in self._all if found.accepts(item))
+            extractor = next(declared, None) or next(guessed, None)
+        if isinstance(extractor, Wrapper) and not self.extractor_for(extractor.unwrap(item)):
+            return None
+        return extractor
+
+    def required_extractor(self, item: Item) -> Extractor:
+        if extractor := self.extractor_for(item):
+            return extractor
+        extensions = dict.fromkeys(name for found in self._all for name in found.extensions)
         raise SourceError(
-            f"it mixes {error.encoding} with another encoding. Save it as UTF-8."
-        ) from error
-    except Exception as error:
-        raise SourceError(f"it can't be read ({type(error).__name__}: {error!s:.200}).") from error
+            f"Findry doesn't read this type of file. It reads {', '.join(extensions)}."
+        )
+
+    def unwrapped(self, item: Item) -> Item:
+        """The item without any wrappers such as gzip."""
+        for extractor in self._all:
+            if isinstance(extractor, Wrapper) and extractor.accepts(item):
+                return self.unwrapped(extractor.unwrap(item))
+        return item
+
+    def documents_in(self, item: Item) -> Iterator[Document]:
+        """The documents of a trusted item, read in this process with no limits and no ids."""
+        with reading_errors():
+            extractor = self.extractor_for(item)
+            for output in extractor.extract(item) if extractor else ():
+                if isinstance(output, Entry):
+                    yield output.document
+                elif isinstance(output, Item):
+                    yield from self.documents_in(output)
+
+    def id_of(self, extractor: Extractor) -> str:
+        """What a source's state calls an extractor. An added one may share a built-in's name."""
+        return extractor.name if extractor in _built_in() else f"+{extractor.name}"
+
+    def lacks(self, ids: Mapping[str, int]) -> list[str]:
+        """The names of those of a file's extractors that only another process has."""
+        return [id.removeprefix("+") for id in ids if id not in self._versions]
+
+    def has_newer(self, item: Item, versions: Mapping[str, int]) -> bool:
+        """Whether the item would now be read by other extractors, or other versions, than these."""
+        if any(self._versions.get(id, version) != version for id, version in versions.items()):
+            return True
+        if not self._has_added or not (extractor := self.extractor_for(item)):
+            return False
+        return self.id_of(extractor) not in versions
+
+    def named(self) -> dict[str, Extractor]:
+        """The extractors by name, in their order of preference."""
+        named: dict[str, Extractor] = {}
+        for extractor in self._all:
+            named.setdefault(extractor.name, extractor)
+        return named
+
+
+@cache
+def _built_in() -> list[Extractor]:
+    paths = (path.rpartition(".") for path in _BUILT_IN)
+    return [getattr(import_module(f"{__package__}.{module}"), name)() for module, _, name in paths]
+
+
+@cache
+def _installed() -> list[Extractor]:
+    extractors = []
+    for entry_point in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            extractors.append(_checked(entry_point.load()))
+        except Exception as error:
+            raise UsageError(f"Can't load the extractor {entry_point.value}: {error}") from error
+    return extractors
+
+
+def _checked(extractor: Extractor | type[Extractor]) -> Extractor:
+    if isinstance(extractor, type) and issubclass(extractor, Extractor):
+        extractor = extractor()
+    if not isinstance(extractor, Extractor) or not isinstance(getattr(extractor, "name", 0), str):
+        raise UsageError(f"{extractor!r:.60} is not a subclass of findry.Extractor with a name.")
+    if not isinstance(extractor.extensions, tuple | list) or any(
+        extension != extension.lower().lstrip(".") for extension in extractor.extensions
+    ):
+        raise UsageError(f'The extensions of "{extractor.name}" must be a tuple like ("txt",).')
+    kind = type(extractor)
+    if extractor.child_process != "never" and (
+        kind.__module__ == "__main__" or "<locals>" in kind.__qualname__
+    ):
+        raise UsageError(f"A child process can't import {kind.__name__}. Move it into a module.")
+    return extractor

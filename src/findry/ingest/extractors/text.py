@@ -3,30 +3,50 @@
 import re
 from collections.abc import Iterator
 
+from findry.ingest.extractors.extractor import Entry, Extractor
 from findry.ingest.extractors.page import Page
-from findry.ingest.item import Entry, SourceFile
+from findry.ingest.item import Item
 
+_PLAIN_NAMES = ("readme", "license", "licence", "changelog", "notes", "todo")
 _RULE = r"""(?P<rule>[-=~^"'`*+#])(?P=rule){2,}[ \t]*"""
 _UNDERLINE = re.compile(rf"\n{_RULE}$", re.MULTILINE)
 _OVERLINE = re.compile(_RULE)
 _INLINE_MARKUP = re.compile(r":[\w:-]{1,30}:(?=`)|[`*]|(?<=`)[~!]")
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
-    text, page, at, is_first_line = file.read_text(), Page(), 0, False
-    for underline in _UNDERLINE.finditer(text):
-        start = text.rfind("\n", at, underline.start()) + 1 or at
-        heading = text[start : underline.start()].strip()
-        above = text.rfind("\n", at, max(start - 1, at)) + 1 or at
-        has_overline = bool(_OVERLINE.fullmatch(text, above, max(start - 1, above)))
-        stands_alone = has_overline or not text[above:start].strip()
-        if not any(map(str.isalnum, heading)) or len(heading) > 200 or not stands_alone:
-            continue
-        page.add(text[at : above if has_overline else start])
-        is_first_line = is_first_line or (page.first_heading is None and start < 1000)
-        heading = _INLINE_MARKUP.sub("", heading)
-        page.start_section(heading, re.sub(r"[\W_]+", "-", heading.lower()).strip("-"))
-        page.add(heading)
-        at = underline.end()
-    page.add(text[at:])
-    yield Entry("", page.document(title=page.first_heading if is_first_line else None))
+class Text(Extractor):
+    name = "text"
+    extensions: tuple[str, ...] = ("txt", "text")
+    media_types = ("text/plain",)
+    child_process = "optional"
+
+    def accepts(self, item: Item) -> bool:
+        return super().accepts(item) or item.name.lower() in _PLAIN_NAMES
+
+    def extract(self, item: Item) -> Iterator[Entry]:
+        text, page, at, is_first_line = item.read_text(), Page(), 0, False
+        for underline in _UNDERLINE.finditer(text):
+            start = text.rfind("\n", at, underline.start()) + 1 or at
+            heading = text[start : underline.start()].strip()
+            above = text.rfind("\n", at, max(start - 1, at)) + 1 or at
+            has_overline = bool(_OVERLINE.fullmatch(text, above, max(start - 1, above)))
+            stands_alone = has_overline or not text[above:start].strip()
+            if not any(map(str.isalnum, heading)) or len(heading) > 200 or not stands_alone:
+                continue
+            page.add(text[at : above if has_overline else start])
+            is_first_line = is_first_line or (page.first_heading is None and start < 1000)
+            heading = _INLINE_MARKUP.sub("", heading)
+            page.start_section(heading, re.sub(r"[\W_]+", "-", heading.lower()).strip("-"))
+            page.add(heading)
+            at = underline.end()
+        page.add(text[at:])
+        yield Entry(page.document(title=page.first_heading if is_first_line else None))
+
+
+class RestructuredText(Text):
+    name = "rst"
+    extensions = ("rst",)
+    media_types = ("text/x-rst",)
+
+    def accepts(self, item: Item) -> bool:
+        return item.extension in self.extensions

@@ -1,1 +1,1 @@
-"""How do files become documents? A walk lists them, and one reader for each format reads them."""
+"""Where do items come from? A source lists them: a folder, one file, or a stream."""

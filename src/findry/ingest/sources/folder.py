@@ -1,137 +1,129 @@
-"""Lists a source's files, and tells a file that has gone from one that is out of reach."""
+"""A folder, or one file, as a source. It tells a deleted file from one that is out of reach."""
 
+import os
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from findry.document.access import PUBLIC
 from findry.errors import SourceError
+from findry.ingest.item import Item
+from findry.ingest.problem import Problem, problem
 from findry.ingest.sources import folder_identity
 from findry.ingest.sources.globs import literal_glob
 from findry.ingest.sources.selection import Selection
+from findry.ingest.sources.source import Found, Scan
 from findry.ingest.sources.walk import Listing, list_folder
 from findry.ingest.state import KnownSource, SourceState
-from findry.ingest.sync.extraction import printable
-from findry.ingest.sync.report import Problem, SyncReport
 
 NOTHING_DROPPED = (
     "Nothing was dropped. To drop its documents, give --allow-empty (allow_empty in Python)."
 )
+_SETTLED_NS = 2 * 10**9  # the coarsest clock of any file system
 
 
-class Scan:
-    """The files that a source has now. It records the source's folders in the ledger."""
+class FolderSource:
+    """Its `memory` has the identities of some folders, which folder_identity.py explains.
 
-    def __init__(
-        self,
-        source: Path,
-        ledger: SourceState,
-        sources: Sequence[KnownSource],
-        report: SyncReport,
-        allow_empty: bool,
-    ) -> None:
-        self._source = source
-        self._ledger = ledger
-        self._report = report
-        self.listing = Listing()
-        self.unmounted: list[str] = []  # folders within the source
-        self.is_same_root = False  # whether the source is the very folder that it was last time
-        if source.is_dir():
-            self._list(sources)
-            self._check_mounts(allow_empty)
-            self._record_guarded_folders()
-            self._report_left_out()
-        elif source.is_file():
-            self.listing.files[source.name] = source.stat()
-        elif not ledger.files:
-            raise SourceError(f"There is no file or folder at {source}.")
-        elif not allow_empty:
-            raise SourceError(f"{source} is missing. Is its drive mounted? {NOTHING_DROPPED}")
+    With `allow_empty`, whatever is missing or unmounted counts as gone.
+    """
 
-    @property
-    def selection(self) -> Selection:
-        return Selection(self._ledger.options, self._ledger.brought_back)
+    def __init__(self, path: Path, known: Sequence[KnownSource], allow_empty: bool) -> None:
+        self._path = path
+        self._known = known
+        self._allow_empty = allow_empty
 
-    def unreadable(self) -> list[str]:
-        """The known files that the walk was refused."""
-        places = self.listing.unreadable
-        folders = tuple(place for place in places if place.endswith("/"))
-        return [name for name in self._ledger.files if name in places or name.startswith(folders)]
+    def scan(self, state: SourceState) -> Scan:
+        if self._path.is_dir():
+            return self._scan_folder(state)
+        if self._path.is_file():
+            item = Item.of_file(self._path, self._path.name, state.options)
+            return Scan({item.key: _found(item, self._path.stat(), None, is_named=True)})
+        if not state.files:
+            raise SourceError(f"There is no file or folder at {self._path}.")
+        if not self._allow_empty:
+            raise SourceError(f"{self._path} is missing. Is its drive mounted? {NOTHING_DROPPED}")
+        return Scan()
 
-    def gone(self) -> list[str]:
-        """The known files that were deleted, or that the options now leave out."""
-        kept = self.listing.files.keys() | self.unreadable()
-        unmounted = tuple(self.unmounted)
-        return [
-            name
-            for name in self._ledger.files
-            if name not in kept and not name.startswith(unmounted)
+    def _scan_folder(self, state: SourceState) -> Scan:
+        listing = self._list(state)
+        if notes := self._exclude_renamed_folders(listing, state):
+            listing = self._list(state)
+        scan = Scan(refused=listing.unreadable, notes=notes)
+        selection, root = Selection(state.options, state.brought_back), os.fspath(self._path)
+        for name, status in sorted(listing.files.items()):
+            item = Item.of_file(f"{root}/{name}", name, state.options, size=status.st_size)
+            owner_only = listing.owner_only.get(name)
+            scan.found[name] = _found(item, status, owner_only, selection.asks_for(name))
+        state.left_out = sorted(listing.dependency_folders)
+        scan.notes += [
+            left_out(name, "it holds other people's packages") for name in state.left_out
         ]
+        self._check_mounts(listing, state, scan)
+        self._remember_guarded_folders(listing, state)
+        return scan
 
-    def _list(self, sources: Sequence[KnownSource]) -> None:
+    def _list(self, state: SourceState) -> Listing:
+        listing = list_folder(self._path, Selection(state.options, state.brought_back))
+        if "" in listing.unreadable:
+            raise SourceError(f"{self._path}: {listing.unreadable['']}")
+        return listing
+
+    def _exclude_renamed_folders(self, listing: Listing, state: SourceState) -> list[Problem]:
         """A folder that was excluded, or was a restricted source, stays out under a new name."""
-        self.listing = list_folder(self._source, self.selection)
-        if "" in self.listing.unreadable:
-            raise SourceError(f"{self._source}: {self.listing.unreadable['']}")
-        known = {
+        guarded = {
             source.path / name: identity
-            for source in sources
-            for name, identity in source.guarded_folders.items()
-            if self._is_still_guarded(source, name)
+            for source in self._known
+            for name, identity in source.memory.get("guarded_folders", {}).items()
+            if _is_still_guarded(source, name, state)
         }
-        renamed = folder_identity.renamed_folders(self._source, self.listing, known)
-        for name, earlier in renamed.items():
-            glob = literal_glob(name)
-            self._ledger.set_options(self._ledger.options.updated({"exclude": glob}))
-            message = (
-                f"it is now excluded, as it was under the name {earlier}. Index it as a source "
-                f"of its own, or give --exclude '!{glob}'."
-            )
-            self._report.notes.append(Problem(printable(name), printable(message)))
-        if renamed:
-            self.listing = list_folder(self._source, self.selection)
-        self._report.failed += [
-            Problem(printable(name), cause) for name, cause in self.listing.unreadable.items()
-        ]
+        notes = []
+        for name, earlier in folder_identity.renamed_folders(self._path, listing, guarded).items():
+            state.set_options(state.options.updated({"exclude": (glob := literal_glob(name))}))
+            remedy = f"Index it as a source of its own, or give --exclude '!{glob}'."
+            notes.append(problem(name, f"it is excluded, as it was when named {earlier}. {remedy}"))
+        return notes
 
-    def _is_still_guarded(self, source: KnownSource, name: str) -> bool:
-        options = self._ledger.options if source.key == self._ledger.key else source.options
-        if name:
-            return Selection(options).excludes(name)
-        return options.groups not in (None, [PUBLIC], self._ledger.options.groups)
+    def _check_mounts(self, listing: Listing, state: SourceState, scan: Scan) -> None:
+        root, unmounted = folder_identity.root_identity(listing), []
+        if not self._allow_empty:
+            unmounted = folder_identity.unmounted(listing, state.memory.get("mount_points", ()))
+            cause = f"its drive is not mounted. {NOTHING_DROPPED}"
+            scan.out_of_reach = dict.fromkeys(unmounted, cause)
+            if root != state.memory.get("root"):
+                scan.doubt = f"{self._path} is empty. Is its drive mounted? {NOTHING_DROPPED}"
+            elif state.has_new_include:
+                scan.doubt = f"--include matches no file of {self._path}. {NOTHING_DROPPED}"
+        mount_points = sorted(folder_identity.mount_points(listing) + unmounted)
+        state.memory |= {"root": root, "mount_points": mount_points}
 
-    def _check_mounts(self, allow_empty: bool) -> None:
-        ledger, root = self._ledger, folder_identity.root_identity(self.listing)
-        self.is_same_root, ledger.root = ledger.root == root, root
-        if not allow_empty:
-            self.unmounted = folder_identity.unmounted(self.listing, ledger.mount_points)
-        ledger.mount_points = sorted(folder_identity.mount_points(self.listing) + self.unmounted)
-        self._report.failed += [
-            Problem(printable(name), f"its drive is not mounted. {NOTHING_DROPPED}")
-            for name in self.unmounted
-        ]
-
-    def _record_guarded_folders(self) -> None:
-        """One that has gone is remembered, since it may turn up in another source."""
-        is_restricted = self._ledger.options.groups not in (None, [PUBLIC])
-        found = {
-            name: folder_identity.identity(self._source / name)
-            for name in [*self.listing.excluded_folders, *[""] * is_restricted]
-        }
-        inodes = {identity[0] for identity in found.values() if identity}
-        self._ledger.guarded_folders = found | {
+    def _remember_guarded_folders(self, listing: Listing, state: SourceState) -> None:
+        """One that has gone is still remembered, since it may turn up in another source."""
+        names = [*listing.excluded_folders, *[""] * state.options.is_restricted]
+        present = {name: folder_identity.identity(self._path / name) for name in names}
+        inodes = {identity[0] for identity in present.values() if identity}
+        state.memory["guarded_folders"] = present | {
             name: identity
-            for name, identity in self._ledger.guarded_folders.items()
-            if name not in found and identity and identity[0] not in inodes
+            for name, identity in state.memory.get("guarded_folders", {}).items()
+            if name not in present and identity and identity[0] not in inodes
         }
-
-    def _report_left_out(self) -> None:
-        self._ledger.dependency_folders = sorted(self.listing.dependency_folders)
-        self._report.notes += [
-            left_out(name, "it holds other people's packages")
-            for name in self._ledger.dependency_folders
-        ]
 
 
 def left_out(name: str, cause: str) -> Problem:
+    """The note on a file or folder that is left out by default."""
     remedy = f"To index it, give --include '{literal_glob(name)}'."
-    return Problem(printable(name), printable(f"left out, since {cause}. {remedy}"))
+    return problem(name, f"left out, since {cause}. {remedy}")
+
+
+def _found(item: Item, status: os.stat_result, owner_only: str | None, is_named: bool) -> Found:
+    # A file that is this new could change again within the same tick of its clock.
+    is_settled = abs(time.time_ns() - status.st_ctime_ns) >= _SETTLED_NS
+    stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}" if is_settled else ""
+    return Found(item, stamp, status.st_mtime_ns, status.st_ino, owner_only, is_named)
+
+
+def _is_still_guarded(source: KnownSource, folder: str, state: SourceState) -> bool:
+    """Whether a folder of some source is still kept from the audience of the one being scanned."""
+    options = state.options if source.key == state.key else source.options
+    if folder:
+        return Selection(options).excludes(folder)
+    return options.is_restricted and options.groups != state.options.groups

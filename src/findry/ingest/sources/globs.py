@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from findry.errors import UsageError
-from findry.ingest.item import SourceFile
-from findry.ingest.options import SourceOptions
+from findry.ingest.item import Item
 
 _TRAILING_SPACES = re.compile(r"((?:\\.|[^\\])*?) *")  # fails to match after a lone backslash
 _SPECIAL = re.compile(r"[\\*?\[ ]")
@@ -94,7 +93,7 @@ class IgnoreFiles(NamedTuple):
     def _with(self, folder: str, file: Path) -> "IgnoreFiles":
         if not file.is_file():
             return self
-        lines = SourceFile(file, file.name, SourceOptions()).read_text().split("\n")
+        lines = Item.of_file(file).read_text().split("\n")
         return self._replace(files=(*self.files, (folder, Globs(lines))))
 
 

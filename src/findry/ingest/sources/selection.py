@@ -22,6 +22,10 @@ class Selection:
     def includes(self, name: str) -> bool:
         return not self._include or self._include.covers(name) or self._brought_back.covers(name)
 
+    def asks_for(self, name: str) -> bool:
+        """Whether a glob spells out this file's name, and matches it."""
+        return bool(self._globs) and self.asking_for(name).covers(name)
+
     def asking_for(self, name: str) -> Globs:
         """The globs that spell out a name. Only they bring back what is left out by default."""
         return Globs.of_option(glob for glob in self._globs if spells_out(glob, name))

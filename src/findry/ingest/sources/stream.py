@@ -1,34 +1,26 @@
-"""Adds the records of a stream. It is no source: nothing is remembered about it, or dropped."""
+"""A stream of JSON, such as standard input, as a source."""
 
 import shutil
-from collections.abc import Mapping
-from functools import partial
-from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import IO, Any
+from typing import IO
 
-from findry.backends.writer import Writer
-from findry.errors import INPUT_ERRORS
-from findry.ingest.extractors.registry import JSON, entries_of, reading_errors
-from findry.ingest.item import SourceFile
-from findry.ingest.options import SourceOptions
-from findry.ingest.sync.records import checked_records
-from findry.ingest.sync.report import Problem
+from findry.ingest.item import Item
+from findry.ingest.problem import reading_errors
+from findry.ingest.sources.source import Found, Scan
+from findry.ingest.state import SourceState
 
 
-def load(writer: Writer, stream: IO[bytes], options: Mapping[str, Any]) -> int:
-    checked = SourceOptions.of(options)
-    try:
-        # The readers may need a second pass, and a pipe allows only one.
-        with NamedTemporaryFile(prefix="findry-") as copy:
-            with reading_errors():
-                shutil.copyfileobj(stream, copy)
-                copy.seek(0)
-            name = "input.json.gz" if copy.read(2) == b"\x1f\x8b" else "input.json"
-            file = SourceFile(Path(copy.name), name, checked)
-            read = partial(entries_of, file, JSON)
-            count = writer.add(checked_records(read, writer.parser, None, "input", checked.groups))
-    except INPUT_ERRORS as error:
-        raise type(error)(str(Problem("The input", str(error)))) from None
-    writer.commit()
-    return count
+class StreamSource:
+    """It has one item. Its scan is never complete, so it deletes nothing."""
+
+    def __init__(self, stream: IO[bytes], copy: IO[bytes]) -> None:
+        """`copy` is an empty named file: an extractor may need two passes, but a pipe has one."""
+        self._stream = stream
+        self._copy = copy
+
+    def scan(self, state: SourceState) -> Scan:
+        with reading_errors():
+            shutil.copyfileobj(self._stream, self._copy)
+            self._copy.seek(0)
+            name = "input.json.gz" if self._copy.read(2) == b"\x1f\x8b" else "input.json"
+        item = Item.of_file(self._copy.name, "input", state.options, name=name)
+        return Scan({item.key: Found(item, is_named=True)}, is_complete=False)

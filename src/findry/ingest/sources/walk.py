@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from findry.errors import INPUT_ERRORS
-from findry.ingest.extractors.registry import reading_errors
+from findry.ingest.problem import reading_errors
 from findry.ingest.sources.globs import Globs, IgnoreFiles
 from findry.ingest.sources.selection import Selection
 

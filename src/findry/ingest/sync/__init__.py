@@ -1,1 +1,1 @@
-"""How does an index keep in step with files? It reads what changed, and commits as it goes."""
+"""How does an index keep in step with a source? It reads what changed, and commits as it goes."""

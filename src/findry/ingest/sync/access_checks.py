@@ -7,13 +7,13 @@ from findry.errors import SourceError
 from findry.ingest.options import SourceOptions
 from findry.ingest.sources.selection import Selection
 from findry.ingest.sources.walk import list_folder
-from findry.ingest.state import FileRecord, KnownSource
+from findry.ingest.state import KnownSource
 
 
 def check_overlaps(
     source: Path, options: SourceOptions, names: Collection[str], others: Iterable[KnownSource]
 ) -> None:
-    """A file of two sources is indexed twice, so its wider `access` would count."""
+    """Refuse files that another source has under another access, since the wider would count."""
     outer_names: Collection[str]
     for other in others:
         if set(other.options.access) == set(options.access) or not other.path.exists():
@@ -36,12 +36,12 @@ def check_overlaps(
             )
 
 
-def check_moves(source: Path, new: Mapping[str, FileRecord], others: Iterable[KnownSource]) -> None:
-    """For a new source that was given no `access`: it may be a restricted one, renamed."""
+def check_moves(source: Path, digests: Mapping[str, str], others: Iterable[KnownSource]) -> None:
+    """Refuse a new source, given no `access`, that is a restricted one under another name."""
     for other in others:
         if other.options.access and not other.path.exists():
-            digests = {record.digest for record in other.files.values()}
-            if any(name in other.files or one.digest in digests for name, one in new.items()):
+            known = {record.digest for record in other.files.values()}
+            if any(name in other.files or digest in known for name, digest in digests.items()):
                 access = ",".join(other.options.access)
                 raise SourceError(
                     f"{source} has files of {other.path}, which has gone and was for {access}. "

@@ -1,93 +1,145 @@
-"""Collects the changes of a sync, and commits them together with the ledger."""
+"""Writes the changes of one batch of files, under the write lock."""
 
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 
 from findry.backends.writer import Writer
 from findry.document.codec import decode
 from findry.document.model import Record
-from findry.ingest.state import SourceState
-from findry.ingest.sync.id_conflicts import IdConflicts
-from findry.ingest.sync.link_fields import with_site_fields
-from findry.ingest.sync.provenance import Provenance
-from findry.ingest.sync.records import restricted
-from findry.models.registry import EMBEDDINGS
-
-BATCH_BYTES = 32 * 2**20
-BATCH_SECONDS = 10.0
-EMBEDDED_BATCH_BYTES = 2**20  # which take about as long to embed
+from findry.errors import INPUT_ERRORS
+from findry.ingest.extraction.recursion import Extraction
+from findry.ingest.extractors.extractor import Extractor
+from findry.ingest.state import FileRecord, SavedPage, SourceState
+from findry.ingest.sync import credentials
+from findry.ingest.sync.file_access import FileAccess
+from findry.ingest.sync.id_conflicts import ConflictLog, IdConflicts
+from findry.ingest.sync.link_fields import with_link_fields
+from findry.ingest.sync.plan import Job
+from findry.ingest.sync.records import records_by_part, restricted
 
 
 class Batch:
-    """The files that have been replaced, dropped or hidden since the last commit."""
+    """Replaces, drops and hides files. Their documents commit together with the source's state."""
 
     def __init__(
-        self, writer: Writer, ledger: SourceState, claims: IdConflicts, provenance: Provenance
+        self, writer: Writer, state: SourceState, access: FileAccess, conflicts: ConflictLog
     ) -> None:
         self._writer = writer
-        self._ledger = ledger
-        self._claims = claims
-        self._provenance = provenance
-        is_embedded = EMBEDDINGS in writer.snapshot().models
-        self._max_bytes = EMBEDDED_BATCH_BYTES if is_embedded else BATCH_BYTES
+        self._state = state
+        self._access = access
+        self._conflicts = IdConflicts(writer, conflicts)
         self._records: list[Record] = []
         self._replaced: list[str] = []
         self._hidden: list[str] = []
-        self._bytes, self._started = 0, time.monotonic()
 
-    @property
-    def is_due(self) -> bool:
-        return self._bytes > self._max_bytes or time.monotonic() > self._started + BATCH_SECONDS
+    def replace(self, job: Job, extraction: Extraction) -> None:
+        """Put a file's new documents in the place of its old ones, or raise and change nothing."""
+        record = self._access.settle(job.name, job.digest, extraction)
+        pages: dict[str, SavedPage] = {}
+        records = self._checked(job, extraction, record, pages)
+        if extraction.spool.is_large:
+            self._stream(job.name, records)
+        else:
+            self._records += (listed := list(records))
+            self._conflicts.hold(listed)
+            self._replaced.append(job.name)
+        self._state.forget_pages(self._state.pages_of(job.name))
+        if pages:
+            self._state.pages.update(pages)
+            self._state.links_are_stale = True
+        self._state.files[job.name] = record._replace(
+            stamp=job.found.stamp,
+            documents=extraction.size,
+            is_named=job.found.is_named,
+            pages=[key.removeprefix(job.name) for key in pages],
+            versions=extraction.versions,
+        )
 
-    def replace(self, name: str, records: Iterable[Record]) -> None:
-        """Put some records in the place of a file's documents."""
-        self._records += (records := list(records))
-        self._claims.hold(records)
-        self._replaced.append(name)
-        self._bytes += sum(len(record.stored) for record in records)
-        self._ledger.forget_page(name)
+    def leave_out(self, job: Job, cause: str) -> None:
+        """Drop the documents of a file that holds credentials, and remember why."""
+        earlier = self._state.files.get(job.name)
+        self.drop(job.name)
+        self._state.files[job.name] = FileRecord(
+            job.found.stamp,
+            job.digest,
+            documents=0,
+            inherits=earlier.inherits if earlier else (),
+            credentials=cause,
+        )
 
     def drop(self, name: str) -> None:
-        self.replace(name, ())
-        del self._ledger.files[name]
+        self._replaced.append(name)
+        self._state.forget_pages(self._state.pages_of(name))
+        self._state.files.pop(name, None)
 
     def hide(self, name: str) -> None:
         """Keep a file's documents, but show them to no view."""
-        if (record := self._ledger.files[name]).groups == []:
+        if (record := self._state.files[name]).groups == []:
             return
         self._hidden.append(name)
-        self._ledger.files[name] = record._replace(groups=[], is_outdated=True)
-        if page := self._ledger.pages.get(name):
-            self._ledger.pages[name] = (page[0]._replace(groups=[]), page[1])
-            self._ledger.site_is_stale = True
+        self._state.files[name] = record._replace(groups=[], is_outdated=True)
+        for key in self._state.pages_of(name):
+            facts, written = self._state.pages[key]
+            self._state.pages[key] = SavedPage(facts._replace(groups=[]), written)
+            self._state.links_are_stale = True
 
     def flush(self) -> None:
-        """Hand the changes to the writer."""
-        self._writer.delete_origins(map(self._ledger.origin, self._replaced))
+        """Hand the changes to the writer, which frees the ids of the documents that they drop."""
+        self._writer.delete_origins(map(self._state.origin, self._replaced))
         self._writer.add(self._hidden_records())
         self._writer.add(self._records)
-        self._claims.release()
-        self._records, self._replaced, self._hidden, self._bytes = [], [], [], 0
+        self._conflicts.release()
+        self._records, self._replaced, self._hidden = [], [], []
 
     def commit(self) -> None:
         self.flush()
-        self._ledger.save()
-        self._provenance.save()
+        self._state.save(self._writer)
+        self._access.save(self._writer)
         self._writer.commit()
-        self._started = time.monotonic()
 
-    def finish(self) -> None:
+    def commit_with_links(self, extractors: Mapping[str, Extractor]) -> None:
         """Commit, with each page's links, anchor text and duplicates brought up to date."""
-        if self._hidden:  # the pages are read back as committed
-            self.commit()
-        if self._ledger.site_is_stale:
+        if self._state.links_are_stale:
             unwritten, self._records = self._records, []
             self.flush()
-            self._writer.add(with_site_fields(unwritten, self._writer, self._ledger))
+            self._writer.add(with_link_fields(unwritten, self._writer, self._state, extractors))
         self.commit()
+
+    def _stream(self, name: str, records: Iterator[Record]) -> None:
+        """Write a file too large to hold. A failure rolls back, so the rest commits first."""
+        if not self._state.is_one_file:
+            self.commit()
+        try:
+            self._writer.delete_origins([self._state.origin(name)])
+            self._writer.add(records)
+        except INPUT_ERRORS:
+            self._writer.roll_back()
+            raise
+
+    def _checked(
+        self, job: Job, extraction: Extraction, file: FileRecord, pages: dict[str, SavedPage]
+    ) -> Iterator[Record]:
+        """A file's records, each with an id that is free. It adds the file's pages to `pages`."""
+        earlier, origin = self._state.files.get(job.name), self._state.origin(job.name)
+        is_changed = earlier is None or earlier.digest != job.digest
+        self._conflicts.log.forget(job.name)
+        parts = records_by_part(extraction, self._writer.parser, job.name, origin, file.groups)
+        for part, records in parts:
+            if not job.found.is_named:
+                records = credentials.without_credentials(records, is_whole_item=part.size == 1)
+            for record in self._conflicts.settle(records, job.name, part.kind, is_changed):
+                if part.page:
+                    facts = part.page._replace(
+                        id=record.id,
+                        groups=record.contents.groups,
+                        modified=job.found.modified,
+                        digest=job.digest,
+                        file=job.name if part.key != job.name else "",
+                    )
+                    pages[part.key] = SavedPage(facts)
+                yield record
 
     def _hidden_records(self) -> Iterator[Record]:
         for name in self._hidden:
-            for record in self._writer.records_from(self._ledger.origin(name)):
+            for record in self._writer.records_from(self._state.origin(name)):
                 document = restricted(decode(record.stored), record.contents.groups, [])
                 yield self._writer.parser.record(document, record.origin, record.id)

@@ -8,7 +8,8 @@ from itertools import chain
 from findry.document.field_roles import bare
 from findry.document.model import Record
 from findry.errors import SourceError
-from findry.ingest.item import SourceFile
+from findry.ingest.item import Item
+from findry.ingest.problem import reading_errors
 
 _SECRET_FIELD = re.compile(
     r"(?:(?:passwords?|passwd|passphrase|passcode|passwort|kennwort|wachtwoord|motdepasse"
@@ -32,24 +33,27 @@ class CredentialError(SourceError):
     """A file holds credentials, so it is left out. The message says what was seen."""
 
 
-def without_secret_fields(records: Iterable[Record]) -> Iterator[Record]:
-    """The same records, until one has a value in a field that is named like a password."""
+def without_credentials(records: Iterable[Record], is_whole_item: bool) -> Iterator[Record]:
+    """The same records, until one has a value in a field that is named like a password.
+
+    A private key counts only in a record that is its whole item: one message that quotes a key
+    doesn't make a mailbox a credential file.
+    """
     for record in records:
-        for field, value in chain(record.contents.texts, record.contents.values):
+        texts, values = record.contents[:2]
+        for field, value in chain(texts, values):
             if _is_secret_field(field) and _may_be_secret(value):
                 raise CredentialError(f'it has credentials under "{field:.60}"')
+        if is_whole_item and any(_has_private_key(text) for _, text in texts):
+            raise CredentialError("it holds a private key")
         yield record
 
 
-def refuse_private_key(record: Record) -> None:
-    if any(_has_private_key(text) for _, text in record.contents.texts):
-        raise CredentialError("it holds a private key")
-
-
-def is_key_file(file: SourceFile, size: int) -> bool:
-    """For a file of a type that no reader takes, such as id_rsa or server.pem."""
-    may_be_key = file.extension in _KEY_EXTENSIONS and size <= _MAX_KEY_FILE_BYTES
-    return may_be_key and _has_private_key(file.read().decode("latin-1"))
+def is_key_file(item: Item) -> bool:
+    """Whether a file that no extractor reads, such as id_rsa or server.pem, is a private key."""
+    with reading_errors():
+        may_be_key = item.extension in _KEY_EXTENSIONS and (item.size or 0) <= _MAX_KEY_FILE_BYTES
+        return may_be_key and _has_private_key(item.read().decode("latin-1"))
 
 
 def _has_private_key(text: str) -> bool:

@@ -1,26 +1,36 @@
 """Clears what a source still says about pages whose documents were deleted by hand."""
 
 from findry.backends.writer import Writer
-from findry.document.origin import origin_of
+from findry.ingest.extractors.registry import Registry
 from findry.ingest.state import SourceState, source_keys
-from findry.ingest.sync.link_fields import with_site_fields
+from findry.ingest.sync.link_fields import with_link_fields
 
 
 def forget_deleted_pages(writer: Writer) -> None:
-    """Drop them from the ledgers, take their link text off other pages, and commit."""
+    """Drop them from their sources' state, take their link text off other pages, and commit."""
     for key in source_keys(writer):
-        ledger, counts = SourceState(writer, key), writer.origins(origin_of(key, ""))
-        lost = [
+        state = SourceState(lambda: writer, key, writer.ledger(key))
+        doc_counts = writer.origins(state.origin(""))
+        shrunk = [
             name
-            for name, record in ledger.files.items()
-            if record.documents and ledger.origin(name) not in counts
+            for name, record in state.files.items()
+            if record.pages and doc_counts.get(state.origin(name), 0) < record.documents
         ]
-        if pages := {name: ledger.pages[name][0].id for name in lost if name in ledger.pages}:
-            replaced = writer.origins_of(list(pages.values()))
-            for name, id in pages.items():
-                ledger.forget_page(name)
-                if id not in replaced:  # or else the next sync would take its id back
-                    del ledger.files[name]
-            writer.add(with_site_fields([], writer, ledger))
-            ledger.save()
+        for name in shrunk:
+            _forget_lost_pages(writer, state, name)
+        if shrunk:
+            writer.add(with_link_fields([], writer, state, Registry().named()))
+            state.save(writer)
     writer.commit()
+
+
+def _forget_lost_pages(writer: Writer, state: SourceState, name: str) -> None:
+    ids = {key: state.pages[key].facts.id for key in state.pages_of(name)}
+    owners, record = writer.origins_of(list(ids.values())), state.files[name]
+    lost = [key for key, id in ids.items() if owners.get(id) != state.origin(name)]
+    state.forget_pages(lost)
+    if record.documents == 1 and not owners:
+        del state.files[name]
+    else:  # the record stays, or the next sync would take back an id that was given to another
+        kept = [rest for rest in record.pages if name + rest not in lost]
+        state.files[name] = record._replace(pages=kept)

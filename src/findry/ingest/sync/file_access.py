@@ -3,72 +3,74 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from findry.backends.writer import Writer
 from findry.document.access import Groups
+from findry.ingest.extraction.recursion import Extraction
 from findry.ingest.options import SourceOptions
+from findry.ingest.problem import Problem, problem
 from findry.ingest.sources.globs import literal_glob
 from findry.ingest.sources.selection import Selection
-from findry.ingest.sources.walk import Listing
+from findry.ingest.sources.source import Scan
 from findry.ingest.state import FileRecord, SourceState
-from findry.ingest.sync.extraction import printable
 from findry.ingest.sync.provenance import Provenance
-from findry.ingest.sync.report import Problem
 
 
 class FileAccess:
     """The source's access, narrowed by a file's permissions and by where its content came from.
 
-    Only a run that names an audience lifts an inherited restriction: from all of a new source, or
+    Only a sync that names an audience lifts an inherited restriction: from all of a new source, or
     from the files that its `include` spells out.
     """
 
     def __init__(
-        self,
-        ledger: SourceState,
-        listing: Listing,
-        provenance: Provenance,
-        options: Mapping[str, Any],
+        self, state: SourceState, scan: Scan, provenance: Provenance, options: Mapping[str, Any]
     ) -> None:
-        self._ledger = ledger
-        self._listing = listing
+        self._state = state
+        self._found = scan.found
         self._provenance = provenance
-        self._named = Selection(SourceOptions.of(options)) if "access" in options else None
+        self._released = Selection(SourceOptions.of(options)) if "access" in options else None
 
     def groups(self, name: str, record: FileRecord) -> Groups:
         """Who may see a file now, if its content is as the record has it."""
-        if name in self._listing.owner_only:
+        if self._found[name].owner_only:
             return []
         is_inheriting = record.inherits and not self._is_released(name)
         return self._provenance.groups_for(record.inherits if is_inheriting else ())
 
-    def settle(self, name: str, record: FileRecord, sketch: str, is_blank: bool) -> FileRecord:
+    def settle(self, name: str, digest: str, extraction: Extraction) -> FileRecord:
         """The record of a file that was just read, with what it inherits and who may see it."""
-        earlier, inode = self._ledger.files.get(name), self._listing.files[name].st_ino
+        earlier, inode = self._state.files.get(name), self._found[name].inode
+        sketch = next((part.page.sketch for part in extraction.parts if part.page), "")
         inherits: set[str] = set()
         if not self._is_released(name):
             inherits.update(earlier.inherits if earlier else ())
             # All blank files are alike, and a file that is only read again has come from nowhere.
-            if not is_blank and not (earlier and earlier.digest == record.digest):
-                inherits.update(self._provenance.sources_of(name, record.digest, inode, sketch))
-        record = record._replace(inherits=sorted(inherits))
+            is_blank = all(part.is_blank for part in extraction.parts)
+            if not is_blank and not (earlier and earlier.digest == digest):
+                inherits.update(self._provenance.sources_of(name, digest, inode, sketch))
+        record = FileRecord("", digest, 0, inherits=sorted(inherits))
         self._provenance.remember(name, record, inode, sketch)
         return record._replace(groups=self.groups(name, record))
 
+    def save(self, writer: Writer) -> None:
+        self._provenance.save(writer)
+
     def notes(self) -> Iterator[Problem]:
         """One for each file or folder that fewer may see than its source."""
-        owner_only = self._listing.owner_only
-        for place in sorted({owner_only[name] for name in owner_only.keys() & self._ledger.files}):
-            yield Problem(printable(place), "only its owner may read it, so no view shows it.")
-        for name, record in self._ledger.files.items():
+        places = {
+            found.owner_only for name, found in self._found.items() if name in self._state.files
+        }
+        for place in sorted(filter(None, places)):
+            yield problem(place, "only its owner may read it, so no view shows it.")
+        audience = ",".join(self._state.options.access)
+        for name, record in self._state.files.items():
             for source in self._provenance.restricting(record.inherits):
-                audience = ",".join(self._ledger.options.access)
-                message = (
+                yield problem(
+                    name,
                     f"its content came from {source.path}, so it is still only for "
                     f"{','.join(source.options.access)}. To lift that, give "
-                    f"--include '{literal_glob(name)}' --access '{audience}'."
+                    f"--include '{literal_glob(name)}' --access '{audience}'.",
                 )
-                yield Problem(printable(name), printable(message))
 
     def _is_released(self, name: str) -> bool:
-        if self._named is None:
-            return False
-        return self._ledger.is_new or self._named.asking_for(name).covers(name)
+        return self._released is not None and (self._state.is_new or self._released.asks_for(name))

@@ -1,43 +1,44 @@
-"""Brings pages up to date with what the other pages of their source say about them."""
+"""Writes into each page what the other pages of its source say about it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from xxhash import xxh3_64_hexdigest
 
 from findry.backends.writer import Writer
 from findry.document.codec import decode
 from findry.document.model import Record
-from findry.ingest.state import SourceState
-from findry.ingest.sync.link_graph import SITE_FIELDS, site_fields
+from findry.ingest.extractors.extractor import Extractor
+from findry.ingest.state import SavedPage, SourceState
+from findry.ingest.sync.link_graph import LINK_FIELDS, link_fields
 
 
-def with_site_fields(
-    unwritten: list[Record], writer: Writer, ledger: SourceState
+def with_link_fields(
+    unwritten: list[Record], writer: Writer, state: SourceState, extractors: Mapping[str, Extractor]
 ) -> Iterator[Record]:
-    """The records that are waiting to be written, and each committed page that has to change."""
-    pages, snapshot = ledger.pages, writer.snapshot()
+    """The records that are waiting to be written, and each committed page that has to change.
+
+    Once they have all been taken, the state has the pages as written.
+    """
+    pages, snapshot = state.pages, writer.snapshot()
     waiting = {record.id: record for record in unwritten}
-    wanted = site_fields(
-        {name: facts for name, (facts, _) in pages.items()}, ledger.options.base_url
-    )
-    for name, fields in wanted.items():
-        facts, old_digest = pages[name]
-        digest = (
-            ""
-            if fields == {"title": facts.title}
-            else xxh3_64_hexdigest(json.dumps(fields).encode())
-        )
-        if digest == old_digest:
+    all_facts = {key: page.facts for key, page in pages.items()}
+    for key, fields in link_fields(all_facts, state.options.base_url, extractors).items():
+        facts, written = pages[key]
+        is_bare = fields == {"title": facts.title}
+        digest = "" if is_bare else xxh3_64_hexdigest(json.dumps(fields).encode())
+        if digest == written:
             continue
-        pages[name], doc = (facts, digest), snapshot.find(facts.id)
+        pages[key], origin = SavedPage(facts, digest), state.origin(facts.file or key)
         if record := waiting.pop(facts.id, None):
             document = decode(record.stored)
-        elif doc is not None and writer.origins_of([facts.id]).get(facts.id) == ledger.origin(name):
+        elif (doc := snapshot.find(facts.id)) is not None and (
+            writer.origins_of([facts.id]).get(facts.id) == origin
+        ):
             document = snapshot.document(doc)
         else:
             continue
-        kept = {field: value for field, value in document.items() if field not in SITE_FIELDS}
-        yield writer.parser.record(kept | fields, ledger.origin(name), facts.id)
+        kept = {field: value for field, value in document.items() if field not in LINK_FIELDS}
+        yield writer.parser.record(kept | fields, origin, facts.id)
     yield from waiting.values()
-    ledger.site_is_stale = False
+    state.links_are_stale = False

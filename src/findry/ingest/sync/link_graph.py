@@ -5,45 +5,38 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import chain
-from typing import NamedTuple
 from urllib.parse import unquote
 
-from findry.document.access import Groups, reaches
+from findry.document.access import reaches
 from findry.document.model import ANCHOR_FIELD, DUPLICATE_FIELD, Document
 from findry.ingest.duplicates import duplicate_groups
+from findry.ingest.extractors.extractor import Extractor
+from findry.ingest.state import PageFacts
 from findry.ingest.sync.versions import Version, latest
 
-SITE_FIELDS = ("links", ANCHOR_FIELD, DUPLICATE_FIELD)
+LINK_FIELDS = ("links", ANCHOR_FIELD, DUPLICATE_FIELD)
 
-_PREFERRED_TYPES = ("html", "pdf", "docx", "markdown", "email", "rst", "text")
 _SEPARATOR = re.compile(r" (?:[-–—|·•»/]|::) ")
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//")
 _MAX_ANCHOR_TEXTS = 50
 _MAX_REPEATS = 3
 
 
-class PageFacts(NamedTuple):
-    id: str
-    file_type: str
-    title: str
-    links: list[list[str]]  # each one's target as written, and its anchor text
-    sketch: str
-    groups: Groups = None
-    date: str = ""  # the page's own
-    modified: int = 0  # its file's time, in nanoseconds
-    digest: str = ""
+def link_fields(
+    pages: Mapping[str, PageFacts], base_url: str | None, extractors: Mapping[str, Extractor]
+) -> dict[str, Document]:
+    """For each page by its key, its title and the `LINK_FIELDS` that it should have.
 
-
-def site_fields(pages: Mapping[str, PageFacts], base_url: str | None) -> dict[str, Document]:
-    """For each page by its name, its title and the `SITE_FIELDS` that it should have."""
-    suffix = _shared_suffix([page.title for page in pages.values() if page.file_type == "html"])
+    `extractors` are by name, in their order of preference.
+    """
+    site_types = {name for name, extractor in extractors.items() if extractor.has_site_titles}
+    suffix = _shared_suffix([page.title for page in pages.values() if page.file_type in site_types])
     fields: dict[str, Document] = {
         name: {"title": page.title.removesuffix(suffix) or page.title}
         for name, page in pages.items()
     }
-    names = sorted(
-        pages, key=lambda name: (_PREFERRED_TYPES.index(pages[name].file_type), len(name), name)
-    )
+    ranks = {file_type: rank for rank, file_type in enumerate(extractors)}
+    names = sorted(pages, key=lambda name: (ranks.get(pages[name].file_type, 0), len(name), name))
     duplicates = _superseded({name: pages[name] for name in names})
     for name, original in duplicates.items():
         fields[name][DUPLICATE_FIELD] = pages[original].id

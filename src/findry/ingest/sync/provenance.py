@@ -1,12 +1,12 @@
 """Follows restricted content to wherever it is moved or copied, so that it stays restricted."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from xxhash import xxh3_64_hexdigest
 
-from findry.backends.writer import Writer
+from findry.backends.writer import Ledgers, Writer
 from findry.document.access import PUBLIC, Groups, narrower
 from findry.ingest.duplicates import SketchIndex
 from findry.ingest.state import FileRecord, KnownSource, SourceState, saved_pages
@@ -28,16 +28,17 @@ class Provenance:
     groups, so it follows a later change of that source's access.
     """
 
-    def __init__(self, writer: Writer, ledger: SourceState, sources: Sequence[KnownSource]) -> None:
-        self._writer = writer
-        self._ledger = ledger
+    def __init__(
+        self, ledgers: Callable[[], Ledgers], state: SourceState, sources: Sequence[KnownSource]
+    ) -> None:
+        self._ledgers = ledgers
+        self._state = state
         self._sources = sources
-        self._groups = groups = ledger.options.groups
-        self._is_restricted = groups not in (None, [PUBLIC])
+        self._groups = groups = state.options.groups
         self._stricter = {
             source.key: source
             for source in sources
-            if source.key != ledger.key and _is_stricter(source.options.groups, groups)
+            if source.key != state.key and _is_stricter(source.options.groups, groups)
         }
         self._unsaved: Fingerprints = {}
 
@@ -61,28 +62,28 @@ class Provenance:
         if not self._stricter or digest in self._open_digests:
             return []
         fingerprints = [digest]
-        if name not in self._ledger.files:
+        if name not in self._state.files:
             fingerprints += [_placement(name, inode), *self._nearer_than_any_open(sketch)]
         return sorted({key for mark in fingerprints for key in self._restricted.get(mark, ())})
 
     def remember(self, name: str, record: FileRecord, inode: int, sketch: str) -> None:
         """Record the fingerprints of a file that was just read, if it is restricted."""
-        if keys := [*record.inherits, *[self._ledger.key] * self._is_restricted]:
+        if keys := [*record.inherits, *[self._state.key] * self._state.options.is_restricted]:
             fingerprints = [record.digest, _placement(name, inode)]
             fingerprints += [_SKETCH_PREFIX + sketch] * bool(sketch)
             self._unsaved |= dict.fromkeys(fingerprints, keys)
 
-    def save(self) -> None:
+    def save(self, writer: Writer) -> None:
         if self._unsaved:
-            saved = self._saved(self._ledger.key).items()
+            saved = self._saved(self._state.key).items()
             earlier = [pair for pair in saved if pair[0] not in self._unsaved]
-            room = _MAX_EARLIER_FINGERPRINTS + 3 * len(self._ledger.files)
+            room = _MAX_EARLIER_FINGERPRINTS + 3 * len(self._state.files)
             kept = dict([*earlier, *self._unsaved.items()][-room:])
-            self._writer.set_ledger(self._ledger.key + _FINGERPRINTS, kept)
+            writer.set_ledger(self._state.key + _FINGERPRINTS, kept)
             self._unsaved = {}
 
     def _saved(self, key: str) -> Fingerprints:
-        return self._writer.ledger(key + _FINGERPRINTS) or {}
+        return self._ledgers().ledger(key + _FINGERPRINTS) or {}
 
     def _nearer_than_any_open(self, sketch: str) -> list[str]:
         """The fingerprints of restricted texts that are more like this one than any open text."""
@@ -132,8 +133,8 @@ class Provenance:
     def _open_sketches(self) -> SketchIndex:
         sketches = SketchIndex()
         for key, files in self._open_files.items():
-            for name, (page, _) in saved_pages(self._writer, key).items():
-                if name in files:
+            for name, (page, _) in saved_pages(self._ledgers(), key).items():
+                if (page.file or name) in files:
                     sketches.add(page.sketch)
         return sketches
 

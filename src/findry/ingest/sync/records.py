@@ -1,7 +1,7 @@
-"""Checks the entries of a file that holds many, and sees that each has an id of its own."""
+"""Turns a file's entries into checked records, each with an id and an `access` of its own."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 from xxhash import xxh3_64_intdigest
@@ -10,51 +10,72 @@ from findry.document.access import Groups, narrower
 from findry.document.model import Document, Record
 from findry.document.parser import DocumentParser
 from findry.errors import DocumentError, LimitError
-from findry.ingest.item import Entry
+from findry.ingest.extraction.recursion import Extraction, Part
+from findry.ingest.item import MEMBER_SEPARATOR
+from findry.ingest.problem import printable
 from findry.ingest.sync._seen import Seen
 
 
-def checked_records(
-    read: Callable[[], Iterable[Entry]],
-    parser: DocumentParser,
-    origin: str | None,
-    name: str,
-    access: Groups = None,
-) -> Iterator[Record]:
-    """A record with no id gets the file's name and a hash of its fields, which reordering keeps.
+def records_by_part(
+    extraction: Extraction, parser: DocumentParser, file: str, origin: str | None, groups: Groups
+) -> Iterator[tuple[Part, Iterator[Record]]]:
+    """Each part with its records, none wider in access than `groups` or than a page around it.
 
-    A source's `access` is written into each record, so that it goes wherever the record does.
+    The access is written into each record, so that it goes wherever the record does.
     """
-    ids, contents = Seen(), Seen()
-    for number, (place, document) in enumerate(read(), 1):
+    page_groups: dict[str, Groups] = {}  # by key
+    for part in extraction.parts:
+        steps = part.key.split(MEMBER_SEPARATOR)
+        parents = (MEMBER_SEPARATOR.join(steps[:depth]) for depth in range(1, len(steps)))
+        access = groups
+        for limit in (part.groups, *map(page_groups.get, parents)):
+            access = access if limit is None else narrower(access, limit)
+        if part.page and len(extraction.parts) > 1:
+            page_groups[part.key] = parser.contents(next(part.entries()).document).groups
+        yield part, _checked_records(part, parser, part.key != file, origin, access)
+
+
+def restricted(document: Document, groups: Groups, access: list[str]) -> Document:
+    """A document whose audience is `groups`, with that narrowed to those who also pass `access`."""
+    if (both := narrower(groups, access)) == groups:
+        return document
+    return {**document, "access": both[0] if len(both) == 1 else both}
+
+
+def _checked_records(
+    part: Part, parser: DocumentParser, is_member: bool, origin: str | None, access: Groups
+) -> Iterator[Record]:
+    """A record with no id gets its item's key and a hash of its fields, which reordering keeps.
+
+    In an item inside a file, a record's own id follows the key too, since two items may share it.
+    """
+    name, ids, contents = printable(part.key), Seen(), Seen()
+    prefix = f"{name}#" if is_member and not part.page else ""
+    for number, (document, place) in enumerate(part.entries(), 1):
         try:
             if not parser.has_id(document):
                 key = _hash(json.dumps(document, sort_keys=True, default=str))
                 contents.set(key, copy := contents.get(key) + 1)
                 id = f"{name}#{key:016x}{f'-{copy}' if copy > 1 else ''}"
                 document = {**document, parser.id_name: id}
+            elif prefix:
+                document = {**document, parser.id_name: prefix + parser.id_of(document)}
             if access is not None:
                 document = restricted(document, parser.contents(document).groups, access)
             record = parser.record(document, origin)
         except (DocumentError, LimitError) as error:
-            raise type(error)(f"{place}: {error}") from None
-        key = _hash(record.id)
-        if earlier := ids.get(key):
-            other = next(islice(read(), earlier - 1, None))
-            if not parser.has_id(other.document) or parser.id_of(other.document) == record.id:
+            raise type(error)(f"{place}: {error}" if place else str(error)) from None
+        if earlier := ids.get(key := _hash(record.id)):
+            other = next(islice(part.entries(), earlier - 1, None))
+            if not parser.has_id(other.document) or (
+                prefix + parser.id_of(other.document) == record.id
+            ):
                 raise DocumentError(
                     f'{place}: the id "{record.id:.60}" is already used at {other.place}. '
                     "Give each record its own, or name another column with --id-field."
                 )
         ids.set(key, number)
         yield record
-
-
-def restricted(document: Document, own: Groups, access: list[str]) -> Document:
-    """The document with its `access` narrowed to those who pass both rules."""
-    if (groups := narrower(own, access)) == own:
-        return document
-    return {**document, "access": groups[0] if len(groups) == 1 else groups}
 
 
 def _hash(text: str) -> int:

@@ -1,21 +1,13 @@
 """What a sync did."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-
-class Problem(NamedTuple):
-    file: str
-    message: str
-
-    def __str__(self) -> str:
-        has_place = self.message.startswith(("line ", "record ", "sheet ", "message "))
-        return f"{self.file}{', ' if has_place else ': '}{self.message}"
+from findry.ingest.problem import Problem
 
 
 @dataclass
 class SyncReport:
-    """`added`, `updated`, `removed` and `unchanged` count files."""
+    """The outcome of one sync. `added`, `updated`, `removed` and `unchanged` count files."""
 
     added: int = 0
     updated: int = 0

@@ -7,27 +7,39 @@ from functools import partial
 from itertools import islice
 from typing import IO, Literal
 
-import clevercsv
-
 from findry.document.codec import MAX_BYTES
 from findry.errors import LimitError, SourceError
+from findry.ingest.extractors.extractor import Entry, Extractor
 from findry.ingest.extractors.tables.rows import Row, table_entries
-from findry.ingest.item import Entry, SourceFile
+from findry.ingest.item import Item
 
 _DECLARED = re.compile(r'"?sep=(.)"?\s')  # Excel's first line
 _LONG_WORD = re.compile(r"""[^\s,;|"']{100,}""")
 _SAMPLE_LINES = 100
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
-    rows, delimiter = row_reader(file)
-    yield from table_entries(rows, file.options, has_semicolons=delimiter == ";")
+class Csv(Extractor):
+    name = "csv"
+    extensions = ("csv",)
+    media_types = ("text/csv",)
+    kind = "rows"
+    child_process = "optional"
+
+    def extract(self, item: Item) -> Iterator[Entry]:
+        rows, delimiter = row_reader(item)
+        yield from table_entries(rows, item.options, has_semicolons=delimiter == ";")
 
 
-def row_reader(file: SourceFile) -> tuple[Callable[[], Iterator[Row]], str]:
+class Tsv(Csv):
+    name = "tsv"
+    extensions = ("tsv",)
+    media_types = ("text/tab-separated-values",)
+
+
+def row_reader(item: Item) -> tuple[Callable[[], Iterator[Row]], str]:
     """A function that reads the rows, and the separator that it uses."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
-    with file.open_text() as stream:
+    with item.open_text() as stream:
         sample = "".join(
             islice(stream.read(2**16).replace("\0", "").splitlines(keepends=True), _SAMPLE_LINES)
         )
@@ -36,19 +48,21 @@ def row_reader(file: SourceFile) -> tuple[Callable[[], Iterator[Row]], str]:
         declared[1]
         if declared
         else "\t"
-        if file.extension == "tsv" and "\t" in sample
+        if item.extension == "tsv" and "\t" in sample
         else _delimiter(sample)
     )
     # Many programs write tab-separated files in which a quote is only a quote.
-    is_quoted = delimiter != "\t" or _is_valid(file, delimiter)
+    is_quoted = delimiter != "\t" or _is_valid(item, delimiter)
 
     def rows() -> Iterator[Row]:
-        return islice(_rows(file, delimiter, is_quoted), bool(declared), None)
+        return islice(_rows(item, delimiter, is_quoted), bool(declared), None)
 
     return rows, delimiter
 
 
 def _delimiter(sample: str) -> str:
+    import clevercsv
+
     sample = _LONG_WORD.sub("x", sample)  # CleverCSV's time grows with the square of a word
     dialect = sample and clevercsv.Detector().detect(
         sample, delimiters=[",", ";", "\t", "|"], method="consistency"
@@ -56,16 +70,16 @@ def _delimiter(sample: str) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def _is_valid(file: SourceFile, delimiter: str) -> bool:
+def _is_valid(item: Item, delimiter: str) -> bool:
     try:
-        return all(True for _ in _rows(file, delimiter, is_quoted=True))
+        return all(True for _ in _rows(item, delimiter, is_quoted=True))
     except SourceError:
         return False
 
 
-def _rows(file: SourceFile, delimiter: str, is_quoted: bool) -> Iterator[Row]:
+def _rows(item: Item, delimiter: str, is_quoted: bool) -> Iterator[Row]:
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
-    with file.open_text() as stream:
+    with item.open_text() as stream:
         lines = _lines(stream, delimiter)
         reader = csv.reader(
             lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True

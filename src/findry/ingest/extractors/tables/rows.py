@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 
 from findry.document.field_roles import usual_roles
 from findry.errors import SourceError
+from findry.ingest.extractors.extractor import Entry
 from findry.ingest.extractors.page import tidy
 from findry.ingest.extractors.tables.columns import Column, converters
 from findry.ingest.extractors.tables.header import header_number
 from findry.ingest.extractors.tables.renaming import renamings, require_chosen
 from findry.ingest.extractors.tables.totals import ColumnSums, has_total_label
-from findry.ingest.item import Entry
 from findry.ingest.options import SourceOptions
 
 Row: TypeAlias = tuple[str, list[Any]]  # its place, and its cells with "" for the empty ones
@@ -68,7 +68,7 @@ def table_entries(
             if place == last[0] and sums.are_given_by(document):
                 return
             sums.add(document)
-        yield Entry(place, document)
+        yield Entry(document, place)
 
 
 def _observe(row: Row, columns: dict[int, Column], width: int) -> None:

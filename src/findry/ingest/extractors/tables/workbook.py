@@ -7,41 +7,54 @@ from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
+from findry.ingest.extractors.extractor import Entry, Extractor
+from findry.ingest.extractors.office import check_container
 from findry.ingest.extractors.tables.rows import Row, table_entries
-from findry.ingest.item import Entry, SourceFile
+from findry.ingest.item import Item
 
 
-def read(file: SourceFile) -> Iterator[Entry]:
-    with _open(file) as workbook:
-        names = [
-            one.name for one in workbook.sheets_metadata if one.visible == SheetVisibleEnum.Visible
-        ]
-        sheets = [
-            sheet
-            for name in names
-            if (sheet := workbook.get_sheet_by_name(name, load_merged_cells=False)).height
-        ]
-        first_sheets: dict[str, str] = {}  # of each id
-        for sheet in sheets:
-            for place, document in table_entries(partial(_rows, sheet), file.options):
-                if (
-                    "id" in document
-                    and first_sheets.setdefault(document["id"], sheet.name) != sheet.name
-                ):
-                    document["id"] = f"{sheet.name}#{document['id']}"  # each numbers its own rows
-                yield Entry(
-                    place, {"sheet": sheet.name} | document if len(sheets) > 1 else document
-                )
+class Workbook(Extractor):
+    name = "xlsx"
+    extensions = ("xlsx", "xlsm")
+    media_types = ("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",)
+    kind = "rows"
+    child_process = "always"
+
+    def extract(self, item: Item) -> Iterator[Entry]:
+        with _open(item) as workbook:
+            names = [
+                one.name
+                for one in workbook.sheets_metadata
+                if one.visible == SheetVisibleEnum.Visible
+            ]
+            sheets = [
+                sheet
+                for name in names
+                if (sheet := workbook.get_sheet_by_name(name, load_merged_cells=False)).height
+            ]
+            first_sheets: dict[str, str] = {}  # of each id
+            for sheet in sheets:
+                for document, place in table_entries(partial(_rows, sheet), item.options):
+                    if (
+                        "id" in document
+                        and first_sheets.setdefault(document["id"], sheet.name) != sheet.name
+                    ):
+                        document["id"] = (
+                            f"{sheet.name}#{document['id']}"  # each numbers its own rows
+                        )
+                    if len(sheets) > 1:
+                        document = {"sheet": sheet.name} | document
+                    yield Entry(document, place)
 
 
-def first_sheet_rows(file: SourceFile) -> list[Row]:
-    with _open(file) as workbook:
+def first_sheet_rows(item: Item) -> list[Row]:
+    with _open(item) as workbook:
         return list(_rows(workbook.get_sheet_by_index(0, load_merged_cells=False)))
 
 
-def _open(file: SourceFile) -> CalamineWorkbook:
-    file.check_zip()
-    return CalamineWorkbook.from_path(file.path)
+def _open(item: Item) -> CalamineWorkbook:
+    check_container(item)
+    return CalamineWorkbook.from_path(item.path or "")
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:

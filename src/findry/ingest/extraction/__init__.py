@@ -1,0 +1,1 @@
+"""Runs extractors on a file and on all that is inside it, away from the index and its lock."""

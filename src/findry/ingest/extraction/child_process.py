@@ -1,0 +1,78 @@
+"""A process that runs extractors, so that a crash or a hang costs only one item."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+
+from findry.errors import FindryError, SourceError
+from findry.ingest.extraction.step import Output
+from findry.ingest.extractors.extractor import Extractor
+from findry.ingest.item import Item
+
+SECONDS_PER_ITEM = 60.0
+_SECONDS_PER_MEGABYTE = 5.0
+
+
+class ChildProcess:
+    """It starts on first use, and again after a crash.
+
+    It doesn't use `multiprocessing.Process`, which would run the caller's main script again.
+    """
+
+    COMMAND = (sys.executable, "-P", "-m", "findry.ingest.extraction.worker")
+
+    def __init__(self) -> None:
+        self._running: tuple[subprocess.Popen[bytes], Connection] | None = None
+
+    def run(
+        self, extractor: Extractor, item: Item, packed_size: int, folder: str
+    ) -> Iterator[Output]:
+        """As `run_extractor`, for an item on disk. Items that it finds are saved in the folder."""
+        _, connection = self._running = self._running or self._start()
+        seconds = SECONDS_PER_ITEM + _SECONDS_PER_MEGABYTE * (item.size or 0) / 2**20
+        deadline, is_idle = time.monotonic() + seconds, False
+        try:
+            connection.send((extractor, item, packed_size, folder))
+            while connection.poll(max(deadline - time.monotonic(), 0)):
+                output = connection.recv()
+                if is_idle := output is None:
+                    return
+                if is_idle := isinstance(output, FindryError):
+                    raise output
+                yield output
+            raise SourceError(f"its reader was still busy after {seconds:.0f} s, and was stopped.")
+        except (EOFError, OSError):
+            raise SourceError("its reader crashed. The file is probably damaged.") from None
+        finally:
+            if not is_idle:
+                self.stop()
+
+    def interrupt(self) -> None:
+        """End a `run` that another thread is in."""
+        if running := self._running:
+            running[0].kill()
+
+    def stop(self) -> None:
+        running, self._running = self._running, None
+        if running:
+            process, connection = running
+            connection.close()
+            process.kill()
+            process.wait()
+
+    def _start(self) -> tuple[subprocess.Popen[bytes], Connection]:
+        connection, theirs = Pipe()
+        path = os.pathsep.join(filter(None, sys.path))
+        with theirs:
+            process = subprocess.Popen(
+                self.COMMAND,
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env={**os.environ, "PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"},
+            )
+        return process, connection

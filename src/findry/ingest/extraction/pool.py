@@ -1,0 +1,114 @@
+"""Extracts many files in order, on all cores, and decides which extractors run in a child."""
+
+import queue
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from findry.errors import INPUT_ERRORS, FindryError
+from findry.ingest.extraction.child_process import ChildProcess
+from findry.ingest.extraction.recursion import Extraction
+from findry.ingest.extraction.step import Chunk, Output, run_extractor
+from findry.ingest.extractors.extractor import Extractor
+from findry.ingest.extractors.registry import Registry
+from findry.ingest.item import Item
+from findry.ingest.unpacking import UnpackingBudget
+from findry.support.cpu import usable_cores
+
+_MIN_FILES_FOR_CHILDREN = 200  # for fewer, starting a process takes longer than reading them
+_FILES_AHEAD_PER_CORE = 8  # which bounds the memory of what waits to be written
+
+
+class ExtractionPool:
+    """One thread for each core runs a file's recursion, and lends its heavy steps to a child."""
+
+    def __init__(
+        self,
+        files: Sequence[tuple[Extractor, Item]],
+        registry: Registry,
+        spool_folder: Path,
+        on_entries: Callable[[int], None] = lambda count: None,
+    ) -> None:
+        """`on_entries` is told as entries are read, if that happens on the caller's thread."""
+        self._files = files
+        self._registry = registry
+        self._spool_folder = spool_folder
+        self._has_many = len(files) >= _MIN_FILES_FOR_CHILDREN
+        is_parallel = self._has_many or any(
+            extractor.child_process == "always" for extractor, _ in files
+        )
+        self._threads = min(usable_cores(), len(files)) if is_parallel else 0
+        self._on_entries = None if self._threads else on_entries
+        self._children = [ChildProcess() for _ in range(max(self._threads, 1))]
+        self._idle: queue.SimpleQueue[ChildProcess] = queue.SimpleQueue()
+        for child in self._children:
+            self._idle.put(child)
+        self._is_stopping = False
+
+    def extractions(self) -> Generator[Extraction | FindryError, None, None]:
+        """What each file holds, or why it can't be read. Closing it stops the child processes."""
+        with ExitStack() as stack:
+            for child in self._children:
+                stack.callback(child.stop)
+            self._scratch = stack.enter_context(TemporaryDirectory(prefix="findry-"))
+            if not self._threads:
+                yield from (self._extract(*file) for file in self._files)
+                return
+            threads = stack.enter_context(ThreadPoolExecutor(self._threads, "findry"))
+            stack.callback(self._interrupt, threads)
+            ahead: deque[Future[Extraction | FindryError]] = deque()
+            for file in self._files:
+                ahead.append(threads.submit(self._extract, *file))
+                if len(ahead) > _FILES_AHEAD_PER_CORE * self._threads:
+                    yield ahead.popleft().result()
+            while ahead:
+                yield ahead.popleft().result()
+
+    def _extract(self, extractor: Extractor, file: Item) -> Extraction | FindryError:
+        try:
+            return Extraction(extractor, file, self._registry, self._step, self._spool_folder)
+        except INPUT_ERRORS as error:
+            return error
+
+    def _step(self, extractor: Extractor, item: Item, budget: UnpackingBudget) -> Iterator[Output]:
+        is_worth_a_child = self._has_many and item.path and extractor.child_process == "optional"
+        if extractor.child_process == "always" or is_worth_a_child:
+            outputs = self._step_in_child(extractor, item, budget)
+        else:
+            outputs = run_extractor(extractor, item)
+        for output in outputs:
+            if self._is_stopping:
+                raise CancelledError
+            if self._on_entries and isinstance(output, Chunk):
+                self._on_entries(output.size)
+            yield output
+
+    def _step_in_child(
+        self, extractor: Extractor, item: Item, budget: UnpackingBudget
+    ) -> Iterator[Output]:
+        """The items that it finds come last, once the child is free to extract them too."""
+        saved = item if item.path else item.saved_in(self._scratch)
+        found: list[Item] = []
+        child = self._idle.get()
+        try:
+            try:
+                for output in child.run(extractor, saved, budget.packed_size, self._scratch):
+                    if isinstance(output, Item):
+                        found.append(output)
+                    else:
+                        yield output
+            finally:
+                self._idle.put(child)
+            yield from found
+        finally:
+            for temporary in found if saved is item else [*found, saved]:
+                Path(temporary.path or "").unlink()
+
+    def _interrupt(self, threads: ThreadPoolExecutor) -> None:
+        self._is_stopping = True
+        threads.shutdown(wait=False, cancel_futures=True)
+        for child in self._children:
+            child.interrupt()
