@@ -12,9 +12,10 @@ import numpy as np
 from findry.api.index import PathLike, create
 from findry.api.view import View
 from findry.errors import UsageError
+from findry.evaluation.comparison import Run
 from findry.evaluation.dataset import Dataset, load_dataset
 from findry.evaluation.measures import CONFUSION_DEPTH, DEFAULT_MEASURES, Scorer
-from findry.evaluation.report import Report, Run
+from findry.evaluation.report import Report
 from findry.ranking.pipeline import Pipeline, PipelineSource
 
 

@@ -5,8 +5,8 @@ from html import escape
 
 import numpy as np
 
+from findry.evaluation.comparison import Evaluation, Run
 from findry.evaluation.measures import CONFUSION_DEPTH, RECALL_LEVELS
-from findry.evaluation.report import Report, Run
 
 _WORST_QUERIES = 10
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#888888")
@@ -22,7 +22,7 @@ svg { width: 100%; max-width: 46rem; font-size: 13px; fill: currentColor }
 """
 
 
-def render(report: Report) -> str:
+def render(report: Evaluation) -> str:
     runs, times = report.runs, [report.milliseconds_by_words(run) for run in report.runs]
     confusion = [
         ["pipeline", "found", "wrong", "missed", "rejected", *runs[0].confusion.rates()]
@@ -67,7 +67,7 @@ def _table(rows: Sequence[Iterable[str]]) -> str:
     return f"<div><table>{''.join(lines)}</table></div>"
 
 
-def _worst_queries(report: Report, run: Run) -> str:
+def _worst_queries(report: Evaluation, run: Run) -> str:
     baseline, measure, texts = (
         report.runs[0],
         report.measures[0],

@@ -1,176 +1,24 @@
-"""The outcome of an experiment, as a table, JSON and TREC run files."""
+"""The outcome of an experiment, and the files that it is written to."""
 
 import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
 
 from findry.errors import StorageError
-from findry.evaluation.dataset import Dataset
-from findry.evaluation.measures import RECALL_LEVELS, Confusion
-from findry.evaluation.statistics import holm, paired_p_value
-from findry.support.arrays import Floats
-from findry.support.text_table import table
-
-_QUERY_LENGTHS = {"1-2": (0, 2), "3-5": (3, 5), "6-10": (6, 10), "11+": (11, np.inf)}
+from findry.evaluation.comparison import Evaluation, Run
+from findry.evaluation.html_report import render
 
 
-@dataclass(frozen=True)
-class Run:
-    """One pipeline's results. Arrays have an entry for each query."""
-
-    name: str
-    rankings: dict[str, list[str]]
-    scores: dict[str, list[float]]
-    seconds: Floats
-    values: dict[str, Floats]  # by measure
-    confusion: Confusion
-    probability_error: float | None  # the mean absolute one of the first ten, if it gives any
-
-    @property
-    def precision_by_recall(self) -> list[float]:
-        return [float(self.values[f"IPrec@{level}"].mean()) for level in RECALL_LEVELS]
-
-
-class Comparison(NamedTuple):
-    """Of a pipeline with the baseline, query by query. `p` is corrected for all the comparisons."""
-
-    wins: int
-    losses: int
-    p: float
-
-
-@dataclass(frozen=True, repr=False)
-class Report:
-    dataset: Dataset
-    doc_count: int
-    measures: list[str]
-    runs: list[Run]  # the first is the baseline
-    missing_ids: list[str]  # judged, but not in the index
-
-    @property
-    def means(self) -> dict[str, dict[str, float]]:
-        """By pipeline, then measure."""
-        return {
-            run.name: {name: float(run.values[name].mean()) for name in self.measures}
-            for run in self.runs
-        }
-
-    @cached_property
-    def comparisons(self) -> dict[str, Comparison]:
-        changes = [self.changes(run) for run in self.runs[1:]]
-        corrected = holm(list(map(paired_p_value, changes)))
-        return {
-            run.name: Comparison(int((change > 1e-12).sum()), int((change < -1e-12).sum()), p)
-            for run, change, p in zip(self.runs[1:], changes, corrected, strict=True)
-        }
-
-    def changes(self, run: Run) -> Floats:
-        """From the baseline, in the first measure."""
-        return run.values[self.measures[0]] - self.runs[0].values[self.measures[0]]
-
-    def milliseconds_by_words(self, run: Run) -> dict[str, float]:
-        """The mean time of queries of each length."""
-        words = np.array([len(text.split()) for text in self.dataset.queries.values()])
-        groups = {
-            name: run.seconds[(words >= low) & (words <= high)]
-            for name, (low, high) in _QUERY_LENGTHS.items()
-        }
-        return {
-            name: 1000 * float(seconds.mean()) for name, seconds in groups.items() if len(seconds)
-        }
-
-    def rows(self) -> list[list[str]]:
-        """The table, header first."""
-        rows = [["pipeline", *self.measures, "ms/query", "wins", "losses", "p"]]
-        for run in self.runs:
-            means = [f"{mean:.4f}" for mean in self.means[run.name].values()]
-            versus = self.comparisons.get(run.name)
-            tested = (
-                [
-                    str(versus.wins),
-                    str(versus.losses),
-                    f"{versus.p:.4f}" if versus.p >= 1e-4 else "<0.0001",
-                ]
-                if versus
-                else [""] * 3
-            )
-            rows.append([run.name, *means, f"{1000 * run.seconds.mean():.2f}", *tested])
-        return rows
-
-    def notes(self) -> list[str]:
-        notes = []
-        if len(self.runs) > 1:
-            notes.append(
-                f"Wins, losses and p compare {self.measures[0]} with "
-                f"{self.runs[0].name}'s, by a paired "
-                "randomisation test with Holm's correction. Above 0.05, a difference may be chance."
-            )
-        notes += [
-            f"The probabilities of {run.name} have a mean absolute error of "
-            f"{run.probability_error:.3f}."
-            for run in self.runs
-            if run.probability_error is not None
-        ]
-        for ids, problem in (
-            (self.missing_ids, "Judged ids that are not in the index, and so can't be found"),
-            (self.dataset.lost_queries, "Judged queries that have no text, and were left out"),
-        ):
-            if ids:
-                notes.append(
-                    f"{problem}: {len(ids):,} ({', '.join(ids[:5])}{', …' * (len(ids) > 5)})."
-                )
-        return notes
-
-    @property
-    def title(self) -> str:
-        count = len(self.dataset.queries)
-        return (
-            f"{self.dataset.name}: {count:,} {'query' if count == 1 else 'queries'}, "
-            f"{self.doc_count:,} documents"
-        )
-
-    def to_dict(self) -> dict[str, Any]:
-        queries = self.dataset.queries
-        pipelines = {
-            run.name: {
-                "measures": self.means[run.name],
-                **(self.comparisons[run.name]._asdict() if run.name in self.comparisons else {}),
-                "milliseconds_per_query": 1000 * float(run.seconds.mean()),
-                "milliseconds_by_words": self.milliseconds_by_words(run),
-                "seconds_for_all_queries": float(run.seconds.sum()),
-                "queries_without_results": sum(not ids for ids in run.rankings.values()),
-                "confusion": run.confusion._asdict() | run.confusion.rates(),
-                "probability_error": run.probability_error,
-                "precision_by_recall": run.precision_by_recall,
-                "by_query": {
-                    name: dict(zip(queries, run.values[name].tolist(), strict=True))
-                    for name in self.measures
-                },
-            }
-            for run in self.runs
-        }
-        return {
-            "dataset": self.dataset.name,
-            "documents": self.doc_count,
-            "queries": len(queries),
-            "baseline": self.runs[0].name,
-            "missing_ids": self.missing_ids,
-            "lost_queries": self.dataset.lost_queries,
-            "pipelines": pipelines,
-        }
+class Report(Evaluation):
+    """What `evaluate` returns. Print it for a table."""
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Write report.html, report.json, and a TREC run file for each pipeline."""
-        from findry.evaluation.html_report import render
-
         try:
             (path := Path(folder)).mkdir(parents=True, exist_ok=True)
             (path / "report.html").write_text(render(self), "utf-8")
@@ -180,11 +28,6 @@ class Report:
                     file.writelines(_trec_lines(run))
         except OSError as error:
             raise StorageError(f"Can't write the report to {folder}: {error.strerror}.") from error
-
-    def __str__(self) -> str:
-        return "\n".join([self.title, "", table(self.rows()), "", *self.notes()]).rstrip()
-
-    __repr__ = __str__
 
 
 def _trec_lines(run: Run) -> Iterator[str]:

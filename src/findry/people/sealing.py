@@ -8,6 +8,7 @@ import orjson
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from findry.errors import DamagedIndexError
@@ -15,7 +16,7 @@ from findry.people import FILE_NAME
 
 KEY_BYTES, SALT_BYTES = 32, 16
 _NONCE_BYTES = 12
-_MIN = 256  # bytes of padded text
+_MIN_PADDED = 256  # bytes of padded text
 _LONG_SECRET = 32  # bytes. A shorter one was probably thought up, and so could be guessed
 
 
@@ -36,15 +37,14 @@ class Keys:
 
 def stretched(password: bytes, salt: bytes) -> bytes:
     """Argon2id, with the second set of parameters that RFC 9106 recommends."""
-    from argon2.low_level import Type, hash_secret_raw
-
-    return hash_secret_raw(password, salt, 3, 2**16, 4, KEY_BYTES, Type.ID)
+    kdf = Argon2id(salt=salt, length=KEY_BYTES, iterations=3, lanes=4, memory_cost=2**16)
+    return kdf.derive(password)
 
 
 def sealed(key: bytes, place: bytes, value: Any) -> bytes:
     """JSON that opens only in its own place, padded so that its size says little."""
     text, nonce = orjson.dumps(value), os.urandom(_NONCE_BYTES)
-    size = max(1 << (len(text) - 1).bit_length(), _MIN)
+    size = max(1 << (len(text) - 1).bit_length(), _MIN_PADDED)
     return nonce + AESGCM(key).encrypt(nonce, text.ljust(size), place)
 
 

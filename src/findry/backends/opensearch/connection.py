@@ -13,6 +13,7 @@ from urllib3 import Timeout
 from findry.backends.opensearch.address import Address, Node, credentials_for
 from findry.errors import ClusterError
 from findry.support._deadline import check_deadline
+from findry.support.json_bytes import dump_json
 
 Json: TypeAlias = dict[str, Any]
 
@@ -157,7 +158,7 @@ def attempts(seconds: float) -> Iterator[bool]:
 
 
 def lines(objects: list[Any]) -> bytes:
-    return b"\n".join([*map(_dumped, objects), b""])
+    return b"\n".join([*map(dump_json, objects), b""])
 
 
 def reason_of(error: object) -> str:
@@ -183,16 +184,9 @@ def _authority() -> str | None:
     return file
 
 
-def _dumped(body: Any) -> bytes:
-    try:
-        return orjson.dumps(body)
-    except TypeError:  # half of a character in a query, which can match nothing anyway
-        return JSONSerializer().dumps(body).encode(errors="replace")  # type: ignore[no-any-return]
-
-
 class _QuickSerializer(JSONSerializer):
     def dumps(self, data: Any) -> Any:
-        return data if isinstance(data, bytes) else _dumped(data)
+        return data if isinstance(data, bytes) else dump_json(data)
 
     def loads(self, s: str) -> Any:
         return orjson.loads(s)

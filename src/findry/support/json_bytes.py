@@ -1,0 +1,33 @@
+"""JSON as bytes: by orjson, or by Python's own encoder for the few values that orjson refuses."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import orjson
+
+_MARK = b" "  # before Python's JSON, so that Python reads it back: orjson makes floats of big ints
+
+
+def dump_json(
+    value: Any,
+    default: Callable[[Any], Any] | None = None,
+    is_huge: bool = False,
+    errors: str = "replace",
+) -> bytes:
+    """`default` converts other types, and `errors` says what to do with half of a character.
+
+    A huge value skips orjson, which reserves many times its size and crashes if it can't have that.
+    """
+    if not is_huge:
+        try:
+            return orjson.dumps(value, default)
+        except TypeError:  # an integer past 64 bits, or half of a character
+            pass
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=default)
+    return _MARK + text.encode(errors=errors)
+
+
+def load_json(data: bytes) -> Any:
+    """The value that `dump_json` was given."""
+    return json.loads(data) if data[:1] == _MARK else orjson.loads(data)
