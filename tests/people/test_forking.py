@@ -87,7 +87,7 @@ def fork():
     except findry.LockedError:
         print("locked", flush=True)
 with index._writer() as writer:
-    writer.add([writer.reader.record({"id": "b", "text": "wind"})])
+    writer.add([writer.parser.record({"id": "b", "text": "wind"})])
     fork()
     writer.commit()
 """

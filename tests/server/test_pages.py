@@ -155,7 +155,7 @@ def test_a_private_member_stays_signed_in_through_a_new_password(index, client):
 
 
 def test_marked_results_make_a_file_that_eval_reads_and_no_spreadsheet_runs(index, client):
-    operator, path = client("operator"), client.app.state.site.judgments.path
+    operator, path = client("operator"), client.app.state.findry.judgments.path
     index.add([{"id": "-1", "text": "wind"}, {"id": "'quoted", "text": "tide"}])
     marks = [
         ("=roofs", "open", 2),

@@ -181,7 +181,7 @@ def test_a_fault_is_logged_without_the_query(client, monkeypatch, caplog):
     def search(self, query, *arguments, **options):
         raise KeyError(query)
 
-    monkeypatch.setattr(findry.View, "search", search)
+    monkeypatch.setattr(findry.View, "run", search)
     visitor = client()
     visitor.expects_faults = True
     with caplog.at_level(logging.ERROR):

@@ -128,10 +128,11 @@ def test_mcp_searches_and_fetches_for_an_audience(index):
                 ("fetch", {"id": "long", "offset": 20_000}),
                 ("fetch", {"id": "boardid"}),
                 ("search", {"query": "solar", "filter": "colour:red"}),
+                ("search", {"query": "solar", "limt": 1}),
             ]
             return names, [await client.call_tool(*call) for call in calls]
 
-    names, (found, short, long, hidden, wrong) = asyncio.run(talk())
+    names, (found, short, long, hidden, wrong, unknown) = asyncio.run(talk())
     assert names == ["search", "fetch"]
     assert {one["id"] for one in found.structured_content["results"]} == {"open", "plain", "club"}
     assert short.structured_content["text"] == "solar power on roofs"
@@ -141,6 +142,9 @@ def test_mcp_searches_and_fetches_for_an_audience(index):
     )
     assert hidden.is_error and "no such document" in hidden.content[0].text
     assert wrong.is_error and "colour" in wrong.content[0].text
+    assert unknown.is_error and 'Did you mean "limit"' in unknown.content[0].text
+    expected = index.view(["members"]).search("What about solar?", syntax=False).to_dict()
+    assert found.structured_content.items() >= json.loads(json.dumps(expected)).items()
 
 
 @pytest.mark.slow

@@ -1,12 +1,14 @@
 """Decides each document's language, and the collection's main one."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from findry.analysis.langid import language_model, prepared
 from findry.analysis.languages import is_served, language_code
+from findry.document.access import Audience
 from findry.document.model import Contents
 
 # How much likelier than the main language another must be, in log probability. A few letters say
@@ -48,6 +50,23 @@ def main_language(votes: Mapping[str, int], current: str | None) -> str:
     if current and votes.get(current, 0) > max(_FEW_VOTES, 0.8 * votes.get(leader, 0)):
         return current
     return leader
+
+
+def first_main_language(documents: Sequence[Contents], fixed: str | None) -> str:
+    """The main language as an index's first documents suggest it, until all of them can vote."""
+    detected = language_verdicts(documents, fixed, "en")
+    return main_language(Counter(language.vote for language in detected if language.vote), None)
+
+
+def elect_main_language(
+    votes_of: Callable[[Audience | None], Mapping[str, int] | None], current: str | None
+) -> str:
+    """Count the votes of the public documents, so that hidden ones leave no trace in them.
+
+    `votes_of` gives None for an audience that has no documents. Then every document votes.
+    """
+    public = votes_of(Audience())
+    return main_language((votes_of(None) if public is None else public) or {}, current)
 
 
 def likeliest_language(text: str, held: Mapping[str, int]) -> str:

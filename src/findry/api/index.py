@@ -63,7 +63,7 @@ class Index(View):
         if not self._open.is_analysed_under(own.schema):
             self._adopt(own.schema)
         if embedder is not None and EMBEDDINGS in (snapshot := self._snapshot()).models:
-            self._shared.context.encoders().require_own(snapshot)
+            self._context.for_stages.encoders().require_own(snapshot)
 
     @property
     def language(self) -> str | None:
@@ -71,15 +71,20 @@ class Index(View):
         return self._backend.schema.language
 
     @property
+    def is_on_cluster(self) -> bool:
+        """Whether OpenSearch keeps the documents."""
+        return not isinstance(self._backend, LocalBackend)
+
+    @property
     def has_people(self) -> bool:
         """Whether anything has been recorded about anyone. Asking makes no file."""
-        return self._shared.people.exists()
+        return self._context.people.exists()
 
     @property
     def people(self) -> "People":
         """Profiles and accounts. See docs/people.md."""
         _ = self._backend
-        return self._shared.people.people()
+        return self._context.people.open()
 
     def add(self, documents: Iterable[Mapping[str, Any]]) -> int:
         """Insert documents, replacing any with the same ids: all, or on an error none.
@@ -247,7 +252,9 @@ class Index(View):
         )
         if not all(isinstance(name, str) for name in names):
             raise UsageError(f"groups is a list of names, not {groups!r:.60}.")
-        return View(partial(self._snapshot_for, Audience(frozenset(names), unmarked)), self._shared)
+        return View(
+            partial(self._snapshot_for, Audience(frozenset(names), unmarked)), self._context
+        )
 
     def info(self) -> dict[str, Any]:
         """What the index holds, and how it is stored."""
@@ -301,7 +308,7 @@ class Index(View):
     def close(self) -> None:
         """Let go of the files. Results that were already returned stay readable."""
         self._open = None
-        self._shared.people.close()
+        self._context.people.close()
 
     def __enter__(self) -> Self:
         return self
@@ -327,7 +334,7 @@ class Index(View):
                 writer.commit()
 
     def _updater(self, progress: Progress | None = None) -> ColumnUpdater:
-        return ColumnUpdater(self._shared.context.encoders, progress)
+        return ColumnUpdater(self._context.for_stages.encoders, progress)
 
     def _writer(self, updater: ColumnUpdater | None = None) -> AbstractContextManager[Writer]:
         return self._backend.writer(updater or self._updater())

@@ -1,117 +1,92 @@
-"""Takes a caller's queries and options to searches, and those to results."""
+"""Runs a search request: parses its query, applies a pipeline, and makes the results."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from findry.api import validation
-from findry.backends.snapshot import Snapshot, SortKey
+from findry.api.request import SearchRequest
+from findry.backends.snapshot import Snapshot
 from findry.errors import UsageError
 from findry.models.registry import EMBEDDINGS
 from findry.people.lazy_people import LazyPeople
-from findry.query.parser import Filter, parse, parse_filter, parse_fuzzy
+from findry.query.parser import parse, parse_filter, parse_fuzzy
 from findry.query.tree import EVERYTHING, Query
-from findry.ranking.pipeline import Pipeline, PipelineSource
+from findry.ranking.pipeline import Pipeline
 from findry.ranking.saved_pipeline import SavedPipeline
 from findry.ranking.search import NO_RANKING, Context, Search
 from findry.results.results import Results
 from findry.settings import Settings, check_typos
-
-if TYPE_CHECKING:
-    from findry.people.history_store import User
 
 
 class IndexContext(NamedTuple):
     """What an index has in common with its views."""
 
     settings: Settings
-    context: Context
+    for_stages: Context
     people: LazyPeople
     pipeline: SavedPipeline
 
 
 class Searcher:
-    """Checks the options of `View.search` once, for any number of queries."""
+    """Checks a request's options once, and then searches under them for any number of queries."""
 
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        shared: IndexContext,
-        limit: int = 10,
-        offset: int = 0,
-        pipeline: PipelineSource | None = None,
-        syntax: bool = True,
-        filter: Filter | None = None,
-        facets: Iterable[str] | None = None,
-        sort: str | Iterable[str] | None = None,
-        typos: str | None = None,
-        relevant: Iterable[str | int] | None = None,
-        user: "User | None" = None,
-        record: bool = True,
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, index: IndexContext, request: SearchRequest) -> None:
+        offset, limit = request.offset, request.limit
         if not (type(offset) is type(limit) is int and offset >= 0 and limit >= 0):
             offset, limit = validation.count("offset", offset), validation.count("limit", limit)
-        settings, context, self._people, own = shared
-        marked = (
-            NO_RANKING.docs if relevant is None else validation.relevant_docs(snapshot, relevant)
-        )
-        if pipeline is not None:
-            ranker = Pipeline.load(pipeline)
+        settings, context, self._people, saved = index
+        relevant = NO_RANKING.docs
+        if request.relevant is not None:
+            relevant = validation.relevant_docs(snapshot, request.relevant)
+        if request.pipeline is not None:
+            pipeline = Pipeline.load(request.pipeline)
         elif EMBEDDINGS in snapshot.models:
-            ranker = own.get("semantic")
+            pipeline = saved.get("semantic")
         else:
-            ranker = Pipeline.load("rm3") if len(marked) else own.get("default")
-        if typos is not None:
-            check_typos(typos)
-            settings = replace(settings, typos=typos)
-        if user is not None and (profile := self._people.people().ranking_profile(user)):
-            ranker, context = _personal(ranker), context._replace(profile=profile)
-        order: Sequence[SortKey] = () if sort is None else validation.sort_keys(sort, snapshot)
-        self._snapshot, self._ranker, self._syntax, self._filter = snapshot, ranker, syntax, filter
-        self._browses = filter or facets or sort  # so that a blank query stands for every document
-        self._page = (
-            offset,
-            offset + limit,
-            () if facets is None else validation.facet_fields(facets, snapshot),
-        )
-        self._rest = (
-            settings,
-            context,
-            max(offset + limit, ranker.depth),
-            order,
-            marked,
-            None,
-            NO_RANKING,
-        )
-        self._recorded_for = user if context.profile and record and not offset else None
+            pipeline = Pipeline.load("rm3") if len(relevant) else saved.get("default")
+        if request.typos is not None:
+            check_typos(request.typos)
+            settings = replace(settings, typos=request.typos)
+        if (user := request.user) is not None and (
+            profile := self._people.open().ranking_profile(user)
+        ):
+            pipeline, context = _personal(pipeline), context._replace(profile=profile)
+        order = () if request.sort is None else validation.sort_keys(request.sort, snapshot)
+        facets = () if request.facets is None else validation.facet_fields(request.facets, snapshot)
+        self._snapshot, self._pipeline, self._request = snapshot, pipeline, request
+        self._page = offset, offset + limit, facets
+        depth = max(offset + limit, pipeline.depth)
+        self._search_fields = settings, context, depth, order, relevant, None, NO_RANKING
+        self._recorded_for = user if context.profile and request.record and not offset else None
 
-    def ask(self, query: str) -> Results:
-        return self._results(self._ranker.apply(self._search(query)))
+    def search(self, query: str) -> Results:
+        return self._results(self._pipeline.apply(self._start(query)))
 
-    def ask_all(self, queries: list[str]) -> list[Results]:
-        if self._snapshot.is_remote:  # which fetches ahead for one query at a time
-            return list(map(self.ask, queries))
-        return list(map(self._results, self._ranker.apply_all(list(map(self._search, queries)))))
+    def search_all(self, queries: list[str]) -> list[Results]:
+        if not self._snapshot.capabilities.batches_queries:
+            return list(map(self.search, queries))
+        return list(map(self._results, self._pipeline.apply_all(list(map(self._start, queries)))))
 
-    def _search(self, query: str) -> Search:
+    def _start(self, query: str) -> Search:
+        """Parse a query and the filter into a search that no stage has seen yet."""
         if not isinstance(query, str):
             raise UsageError(f"A query is a string, not {query!r:.60}.")
-        snapshot = self._snapshot
-        if self._browses and not query.strip():
+        snapshot, request = self._snapshot, self._request
+        if (request.filter or request.facets or request.sort) and not query.strip():
             tree: Query = EVERYTHING
-        elif self._syntax and self._ranker.reads_hedges:
+        elif request.syntax and self._pipeline.reads_hedges:
             tree = parse_fuzzy(query, snapshot)
         else:
-            tree = parse(query, snapshot, self._syntax)
+            tree = parse(query, snapshot, request.syntax)
         snapshot.expect(tree)
-        if self._filter is not None:
-            snapshot = snapshot.filtered(parse_filter(self._filter, snapshot, query))
-        return tuple.__new__(Search, (snapshot, tree, query, *self._rest))
+        if request.filter is not None:
+            snapshot = snapshot.filtered(parse_filter(request.filter, snapshot, query))
+        return tuple.__new__(Search, (snapshot, tree, query, *self._search_fields))
 
     def _results(self, search: Search) -> Results:
         if self._recorded_for is not None:
             has_results = len(search.ranking.docs) > 0
-            self._people.people().record_search(self._recorded_for, search.text, has_results)
+            self._people.open().record_search(self._recorded_for, search.text, has_results)
         return Results(search, search.text, *self._page)
 
 

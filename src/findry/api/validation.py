@@ -5,29 +5,29 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from findry.backends.snapshot import Snapshot, SortKey
+from findry.backends.snapshot import Snapshot, SortKey, Vectors
 from findry.document.parser import checked_id
 from findry.errors import DocumentError, QueryError, UsageError
-from findry.query.fields import Kind, known_field
+from findry.query.fields import FieldInfos, Kind, known_field
 from findry.query.graded import nodes
 from findry.query.tree import Query
 from findry.support.arrays import Integers
 
 
-def find_doc(snapshot: Snapshot, id: object) -> int | None:
+def find_doc(snapshot: FieldInfos, id: object) -> int | None:
     try:
         return snapshot.find(id if isinstance(id, str) else checked_id(id))
     except DocumentError as error:
         raise UsageError(f"Can't look that up: {error}") from None
 
 
-def require_doc(snapshot: Snapshot, id: object) -> int:
+def require_doc(snapshot: FieldInfos, id: object) -> int:
     if (doc := find_doc(snapshot, id)) is None:
         raise DocumentError(f"No document has the id {id!r:.100}. A search shows ids.")
     return doc
 
 
-def relevant_docs(snapshot: Snapshot, ids: Iterable[str | int]) -> Integers:
+def relevant_docs(snapshot: FieldInfos, ids: Iterable[str | int]) -> Integers:
     """An id that is unknown, deleted or hidden is passed over."""
     if isinstance(ids, str) or not isinstance(ids, Iterable):
         raise UsageError(f"relevant is a list of ids, not {ids!r:.60}.")
@@ -50,7 +50,7 @@ def positions_by_id(
     return dict(zip(snapshot.ids(np.array(list(known), np.int64)), known.values(), strict=True))
 
 
-def require_given(condition: Query, snapshot: Snapshot) -> None:
+def require_given(condition: Query, snapshot: Vectors) -> None:
     """That a filter doesn't rest on a classifier's guesses."""
     guessed = {
         one.field: name

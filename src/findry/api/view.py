@@ -1,9 +1,11 @@
 """The calls that read an index, for one audience."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from inspect import signature
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 from findry.api import validation
+from findry.api.request import SearchRequest, request_of
 from findry.api.searcher import IndexContext, Searcher
 from findry.backends.snapshot import Snapshot
 from findry.document.model import Document, Value
@@ -11,7 +13,7 @@ from findry.errors import UsageError, did_you_mean
 from findry.models.registry import EMBEDDINGS
 from findry.query.parser import Filter, parse_filter
 from findry.query.tree import EVERYTHING
-from findry.ranking.pipeline import Pipeline, PipelineSource
+from findry.ranking.pipeline import Pipeline
 from findry.ranking.search import Search
 from findry.results.hit import Passage
 from findry.results.results import Results
@@ -20,22 +22,35 @@ from findry.support.cpu import usable_cores
 
 if TYPE_CHECKING:
     from findry.models.overview import Group, Topic
-    from findry.people.history_store import User
 
 _BATCH = 128  # queries that go through a pipeline together
+
+_Parameters = ParamSpec("_Parameters")
+
+
+def _with_parameters_of(
+    request: Callable[_Parameters, SearchRequest],
+) -> Callable[[Callable[..., Results]], Callable[Concatenate["View", _Parameters], Results]]:
+    """Give a method the signature of the request that it makes, for type checkers and `help`."""
+
+    def decorate(method: Any) -> Any:
+        method.__signature__ = signature(SearchRequest.__init__).replace(return_annotation=Results)
+        return method
+
+    return decorate
 
 
 class View:
     """Each call sees the last finished write, and only the documents that its audience may."""
 
-    def __init__(self, snapshot: Callable[[], Snapshot], shared: IndexContext) -> None:
+    def __init__(self, snapshot: Callable[[], Snapshot], context: IndexContext) -> None:
         self._snapshot = snapshot
-        self._shared = shared
+        self._context = context
 
     @property
     def pipeline(self) -> Pipeline:
         """The index's own: what `tune` saved, or else `semantic` with embeddings, or `default`."""
-        return self._shared.pipeline.get(
+        return self._context.pipeline.get(
             "semantic" if EMBEDDINGS in self._snapshot().models else "default"
         )
 
@@ -43,22 +58,8 @@ class View:
         """The documents as they are now, as a stage would see them."""
         return self._snapshot()
 
-    def search(
-        self,
-        query: str,
-        limit: int = 10,
-        offset: int = 0,
-        *,
-        pipeline: PipelineSource | None = None,
-        syntax: bool = True,
-        filter: Filter | None = None,
-        facets: Iterable[str] | None = None,
-        sort: str | Iterable[str] | None = None,
-        typos: str | None = None,
-        relevant: Iterable[str | int] | None = None,
-        user: "User | None" = None,
-        record: bool = True,
-    ) -> Results:
+    @_with_parameters_of(SearchRequest)
+    def search(self, *arguments: Any, **options: Any) -> Results:
         """Find documents. docs/queries.md describes queries, filters, facets and sorting.
 
         `pipeline` is a preset's name, a TOML file or a `Pipeline`. `syntax=False` reads the query
@@ -66,12 +67,11 @@ class View:
         `relevant` are the ids of good results, whose words are then searched for too.
         A `user`'s profile reorders the results, and if `record`, the query joins their history.
         """
-        # fmt: off
-        return Searcher(
-            self._snapshot(), self._shared, limit, offset, pipeline, syntax, filter, facets, sort,
-            typos, relevant, user, record,
-        ).ask(query)
-        # fmt: on
+        return self.run(request_of(*arguments, **options))
+
+    def run(self, request: SearchRequest) -> Results:
+        """`search`, for a request that is already made."""
+        return Searcher(self._snapshot(), self._context, request).search(request.query)
 
     def search_many(
         self, queries: Iterable[str], limit: int = 10, *, threads: int | None = None, **options: Any
@@ -79,18 +79,21 @@ class View:
         """`search` for each query, all on one snapshot, on as many threads as there are cores."""
         if isinstance(queries, str) or not isinstance(queries, Iterable):
             raise UsageError("search_many takes a list of queries. For one, use search.")
-        texts, searcher = list(queries), Searcher(self._snapshot(), self._shared, limit, **options)
+        texts, request = list(queries), request_of("", limit, **options)
+        searcher = Searcher(self._snapshot(), self._context, request)
         workers = (
             usable_cores() if threads is None else validation.count("threads", threads, least=1)
         )
         size = min(max(len(texts) // (4 * workers), 8), _BATCH)
         batches = [texts[at : at + size] for at in range(0, len(texts), size)]
         if workers == 1 or len(batches) < 2:
-            return [results for batch in batches for results in searcher.ask_all(batch)]
+            return [results for batch in batches for results in searcher.search_all(batch)]
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(workers) as pool:
-            return [results for batch in pool.map(searcher.ask_all, batches) for results in batch]
+            return [
+                results for batch in pool.map(searcher.search_all, batches) for results in batch
+            ]
 
     def passages(
         self, query: str, limit: int = 5, words: int = 200, **options: Any
@@ -109,7 +112,7 @@ class View:
         doc = validation.require_doc(snapshot, id)
         if filter is not None:
             snapshot = snapshot.filtered(parse_filter(filter, snapshot))
-        search = Search(snapshot, EVERYTHING, "", *self._shared[:2], limit)
+        search = Search(snapshot, EVERYTHING, "", *self._context[:2], limit)
         return Results(related(search, doc), "", 0, limit, ())
 
     def keywords(self, id: str | int, limit: int = 10) -> list[str]:
@@ -144,9 +147,7 @@ class View:
         from findry.models.overview import clusters_of
 
         words = validation.count("words", words)
-        return list(
-            self._snapshot().remembered(("clusters", words), lambda one: clusters_of(one, words))
-        )
+        return list(self._snapshot().remembered(clusters_of, words))
 
     def categories(self, field: str = "category", words: int = 8) -> list["Group"]:
         """The values of a field, the commonest first, each with its distinctive vocabulary."""
@@ -160,7 +161,7 @@ class View:
         """Queries that satisfied other people, then the text with its last word finished."""
         if not isinstance(text, str):
             raise UsageError(f"The text to complete is a string, not {text!r:.60}.")
-        limit, crowd = validation.count("limit", limit), self._shared.context.crowd()
+        limit, crowd = validation.count("limit", limit), self._context.for_stages.crowd()
         return completions(self._snapshot(), text, limit, crowd)
 
     def get(self, id: str | int) -> Document | None:

@@ -1,7 +1,7 @@
-"""The `Snapshot` protocol: all that ranking may know about a collection."""
+"""The protocols of a `Snapshot`: all that ranking may know about a collection."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 from findry.backends.bm25 import Bm25Params
 from findry.backends.derived import Column, SavedModel
@@ -85,22 +85,31 @@ class Spelling(NamedTuple):
     edits: int = 0
 
 
-class Snapshot(FieldInfos, Protocol):
-    """The documents that one audience could see at one moment. It never changes.
+class Capabilities(NamedTuple):
+    """What a backend can do at a bearable cost. A call that needs more raises an error."""
 
-    Documents go by numbers that hold only within the snapshot. Statistics and vocabulary cover
-    exactly these documents, so nothing deleted or hidden can affect an answer.
-    """
+    reads_every_match: bool = True  # or else `matches` and `nearest` work only after `within`
+    follows_links: bool = True
+    batches_queries: bool = True  # whether `top_many` is quicker than one query after another
+
+
+class Searching(Protocol):
+    """Finds, ranks and counts the documents that match a query."""
 
     @property
-    def is_remote(self) -> bool:
-        """If so, `links` is refused, as are `matches` and `nearest` but `within` some documents."""
+    def capabilities(self) -> Capabilities: ...
 
     def expect(self, wanted: Query | Integers) -> None:
         """A hint that a query's words, or some documents, will each be asked about."""
 
-    def filtered(self, condition: Query) -> "Snapshot":
+    def filtered(self, condition: Query) -> Self:
         """The same snapshot, in which only documents that meet the condition can match."""
+
+    def within(self, docs: Integers) -> Self:
+        """The same snapshot, in which only these of the documents can still match."""
+
+    def collapsed(self, query: Query) -> Self:
+        """Without each near-duplicate whose original matches too, with every query word it has."""
 
     def top(
         self, query: Query, params: Bm25Params, depth: int, order: Sequence[SortKey] = ()
@@ -112,8 +121,6 @@ class Snapshot(FieldInfos, Protocol):
     ) -> list[tuple[Integers, Floats]]:
         """`top` for each."""
 
-    def explain(self, query: Query, params: Bm25Params, doc: int) -> Explanation: ...
-
     def best(
         self, docs: Integers, scores: Floats, depth: int, order: Sequence[SortKey] = ()
     ) -> tuple[Integers, Floats]:
@@ -122,50 +129,57 @@ class Snapshot(FieldInfos, Protocol):
     def scores(self, query: Query, params: Bm25Params, docs: Integers) -> Floats:
         """What `top` would give some documents, or 0 for one that doesn't match."""
 
+    def explain(self, query: Query, params: Bm25Params, doc: int) -> Explanation: ...
+
     def matches(self, query: Query) -> Integers: ...
-
-    def within(self, docs: Integers) -> "Snapshot":
-        """The same snapshot, in which only these of the documents can still match."""
-
-    def term_vectors(
-        self, query: Query, docs: Integers, paragraphs: int | None = None
-    ) -> TermVectors:
-        """Of whole documents, or of the first few paragraphs or items of each field."""
-
-    def numbers(self, field: str, docs: Integers, are_dates: bool = False) -> Floats:
-        """Each document's highest value, or NaN. A date is in days since 1970."""
-
-    def highest(self, field: str, are_dates: bool = False) -> float:
-        """The same among all documents, whatever the filter, or minus infinity."""
 
     def count(self, query: Query) -> int: ...
 
     def facet(self, query: Query, field: str) -> list[tuple[Value, int]]:
         """How many matches have each value of a field."""
 
-    def occurrences(self, query: Query, docs: Integers) -> Occurrences:
-        """Of a long document, only the paragraphs that match best are reported."""
+    def sample(self, size: int, seed: int = 0) -> Integers:
+        """Some of the documents that can match, in random order."""
 
-    def section_counts(self, query: Query, docs: Integers) -> SectionCounts | None:
-        """None is a quick way to say that none of the documents has sections."""
 
-    def marks(
-        self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
-    ) -> list[Highlight]:
-        """What to highlight in the best paragraphs of a document and of some of its sections."""
+class Statistics(Protocol):
+    """Figures about the whole collection, whatever the filter."""
 
-    def collapsed(self, query: Query) -> "Snapshot":
-        """Without each near-duplicate whose original matches too, with every query word it has."""
-
-    def duplicates(self, doc: int) -> Integers:
-        """The documents whose `duplicate_of` is this one."""
+    @property
+    def doc_count(self) -> int: ...
 
     @property
     def mean_length(self) -> float:
         """Of a document's text, in words that aren't stop words."""
 
+    def highest(self, field: str, are_dates: bool = False) -> float:
+        """The same among all documents, whatever the filter, or minus infinity."""
+
+    def links(self) -> tuple[Integers, Integers]:
+        """The source and the target of each link between two of the documents."""
+
+    @property
+    def added(self) -> int:
+        """How many documents have ever been written to the index."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    def remembered(self, compute: Callable[..., _Kept], *arguments: Hashable) -> _Kept:
+        """`compute(snapshot, *arguments)` on this snapshot with no filter, worked out only once.
+
+        The function is part of the key, so it must outlive the call: no lambda will do.
+        """
+
+
+class TermDictionary(Protocol):
+    """The words and terms that the documents hold."""
+
     def has_match(self, leaf: Leaf) -> bool:
         """Whether any document holds any form of the word."""
+
+    def terms_of(self, query: Query) -> list[tuple[Leaf, float, list[str]]]:
+        """Each word that scores, its weight, and those of its terms that a document holds."""
 
     def spelling_count(self, spelling: str) -> int:
         """How often the word occurs, with or without its accents."""
@@ -175,6 +189,10 @@ class Snapshot(FieldInfos, Protocol):
 
     def completions(self, prefix: str, limit: int) -> list[Spelling]:
         """The commonest words that begin with the prefix."""
+
+
+class StoredDocuments(Protocol):
+    """Documents by number or by id, and their fields."""
 
     def find_all(self, ids: Sequence[str]) -> Integers:
         """The documents with these ids, and -1 for each id that none has."""
@@ -192,21 +210,38 @@ class Snapshot(FieldInfos, Protocol):
     def contents(self, document: Document) -> Contents:
         """A document as this snapshot's index read it."""
 
-    def terms_of(self, query: Query) -> list[tuple[Leaf, float, list[str]]]:
-        """Each word that scores, its weight, and those of its terms that a document holds."""
+    def numbers(self, field: str, docs: Integers, are_dates: bool = False) -> Floats:
+        """Each document's highest value, or NaN. A date is in days since 1970."""
 
-    def sample(self, size: int, seed: int = 0) -> Integers:
-        """Some of the documents that can match, in random order."""
+    def labels(self, doc: int) -> dict[str, Value]:
+        """A document's values in the fields that models fill."""
 
-    def links(self) -> tuple[Integers, Integers]:
-        """The source and the target of each link between two of the documents."""
+    def duplicates(self, doc: int) -> Integers:
+        """The documents whose `duplicate_of` is this one."""
 
-    @property
-    def schema(self) -> Schema: ...
 
-    @property
-    def added(self) -> int:
-        """How many documents have ever been written to the index."""
+class CandidateAnalysis(Protocol):
+    """Where and how often words occur in a few documents, for reranking and highlighting."""
+
+    def term_vectors(
+        self, query: Query, docs: Integers, paragraphs: int | None = None
+    ) -> TermVectors:
+        """Of whole documents, or of the first few paragraphs or items of each field."""
+
+    def occurrences(self, query: Query, docs: Integers) -> Occurrences:
+        """Of a long document, only the paragraphs that match best are reported."""
+
+    def section_counts(self, query: Query, docs: Integers) -> SectionCounts | None:
+        """None is a quick way to say that none of the documents has sections."""
+
+    def marks(
+        self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
+    ) -> list[Highlight]:
+        """What to highlight in the best paragraphs of a document and of some of its sections."""
+
+
+class Vectors(Protocol):
+    """The trained models, and the rows that each has derived from the documents."""
 
     @property
     def models(self) -> Mapping[str, SavedModel]: ...
@@ -217,8 +252,19 @@ class Snapshot(FieldInfos, Protocol):
     def nearest(self, name: str, vector: Array, depth: int) -> tuple[Integers, Floats]:
         """Of the documents that can match, those with a row at the least angle, and its cosine."""
 
-    def labels(self, doc: int) -> dict[str, Value]:
-        """A document's values in the fields that models fill."""
 
-    def remembered(self, key: Hashable, compute: Callable[["Snapshot"], _Kept]) -> _Kept:
-        """Work something out once, from this snapshot with no filter."""
+class Snapshot(
+    FieldInfos,
+    Searching,
+    Statistics,
+    TermDictionary,
+    StoredDocuments,
+    CandidateAnalysis,
+    Vectors,
+    Protocol,
+):
+    """The documents that one audience could see at one moment. It never changes.
+
+    Documents go by numbers that hold only within the snapshot. Statistics and vocabulary cover
+    exactly these documents, so nothing deleted or hidden can affect an answer.
+    """

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from findry.cli.terminal import harmless
-from findry.errors import FindryError, UsageError
+from findry.errors import FindryError, UsageError, did_you_mean
 
 
 def program() -> NoReturn:
@@ -22,7 +22,7 @@ def program() -> NoReturn:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Gives the exit status: 0, 1 for a failure, or 2 for wrong usage."""
-    from findry.cli.arguments import build_parser
+    from findry.cli.arguments import build_parser, flags_of
 
     parser = build_parser()
     typed = list(sys.argv[1:] if arguments is None else arguments)
@@ -33,7 +33,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             typed[at : at + 2] = ["=".join(typed[at : at + 2])]
     given, unknown = parser.parse_known_args(typed)
     if unknown and (given.command != "search" or any(one.startswith("--") for one in unknown)):
-        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+        flags = [flag for flag in unknown if flag.startswith("--")]
+        hint = f". {did_you_mean(flags[0].partition('=')[0], flags_of(given))}" if flags else ""
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     if given.command == "search":  # -word is an exclusion or a flag in the query, not an option
         given.query = sorted(given.query + unknown, key=typed.index) if unknown else given.query
     for stream in (sys.stdout, sys.stderr):

@@ -2,10 +2,12 @@
 
 import argparse
 import os
+import re
 from collections.abc import Callable
 from typing import TypeAlias
 
 from findry import __version__
+from findry.api.request import TEXT_OPTIONS
 from findry.cli import (
     evaluating,
     exploring,
@@ -17,7 +19,6 @@ from findry.cli import (
     tuning,
 )
 from findry.models.registry import MODELS
-from findry.settings import TYPO_LEVELS
 
 Run: TypeAlias = Callable[[argparse.Namespace], int | None]
 Command: TypeAlias = Callable[..., argparse.ArgumentParser]
@@ -98,7 +99,7 @@ def _commands_of(parser: argparse.ArgumentParser, key: str) -> Command:
         flags = ("--help",) if name == "search" else ("--help", "-h")
         one.add_argument(*flags, action="help", help="show this help")
         _add_index_option(one, argparse.SUPPRESS)
-        one.set_defaults(run=run)
+        one.set_defaults(run=run, usage=one.format_usage)
         return one
 
     return command
@@ -223,21 +224,31 @@ def _serving_commands(command: Command) -> None:
     add("--all", action="store_true", help="offer every document, whatever its access")
 
 
+def flags_of(arguments: argparse.Namespace) -> list[str]:
+    """The long options of the command that was given."""
+    return re.findall(r"--[\w-]+", arguments.usage())
+
+
 def _search_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("query", nargs="*", metavar="QUERY")
-    add("--limit", type=int, default=10, metavar="N", help="how many hits to show (default: 10)")
-    add("--offset", type=int, default=0, metavar="N", help="how many hits to skip")
-    add("--filter", action="append", help='keep only some documents, as in "year:>2020 lang:de"')
-    add("--facet", action="append", metavar="FIELD", help="count the matches by a field's values")
-    add(
-        "--sort", action="append", metavar="FIELD[:desc]", help="order by a field, not by relevance"
-    )
-    add("--pipeline", metavar="P", help="a preset such as bm25, or a TOML file")
-    add("--typos", choices=TYPO_LEVELS, help="how many typos to tolerate")
-    add("--plain", action="store_true", help="read the query as words, with no operators")
-    add("--relevant", action="append", metavar="ID", help="a good result, to find more like it")
-    add("--user", metavar="NAME", help="reorder for this person, and add to their history")
+    for name, option in TEXT_OPTIONS.items():
+        if option.off_flag:
+            add(
+                f"--{option.off_flag}", dest=name, action="store_false", help=f"don't {option.help}"
+            )
+        elif option.kind is bool:
+            add(f"--{name}", action="store_true", help=option.help)
+        else:
+            add(
+                f"--{name}",
+                action="append" if option.repeats else "store",
+                type=option.kind,
+                choices=option.choices,
+                default=option.default,
+                metavar=option.metavar,
+                help=option.help + f" (default: {option.default})" * bool(option.default),
+            )
     add("--saved", metavar="FILE", help="run the query that learn-query saved there")
     add("--explain", action="store_true", help="show how each score came about")
     add("--json", action="store_true", help="print one JSON object")

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import findry
+from findry.api.request import options_in
 from findry.cli.terminal import BOLD, DIM, LINK, MATCH, counted, harmless, one_line, styled
 from findry.ranking.pipeline_file import preset_descriptions
 
@@ -20,19 +21,7 @@ def search(given: Namespace) -> None:
         given.query.append(Path(given.saved).read_text("utf-8-sig", "replace").strip())
     if not (given.query or given.filter or given.facet or given.sort):
         raise findry.UsageError('Say what to search for, as in: findry search "solar storage"')
-    results = findry.open(given.index).search(
-        " ".join(given.query),
-        given.limit,
-        given.offset,
-        pipeline=given.pipeline,
-        syntax=not given.plain,
-        filter=given.filter,
-        facets=given.facet,
-        sort=given.sort,
-        typos=given.typos,
-        relevant=given.relevant,
-        user=given.user,
-    )
+    results = findry.open(given.index).search(" ".join(given.query), **options_in(vars(given)))
     print_results(results, given, given.offset)
 
 

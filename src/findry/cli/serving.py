@@ -86,7 +86,7 @@ def _workers(index: findry.Index, given: Namespace) -> int:
     """A search of a cluster mostly waits, which threads do better."""
     if given.workers is not None:
         return int(given.workers)
-    return 0 if index.snapshot().is_remote else min(usable_cores(), _MAX_WORKERS)
+    return 0 if index.is_on_cluster else min(usable_cores(), _MAX_WORKERS)
 
 
 def _announce(doc_count: int, address: str, options: "Options") -> None:

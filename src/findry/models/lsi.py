@@ -8,7 +8,7 @@ import numpy as np
 
 from findry.backends.derived import Column
 from findry.backends.similarity import quantised
-from findry.backends.snapshot import Snapshot
+from findry.backends.snapshot import Snapshot, TermDictionary
 from findry.models.model import CollectionModel, Training, require_fit
 from findry.models.term_matrix import Sample, TermMatrix, counts_of, query_counts, training_sample
 from findry.query.tree import Query
@@ -39,7 +39,7 @@ class Projection:
         vectors: Array = counts.weighted(self.idf).sparse() @ self.axes
         return vectors
 
-    def of_query(self, snapshot: Snapshot, query: Query) -> Floats:
+    def of_query(self, snapshot: TermDictionary, query: Query) -> Floats:
         counts = query_counts(snapshot, query, self.numbers)
         held = np.flatnonzero(counts)
         weights = np.minimum(counts[held], 1) + np.log(np.maximum(counts[held], 1))

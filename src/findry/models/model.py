@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from findry.backends.derived import Column, Labelling, SavedModel
-from findry.backends.snapshot import Snapshot
+from findry.backends.snapshot import Snapshot, Vectors
 from findry.errors import ModelError
 from findry.support.arrays import Integers
 
@@ -39,7 +39,7 @@ class Model:
     """Each field is an array or JSON. One whose name starts with _ isn't saved."""
 
     @classmethod
-    def of(cls, snapshot: Snapshot, name: str) -> Self:
+    def of(cls, snapshot: Vectors, name: str) -> Self:
         """As it was saved in the index."""
         if (saved := snapshot.models.get(name)) is None:
             raise ModelError(

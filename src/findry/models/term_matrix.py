@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from findry.backends.snapshot import Snapshot
+from findry.backends.snapshot import CandidateAnalysis, Snapshot, TermDictionary
 from findry.errors import ModelError
 from findry.query.tree import NOTHING, Query
 from findry.support.arrays import Array, Floats, Integers
@@ -82,7 +82,9 @@ def training_sample(snapshot: Snapshot, most: int, seed: int) -> Sample:
     return Sample(docs, terms, _known(rows, places[columns], values, (len(docs), len(terms))))
 
 
-def counts_of(snapshot: Snapshot, docs: Integers, numbers: Mapping[str, int]) -> TermMatrix:
+def counts_of(
+    snapshot: CandidateAnalysis, docs: Integers, numbers: Mapping[str, int]
+) -> TermMatrix:
     """Terms that aren't among `numbers` are passed over."""
     vectors = snapshot.term_vectors(NOTHING, docs, _PARAGRAPHS)
     names = map(vectors.name_of, range(len(vectors.doc_freqs)))
@@ -90,7 +92,7 @@ def counts_of(snapshot: Snapshot, docs: Integers, numbers: Mapping[str, int]) ->
     return _known(vectors.rows, places[vectors.terms], vectors.counts, (len(docs), len(numbers)))
 
 
-def query_counts(snapshot: Snapshot, query: Query, numbers: Mapping[str, int]) -> Floats:
+def query_counts(snapshot: TermDictionary, query: Query, numbers: Mapping[str, int]) -> Floats:
     """Only terms that the snapshot's own documents hold, or hidden ones would show through."""
     counts = np.zeros(len(numbers))
     for leaf, weight, terms in snapshot.terms_of(query):

@@ -9,7 +9,7 @@ import numpy as np
 
 from findry.backends.derived import Column
 from findry.backends.similarity import quantised, unit
-from findry.backends.snapshot import Snapshot
+from findry.backends.snapshot import Snapshot, TermDictionary, Vectors
 from findry.document.model import ANCHOR_FIELD
 from findry.errors import ModelError
 from findry.models.model import CollectionModel, Training, require_fit
@@ -89,7 +89,7 @@ class Topics(CollectionModel):
         ]
         return Column.of(quantised(np.sqrt(rows)))
 
-    def of_query(self, snapshot: Snapshot, query: Query) -> Floats:
+    def of_query(self, snapshot: TermDictionary, query: Query) -> Floats:
         """The mean of P(topic given word), or zeros if it knows none of the words."""
         counts = query_counts(snapshot, query, self.numbers)
         held = np.flatnonzero(counts)
@@ -101,7 +101,7 @@ class Topics(CollectionModel):
         return {"topics": len(self.sizes)}
 
 
-def mixtures_of(snapshot: Snapshot, name: str, docs: Integers) -> Floats:
+def mixtures_of(snapshot: Vectors, name: str, docs: Integers) -> Floats:
     return unit(snapshot.column(name, docs).rows) ** 2
 
 

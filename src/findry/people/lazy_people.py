@@ -27,7 +27,7 @@ class LazyPeople:
     def exists(self) -> bool:
         return self._people is not None or os.access(self._path, os.F_OK)
 
-    def people(self) -> "People":
+    def open(self) -> "People":
         """The first call makes the file, and the secret too if there is none."""
         if (people := self._people) is None:
             from findry.people.people import People
@@ -41,7 +41,7 @@ class LazyPeople:
         if not self.exists() or time.monotonic() < self._retry_at:
             return None
         try:
-            return self.people().crowd()
+            return self.open().crowd()
         except FindryError as error:
             if not self._retry_at:
                 import logging

@@ -25,7 +25,7 @@ def candidates(search: Search, depth: int) -> Snapshot:
     On a cluster they are only the first of those that an earlier stage found.
     """
     snapshot = search.snapshot
-    if snapshot.is_remote and search.ranking is not NO_RANKING:
+    if not snapshot.capabilities.reads_every_match and search.ranking is not NO_RANKING:
         return snapshot.within(search.ranking.docs[:depth])
     return snapshot.filtered(broadened(search.query, EVERYTHING))
 

@@ -43,7 +43,7 @@ def related(search: Search, doc: int) -> Search:
     direction = None
     if EMBEDDINGS in snapshot.models:
         direction = mean_directions(snapshot.column(EMBEDDINGS, own))[0]
-        among = snapshot.within(found[0]) if snapshot.is_remote else snapshot
+        among = snapshot if snapshot.capabilities.reads_every_match else snapshot.within(found[0])
         near, cosines = among.nearest(EMBEDDINGS, direction, _CANDIDATES // 2)
         found.append(near[Embeddings.of(snapshot, EMBEDDINGS).similarity(cosines) >= _MIN_MEANING])
 

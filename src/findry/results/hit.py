@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import nlargest
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import numpy as np
@@ -24,6 +24,9 @@ from findry.results.snippets import (
     marked_title,
 )
 from findry.support.lazy import lazy
+
+if TYPE_CHECKING:
+    from findry.results.schema import HitJson
 
 _SNIPPET_WORDS = 32
 _SNIPPET_PARAGRAPHS = 6
@@ -101,22 +104,26 @@ class Hit(HitBase):
         """The whole text with its highlights, which in a book are those of its best paragraphs."""
         return marked_text(self.contents, self._find_matches(_MARKED_PARAGRAPHS, 1)[0])
 
-    def to_dict(self, explains: bool = False) -> dict[str, Any]:
-        """Ready for JSON."""
-        snippet, probability = self.snippet, self.probability
-        return {
+    def to_dict(self, explains: bool = False) -> "HitJson":
+        """The hit as JSON holds it."""
+        snippet = self.snippet
+        hit: HitJson = {
             "id": self.id,
             "score": self.score,
-            **({"label": self.label} if self.label else {}),
-            **({} if probability is None else {"probability": probability}),
             "title": self.title.text or None,
             "url": self.url,
             "heading": snippet.section.heading,
             "page": snippet.section.page,
             "duplicates": self.duplicates,
             "snippet": {"text": snippet.text, "highlights": snippet.highlights},
-            **({"explanation": self.explain().to_dict()} if explains else {}),
         }
+        if label := self.label:
+            hit["label"] = label
+        if (probability := self.probability) is not None:
+            hit["probability"] = probability
+        if explains:
+            hit["explanation"] = self.explain().to_dict()
+        return hit
 
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4f})"

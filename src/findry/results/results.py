@@ -1,13 +1,16 @@
 """What a search returns. Nothing is worked out until it is asked for."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, overload
+from typing import TYPE_CHECKING, overload
 
 from findry.document.model import Value
 from findry.ranking.search import Search
 from findry.results.hit import Hit
 from findry.results.suggestions import did_you_mean
 from findry.support.lazy import lazy
+
+if TYPE_CHECKING:
+    from findry.results.schema import HitJson, ResultsJson
 
 MAX_FACET_VALUES = 1000
 
@@ -65,15 +68,10 @@ class Results(Sequence[Hit]):
         search = self._search
         return did_you_mean(search.snapshot, self.query, search.query, search.settings.typos)
 
-    def to_dict(self, explains: bool = False) -> dict[str, Any]:
-        """Ready for JSON, as `findry search --json` prints it."""
-        return {
-            "query": self.query,
-            "total": self.total,
-            "suggestion": self.suggestion,
-            "hits": [hit.to_dict(explains) for hit in self],
-            "facets": listed_facets(self.facets),
-        }
+    def to_dict(self, explains: bool = False) -> "ResultsJson":
+        """The results as JSON holds them, and as `findry search --json` prints them."""
+        hits = [hit.to_dict(explains) for hit in self]
+        return results_json(self.query, self.total, self.suggestion, hits, self.facets)
 
     def __iter__(self) -> Iterator[Hit]:
         if "hits" in self.__dict__:
@@ -95,9 +93,21 @@ class Results(Sequence[Hit]):
         return f"Results({self.query!r}, {self.hits!r})"
 
 
-def listed_facets(facets: dict[str, dict[Value, int]]) -> dict[str, list[dict[str, Any]]]:
-    """For JSON, where a key could only be a string."""
+def results_json(
+    query: str,
+    total: int,
+    suggestion: str | None,
+    hits: list["HitJson"],
+    facets: dict[str, dict[Value, int]],
+) -> "ResultsJson":
+    """A facet becomes a list, since a key in JSON could only be a string."""
     return {
-        field: [{"value": value, "count": count} for value, count in counts.items()]
-        for field, counts in facets.items()
+        "query": query,
+        "total": total,
+        "suggestion": suggestion,
+        "hits": hits,
+        "facets": {
+            field: [{"value": value, "count": count} for value, count in counts.items()]
+            for field, counts in facets.items()
+        },
     }

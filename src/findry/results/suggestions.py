@@ -4,7 +4,7 @@ import numpy as np
 
 from findry.analysis.normalization import normalize
 from findry.analysis.typos import allowed_edits, likelihoods
-from findry.backends.snapshot import Snapshot
+from findry.backends.snapshot import Snapshot, TermDictionary
 from findry.query.tree import Query, Word, scored_leaves
 from findry.query.words import compounds, plain_words
 from findry.ranking.people import Crowd
@@ -13,7 +13,7 @@ _MAX_CORRECTED = 16
 _DWARFED = 200  # a word is taken for a typo in the collection if a neighbour is this much commoner
 
 
-def did_you_mean(snapshot: Snapshot, text: str, query: Query, level: str) -> str | None:
+def did_you_mean(snapshot: TermDictionary, text: str, query: Query, level: str) -> str | None:
     """The text with its doubtful words corrected and all else as typed, if it has any."""
     searched = {leaf.spelling for leaf in scored_leaves(query) if isinstance(leaf, Word)}
     level = "normal" if level == "off" else level
@@ -61,7 +61,7 @@ def _good_queries(
     return [query for _, query in sorted(scored)[:limit]]
 
 
-def _correction(snapshot: Snapshot, word: str, most_edits: int) -> str | None:
+def _correction(snapshot: TermDictionary, word: str, most_edits: int) -> str | None:
     count = snapshot.spelling_count(word)
     if count or snapshot.has_match(Word(word)):
         least, most_edits = _DWARFED * max(count, 1), min(most_edits, 1)

@@ -3,18 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 from urllib.parse import urlsplit
 
 from findry.api.index import Index
+from findry.api.request import SearchRequest
 from findry.api.view import View
 from findry.backends.snapshot import Snapshot
 from findry.errors import FindryError
 from findry.people.history_store import Member
 from findry.query.tree import Word
 from findry.results.hit import Hit
-from findry.server.question import Answer
-from findry.server.question import Question as Question
+from findry.results.results import results_json
+from findry.results.schema import HitJson, ResultsJson
+from findry.server.answer import Answer
 from findry.server.teasers.collection import teasers_of
 from findry.server.teasers.searching import TeaserSearcher
 from findry.server.teasers.teaser import Teaser
@@ -56,13 +57,15 @@ class AuthorizedSearch:
         """Whether anything that the caller can find holds the word."""
         return any(snapshot.has_match(word) for snapshot in self._snapshots())
 
-    def ask(self, question: Question) -> Answer:
-        if question.facets and not question.text.strip():
-            question = replace(question, text="*", syntax=True, record=False)
-        if not (self._locked and (answer := self._locked.ask(question))):
-            results = question.put_to(self.view, self._member)
+    def search(self, request: SearchRequest, explains: bool = False) -> Answer:
+        """Search as the caller, whatever user the request names."""
+        request = replace(request, user=self._member)
+        if request.facets and not request.query.strip():
+            request = replace(request, query="*", syntax=True, record=False)
+        if not (self._locked and (answer := self._locked.search(request))):
+            results = self.view.run(request)
             answer = Answer(results, results.suggestion, results.facets)
-        if not question.explains:
+        if not explains:
             return answer
         readable = (hit for hit in answer.results if not self.teaser(hit))
         return replace(answer, explanations={hit.id: hit.explain() for hit in readable})
@@ -92,12 +95,19 @@ class AuthorizedSearch:
         """None if the document may be read."""
         return self._locked.teaser(hit.id) if self._locked else None
 
-    def summary(self, hit: Hit) -> dict[str, Any]:
-        """Ready for JSON."""
+    def answer_json(self, query: str, answer: Answer) -> ResultsJson:
+        hits = list(map(self.hit_json, answer.results))
+        for hit in hits:
+            if explanation := answer.explanations.get(hit["id"]):
+                hit["explanation"] = explanation.to_dict()
+        return results_json(query, answer.results.total, answer.suggestion, hits, answer.facets)
+
+    def hit_json(self, hit: Hit) -> HitJson:
+        """As much of a hit as the caller may see."""
         if (teaser := self.teaser(hit)) is None:
-            summary = hit.to_dict()
-            summary["url"] = harmless_url(summary["url"])
-            return summary
+            shown = hit.to_dict()
+            shown["url"] = harmless_url(shown["url"])
+            return shown
         return {
             "id": hit.id,
             "score": hit.score,

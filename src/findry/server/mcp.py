@@ -2,37 +2,47 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from inspect import Parameter, Signature
 from typing import Annotated, Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from findry import __version__
+from findry.api.request import SearchRequest, options_in, require_known
 from findry.api.view import View
 from findry.errors import FindryError
 from findry.server.authorized_search import AuthorizedSearch, harmless_url
 from findry.server.limits import Id, Text
+from findry.server.parameters import search_parameters
 
 _PASSAGE_WORDS, _FETCHED_CHARACTERS = 120, 20_000
-_FILTER_HELP = "Tests on fields, such as: year:>2020 lang:de"
+_NOT_OFFERED = ("pipeline", "record")
+
+
+class _StrictServer(MCPServer):
+    """Refuses an unknown argument, which the SDK would drop."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        for tool in await self.list_tools():
+            if tool.name == name:
+                with _tool_errors():
+                    require_known(arguments, tool.input_schema["properties"])
+        return await super().call_tool(name, arguments, context)
 
 
 def mcp_server(view: View) -> MCPServer:
-    server = MCPServer("findry", version=__version__, log_level="CRITICAL")
+    server = _StrictServer("findry", version=__version__, log_level="CRITICAL")
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
 
-    @tool
-    def search(
-        query: Text,
-        limit: Annotated[int, Field(ge=1, le=50)] = 10,
-        filter: Annotated[Text | None, Field(description=_FILTER_HELP)] = None,
-    ) -> dict[str, Any]:
-        """Search the documents with plain words or a question. Gives each one's best passage."""
+    def search(query: str, **options: Any) -> dict[str, Any]:
+        """Search with plain words or a question. `results` has the best passage of each hit."""
         with _tool_errors():
-            results = view.search(query, limit, syntax=False, filter=filter or None)
-            found = [
+            authorized = AuthorizedSearch(view)
+            answer = authorized.search(SearchRequest(query, **options_in(options)))
+            passages = [
                 {
                     "id": hit.id,
                     "title": hit.title.text or hit.id,
@@ -41,10 +51,13 @@ def mcp_server(view: View) -> MCPServer:
                     "page": passage.page,
                     "text": passage.text,
                 }
-                for hit in results
+                for hit in answer.results
                 for passage in hit.passages(1, _PASSAGE_WORDS)
             ]
-            return {"total": results.total, "results": found}
+            return {**authorized.answer_json(query, answer), "results": passages}
+
+    vars(search)["__signature__"] = _search_signature()
+    tool(search)
 
     @tool
     def fetch(id: Id, offset: Annotated[int, Field(ge=0)] = 0) -> dict[str, Any]:
@@ -64,6 +77,26 @@ def mcp_server(view: View) -> MCPServer:
             }
 
     return server
+
+
+def _search_signature() -> Signature:
+    """A language model doesn't write Findry's syntax, and may give one value for a list."""
+    parameters = [Parameter("query", Parameter.KEYWORD_ONLY, annotation=Text)]
+    for name, (kind, default) in search_parameters().items():
+        if name not in _NOT_OFFERED:
+            parameters.append(
+                Parameter(
+                    name,
+                    Parameter.KEYWORD_ONLY,
+                    default=False if name == "syntax" else default,
+                    annotation=Annotated[kind, BeforeValidator(_listed)] if default == [] else kind,
+                )
+            )
+    return Signature(parameters, return_annotation=dict[str, Any])
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value] if value else []
 
 
 @contextmanager

@@ -1,27 +1,48 @@
-"""Refuses the query parameters of an API call that FastAPI would silently drop."""
+"""The parameters of a server's calls: those of a search, and the refusal of unknown ones."""
 
-from typing import get_origin
+from typing import Annotated, Any, Literal, get_origin
 
 from fastapi.routing import APIRoute
-from pydantic import BaseModel
-from starlette.exceptions import HTTPException
+from pydantic import BaseModel, Field
 from starlette.requests import Request
 
-from findry.errors import did_you_mean
+from findry.api.request import TEXT_OPTIONS, TextOption, require_known
+from findry.errors import UsageError
 
 _CACHE_BUSTER = "_"  # which jQuery adds to an address
 
 
+def search_parameters() -> dict[str, Any]:
+    """The type and the default of each search option that a server's callers may set."""
+    return {
+        name: (_type_of(option), [] if option.repeats else option.default)
+        for name, option in TEXT_OPTIONS.items()
+        if option.is_remote
+    }
+
+
 def check_parameters(request: Request) -> None:
-    """Raise if a parameter is unknown, or is repeated though it takes one value."""
-    types, seen = _parameter_types(request.scope["route"]), set()
-    for name, _ in request.query_params.multi_items():
-        if name not in types and name != _CACHE_BUSTER:
-            hint = did_you_mean(name, types) if types else "This call takes none."
-            raise HTTPException(422, f'There is no parameter "{name:.60}". {hint}')
-        if name in seen and get_origin(types.get(name)) is not list:
-            raise HTTPException(422, f'The parameter "{name}" takes one value, but is repeated.')
-        seen.add(name)
+    """Refuse what FastAPI would drop: an unknown parameter, or a second value for a single one."""
+    types, parameters = _parameter_types(request.scope["route"]), request.query_params
+    require_known(parameters.keys() - {_CACHE_BUSTER}, types)
+    for name in parameters.keys() & types.keys():
+        if get_origin(types[name]) is not list and len(parameters.getlist(name)) > 1:
+            raise UsageError(f'The option "{name}" takes one value, but is repeated.')
+
+
+def _type_of(option: TextOption) -> Any:
+    value: Any = option.kind
+    if option.choices:
+        value = Literal[option.choices]
+    elif option.kind is int:
+        value = Annotated[int, Field(ge=0, le=option.maximum)]
+    elif option.kind is str:
+        value = Annotated[str, Field(max_length=option.maximum)]
+    if option.repeats:
+        return Annotated[list[value], Field(max_length=option.repeats, description=option.help)]
+    return Annotated[
+        value | None if option.default is None else value, Field(description=option.help)
+    ]
 
 
 def _parameter_types(route: APIRoute) -> dict[str, object]:

@@ -142,14 +142,13 @@ class RequestContext:
         member, view = self.require_member(), self.authorized.view
         return self.index.feedback(member, [id for id in ids if id in view], kind, query, position)
 
-    def pipeline(self, name: str | None) -> str | None:
-        """Only a preset, so that no request can name a file. Some are slow, or load a model."""
+    def require_pipeline(self, name: str | None) -> None:
+        """Allow only presets, so that no request names a file, and slow ones only with the key."""
         if name is None or name in _ANYONES_PIPELINES:
-            return name
+            return
         if name not in (names := preset_names()):
             raise UsageError(f"There is no such pipeline. {did_you_mean(name, names)}")
         self.require_operator()
-        return name
 
     def original(self, id: str) -> Path | None:
         return self.index.original(id) if id in self.authorized.view else None

@@ -5,6 +5,7 @@ import numpy as np
 from findry.backends.snapshot import Snapshot
 from findry.evaluation.dataset import Dataset
 from findry.models.keywords import PARAGRAPHS, written_forms
+from findry.query.fields import FieldInfos
 from findry.query.tree import NOTHING
 from findry.ranking.formulas import tf_idf_weights
 from findry.ranking.people import Crowd
@@ -14,7 +15,7 @@ _MIN_WORDS, _MAX_WORDS = 2, 5
 _STRAY = 0.3  # the chance of one more word, from another document
 
 
-def from_feedback(snapshot: Snapshot, crowd: Crowd) -> Dataset:
+def from_feedback(snapshot: FieldInfos, crowd: Crowd) -> Dataset:
     """The better half of a query's votes count double."""
     judgments = {}
     for query, votes in sorted(crowd.examples().items()):

@@ -43,7 +43,7 @@ class SearchSpace:
             "meaning": EMBEDDINGS in snapshot.models,
             "neighbours": EMBEDDINGS in snapshot.models,
             "priors": any(snapshot.field(name)[1] for name in ("date", "votes", "views")),
-            "pagerank": bool(snapshot.field("links")[1]) and not snapshot.is_remote,
+            "pagerank": bool(snapshot.field("links")[1]) and snapshot.capabilities.follows_links,
         }
         self._names = [name for name in _SLOTS if has.get(name, True)]
         self._generator = generator

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from findry.analysis.detection import language_verdicts, main_language
+from findry.analysis.detection import elect_main_language, first_main_language, language_verdicts
 from findry.analysis.languages import ANALYSER_VERSION
 from findry.backends.derived import Column, joined
 from findry.backends.local.columns import ColumnFile, write_column
@@ -19,7 +19,7 @@ from findry.backends.segment.builder import SegmentBuilder
 from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.writer import Derivation
 from findry.document.access import Audience
-from findry.document.model import Contents, Record
+from findry.document.model import Record
 from findry.document.parser import DocumentParser
 from findry.settings import Schema
 from findry.support.arrays import Mask
@@ -110,12 +110,7 @@ class PendingCommit:
         """Follow the collection's main language. Gives the segments that assumed another."""
         if self._manifest.schema.language or not self.parts:
             return []
-        votes: Counter[str] = Counter()
-        # Public documents decide, so that what is hidden leaves no trace in what isn't.
-        public = [part.seen_by(Audience()) for part in self.parts]
-        for part in public if any(part.doc_count for part in public) else self.parts:
-            votes.update(part.votes)
-        language = main_language(votes, self._manifest.fallback_language)
+        language = elect_main_language(self._votes_of, self._manifest.fallback_language)
         self._manifest = replace(self._manifest, fallback_language=language)
         return [
             place
@@ -181,7 +176,8 @@ class PendingCommit:
         for batch in batches_of(records, _BATCH_RECORDS):
             documents = [record.contents for record in batch]
             if not (main := self._manifest.fallback_language):
-                main = self._first_language(documents)
+                main = first_main_language(documents, schema.language)
+                self.amend(fallback_language=main)
             if builder is None:
                 builder = SegmentBuilder(schema.lemmas, main)
             builder.extend(batch, language_verdicts(documents, schema.language, main))
@@ -191,12 +187,13 @@ class PendingCommit:
         if builder is not None:
             yield self._write(builder)
 
-    def _first_language(self, documents: list[Contents]) -> str:
-        """A guess from the first documents, which `settle_language` may overturn."""
-        verdicts = language_verdicts(documents, self._manifest.schema.language, "en")
-        language = main_language(Counter(one.vote for one in verdicts if one.vote), None)
-        self._manifest = replace(self._manifest, fallback_language=language)
-        return language
+    def _votes_of(self, audience: Audience | None) -> Counter[str] | None:
+        parts = (
+            [part.seen_by(audience) for part in self.parts] if audience is not None else self.parts
+        )
+        if not any(part.doc_count for part in parts):
+            return None
+        return sum((Counter(part.votes) for part in parts), Counter())
 
     def _write(self, builder: SegmentBuilder) -> tuple[SegmentEntry, LiveSegment]:
         entry = SegmentEntry(new_file_name("segment"))

@@ -2,16 +2,15 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import accumulate, groupby
 from operator import itemgetter
-from typing import TypeVar, cast
 
 import numpy as np
 
 from findry.backends.bm25 import Bm25Params
-from findry.backends.derived import HIDDEN, Column, SavedModel, joined
+from findry.backends.derived import Column, SavedModel, joined
 from findry.backends.local.collapsing import duplicate_pairs
 from findry.backends.local.columns import ColumnFile
 from findry.backends.local.links import link_pairs
@@ -27,6 +26,7 @@ from findry.backends.segment.term_resolver import TermResolver
 from findry.backends.segment.term_vectors import DocFreqs, term_vectors
 from findry.backends.segment.vocabulary import Vocabulary
 from findry.backends.snapshot import (
+    Capabilities,
     Highlight,
     Occurrences,
     SectionCounts,
@@ -34,26 +34,26 @@ from findry.backends.snapshot import (
     Spelling,
     TermVectors,
 )
+from findry.backends.snapshot_base import SnapshotBase
 from findry.document.model import Contents, Document, Value
 from findry.document.parser import DocumentParser
 from findry.errors import ModelError
 from findry.query.explanation import Explanation
 from findry.query.fields import Kind
 from findry.query.tree import EVERYTHING, Leaf, Listed, Query, scored_leaves
-from findry.support._deadline import check_deadline, deadline_paused
+from findry.support._deadline import check_deadline
 from findry.support.arrays import Array, Floats, Integers, Mask
 
 EXACT_ROWS = 50_000  # up to so many vectors, a search reads them all
 
 _MAX_KEPT = 256  # of each kind of thing that is worked out once
 _BY_ID = [SortKey("id", False)]
-_Kept = TypeVar("_Kept")
 
 
-class LocalSnapshot:
+class LocalSnapshot(SnapshotBase):
     """A document's number is its segment's base plus its number there."""
 
-    is_remote = False
+    capabilities = Capabilities()
 
     def __init__(
         self,
@@ -151,9 +151,6 @@ class LocalSnapshot:
     def matches(self, query: Query) -> Integers:
         return np.flatnonzero(np.concatenate([np.empty(0, bool), *self.masks(query)]))
 
-    def within(self, docs: Integers) -> "LocalSnapshot":
-        return self.filtered(Listed(docs))
-
     def term_vectors(
         self, query: Query, docs: Integers, paragraphs: int | None = None
     ) -> TermVectors:
@@ -161,11 +158,7 @@ class LocalSnapshot:
         return term_vectors(self._segments, self._bases, self._doc_freqs, scored, docs, paragraphs)
 
     def highest(self, field: str, are_dates: bool = False) -> float:
-        def compute(whole: LocalSnapshot) -> float:
-            values = whole.numbers(field, whole.matches(EVERYTHING), are_dates)
-            return float(np.fmax.reduce(values, initial=-np.inf))
-
-        return self.remembered(("highest", field, are_dates), compute)
+        return self.remembered(LocalSnapshot._highest, field, are_dates)
 
     def numbers(self, field: str, docs: Integers, are_dates: bool = False) -> Floats:
         columns = [values.numbers(field, are_dates) for values in self._tables.of(field)]
@@ -243,9 +236,6 @@ class LocalSnapshot:
                 numbers, own = zip(*run, strict=True)
                 yield from self._segments[numbers[0]].documents(own)
 
-    def contents(self, document: Document) -> Contents:
-        return self._parser.contents(document)
-
     def column(self, name: str, docs: Integers) -> Column:
         files, placed = self._column_files(name), [np.empty(0, np.int64)]
         found = [file.select(placed[0]) for file in files[:1]] or [Column.of(np.empty((0, 0)))]
@@ -270,50 +260,10 @@ class LocalSnapshot:
         return np.random.default_rng(seed).permutation(docs)[:size]
 
     def links(self) -> tuple[Integers, Integers]:
-        return self.remembered("links", lambda _: link_pairs(self._parts, self._bases, self.find))
+        return self.remembered(LocalSnapshot._links)
 
     def terms_of(self, query: Query) -> list[tuple[Leaf, float, list[str]]]:
         return self._planner().terms_of(query)
-
-    def labels(self, doc: int) -> dict[str, Value]:
-        own = self._whole.within(np.array([doc]))
-        fields = (field for field in self._tables.labelled if not field.startswith(HIDDEN))
-        return {field: value for field in fields for value, _ in own.facet(EVERYTHING, field)[:1]}
-
-    def remembered(self, key: Hashable, compute: Callable[["LocalSnapshot"], _Kept]) -> _Kept:
-        if key not in self._remembered:
-            if len(self._remembered) >= _MAX_KEPT:
-                self._remembered.clear()
-            with deadline_paused():
-                return cast(_Kept, self._remembered.setdefault(key, compute(self._whole)))
-        return cast(_Kept, self._remembered[key])
-
-    def field(self, name: str) -> tuple[str, Kind]:
-        field = self._parser.role_of(name)
-        if field in ("id", "_id"):
-            return "id", Kind.STRING
-        if (kinds := self._kinds.get(field)) is None:
-            kinds = Kind(0)
-            for part, values in zip(self._parts, self._tables.of(field), strict=True):
-                kinds |= values.kinds(field, part.mask)
-                kinds |= Kind.WORDS if part.has_words_in(field) else Kind(0)
-            if kinds and field in self._tables.labelled:
-                kinds |= Kind.MODELLED
-            if len(self._kinds) < _MAX_KEPT:
-                self._kinds[field] = kinds
-        if not kinds and name != name.lower() and (lower := self.field(name.lower()))[1]:
-            return lower  # a table's headers are stored in lower case
-        return field, kinds
-
-    def field_names(self) -> Collection[str]:
-        names = {name for one in self._segments for name in (*one.fields, *one.values.fields())}
-        names.update(*(part.text_aliases for part in self._parts))
-        names.update(name for name in self._tables.labelled if not name.startswith(HIDDEN))
-        return {name for name in names | {"id"} if self.field(name)[1]}
-
-    def languages(self) -> dict[str, int]:
-        counts = self._facet("lang", [part.mask for part in self._parts])
-        return {str(value): count for value, count in sorted(counts, key=lambda pair: -pair[1])}
 
     def masks(self, query: Query) -> list[Mask]:
         """The matches in each segment."""
@@ -325,9 +275,37 @@ class LocalSnapshot:
             return [mask & allowed for mask, allowed in zip(masks, self._filter, strict=True)]
         return [part.among(mask) for part, mask in zip(self._parts, masks, strict=True)]
 
-    @property
-    def _whole(self) -> "LocalSnapshot":
+    def _unfiltered(self) -> "LocalSnapshot":
         return self._within(None)
+
+    def _kinds_of(self, field: str) -> Kind:
+        if (kinds := self._kinds.get(field)) is None:
+            kinds = Kind(0)
+            for part, values in zip(self._parts, self._tables.of(field), strict=True):
+                kinds |= values.kinds(field, part.mask)
+                kinds |= Kind.WORDS if part.has_words_in(field) else Kind(0)
+            if kinds and field in self._tables.labelled:
+                kinds |= Kind.MODELLED
+            if len(self._kinds) < _MAX_KEPT:
+                self._kinds[field] = kinds
+        return kinds
+
+    def _stored_field_names(self) -> set[str]:
+        return {
+            name
+            for part in self._parts
+            for name in (*part.segment.fields, *part.segment.values.fields(), *part.text_aliases)
+        }
+
+    def _labelled_fields(self) -> list[str]:
+        return list(self._tables.labelled)
+
+    def _highest(self, field: str, are_dates: bool) -> float:
+        values = self.numbers(field, self.matches(EVERYTHING), are_dates)
+        return float(np.fmax.reduce(values, initial=-np.inf))
+
+    def _links(self) -> tuple[Integers, Integers]:
+        return link_pairs(self._parts, self._bases, self.find)
 
     def _sorted(self, docs: Integers, order: Sequence[SortKey], depth: int) -> Integers:
         return sorted_places(self._segments, self._bases, self._tables, docs, order, depth)

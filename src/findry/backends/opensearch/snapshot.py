@@ -1,13 +1,12 @@
 """The `Snapshot` protocol over a cluster."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
-from typing import TypeVar, cast
 
 import numpy as np
 
 from findry.backends.bm25 import Bm25Params
-from findry.backends.derived import HIDDEN, Column, SavedModel
+from findry.backends.derived import Column, SavedModel
 from findry.backends.local.manifest import Manifest
 from findry.backends.opensearch import collapsing
 from findry.backends.opensearch.candidate_segment import CandidateSegment, document_of, origin_in
@@ -24,6 +23,7 @@ from findry.backends.segment.scorer import Scorer
 from findry.backends.segment.term_vectors import DocFreqs, term_vectors
 from findry.backends.similarity import best_cosines
 from findry.backends.snapshot import (
+    Capabilities,
     Highlight,
     Occurrences,
     SectionCounts,
@@ -31,6 +31,7 @@ from findry.backends.snapshot import (
     Spelling,
     TermVectors,
 )
+from findry.backends.snapshot_base import SnapshotBase
 from findry.document.model import DUPLICATE_FIELD, Contents, Document, Value
 from findry.document.parser import DocumentParser
 from findry.errors import NotOnClusterError
@@ -38,18 +39,15 @@ from findry.query.explanation import Explanation
 from findry.query.fields import Kind
 from findry.query.graded import nodes
 from findry.query.tree import EVERYTHING, Equals, Leaf, Listed, Not, Query, Word, scored_leaves
-from findry.support._deadline import deadline_paused
 from findry.support.arrays import Array, Floats, Integers
 
-_MAX_KEPT = 256
 _MAX_CORRECTED = _MAX_FOLDED_WORDS = 32
-_Kept = TypeVar("_Kept")
 
 
-class OpenSearchSnapshot:
+class OpenSearchSnapshot(SnapshotBase):
     """Each call of the index gets its own, which holds what it fetched. Statistics are shared."""
 
-    is_remote = True
+    capabilities = Capabilities(reads_every_match=False, follows_links=False, batches_queries=False)
 
     def __init__(
         self,
@@ -63,6 +61,7 @@ class OpenSearchSnapshot:
         self._parser = DocumentParser(self.schema)
         self._values = OpenSearchFieldValues(overview, models)
         self._fetcher = Fetcher(overview, self.schema, models)
+        self._remembered = overview.remembered
         self._filters: tuple[Json, ...] = ()
         self._is_narrow = False  # whether only listed documents can match
         self._expected: list[Leaf] = []
@@ -90,9 +89,6 @@ class OpenSearchSnapshot:
         narrower._filters += (self._planner(condition).matching(condition),)
         narrower._is_narrow |= isinstance(condition, Listed)
         return narrower
-
-    def within(self, docs: Integers) -> "OpenSearchSnapshot":
-        return self.filtered(Listed(docs))
 
     def collapsed(self, query: Query) -> "OpenSearchSnapshot":
         if not self._overview.kinds(DUPLICATE_FIELD):
@@ -140,7 +136,7 @@ class OpenSearchSnapshot:
         return docs[places], scores[places]
 
     def scores(self, query: Query, params: Bm25Params, docs: Integers) -> Floats:
-        found, scores = self._whole.within(docs).top(query, params, len(docs))
+        found, scores = self._unfiltered().within(docs).top(query, params, len(docs))
         by_doc = dict(zip(found.tolist(), scores.tolist(), strict=True))
         return np.array([by_doc.get(doc, 0.0) for doc in docs.tolist()])
 
@@ -180,9 +176,7 @@ class OpenSearchSnapshot:
         return self._values.facet(self._matching(query), field)
 
     def highest(self, field: str, are_dates: bool = False) -> float:
-        return self.remembered(
-            ("highest", field, are_dates), lambda _: self._values.highest(field, are_dates)
-        )
+        return self.remembered(OpenSearchSnapshot._highest, field, are_dates)
 
     def numbers(self, field: str, docs: Integers, are_dates: bool = False) -> Floats:
         pool = self._fetcher.pool(docs)
@@ -284,51 +278,28 @@ class OpenSearchSnapshot:
         body = {"query": self._overview.among(), "_source": DOCUMENT_FIELDS}
         return (hit["_source"] for hit in self._reading.scan(body, page=DOCUMENT_PAGE))
 
-    def contents(self, document: Document) -> Contents:
-        return self._parser.contents(document)
-
     def column(self, name: str, docs: Integers) -> Column:
         return self._fetcher.column(name, docs)
-
-    def labels(self, doc: int) -> dict[str, Value]:
-        own = self._whole.within(np.array([doc]))
-        fields = (field for field in self._values.labelled if not field.startswith(HIDDEN))
-        return {field: value for field in fields for value, _ in own.facet(EVERYTHING, field)[:1]}
-
-    def remembered(self, key: Hashable, compute: Callable[["OpenSearchSnapshot"], _Kept]) -> _Kept:
-        kept = self._overview.remembered
-        if key not in kept:
-            if len(kept) >= _MAX_KEPT:
-                kept.clear()
-            with deadline_paused():
-                return cast(_Kept, kept.setdefault(key, compute(self._whole)))
-        return cast(_Kept, kept[key])
-
-    def field(self, name: str) -> tuple[str, Kind]:
-        field = self._parser.role_of(name)
-        if field in ("id", "_id"):
-            return "id", Kind.STRING
-        kinds = self._values.kinds(field)
-        if not kinds and name != name.lower() and (lower := self.field(name.lower()))[1]:
-            return lower
-        return field, kinds
-
-    def field_names(self) -> Collection[str]:
-        names = {"id", *self._overview.field_names(), *self._values.labelled}
-        return {name for name in names if not name.startswith(HIDDEN) and self.field(name)[1]}
-
-    def languages(self) -> dict[str, int]:
-        counts = self.remembered("languages", lambda whole: whole.facet(EVERYTHING, "lang"))
-        return {str(value): count for value, count in sorted(counts, key=lambda pair: -pair[1])}
 
     def ids_matching(self, query: Query) -> Iterator[str]:
         return self._reading.scanned_ids(self._matching(query))
 
-    @property
-    def _whole(self) -> "OpenSearchSnapshot":
+    def _unfiltered(self) -> "OpenSearchSnapshot":
         whole = copy(self)
         whole._filters, whole._is_narrow = (), False
         return whole
+
+    def _kinds_of(self, field: str) -> Kind:
+        return self._values.kinds(field)
+
+    def _stored_field_names(self) -> set[str]:
+        return set(self._overview.field_names())
+
+    def _labelled_fields(self) -> list[str]:
+        return list(self._values.labelled)
+
+    def _highest(self, field: str, are_dates: bool) -> float:
+        return self._values.highest(field, are_dates)
 
     def _matching(self, query: Query) -> Json:
         return self._overview.among(*self._filters, self._planner(query).matching(query))

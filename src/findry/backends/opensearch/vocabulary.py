@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from findry.analysis.languages import analyzer_for, is_stop
+from findry.analysis.languages import analyzer_for
 from findry.analysis.normalization import fold_accents
 from findry.backends.opensearch.connection import READ_SECONDS, Json
 from findry.backends.opensearch.mapping import EVERY, literal, token
 from findry.backends.opensearch.statistics import CollectionStatistics, counting, total_of
-from findry.backends.segment.term_resolver import nearest
+from findry.backends.segment.term_resolver import nearest, variant_terms
 from findry.backends.segment.wildcards import MAX_WILDCARD_STEMS
 from findry.backends.snapshot import Spelling
 from findry.query.tree import Leaf, Term, Word
@@ -71,18 +71,13 @@ class OpenSearchVocabulary:
         self._fetch((), (term for one in spellings for term in self.terms_of(one)))
 
     def terms_of(self, spelling: str) -> list[str]:
-        """As `Lexicon._variants` has them."""
-        folded, terms = fold_accents(spelling), self._own_terms(spelling)
-        for written, term, _ in self._writings(folded):
-            if written == spelling or folded == spelling:
-                terms += [term] if term else []
-            else:  # "thé" is not "the"
-                terms += [
-                    one
-                    for one in ([term] if term else self._own_terms(written))
-                    if not is_stop(one)
-                ]
-        return list(dict.fromkeys(terms))
+        written = (
+            (text, term)
+            for text, known, _ in self._writings(fold_accents(spelling))
+            for term in ([known] if known else self._own_terms(text))
+        )
+        analyzers = [analyzer_for(code, self._lemmas) for code in self.rules]
+        return list(variant_terms(spelling, analyzers, written))
 
     def doc_freqs(self, terms: Sequence[str]) -> list[int]:
         """Of live documents, exactly."""

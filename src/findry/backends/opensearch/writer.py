@@ -1,12 +1,11 @@
 """The `Writer` protocol over a cluster. The folder's writer has the lock, models and ledgers."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from findry.analysis.detection import language_verdicts, main_language
+from findry.analysis.detection import elect_main_language, first_main_language
 from findry.backends.derived import SavedModel
 from findry.backends.local.pending_commit import batches_of
 from findry.backends.local.writer import LocalWriter
@@ -214,24 +213,23 @@ class OpenSearchWriter:
         if self._added and not manifest.fallback_language:
             changes = islice(self._spool.changes(are_deletions=False), _VOTERS)
             documents = [self._record(change).contents for change in changes]
-            verdicts = language_verdicts(documents, manifest.schema.language, "en")
-            votes = Counter(one.vote for one in verdicts if one.vote)
-            self._home.amend(fallback_language=main_language(votes, None))
+            language = first_main_language(documents, manifest.schema.language)
+            self._home.amend(fallback_language=language)
             self._stamps = stamps_of(self._home.manifest, self._base.models)
 
     def _settle_language(self, added_before: int) -> None:
-        """Public documents decide, as they do locally."""
         manifest = self._home.manifest
         is_due = (
             manifest.added < _ALWAYS_SETTLED
             or manifest.added.bit_length() > added_before.bit_length()
         )
         if self._added and is_due and not manifest.schema.language:
-            public = self._present.overview(Audience())
-            votes = (public if public.totals.doc_count else self._present.overview(None)).facts(
-                "vote"
-            )
-            self._home.amend(fallback_language=main_language(votes, manifest.fallback_language))
+            language = elect_main_language(self._votes_of, manifest.fallback_language)
+            self._home.amend(fallback_language=language)
+
+    def _votes_of(self, audience: Audience | None) -> dict[str, int] | None:
+        statistics = self._present.overview(audience)
+        return statistics.facts("vote") if statistics.totals.doc_count else None
 
     def renew_stale(self) -> None:
         """Write again each document that was analysed otherwise, or that lacks a model's rows.

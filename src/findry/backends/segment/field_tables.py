@@ -1,15 +1,21 @@
 """The fields that models fill, such as `cluster`, as tables of values like any other field's."""
 
 from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
-from findry.backends.derived import Labelling, SavedModel
-from findry.backends.local.columns import ColumnFile
+from findry.backends.derived import Column, Labelling, SavedModel
 from findry.backends.segment import value_keys
 from findry.backends.segment.field_values import FieldValues, value_arrays
 from findry.backends.segment.live_segment import LiveSegment
 from findry.support.arrays import Mask
+
+
+class StoredColumn(Protocol):
+    @property
+    def whole(self) -> Column:
+        """A model's rows for every document of one segment."""
 
 
 def labelled_fields(models: Mapping[str, SavedModel]) -> dict[str, tuple[str, Labelling]]:
@@ -25,7 +31,7 @@ class FieldTables:
     def __init__(
         self,
         parts: Sequence[LiveSegment],
-        columns: Sequence[Mapping[str, ColumnFile]],
+        columns: Sequence[Mapping[str, StoredColumn]],
         models: Mapping[str, SavedModel],
     ) -> None:
         self._parts = parts

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
-from findry.analysis.languages import analyzer_for, is_stop
+from findry.analysis.languages import Analyzer, analyzer_for, is_stop
 from findry.analysis.normalization import fold_accents
 from findry.analysis.typos import likelihoods
 from findry.backends.bm25 import inverse_doc_freq
@@ -58,6 +58,22 @@ class Words(Protocol):
 def nearest(found: list[Spelling]) -> list[Spelling]:
     """Those that a word with typos stands for, the likeliest first."""
     return sorted(found, key=lambda one: (one.edits, -one.occurrences))[:_MAX_NEIGHBOURS]
+
+
+def variant_terms(
+    spelling: str, analyzers: Sequence[Analyzer], written: Iterable[tuple[str, str]]
+) -> dict[str, float]:
+    """A query word's terms: one in each language, and those of the ways in which it is `written`.
+
+    Those are the collection's words that differ from it only in accents, each with its term. Typed
+    without its accents, a word may stem differently.
+    """
+    terms = {analyzer.terms([spelling])[0]: 1.0 for analyzer in analyzers}
+    for text, term in written:
+        # "thé" is not "the"
+        if text == spelling or not is_stop(term) or fold_accents(spelling) == spelling:
+            terms[term] = 1.0
+    return terms
 
 
 class TermResolver(dict[Leaf, ResolvedWord]):
@@ -143,13 +159,8 @@ class TermResolver(dict[Leaf, ResolvedWord]):
         return resolved
 
     def _variants(self, spelling: str) -> tuple[dict[str, float], list[list[int]]]:
-        """A spelling's term in each language, and each segment's words that are spelled that way.
-
-        Typed without its accents, a word may stem differently, so the terms of the collection's
-        own accented spellings count too.
-        """
-        terms = {rules.terms([spelling])[0]: 1.0 for rules in self._rules}
-        folded = fold_accents(spelling)
+        """A spelling's terms, and the words of each segment that count as spelled that way."""
+        folded, written = fold_accents(spelling), []
         exact: list[list[int]] = [[] for _ in self._parts]
         alike: list[list[int]] = [[] for _ in self._parts]
         for number, part in enumerate(self._parts):
@@ -158,12 +169,10 @@ class TermResolver(dict[Leaf, ResolvedWord]):
                 word = spellings.words.item(row)
                 if not part.word_counts.item(word):
                     continue
-                is_exact = spellings[row] == spelling
-                (exact if is_exact else alike)[number].append(word)
-                term = segment.terms.text(segment.word_terms.item(word))
-                if is_exact or folded == spelling or not is_stop(term):  # "thé" is not "the"
-                    terms[term] = 1.0
-        return terms, exact if any(exact) else alike
+                text = spellings[row]
+                (exact if text == spelling else alike)[number].append(word)
+                written.append((text, segment.terms.text(segment.word_terms.item(word))))
+        return variant_terms(spelling, self._rules, written), exact if any(exact) else alike
 
     def _lists(
         self, word: Leaf, terms: Mapping[str, float], exact: Sequence[Iterable[int]]

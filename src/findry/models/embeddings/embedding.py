@@ -4,7 +4,7 @@ import numpy as np
 
 from findry.backends.derived import Column
 from findry.backends.similarity import quantised
-from findry.backends.snapshot import Snapshot
+from findry.backends.snapshot import Snapshot, StoredDocuments
 from findry.document.model import Document
 from findry.errors import ModelError
 from findry.models.embeddings.encoder import Encoder
@@ -17,7 +17,7 @@ _BATCH = 256
 
 
 def embedded(
-    snapshot: Snapshot,
+    snapshot: StoredDocuments,
     docs: Integers,
     model: Embeddings,
     encoder: Encoder,
@@ -26,7 +26,7 @@ def embedded(
 ) -> Column:
     """A passage that the document also had in the `earlier` snapshot keeps its vector."""
 
-    def wordings(owner: Snapshot, document: Document) -> list[str]:
+    def wordings(owner: StoredDocuments, document: Document) -> list[str]:
         contents = owner.contents(document)
         return [span.wording(contents) for span in model.passages_of(contents)]
 

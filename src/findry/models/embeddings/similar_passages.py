@@ -3,7 +3,7 @@
 import numpy as np
 
 from findry.backends.similarity import cosines
-from findry.backends.snapshot import Snapshot
+from findry.backends.snapshot import Vectors
 from findry.document.model import Contents
 from findry.errors import ModelError
 from findry.models.embeddings.model import Embeddings
@@ -13,7 +13,7 @@ from findry.support.arrays import Floats
 
 
 def similar_passages(
-    snapshot: Snapshot, doc: int, contents: Contents, vector: Floats
+    snapshot: Vectors, doc: int, contents: Contents, vector: Floats
 ) -> list[tuple[Span, float]]:
     model = Embeddings.of(snapshot, EMBEDDINGS)
     spans, rows = (

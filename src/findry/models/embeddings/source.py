@@ -75,12 +75,16 @@ class EncoderSource:
         if checked and checked[0] == snapshot.models[EMBEDDINGS].version:
             return checked[1]
         encoder = self.unchecked(model)
-        if snapshot.remembered((self, "fits"), lambda whole: _check(whole, model, encoder)):
+        if snapshot.remembered(self._check):
             self._checked = snapshot.models[EMBEDDINGS].version, encoder
         return encoder
 
     def unchecked(self, model: Embeddings) -> Encoder:
         return self._own or model.encoder
+
+    def _check(self, snapshot: Snapshot) -> bool:
+        model = Embeddings.of(snapshot, EMBEDDINGS)
+        return _check(snapshot, model, self.unchecked(model))
 
 
 def suited_to(languages: dict[str, int]) -> str:

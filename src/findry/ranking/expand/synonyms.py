@@ -40,9 +40,7 @@ class Synonyms(Expander):
         if not search.settings.synonyms:
             return search
         snapshot = search.snapshot
-        language = snapshot.remembered(
-            "language", lambda whole: next(iter(whole.languages()), "en")
-        )
+        language = next(iter(snapshot.languages()), "en")
         rules = analyzer_for(language, snapshot.schema.lemmas)
         table = _table(search.settings.synonyms, rules)
         longest = max(map(len, table), default=0)

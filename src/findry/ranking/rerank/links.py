@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from findry.backends.snapshot import Snapshot
+from findry.backends.snapshot import Snapshot, Statistics
 from findry.models.pagerank import DAMPING, pagerank
 from findry.query.tree import EVERYTHING
 from findry.ranking.parameters import Range
@@ -30,15 +30,9 @@ class PageRank(Reranker):
         docs, scores = search.ranking.docs[: self.depth], search.ranking.scores[: self.depth]
         if not len(docs):
             return search
-        standing = search.snapshot.remembered((self.damping, self.weights), self._standing)
+        standing = search.snapshot.remembered(_standing, self.damping, self.weights)
         bonuses = {"PageRank": scores * self.strength * standing[docs]}
         return search.with_ranking(search.ranking.with_bonuses(bonuses))
-
-    def _standing(self, snapshot: Snapshot) -> Floats:
-        ranks, docs = self.ranks(snapshot), snapshot.matches(EVERYTHING)
-        lifted = np.log1p(np.maximum(ranks - ranks[docs].min(), 0) * len(docs))
-        standing: Floats = (lifted / max(lifted.max(), 1e-6)).round(7)
-        return standing
 
     def ranks(self, snapshot: Snapshot) -> Floats:
         """By document number. Only visible links count, and there is nothing to train."""
@@ -48,11 +42,24 @@ class PageRank(Reranker):
         return pagerank(*snapshot.links(), restarts, self.damping)
 
 
-def in_degrees(snapshot: Snapshot, docs: Integers) -> Integers:
-    targets = snapshot.remembered("link targets", lambda whole: np.sort(whole.links()[1]))
+def in_degrees(snapshot: Statistics, docs: Integers) -> Integers:
+    targets = snapshot.remembered(_sorted_targets)
     return np.searchsorted(targets, docs, "right") - np.searchsorted(targets, docs)
 
 
 def links_at_hand(snapshot: Snapshot) -> tuple[Integers, Integers]:
     """For a ranking in which links are only one kind of evidence. A cluster gives none."""
-    return (NO_RANKING.docs, NO_RANKING.docs) if snapshot.is_remote else snapshot.links()
+    return snapshot.links() if snapshot.capabilities.follows_links else (NO_RANKING.docs,) * 2
+
+
+def _standing(snapshot: Snapshot, damping: float, weights: str) -> Floats:
+    """Each document's PageRank on a logarithmic scale from 0 to 1."""
+    ranks = PageRank(damping=damping, weights=weights).ranks(snapshot)
+    docs = snapshot.matches(EVERYTHING)
+    lifted = np.log1p(np.maximum(ranks - ranks[docs].min(), 0) * len(docs))
+    standing: Floats = (lifted / max(lifted.max(), 1e-6)).round(7)
+    return standing
+
+
+def _sorted_targets(snapshot: Statistics) -> Integers:
+    return np.sort(snapshot.links()[1])

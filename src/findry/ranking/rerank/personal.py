@@ -9,7 +9,7 @@ import numpy as np
 
 from findry.backends.bm25 import Bm25Params
 from findry.backends.similarity import best_cosines, mean_directions
-from findry.backends.snapshot import Snapshot
+from findry.backends.snapshot import StoredDocuments
 from findry.models.pagerank import pagerank
 from findry.models.registry import EMBEDDINGS
 from findry.query.tree import Boost, Equals, Query, Term, Word, any_of, scored_leaves
@@ -100,7 +100,7 @@ class Personal(Reranker):
 
 
 def _own_documents(
-    snapshot: Snapshot, profile: Profile
+    snapshot: StoredDocuments, profile: Profile
 ) -> tuple[Integers, Floats, dict[str, float]]:
     """The weightiest that are still there to see, disliked ones too, and the wanted ones by id."""
     wanted = dict(

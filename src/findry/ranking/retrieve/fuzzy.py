@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
+from findry.backends.snapshot import Snapshot
 from findry.query.explanation import Explanation
 from findry.query.graded import candidates, crisp, is_hard, is_test, nodes
 from findry.query.tree import (
@@ -197,12 +198,13 @@ class _Grader:
         """1 at the value, and a half at half the interquartile range from it."""
         is_date = isinstance(near.value, datetime)
         target = near.value.timestamp() / 86_400 if isinstance(near.value, datetime) else near.value
-        every = self._snapshot.remembered(
-            (near.field, is_date),
-            lambda one: one.numbers(near.field, one.matches(EVERYTHING), is_date),
-        )
+        every = self._snapshot.remembered(_all_numbers, near.field, is_date)
         low, high = np.nanpercentile(every, [25, 75])
         width = (high - low) / 2 or np.nanstd(every) or 1
         distances = np.abs(self._snapshot.numbers(near.field, self._docs, is_date) - target) / width
         closeness: Floats = 1 / (1 + np.minimum(distances, 1e4) ** 2)
         return np.nan_to_num(closeness)
+
+
+def _all_numbers(snapshot: Snapshot, field: str, are_dates: bool) -> Floats:
+    return snapshot.numbers(field, snapshot.matches(EVERYTHING), are_dates)

@@ -1,73 +1,47 @@
 """Searches, completions and related documents."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 from starlette.concurrency import run_in_threadpool
 
-from findry.results.results import listed_facets
+from findry.api.request import SearchRequest, options_in
+from findry.results.schema import ResultsJson
 from findry.server.api import schemas
 from findry.server.api.schemas import api_router, json_reply
-from findry.server.authorized_search import Question
-from findry.server.limits import Id, Limit, Name, Offset, Text
+from findry.server.limits import Id, Limit, Text
+from findry.server.parameters import search_parameters
 from findry.server.request_context import CurrentRequest, RequestContext
 
 router = api_router("Searching")
 
 
-class SearchParameters(BaseModel):
-    q: Text = Field("", description="The query.")
-    limit: Limit = 10
-    offset: Offset = 0
-    filter: list[Text] = Field([], max_length=10, description="Such as year:>2020. All must hold.")
-    facet: list[Name] = Field([], max_length=10, description="A field to count the matches by.")
-    sort: list[Name] = Field([], max_length=3, description="A field; -year is descending.")
-    syntax: bool = Field(True, description="With false, the query is plain words.")
-    explain: bool = False
-    record: bool = Field(True, description="Whether it joins a member's history.")
-    pipeline: Name | None = Field(None, description="default or bm25; with the key, any preset.")
+SearchParameters: Any = create_model(
+    "SearchParameters",
+    q=(Text, Field("", description="the query")),
+    explain=(bool, Field(False, description="say how each score came about")),
+    **search_parameters(),
+)
 
 
 class Completions(BaseModel):
     completions: list[str]
 
 
-@router.get("/search", response_model=schemas.Results)
+@router.get("/search", response_model=ResultsJson)
 async def search(context: CurrentRequest, given: Annotated[SearchParameters, Query()]) -> Response:
-    """Find documents. A member's profile reorders them."""
+    """Find documents. A member's profile reorders them. Most pipelines need the key."""
     if context.state.is_worker:  # the hop to a thread and back is a seventh of a search
         return _searched(context, given)
     return await run_in_threadpool(_searched, context, given)
 
 
 def _searched(context: RequestContext, given: SearchParameters) -> Response:
-    question = Question(
-        given.q,
-        given.limit,
-        given.offset,
-        [text for text in given.filter if text],
-        given.facet,
-        given.sort,
-        context.pipeline(given.pipeline),
-        given.syntax,
-        given.explain,
-        given.record,
-    )
-    answer = context.authorized.ask(question)
-    hits = [context.authorized.summary(hit) for hit in answer.results]
-    for hit in hits:
-        if explanation := answer.explanations.get(hit["id"]):
-            hit["explanation"] = explanation.to_dict()
-    return json_reply(
-        {
-            "query": given.q,
-            "total": answer.results.total,
-            "suggestion": answer.suggestion,
-            "hits": hits,
-            "facets": listed_facets(answer.facets),
-        }
-    )
+    options = options_in(vars(given))
+    context.require_pipeline(options.get("pipeline"))
+    answer = context.authorized.search(SearchRequest(given.q, **options), given.explain)
+    return json_reply(context.authorized.answer_json(given.q, answer))
 
 
 @router.get("/suggest")
@@ -80,5 +54,5 @@ def suggest(context: CurrentRequest, q: Text = "", limit: Limit = 10) -> Complet
 def related(context: CurrentRequest, id: Id, limit: Limit = 10) -> Response:
     """The documents that go with one."""
     return json_reply(
-        {"hits": list(map(context.authorized.summary, context.authorized.related(id, limit)))}
+        {"hits": list(map(context.authorized.hit_json, context.authorized.related(id, limit)))}
     )

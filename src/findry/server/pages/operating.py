@@ -82,7 +82,8 @@ def clusters_form(context: CurrentRequest) -> Response:
 
 def _side(context: RequestContext, query: str, name: str) -> dict[str, Any]:
     """With the query as plain words, which is how `findry eval` will read it."""
-    pipeline, side = context.pipeline(name or None), {"name": name, "hits": (), "error": None}
+    context.require_pipeline(pipeline := name or None)
+    side = {"name": name, "hits": (), "error": None}
     try:
         return (
             side | {"hits": context.index.search(query, pipeline=pipeline, syntax=False)}

@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from findry.backends.snapshot import Snapshot
+from findry.backends.snapshot import Searching, Snapshot, Statistics
 from findry.document.model import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, Value
 from findry.errors import UsageError
 from findry.models.clusters import CLUSTER_FIELD
 from findry.models.overview import Group
-from findry.query.fields import Kind
+from findry.query.fields import FieldInfos, Kind
 from findry.query.tree import EVERYTHING
 
 _FIRST = ["category", "label", "tags", "folder", "file_type", "year", "author"]
@@ -58,8 +58,8 @@ def topic_of(group: Group) -> Choice:
     return Choice(CLUSTER_FIELD, group.value)
 
 
-def refinements_of(snapshot: Snapshot) -> Refinements:
-    return snapshot.remembered("refinements", _refinements)
+def refinements_of(snapshot: Statistics) -> Refinements:
+    return snapshot.remembered(_refinements)
 
 
 def choices_among(field: str, counts: dict[Value, int]) -> list[tuple[Choice, int]]:
@@ -90,7 +90,7 @@ def _refinements(snapshot: Snapshot) -> Refinements:
     return Refinements(facets[:_MAX_FACETS], dict(pair for one in sorts for pair in one.items()))
 
 
-def _divides(snapshot: Snapshot, sample: Snapshot, field: str) -> bool:
+def _divides(snapshot: FieldInfos, sample: Searching, field: str) -> bool:
     """Whether it has short values, which documents share."""
     counts = sample.facet(EVERYTHING, snapshot.field(field)[0])
     if field in _FIRST:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Form, Query, Response
 from pydantic import BaseModel, Field
 
+from findry.api.request import SearchRequest
 from findry.errors import LimitError, QueryError, TimeLimitError
 from findry.models.overview import Group
 from findry.query.tree import Word
@@ -17,7 +18,6 @@ from findry.server.pages.forms import Back, page_router
 from findry.server.pages.refining import Choice, choices_among, label_of, refinements_of, topic_of
 from findry.server.pages.rendering import page, redirect
 from findry.server.pages.sessions import admitted
-from findry.server.question import Question
 from findry.server.request_context import CurrentRequest, RequestContext
 
 PAGE_SIZE = 10
@@ -89,18 +89,16 @@ def _results(context: RequestContext, asked: Asked) -> dict[str, Any]:
     text = asked.q
     if completions and _is_half_typed(authorized, text, is_live):
         text = completions[0]
-    answer = authorized.ask(
-        Question(
-            text,
-            PAGE_SIZE,
-            (asked.page - 1) * PAGE_SIZE,
-            [{choice.field: choice.value} for choice in chosen],
-            refinements.facets,
-            [asked.sort] if asked.sort else [],
-            explains=not asked.sort and bool(text.strip()),
-            record=not is_live,
-        )
+    request = SearchRequest(
+        text,
+        PAGE_SIZE,
+        (asked.page - 1) * PAGE_SIZE,
+        filter=[{choice.field: choice.value} for choice in chosen] or None,
+        facets=refinements.facets,
+        sort=asked.sort or None,
+        record=not is_live,
     )
+    answer = authorized.search(request, explains=not asked.sort and bool(text.strip()))
     names = {topic_of(group): group.name for group in _clusters(authorized)}
     names[Choice("folder", ".")] = "(top level)"
     facets = {
@@ -132,7 +130,7 @@ def _is_half_typed(authorized: AuthorizedSearch, text: str, is_live: bool) -> bo
         return False
     if authorized.has_match(Word(last.readings[0][0])):
         return False
-    return is_live or not authorized.ask(Question(text, 1, record=False)).results
+    return is_live or not authorized.search(SearchRequest(text, 1, record=False)).results
 
 
 def _clusters(authorized: AuthorizedSearch) -> list[Group]:

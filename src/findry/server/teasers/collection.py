@@ -30,7 +30,7 @@ _collections: WeakKeyDictionary[Index, "TeaserCollection"] = WeakKeyDictionary()
 def teasers_of(index: Index) -> Snapshot:
     """The teasers of the documents for members, as of the last finished write."""
     collection = _collections.get(index) or _collections.setdefault(index, TeaserCollection())
-    return index.view([MEMBERS], unmarked=False).snapshot().remembered("teasers", collection.follow)
+    return index.view([MEMBERS], unmarked=False).snapshot().remembered(collection.follow)
 
 
 class _Entry(NamedTuple):

@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from findry.api.request import SearchRequest
 from findry.api.view import View
 from findry.backends.snapshot import Snapshot
 from findry.query.graded import nodes
 from findry.query.parser import parse, parse_fuzzy
 from findry.query.tree import Listed, Not, Query, Wildcard, Word, all_of, scored_leaves
-from findry.ranking.pipeline import Pipeline
+from findry.ranking.pipeline import Pipeline, PipelineSource
 from findry.ranking.search import Search
 from findry.results.hit import Hit
 from findry.results.results import Results
-from findry.server.question import Answer, Question
+from findry.server.answer import Answer
 from findry.server.teasers.merging import Hits, merged_page
 from findry.server.teasers.teaser import Teaser
 
@@ -36,24 +37,24 @@ class TeaserSearcher:
         blank = self._view.search("", 1, pipeline="bm25").search
         return Results(self._ranked(Listed(np.array([doc])), blank, "bm25"), "", 0, 1, ())[0]
 
-    def ask(self, question: Question) -> Answer | None:
+    def search(self, request: SearchRequest) -> Answer | None:
         """None if it has more than words: a filter, a sort order, a wildcard or a field's test."""
-        if question.filter or question.sort:
+        if request.filter or request.sort or request.relevant:
             return None
         snapshot = self._view.snapshot()
-        if not _is_words(self._parsed(question, snapshot)):
+        if not _is_words(self._parsed(request, snapshot)):
             return None
-        query = self._parsed(question, self.teasers)
+        query = self._parsed(request, self.teasers)
         snapshot.expect(query)
         words = [Word(leaf.spelling) for leaf in scored_leaves(query) if isinstance(leaf, Word)]
         # For each word, whether the view and the teasers have it. What either has is no typo.
         holders = {(snapshot.has_match(word), self.teasers.has_match(word)) for word in words}
         has_typo, has_teaser_word = (False, False) in holders, (False, True) in holders
-        typos = "off" if has_teaser_word and not has_typo else None
-        readable = question.put_to(self._view, typos=typos)
+        typos = "off" if has_teaser_word and not has_typo else request.typos
+        readable = self._view.run(replace(request, typos=typos))
         corrects = has_typo or (True, False) not in holders
-        locked = self._ranked(query, readable.search, question.pipeline, corrects)
-        hits = merged_page(readable.search, locked, question.offset, question.limit)
+        locked = self._ranked(query, readable.search, request.pipeline, corrects)
+        hits = merged_page(readable.search, locked, request.offset, request.limit)
         total = readable.total + locked.snapshot.count(locked.query)
         suggestion = None if has_teaser_word else readable.suggestion
         return Answer(Hits(hits, total), suggestion, readable.facets)
@@ -69,18 +70,18 @@ class TeaserSearcher:
             readable = self._view.related(id, limit).search.with_query(query)
         return merged_page(readable, self._ranked(query, readable, "default"), 0, limit)
 
-    def _parsed(self, question: Question, snapshot: Snapshot) -> Query:
-        if question.syntax and self._pipeline(question.pipeline).reads_hedges:
-            return parse_fuzzy(question.text, snapshot)
-        return parse(question.text, snapshot, question.syntax)
+    def _parsed(self, request: SearchRequest, snapshot: Snapshot) -> Query:
+        if request.syntax and self._pipeline(request.pipeline).reads_hedges:
+            return parse_fuzzy(request.query, snapshot)
+        return parse(request.query, snapshot, request.syntax)
 
-    def _pipeline(self, preset: str | None) -> Pipeline:
+    def _pipeline(self, preset: PipelineSource | None) -> Pipeline:
         """Never one that needs a model, whose rows for a document come from its whole text."""
         pipeline = Pipeline.load(preset) if preset else self._view.pipeline
         return Pipeline.load("default") if pipeline.needs() else pipeline
 
     def _ranked(
-        self, query: Query, readable: Search, preset: str | None, corrects: bool = False
+        self, query: Query, readable: Search, preset: PipelineSource | None, corrects: bool = False
     ) -> Search:
         """The teasers that match, under the settings of a search of the view."""
         pipeline, settings = self._pipeline(preset), readable.settings
