@@ -34,11 +34,15 @@ def language_verdicts(
     documents: Sequence[Contents], fixed: str | None, main: str
 ) -> list[DetectedLanguage]:
     """A document's own `lang` comes first, then the index's language, then detection."""
-    given = [(one.language and language_code(one.language)) or fixed for one in documents]
-    samples = [_sample(one) for one, code in zip(documents, given, strict=True) if not code]
+    declared = [
+        (document.language and language_code(document.language)) or fixed for document in documents
+    ]
+    samples = [
+        _sample(document) for document, code in zip(documents, declared, strict=True) if not code
+    ]
     detected = iter(_detect(samples, main) if samples else ())
-    settled = {code: DetectedLanguage(code, code, False) for code in set(given) if code}
-    return [settled[code] if code else next(detected) for code in given]
+    settled = {code: DetectedLanguage(code, code, False) for code in set(declared) if code}
+    return [settled[code] if code else next(detected) for code in declared]
 
 
 def main_language(votes: Mapping[str, int], current: str | None) -> str:
@@ -69,13 +73,13 @@ def elect_main_language(
     return main_language((votes_of(None) if public is None else public) or {}, current)
 
 
-def likeliest_language(text: str, held: Mapping[str, int]) -> str:
+def likeliest_language(text: str, doc_counts: Mapping[str, int]) -> str:
     """Which of a collection's languages a query is in, given how many documents each has."""
     model = language_model()
     scores = model.scores([prepared(text[: _SAMPLE * _MAX_SAMPLES])])[0].tolist()
     pairs = zip(model.codes, scores, strict=True)
-    fits = [(score + np.log(held[code]), code) for code, score in pairs if code in held]
-    return max(fits)[1] if fits else next(iter(held), "en")
+    fits = [(score + np.log(doc_counts[code]), code) for code, score in pairs if code in doc_counts]
+    return max(fits)[1] if fits else next(iter(doc_counts), "en")
 
 
 def _detect(samples: list[bytes], main: str) -> list[DetectedLanguage]:
@@ -83,8 +87,10 @@ def _detect(samples: list[bytes], main: str) -> list[DetectedLanguage]:
     scores, codes = model.scores(samples), model.codes
 
     def leads_over(language: str) -> list[float]:
-        own = scores[:, [code == language for code in codes]].max(axis=1, initial=-np.inf)
-        return list((scores.max(axis=1) - own).tolist())
+        language_scores = scores[:, [code == language for code in codes]].max(
+            axis=1, initial=-np.inf
+        )
+        return list((scores.max(axis=1) - language_scores).tolist())
 
     verdicts, best = [], scores.argmax(axis=1).tolist()
     for sample, column, lead, voting_lead in zip(
@@ -110,8 +116,10 @@ def _sample(contents: Contents) -> bytes:
         main = [text for field, text in reversed(texts) if field in ("title", "text")]
         text = " ".join(main)
         if len(text) < _SAMPLE:  # the prose may be under other names
-            others = (one for field, one in texts if field not in ("title", "text"))
-            text = " ".join([*main, *(one for one in others if len(one) > 40 or not text.strip())])
+            others = (other for field, other in texts if field not in ("title", "text"))
+            text = " ".join(
+                [*main, *(other for other in others if len(other) > 40 or not text.strip())]
+            )
     count = min(len(text) // (4 * _SAMPLE), _MAX_SAMPLES)
     if count < 2:
         return prepared(text[:_SAMPLE].strip())

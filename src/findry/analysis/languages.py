@@ -144,7 +144,9 @@ class Analyzer:
         if len(spellings) > _BATCH or not spellings:
             starts = range(0, len(spellings), _BATCH)
             return list(
-                chain.from_iterable(self.terms(spellings[at : at + _BATCH]) for at in starts)
+                chain.from_iterable(
+                    self.terms(spellings[start : start + _BATCH]) for start in starts
+                )
             )
         lines = "\n".join(spellings)
         if not lines.isalnum():
@@ -164,8 +166,8 @@ class Analyzer:
         terms = (f"{ending}\n".join(words) + ending).split("\n")
         if self.code != "en":
             where_not_ascii(fold_accents, terms)
-        for at in compress(count(), map(self.stop_words.__contains__, spellings)):
-            terms[at] = fold_accents(spellings[at]) + ending + _STOP
+        for position in compress(count(), map(self.stop_words.__contains__, spellings)):
+            terms[position] = fold_accents(spellings[position]) + ending + _STOP
         return terms
 
 

@@ -69,16 +69,18 @@ def slip_cost(typed: str, meant: str) -> float:
     return costs[len(typed) - tail, len(meant) - tail] + 0.4 * (typed[:1] != meant[:1])
 
 
-def _shared(one: str, other: str) -> int:
+def _shared(text: str, other: str) -> int:
     """How many letters two words begin with in common."""
-    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
+    differing = (
+        position for position, (a, b) in enumerate(zip(text, other, strict=False)) if a != b
+    )
+    return next(differing, min(len(text), len(other)))
 
 
-def _extra(word: str, at: int, usual: float) -> float:
-    if word[at] in word[max(at - 1, 0) : at] + word[at + 1 : at + 2]:
+def _extra(word: str, position: int, usual: float) -> float:
+    if word[position] in word[max(position - 1, 0) : position] + word[position + 1 : position + 2]:
         return 0.5 * usual + 0.1
-    return usual - 0.1 * (word[at] in _VOWELS) + 0.2 * (at == len(word) - 1)
+    return usual - 0.1 * (word[position] in _VOWELS) + 0.2 * (position == len(word) - 1)
 
 
 def _mistaken(typed: str, meant: str) -> float:

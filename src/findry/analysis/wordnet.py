@@ -52,14 +52,16 @@ class WordNet:
 
     def synonyms(self, word: str, senses: int = 2) -> list[str]:
         """The other words for its commonest senses, for which those are common senses too."""
-        return [one for one, near in self.related(word, senses, steps=0).items() if near == 1]
+        return [
+            synonym for synonym, near in self.related(word, senses, steps=0).items() if near == 1
+        ]
 
     def related(self, word: str, senses: int = 2, steps: int = 1) -> dict[str, float]:
         """Synonyms, and words for broader and narrower senses, each with its similarity."""
-        own = self._senses(word)
-        forms = {word, *(self._words[number] for number in self._owners[own])}
+        synsets = self._senses(word)
+        forms = {word, *(self._words[number] for number in self._owners[synsets])}
         found: dict[str, float] = {}
-        for root in self._synsets[own[:senses]].tolist():
+        for root in self._synsets[synsets[:senses]].tolist():
             reached = {root}
             for _ in range(steps):
                 reached |= {other for synset in reached for other in self._neighbours(synset)}
@@ -74,7 +76,7 @@ class WordNet:
     def similarity(self, first: str, second: str, senses: int = 3) -> float | None:
         """Of their closest senses (Wu and Palmer 1994), or None if WordNet lacks either word."""
         ours, theirs = (
-            self._synsets[self._senses(one)[:senses]].tolist() for one in (first, second)
+            self._synsets[self._senses(word)[:senses]].tolist() for word in (first, second)
         )
         return max((self._wu_palmer(a, b) for a in ours for b in theirs), default=None)
 
@@ -100,7 +102,9 @@ class WordNet:
                 if word.endswith(ending) and len(word) > len(ending) + 1:
                     senses = self._listed(word.removesuffix(ending) + base)
                     found += [
-                        one for one in senses if CLASSES[self._classes[self._synsets[one]]] == kind
+                        sense
+                        for sense in senses
+                        if CLASSES[self._classes[self._synsets[sense]]] == kind
                     ]
         return sorted(dict.fromkeys(found), key=lambda sense: -self._uses.item(sense))
 
@@ -110,9 +114,9 @@ class WordNet:
         return list(synsets[self._classes[synsets] == CLASSES.index("noun")].tolist())
 
     def _listed(self, word: str) -> range:
-        at = bisect_left(self._words, word)
-        is_listed = self._words[at : at + 1] == [word]
-        return range(self._starts[at], self._starts[at + 1]) if is_listed else range(0)
+        row = bisect_left(self._words, word)
+        is_listed = self._words[row : row + 1] == [word]
+        return range(self._starts[row], self._starts[row + 1]) if is_listed else range(0)
 
     @cached_property
     def _number(self) -> int:

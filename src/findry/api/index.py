@@ -54,14 +54,15 @@ class Index(View):
     ) -> None:
         self.path = _folder(path)
         self._open: Backend | None = _opened(self.path, wait)
-        own = _read_settings(self.path) or Settings(self._open.schema)
+        index_settings = _read_settings(self.path) or Settings(self._open.schema)
         people = LazyPeople(self.path, wait)
         context = Context(cache(partial(_encoders, embedder)), people.crowd)
         super().__init__(
-            self._snapshot_for, IndexContext(own, context, people, SavedPipeline(self.path))
+            self._snapshot_for,
+            IndexContext(index_settings, context, people, SavedPipeline(self.path)),
         )
-        if not self._open.is_analysed_under(own.schema):
-            self._adopt(own.schema)
+        if not self._open.is_analysed_under(index_settings.schema):
+            self._adopt(index_settings.schema)
         if embedder is not None and EMBEDDINGS in (snapshot := self._snapshot()).models:
             self._context.for_stages.encoders().require_own(snapshot)
 
@@ -265,7 +266,7 @@ class Index(View):
             "documents": snapshot.doc_count,
             "languages": snapshot.languages(),
             "fields": {
-                name: [str(one.name).lower() for one in kinds] for name, kinds in fields.items()
+                name: [str(kind.name).lower() for kind in kinds] for name, kinds in fields.items()
             },
             "pipeline": self.pipeline.name,
             "has_people": self.has_people,

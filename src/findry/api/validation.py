@@ -42,10 +42,10 @@ def positions_by_id(
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
         raise UsageError("feedback takes a list of ids. For one, write [id].")
     docs = [find_doc(snapshot, id) for id in ids]
-    given = list(position) if isinstance(position, Iterable) else [position] * len(docs)
-    if len(given) != len(docs):
+    positions = list(position) if isinstance(position, Iterable) else [position] * len(docs)
+    if len(positions) != len(docs):
         raise UsageError("Give one position, or one for each id.")
-    places = [None if one is None else count("position", one, least=1) for one in given]
+    places = [None if place is None else count("position", place, least=1) for place in positions]
     known = {doc: place for doc, place in zip(docs, places, strict=True) if doc is not None}
     return dict(zip(snapshot.ids(np.array(list(known), np.int64)), known.values(), strict=True))
 
@@ -53,10 +53,10 @@ def positions_by_id(
 def require_given(condition: Query, snapshot: Vectors) -> None:
     """That a filter doesn't rest on a classifier's guesses."""
     guessed = {
-        one.field: name
+        labelling.field: name
         for name, model in snapshot.models.items()
-        for one in model.labellings
-        if one.taught_by
+        for labelling in model.labellings
+        if labelling.taught_by
     }
     for field in {getattr(node, "field", "") for node in nodes(condition)} & guessed.keys():
         raise UsageError(
@@ -73,10 +73,14 @@ def count(name: str, value: int, least: int = 0) -> int:
     return min(value, 2**31)
 
 
-def _names(given: str | Iterable[str], use: str) -> list[str]:
-    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+def _names(requested: str | Iterable[str], use: str) -> list[str]:
+    names = (
+        list(requested)
+        if isinstance(requested, Iterable) and not isinstance(requested, str)
+        else [requested]
+    )
     if not all(isinstance(name, str) for name in names):
-        raise QueryError(f"Can't {use} {given!r:.60}: give a field's name, or a list of names.")
+        raise QueryError(f"Can't {use} {requested!r:.60}: give a field's name, or a list of names.")
     return names
 
 

@@ -85,7 +85,7 @@ class View:
             usable_cores() if threads is None else validation.count("threads", threads, least=1)
         )
         size = min(max(len(texts) // (4 * workers), 8), _BATCH)
-        batches = [texts[at : at + size] for at in range(0, len(texts), size)]
+        batches = [texts[start : start + size] for start in range(0, len(texts), size)]
         if workers == 1 or len(batches) < 2:
             return [results for batch in batches for results in searcher.search_all(batch)]
         from concurrent.futures import ThreadPoolExecutor
@@ -135,7 +135,7 @@ class View:
         from findry.models.topics import TOPIC_MODELS
 
         snapshot = self._snapshot()
-        name = model or next((one for one in TOPIC_MODELS if one in snapshot.models), "lda")
+        name = model or next((model for model in TOPIC_MODELS if model in snapshot.models), "lda")
         if name not in TOPIC_MODELS:
             raise UsageError(
                 f"{name!r:.60} is not a topic model. {did_you_mean(name, TOPIC_MODELS)}"

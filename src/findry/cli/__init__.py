@@ -26,23 +26,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     parser = build_parser()
     typed = list(sys.argv[1:] if arguments is None else arguments)
-    for at in reversed(
+    for position in reversed(
         range(len(typed) - 1)
     ):  # argparse would take the -year of "--sort -year" for an option
-        if typed[at] in ("--sort", "--filter") and not typed[at + 1].startswith("--"):
-            typed[at : at + 2] = ["=".join(typed[at : at + 2])]
-    given, unknown = parser.parse_known_args(typed)
-    if unknown and (given.command != "search" or any(one.startswith("--") for one in unknown)):
+        if typed[position] in ("--sort", "--filter") and not typed[position + 1].startswith("--"):
+            typed[position : position + 2] = ["=".join(typed[position : position + 2])]
+    parsed, unknown = parser.parse_known_args(typed)
+    if unknown and (parsed.command != "search" or any(word.startswith("--") for word in unknown)):
         flags = [flag for flag in unknown if flag.startswith("--")]
-        hint = f". {did_you_mean(flags[0].partition('=')[0], flags_of(given))}" if flags else ""
+        hint = f". {did_you_mean(flags[0].partition('=')[0], flags_of(parsed))}" if flags else ""
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
-    if given.command == "search":  # -word is an exclusion or a flag in the query, not an option
-        given.query = sorted(given.query + unknown, key=typed.index) if unknown else given.query
+    if parsed.command == "search":  # -word is an exclusion or a flag in the query, not an option
+        parsed.query = sorted(parsed.query + unknown, key=typed.index) if unknown else parsed.query
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
     try:
-        status: int = given.run(given) or 0
+        status: int = parsed.run(parsed) or 0
         sys.stdout.flush()
         return status
     except FindryError as error:

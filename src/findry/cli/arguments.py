@@ -87,7 +87,7 @@ def _commands_of(parser: argparse.ArgumentParser, key: str) -> Command:
     def command(name: str, run: Run | str, epilog: str | None = None) -> argparse.ArgumentParser:
         """`run` is a function, or the description of a command that has its own commands."""
         description = run if isinstance(run, str) else run.__doc__
-        one = commands.add_parser(
+        subparser = commands.add_parser(
             name,
             help=description,
             description=description,
@@ -97,10 +97,10 @@ def _commands_of(parser: argparse.ArgumentParser, key: str) -> Command:
             allow_abbrev=False,
         )
         flags = ("--help",) if name == "search" else ("--help", "-h")
-        one.add_argument(*flags, action="help", help="show this help")
-        _add_index_option(one, argparse.SUPPRESS)
-        one.set_defaults(run=run, usage=one.format_usage)
-        return one
+        subparser.add_argument(*flags, action="help", help="show this help")
+        _add_index_option(subparser, argparse.SUPPRESS)
+        subparser.set_defaults(run=run, usage=subparser.format_usage)
+        return subparser
 
     return command
 
@@ -264,9 +264,9 @@ def _exploring_commands(command: Command) -> None:
     )
     train.add_argument("--drop", action="store_true", help="remove the model instead")
     train.add_argument("--model", metavar="NAME", help=_MODEL_HELP)
-    for one in (related, keywords):
-        one.add_argument("id", metavar="ID")
-        one.add_argument(
+    for parser in (related, keywords):
+        parser.add_argument("id", metavar="ID")
+        parser.add_argument(
             "--limit", type=int, default=10, metavar="N", help="how many (default: 10)"
         )
     related.add_argument(
@@ -277,20 +277,20 @@ def _exploring_commands(command: Command) -> None:
     classify.add_argument(
         "field", nargs="?", default="label", metavar="FIELD", help="(default: label)"
     )
-    for one, noun in (
+    for parser, noun in (
         (train, "topics, dimensions or clusters"),
         (topics, "topics"),
         (clusters, "clusters"),
     ):
         help = f"how many {noun} (default: to suit the collection)"
-        one.add_argument("--size", "-k", type=int, metavar="N", help=help)
-    for one in (train, topics, clusters, classify):
-        seed = None if one in (topics, clusters) else 0  # those keep the model's own
-        one.add_argument(
+        parser.add_argument("--size", "-k", type=int, metavar="N", help=help)
+    for parser in (train, topics, clusters, classify):
+        seed = None if parser in (topics, clusters) else 0  # those keep the model's own
+        parser.add_argument(
             "--seed", type=int, default=seed, metavar="N", help="for its random choices"
         )
-    for one in (related, keywords, topics, clusters, classify):
-        one.add_argument("--json", action="store_true", help="print JSON")
+    for parser in (related, keywords, topics, clusters, classify):
+        parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def _tuning_commands(command: Command) -> None:
@@ -316,9 +316,11 @@ def _tuning_commands(command: Command) -> None:
     add("--dislike", nargs="+", action="extend", metavar="ID", help="documents to avoid")
     add("--user", metavar="NAME", help="use this person's likes, saves and dislikes")
     add("--save", metavar="FILE", help="write the query there, for findry search --saved")
-    for one in (tune, learn):
-        one.add_argument("--seed", type=int, default=0, metavar="N", help="for its random choices")
-        one.add_argument("--json", action="store_true", help="print JSON")
+    for parser in (tune, learn):
+        parser.add_argument(
+            "--seed", type=int, default=0, metavar="N", help="for its random choices"
+        )
+        parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def _people_commands(command: Command) -> None:
@@ -348,10 +350,10 @@ def _people_commands(command: Command) -> None:
     action("key", people.show_key)
     new, groups = action("add", people.add_account), action("groups", people.set_groups)
     reset, invite = action("reset", people.reset_password), action("invite", people.invite)
-    for one in (new, groups, reset, action("forget", people.forget)):
-        one.add_argument("name", metavar="NAME")
-    for one in (new, invite):
-        one.add_argument("--group", action="append", help="a group to join, beside members")
+    for parser in (new, groups, reset, action("forget", people.forget)):
+        parser.add_argument("name", metavar="NAME")
+    for parser in (new, invite):
+        parser.add_argument("--group", action="append", help="a group to join, beside members")
     new.add_argument("--email", metavar="ADDRESS")
     groups.add_argument("groups", nargs="*", metavar="GROUP")
     reset.add_argument("--lose-history", action="store_true", help="even in private mode")

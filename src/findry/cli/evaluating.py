@@ -12,30 +12,32 @@ if TYPE_CHECKING:
     from findry.evaluation.dataset import Dataset
 
 
-def evaluate(given: Namespace) -> None:
+def evaluate(arguments: Namespace) -> None:
     """Compare pipelines on queries whose right answers are known."""
     from findry.evaluation.dataset import load_dataset
     from findry.evaluation.measures import DEFAULT_MEASURES
 
-    files = [path and Path(path) for path in (given.topics, given.qrels)]
-    dataset = load_dataset(Path(given.dataset), given.split, *files)
-    index = None if dataset.documents and given.pipeline else index_about(dataset, given.index)
-    pipelines = given.pipeline or ["bm25", "default" if index is None else index.pipeline]
+    files = [path and Path(path) for path in (arguments.topics, arguments.qrels)]
+    dataset = load_dataset(Path(arguments.dataset), arguments.split, *files)
+    index = (
+        None if dataset.documents and arguments.pipeline else index_about(dataset, arguments.index)
+    )
+    pipelines = arguments.pipeline or ["bm25", "default" if index is None else index.pipeline]
     with progress_bar(f"Evaluating {dataset.name}") as show:
         report = findry.evaluate(
             dataset,
             pipelines,
             index=None if dataset.documents else index,
-            measures=given.measure or DEFAULT_MEASURES,
-            depth=given.depth,
-            language=given.language,
+            measures=arguments.measure or DEFAULT_MEASURES,
+            depth=arguments.depth,
+            language=arguments.language,
             progress=lambda done, total: show(done, total, f"{done:,} searches"),
         )
-    print(json.dumps(report.to_dict()) if given.json else harmless(str(report)))
-    if given.output:
-        report.write(given.output)
-        if not given.json:
-            print(f"Wrote {one_line(given.output)}/report.html, report.json and the run files.")
+    print(json.dumps(report.to_dict()) if arguments.json else harmless(str(report)))
+    if arguments.output:
+        report.write(arguments.output)
+        if not arguments.json:
+            print(f"Wrote {one_line(arguments.output)}/report.html, report.json and the run files.")
 
 
 def index_about(dataset: "Dataset", folder: str) -> findry.Index | None:

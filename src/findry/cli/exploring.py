@@ -16,84 +16,92 @@ if TYPE_CHECKING:
 _MAX_MATRIX_WIDTH = 20
 
 
-def train(given: Namespace) -> None:
+def train(arguments: Namespace) -> None:
     """Fit what a pipeline needs, such as semantic, lsi, lda or cluster."""
-    index = findry.open(given.index)
-    if given.drop:
-        index.untrain(given.name)
-        print(f"Dropped {one_line(given.name)}.")
+    index = findry.open(arguments.index)
+    if arguments.drop:
+        index.untrain(arguments.name)
+        print(f"Dropped {one_line(arguments.name)}.")
         return
     with step_bar("Training") as progress:
         names = index.train(
-            given.name, size=given.size, model=given.model, seed=given.seed, progress=progress
+            arguments.name,
+            size=arguments.size,
+            model=arguments.model,
+            seed=arguments.seed,
+            progress=progress,
         )
     for name in names:
         print(f"Trained {one_line(described(name, index.info()['models'][name]))}.")
     if not names:
-        print(f"{one_line(given.name)} needs no training.")
+        print(f"{one_line(arguments.name)} needs no training.")
 
 
-def related(given: Namespace) -> None:
+def related(arguments: Namespace) -> None:
     """Find the documents that go with one."""
-    results = findry.open(given.index).related(given.id, given.limit, filter=given.filter)
-    print_results(results, given)
+    results = findry.open(arguments.index).related(
+        arguments.id, arguments.limit, filter=arguments.filter
+    )
+    print_results(results, arguments)
 
 
-def keywords(given: Namespace) -> None:
+def keywords(arguments: Namespace) -> None:
     """Show what a document is about."""
     from findry.analysis.wordnet import wordnet
 
-    words = (index := findry.open(given.index)).keywords(given.id, given.limit)
-    is_english = index.search("", filter={"id": given.id, "lang": "en"}, pipeline="bm25").total
+    words = (index := findry.open(arguments.index)).keywords(arguments.id, arguments.limit)
+    is_english = index.search("", filter={"id": arguments.id, "lang": "en"}, pipeline="bm25").total
     seen, synonyms = {word.lower() for word in words}, {}
     for word in words:
         synonyms[word] = [
-            one for one in wordnet().synonyms(word.lower(), 1) if is_english and one not in seen
+            synonym
+            for synonym in wordnet().synonyms(word.lower(), 1)
+            if is_english and synonym not in seen
         ]
         seen.update(synonyms[word])
-    if given.json:
+    if arguments.json:
         print(json.dumps({"keywords": words, "synonyms": synonyms}))
-    for word, others in () if given.json else synonyms.items():
+    for word, others in () if arguments.json else synonyms.items():
         print(one_line(word) + (styled(f"  ({', '.join(others)})", DIM) if others else ""))
 
 
-def topics(given: Namespace) -> None:
+def topics(arguments: Namespace) -> None:
     """Show the collection's topics, fitting them first if need be."""
     from findry.models.topics import TOPIC_MODELS
 
-    index = findry.open(given.index)
-    name = given.model or next(
-        (one for one in TOPIC_MODELS if one in index.info()["models"]), "lda"
+    index = findry.open(arguments.index)
+    name = arguments.model or next(
+        (model for model in TOPIC_MODELS if model in index.info()["models"]), "lda"
     )
-    _fit_if_needed(index, name, "topics", given)
+    _fit_if_needed(index, name, "topics", arguments)
     found = index.topics(name)
-    if given.json:
+    if arguments.json:
         print(json.dumps([asdict(topic) for topic in found]))
-    for topic in () if given.json else found:
+    for topic in () if arguments.json else found:
         print(
             f"{topic.number:>3}. {styled(f'{topic.share:4.0%}', DIM)}  "
             f"{one_line(', '.join(topic.keywords))}"
         )
 
 
-def clusters(given: Namespace) -> None:
+def clusters(arguments: Namespace) -> None:
     """Show groups of similar documents, finding them first if need be."""
-    index = findry.open(given.index)
-    _fit_if_needed(index, "clusters", "clusters", given)
+    index = findry.open(arguments.index)
+    _fit_if_needed(index, "clusters", "clusters", arguments)
     found = index.clusters()
-    if given.json:
+    if arguments.json:
         print(json.dumps([asdict(group) for group in found]))
     else:
         _print_groups(found)
         print(styled("To browse one: findry search --filter cluster:1", DIM))
 
 
-def classify(given: Namespace) -> None:
+def classify(arguments: Namespace) -> None:
     """Learn a field from the documents that have it, and label the rest."""
-    index = findry.open(given.index)
+    index = findry.open(arguments.index)
     with step_bar("Learning") as progress:
-        result = index.classify(given.field, seed=given.seed, progress=progress)
-    if given.json:
+        result = index.classify(arguments.field, seed=arguments.seed, progress=progress)
+    if arguments.json:
         print(json.dumps(result.to_dict()))
         return
     print(f"Cross-validated on {counted(result.documents, 'document')}, by their {result.unit}:\n")
@@ -116,11 +124,11 @@ def described(name: str, facts: dict[str, Any]) -> str:
     return f"{name} ({', '.join(details)}{warning})"
 
 
-def _fit_if_needed(index: findry.Index, name: str, unit: str, given: Namespace) -> None:
+def _fit_if_needed(index: findry.Index, name: str, unit: str, arguments: Namespace) -> None:
     facts = index.info()["models"].get(name, {})
     size, seed = (
-        given.size or facts.get("size"),
-        facts.get("seed", 0) if given.seed is None else given.seed,
+        arguments.size or facts.get("size"),
+        facts.get("seed", 0) if arguments.seed is None else arguments.seed,
     )
     if not facts or facts["stale"] or size not in (None, facts[unit]) or seed != facts["seed"]:
         with step_bar("Training") as progress:

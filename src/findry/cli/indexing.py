@@ -19,37 +19,39 @@ from findry.errors import INPUT_ERRORS
 _MAX_NOTES = 10
 
 
-def index(given: Namespace) -> int:
+def index(arguments: Namespace) -> int:
     """Index folders and files, or bring an index up to date with them."""
-    options = source_options(given)
-    if given.watch and "-" in given.sources:
+    options = source_options(arguments)
+    if arguments.watch and "-" in arguments.sources:
         raise findry.UsageError("--watch follows files, not standard input.")
-    if not given.sources:
+    if not arguments.sources:
         _refuse_widening(options)
-    existed = Path(given.index).expanduser().exists()
-    with open_or_create(given) as target:
-        sources = given.sources or [str(path) for path in target.sources()]
-        if not (sources or given.take_over):
+    existed = Path(arguments.index).expanduser().exists()
+    with open_or_create(arguments) as target:
+        sources = arguments.sources or [str(path) for path in target.sources()]
+        if not (sources or arguments.take_over):
             raise findry.UsageError("Name a folder or a file to index.")
-        results = update_all(target, sources, given.allow_empty, options, existed)
-        if given.watch and None not in results:
+        results = update_all(target, sources, arguments.allow_empty, options, existed)
+        if arguments.watch and None not in results:
             print("Watching for changes. Press Ctrl-C to stop.", flush=True)
             with suppress(KeyboardInterrupt):
-                for _ in follow(target, sources, given.allow_empty, Event()):
+                for _ in follow(target, sources, arguments.allow_empty, Event()):
                     pass
             return 0
         if any(result is not None for result in results):
-            print(f"{one_line(given.index)} holds {counted(len(target), 'document')}.")
+            print(f"{one_line(arguments.index)} holds {counted(len(target), 'document')}.")
         return 0 if all(results) else 1
 
 
-def source_options(given: Namespace) -> dict[str, Any]:
+def source_options(arguments: Namespace) -> dict[str, Any]:
     from findry.ingest.options import SourceOptions
 
     names = [field.name for field in fields(SourceOptions)]
-    options = {name: value for name in names if (value := getattr(given, name)) is not None}
-    if given.access:
-        options["access"] = [name.strip() for one in given.access for name in one.split(",")]
+    options = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    if arguments.access:
+        options["access"] = [
+            name.strip() for groups in arguments.access for name in groups.split(",")
+        ]
     SourceOptions.of(options)
     return options
 
@@ -117,35 +119,37 @@ def warn(message: str) -> None:
         print(f"findry: {one_line(message)}", file=sys.stderr)
 
 
-def open_or_create(given: Namespace, wait: float = 10) -> findry.Index:
-    semantic = given.model or given.semantic
+def open_or_create(arguments: Namespace, wait: float = 10) -> findry.Index:
+    semantic = arguments.model or arguments.semantic
     try:
-        target = findry.open(given.index, wait=wait)
+        target = findry.open(arguments.index, wait=wait)
     except findry.IndexNotFoundError:
-        if not given.sources:
+        if not arguments.sources:
             raise findry.UsageError("Name a folder or a file to index.") from None
         with progress_bar("Fetching the model", is_shown=bool(semantic)):
-            return findry.create(given.index, given.language, semantic, given.cluster, wait=wait)
-    if given.cluster:
+            return findry.create(
+                arguments.index, arguments.language, semantic, arguments.cluster, wait=wait
+            )
+    if arguments.cluster:
         from findry.backends.local.backend import LocalBackend
         from findry.backends.opensearch.creating import change_nodes
 
-        change_nodes(LocalBackend(target.path, wait), given.cluster)
-        target = findry.open(given.index, wait=wait)
-    if given.take_over:
+        change_nodes(LocalBackend(target.path, wait), arguments.cluster)
+        target = findry.open(arguments.index, wait=wait)
+    if arguments.take_over:
         from findry.backends.local.backend import LocalBackend
         from findry.backends.opensearch.creating import take_over
 
         take_over(LocalBackend(target.path, wait))
         target.add([])
-    if given.language and checked_language(given.language) != target.language:
+    if arguments.language and checked_language(arguments.language) != target.language:
         raise findry.UsageError(
             f"The index already exists, with {target.language or 'detected languages'}. "
             f"To change that, set language in {target.path / 'findry.toml'}."
         )
     if semantic:
         with step_bar("Adding embeddings") as progress:
-            target.train("semantic", model=given.model, progress=progress)
+            target.train("semantic", model=arguments.model, progress=progress)
     return target
 
 

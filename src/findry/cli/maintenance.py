@@ -18,22 +18,22 @@ from findry.support.disk.drafts import drafted
 from findry.support.disk.permissions import new_file
 
 
-def delete(given: Namespace) -> None:
+def delete(arguments: Namespace) -> None:
     """Delete documents by id, or by filter. Those from files return with the next index run."""
-    if bool(given.ids) == (given.filter is not None):
+    if bool(arguments.ids) == (arguments.filter is not None):
         raise findry.UsageError("Give either ids or --filter.")
-    count = findry.open(given.index).delete(given.ids or None, filter=given.filter)
-    unknown = len(set(given.ids)) - count
+    count = findry.open(arguments.index).delete(arguments.ids or None, filter=arguments.filter)
+    unknown = len(set(arguments.ids)) - count
     print(
         f"Deleted {counted(count, 'document')}."
         + f" {counted(unknown, 'id')} matched none." * (unknown > 0)
     )
 
 
-def info(given: Namespace) -> None:
+def info(arguments: Namespace) -> None:
     """Describe the index."""
-    facts = findry.open(given.index).info()
-    if given.json:
+    facts = findry.open(arguments.index).info()
+    if arguments.json:
         print(json.dumps(facts))
         return
     lines = {
@@ -58,21 +58,21 @@ def info(given: Namespace) -> None:
         print(f"{styled(f'{label:<10}', BOLD)} {one_line(text) or 'none'}")
 
 
-def check(given: Namespace) -> None:
+def check(arguments: Namespace) -> None:
     """Verify every checksum."""
-    index = findry.open(given.index)
+    index = findry.open(arguments.index)
     with progress_bar("Checking"):
         index.check()
     print(f"OK: {counted(len(index), 'document')}, and no damage.")
 
 
-def export(given: Namespace) -> None:
+def export(arguments: Namespace) -> None:
     """Write every document as JSON Lines, which `findry index` reads."""
-    index = findry.open(given.index)
-    if given.file in (None, "-"):
+    index = findry.open(arguments.index)
+    if arguments.file in (None, "-"):
         _write_documents(index, sys.stdout.buffer, shows_progress=not sys.stdout.isatty())
         return
-    path = Path(given.file).absolute()
+    path = Path(arguments.file).absolute()
     if not path.parent.is_dir():
         raise findry.FindryError(f"There is no folder {path.parent}.")
     _require_new(path)
@@ -83,17 +83,17 @@ def export(given: Namespace) -> None:
                 count = _write_documents(index, out, shows_progress=True)
             sync_file(file)
         _require_new(path)  # again, as that may have taken hours
-    print(f"Wrote {counted(count, 'document')} to {one_line(given.file)}.")
+    print(f"Wrote {counted(count, 'document')} to {one_line(arguments.file)}.")
 
 
-def backup(given: Namespace) -> None:
+def backup(arguments: Namespace) -> None:
     """Copy the index to a new folder, even while it is being written."""
     from findry.people.judgments import default_judgments_file
     from findry.people.secret import secret_place
 
-    index = findry.open(given.index)
+    index = findry.open(arguments.index)
     with unwinding_on_termination(), progress_bar("Copying"):
-        has_marks = index.backup(given.folder)
+        has_marks = index.backup(arguments.folder)
     marks = default_judgments_file(index.path)
     copied = ["documents, settings and models"]
     left_out = ["the source files", "any file of marks that `serve --judgments` names"]
@@ -103,7 +103,7 @@ def backup(given: Namespace) -> None:
         copied.append(f"the operator's marks from {marks}")
     elif marks.exists():
         left_out.append(f"the operator's marks in {marks}")
-    print(f"Backed up to {one_line(given.folder)}. Use it with --index.")
+    print(f"Backed up to {one_line(arguments.folder)}. Use it with --index.")
     print(one_line(f"Copied: {'; '.join(copied)}."))
     print(one_line(f"Not copied: {'; '.join(left_out)}."))
     if index.has_people or has_marks:
@@ -113,9 +113,9 @@ def backup(given: Namespace) -> None:
         )
 
 
-def compact(given: Namespace) -> None:
+def compact(arguments: Namespace) -> None:
     """Rewrite the index, leaving nothing of deleted documents in its files."""
-    index = findry.open(given.index)
+    index = findry.open(arguments.index)
     with progress_bar("Compacting"):
         index.compact()
     print(f"The index now takes {index.info()['bytes'] / 1e6:,.1f} MB.")

@@ -11,39 +11,43 @@ from findry.cli.terminal import counted, one_line
 from findry.document.access import MEMBERS, PUBLIC
 
 
-def feedback(given: Namespace) -> None:
+def feedback(arguments: Namespace) -> None:
     """Record what someone did with some documents."""
-    index = findry.open(given.index)
-    require_ids(index, given.ids)
-    count = index.feedback(given.user, given.ids, given.kind, given.query, given.position)
+    index = findry.open(arguments.index)
+    require_ids(index, arguments.ids)
+    count = index.feedback(
+        arguments.user, arguments.ids, arguments.kind, arguments.query, arguments.position
+    )
     print(f"Recorded it for {counted(count, 'document')}." if count else "That profile is paused.")
 
 
-def profile(given: Namespace) -> None:
+def profile(arguments: Namespace) -> None:
     """Show someone's profile and history as JSON, or change them."""
-    people = findry.open(given.index).people
-    account = people.accounts.get(given.user)
-    user = account.name if account else given.user
+    people = findry.open(arguments.index).people
+    account = people.accounts.get(arguments.user)
+    user = account.name if account else arguments.user
     if account and account.is_private:
         user = people.accounts.sign_in(user, _password("Password: "))
-    changes = {name: getattr(given, name) for name in ("interests", "domain", "language", "paused")}
+    changes = {
+        name: getattr(arguments, name) for name in ("interests", "domain", "language", "paused")
+    }
     if any(value is not None for value in changes.values()):
         people.edit(user, **changes)
-    if given.erase_history:
+    if arguments.erase_history:
         people.erase_history(user)
     print(json.dumps(people.export(user), indent=1))
 
 
-def forget(given: Namespace) -> None:
+def forget(arguments: Namespace) -> None:
     """Erase someone's history and account, and withdraw what they taught."""
-    was_known = findry.open(given.index).forget(given.name)
+    was_known = findry.open(arguments.index).forget(arguments.name)
     erased = "Erased, with their settings and any pause. Backups keep their copy."
     print(erased if was_known else "Nobody has that name.")
 
 
-def list_accounts(given: Namespace) -> None:
+def list_accounts(arguments: Namespace) -> None:
     """List the accounts."""
-    index = findry.open(given.index)
+    index = findry.open(arguments.index)
     accounts = index.people.accounts.all() if index.has_people else []
     for account in accounts:
         details = [account.email, ", ".join(account.groups), "(private)" * account.is_private]
@@ -51,49 +55,61 @@ def list_accounts(given: Namespace) -> None:
     print(f"{counted(len(accounts), 'account')}.")
 
 
-def add_account(given: Namespace) -> None:
+def add_account(arguments: Namespace) -> None:
     """Add an account. The password is asked for, or read from standard input."""
-    index = findry.open(given.index)
-    member = index.people.accounts.add(given.name, _new_password(), given.email, given.group or ())
-    _note_idle_groups(index, given.group or ())
+    index = findry.open(arguments.index)
+    member = index.people.accounts.add(
+        arguments.name, _new_password(), arguments.email, arguments.group or ()
+    )
+    _note_idle_groups(index, arguments.group or ())
     print(one_line(f"Added {member.name}, in {', '.join(member.groups)}."))
 
 
-def set_groups(given: Namespace) -> None:
+def set_groups(arguments: Namespace) -> None:
     """Set the groups of an account. With none, it is only in members."""
-    (index := findry.open(given.index)).people.accounts.set_groups(given.name, given.groups)
-    _note_idle_groups(index, given.groups)
-    print(one_line(f"{given.name} is in {', '.join(['members', *given.groups])}."))
+    (index := findry.open(arguments.index)).people.accounts.set_groups(
+        arguments.name, arguments.groups
+    )
+    _note_idle_groups(index, arguments.groups)
+    print(one_line(f"{arguments.name} is in {', '.join(['members', *arguments.groups])}."))
 
 
-def reset_password(given: Namespace) -> None:
+def reset_password(arguments: Namespace) -> None:
     """Give an account a new password. A private history can't survive that."""
-    people = findry.open(given.index).people
+    people = findry.open(arguments.index).people
     accounts = people.accounts
-    if (account := accounts.get(given.name)) and account.is_private and not given.lose_history:
+    if (
+        (account := accounts.get(arguments.name))
+        and account.is_private
+        and not arguments.lose_history
+    ):
         raise findry.FindryError(
             "This member's history is sealed under their password, so a reset erases it, and "
             "their interests too. Give --lose-history to go ahead."
         )
-    was_lost = accounts.reset_password(given.name, password := _new_password())
+    was_lost = accounts.reset_password(arguments.name, password := _new_password())
     print(
         "The password is reset." + " The private history is erased, with its interests." * was_lost
     )
-    if was_lost and people.export(accounts.sign_in(given.name, password))["paused"]:
+    if was_lost and people.export(accounts.sign_in(arguments.name, password))["paused"]:
         print("Recording is paused, until the member resumes it.")
 
 
-def invite(given: Namespace) -> None:
+def invite(arguments: Namespace) -> None:
     """Make an invitation, with which one person can register."""
-    print((index := findry.open(given.index)).people.accounts.invite(given.group or (), given.days))
-    _note_idle_groups(index, given.group or ())
+    print(
+        (index := findry.open(arguments.index)).people.accounts.invite(
+            arguments.group or (), arguments.days
+        )
+    )
+    _note_idle_groups(index, arguments.group or ())
 
 
-def show_key(given: Namespace) -> None:
+def show_key(arguments: Namespace) -> None:
     """Print the operator's key, for writing documents over HTTP and for the operator's page."""
     from findry.server.operator_key import operator_key
 
-    print(operator_key(findry.open(given.index)))
+    print(operator_key(findry.open(arguments.index)))
 
 
 def require_ids(index: findry.Index, ids: Iterable[str]) -> None:

@@ -15,24 +15,26 @@ _FACET_VALUES = 10
 _MAX_TITLE_LENGTH = 200
 
 
-def search(given: Namespace) -> None:
+def search(arguments: Namespace) -> None:
     """Search the index."""
-    if given.saved:
-        given.query.append(Path(given.saved).read_text("utf-8-sig", "replace").strip())
-    if not (given.query or given.filter or given.facet or given.sort):
+    if arguments.saved:
+        arguments.query.append(Path(arguments.saved).read_text("utf-8-sig", "replace").strip())
+    if not (arguments.query or arguments.filter or arguments.facet or arguments.sort):
         raise findry.UsageError('Say what to search for, as in: findry search "solar storage"')
-    results = findry.open(given.index).search(" ".join(given.query), **options_in(vars(given)))
-    print_results(results, given, given.offset)
+    results = findry.open(arguments.index).search(
+        " ".join(arguments.query), **options_in(vars(arguments))
+    )
+    print_results(results, arguments, arguments.offset)
 
 
-def print_results(results: findry.Results, given: Namespace, offset: int = 0) -> None:
-    if given.json:
-        print(json.dumps(results.to_dict(given.explain)))
+def print_results(results: findry.Results, arguments: Namespace, offset: int = 0) -> None:
+    if arguments.json:
+        print(json.dumps(results.to_dict(arguments.explain)))
         return
     if results.suggestion:
         print(f"Did you mean: {styled(one_line(results.suggestion), BOLD)}\n")
     for number, hit in enumerate(results, offset + 1):
-        _print_hit(number, hit, given.explain)
+        _print_hit(number, hit, arguments.explain)
     for field, counts in results.facets.items():
         values = [f"{one_line(str(value))} ({count:,})" for value, count in counts.items()]
         more = ", …" if len(values) > _FACET_VALUES else ""
@@ -45,12 +47,14 @@ def print_results(results: findry.Results, given: Namespace, offset: int = 0) ->
     )
 
 
-def show(given: Namespace) -> None:
+def show(arguments: Namespace) -> None:
     """Print one document."""
-    document = (index := findry.open(given.index)).get(given.id)
+    document = (index := findry.open(arguments.index)).get(arguments.id)
     if document is None:
-        raise findry.FindryError(f'No document has the id "{given.id}". `findry search` shows ids.')
-    if given.json:
+        raise findry.FindryError(
+            f'No document has the id "{arguments.id}". `findry search` shows ids.'
+        )
+    if arguments.json:
         print(json.dumps(document))
         return
     text = document.pop("text") if isinstance(document.get("text"), str) else None
@@ -59,7 +63,7 @@ def show(given: Namespace) -> None:
         if len(written) > 300 and isinstance(value, list):
             written = f"{written[:300]}… ({counted(len(value), 'item')})"
         print(f"{styled(one_line(field), BOLD)}: {harmless(written)}")
-    for field, label in index.labels(given.id).items():
+    for field, label in index.labels(arguments.id).items():
         if field not in document:
             print(
                 f"{styled(one_line(field), BOLD)}: {one_line(str(label))} "
@@ -69,7 +73,7 @@ def show(given: Namespace) -> None:
         print(f"\n{harmless(text)}")
 
 
-def pipelines(given: Namespace) -> None:
+def pipelines(arguments: Namespace) -> None:
     """List the ranking pipelines that --pipeline can name."""
     for name, description in preset_descriptions().items():
         print(f"{styled(f'{name:<17}', BOLD)} {description}")
@@ -104,11 +108,11 @@ def _print_hit(number: int, hit: findry.Hit, explains: bool) -> None:
 
 
 def _highlighted(snippet: findry.Snippet, style: str) -> str:
-    pieces, at = [], 0
+    pieces, position = [], 0
     for start, end in snippet.highlights:
         pieces += [
-            styled(one_line(snippet.text[at:start]), style),
+            styled(one_line(snippet.text[position:start]), style),
             styled(one_line(snippet.text[start:end]), MATCH),
         ]
-        at = end
-    return "".join([*pieces, styled(one_line(snippet.text[at:]), style)])
+        position = end
+    return "".join([*pieces, styled(one_line(snippet.text[position:]), style)])

@@ -21,7 +21,7 @@ _MIN_CLUSTERED = 20
 _MAX_WORKERS = 4  # unasked, since each loads its own copy of any model
 
 
-def serve(given: Namespace) -> int:
+def serve(arguments: Namespace) -> int:
     """Serve a search page and a JSON API, and keep the sources in step."""
     from findry.server.app import create_app
     from findry.server.operator_key import given_key
@@ -30,40 +30,40 @@ def serve(given: Namespace) -> int:
     from findry.server.worker_pool import WorkerPool
 
     options = Options(
-        given.host,
-        given.name,
-        given.url,
-        tuple(given.cors or ()),
-        given.open_documents,
-        given.registration,
-        given.judgments and Path(given.judgments).expanduser().resolve(),
-        tuple(given.trusted_proxy or ()),
+        arguments.host,
+        arguments.name,
+        arguments.url,
+        tuple(arguments.cors or ()),
+        arguments.open_documents,
+        arguments.registration,
+        arguments.judgments and Path(arguments.judgments).expanduser().resolve(),
+        tuple(arguments.trusted_proxy or ()),
         secrets.token_hex(24),
-        given.time_limit,
+        arguments.time_limit,
     )
     source_options, existed = (
-        indexing.source_options(given),
-        Path(given.index).expanduser().exists(),
+        indexing.source_options(arguments),
+        Path(arguments.index).expanduser().exists(),
     )
-    if "-" in given.sources or (source_options and not given.sources):
+    if "-" in arguments.sources or (source_options and not arguments.sources):
         raise findry.UsageError("Name the folder or the file to serve.")
     given_key()
-    for source in (Path(one).expanduser().resolve() for one in given.sources):
+    for source in (Path(source).expanduser().resolve() for source in arguments.sources):
         if (marks := options.judgments) and marks.is_relative_to(source) and marks.name[0] != ".":
             raise findry.UsageError(f"{marks} would be served. Keep it outside {source}.")
     with (
-        listening_socket(given.host, given.port) as listener,
-        indexing.open_or_create(given, _WAIT) as index,
+        listening_socket(arguments.host, arguments.port) as listener,
+        indexing.open_or_create(arguments, _WAIT) as index,
     ):
-        if given.sources and None in indexing.update_all(
-            index, given.sources, given.allow_empty, source_options, existed
+        if arguments.sources and None in indexing.update_all(
+            index, arguments.sources, arguments.allow_empty, source_options, existed
         ):
             return 1
-        host = f"[{given.host}]" if ":" in given.host else given.host
+        host = f"[{arguments.host}]" if ":" in arguments.host else arguments.host
         address = f"http://{host}:{listener.getsockname()[1]}{options.prefix}"
-        pool, stop = WorkerPool(_workers(index, given)), Event()
+        pool, stop = WorkerPool(_workers(index, arguments)), Event()
         app = create_app(index, options, pool)
-        follower = Thread(target=_keep_up, args=(app.state.findry, given, stop), daemon=True)
+        follower = Thread(target=_keep_up, args=(app.state.findry, arguments, stop), daemon=True)
         follower.start()
         try:
             run(app, listener, partial(_announce, len(index), address, options))
@@ -74,18 +74,18 @@ def serve(given: Namespace) -> int:
     return 0
 
 
-def mcp(given: Namespace) -> None:
+def mcp(arguments: Namespace) -> None:
     """Offer search and fetch to a language model, by MCP on standard input and output."""
     from findry.server.mcp import mcp_server
 
-    index = findry.open(given.index)
-    mcp_server(index if given.all else index.view(given.group or ())).run("stdio")
+    index = findry.open(arguments.index)
+    mcp_server(index if arguments.all else index.view(arguments.group or ())).run("stdio")
 
 
-def _workers(index: findry.Index, given: Namespace) -> int:
+def _workers(index: findry.Index, arguments: Namespace) -> int:
     """A search of a cluster mostly waits, which threads do better."""
-    if given.workers is not None:
-        return int(given.workers)
+    if arguments.workers is not None:
+        return int(arguments.workers)
     return 0 if index.is_on_cluster else min(usable_cores(), _MAX_WORKERS)
 
 
@@ -102,12 +102,12 @@ def _announce(doc_count: int, address: str, options: "Options") -> None:
     print("The operator's page needs the key from `findry users key`.", flush=True)
 
 
-def _keep_up(state: "AppState", given: Namespace, stop: Event) -> None:
+def _keep_up(state: "AppState", arguments: Namespace, stop: Event) -> None:
     """Follow the sources, and renew the clusters of the map when they fall behind."""
-    if not given.sources:
+    if not arguments.sources:
         return
     index, tried_at = state.index, 0
-    for failures in indexing.follow(index, given.sources, given.allow_empty, stop):
+    for failures in indexing.follow(index, arguments.sources, arguments.allow_empty, stop):
         state.sync_failures = failures
         try:
             clusters, added = index.info()["models"].get("clusters"), index.snapshot().added

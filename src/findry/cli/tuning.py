@@ -16,26 +16,26 @@ from findry.cli.terminal import counted, harmless, one_line, step_bar
 from findry.ranking.registry import stage_name
 
 
-def tune(given: Namespace) -> None:
+def tune(arguments: Namespace) -> None:
     """Look for a better pipeline, and save it if it is clearly better."""
     from findry.ranking.retrieve.neuro_fuzzy import NeuroFuzzy
     from findry.ranking.saved_pipeline import SavedPipeline
     from findry.tuning.tuner import training_set
 
-    if given.undo:
-        was_undone = SavedPipeline(findry.open(given.index).path).undo()
+    if arguments.undo:
+        was_undone = SavedPipeline(findry.open(arguments.index).path).undo()
         print("Undid the last tuning." if was_undone else "There is no tuning to undo.")
         return
-    _require_folder(given.output)
+    _require_folder(arguments.output)
     dataset, saves = (
-        given.dataset and training_set(Path(given.dataset), given.split),
-        not given.dry_run,
+        arguments.dataset and training_set(Path(arguments.dataset), arguments.split),
+        not arguments.dry_run,
     )
     with ExitStack() as stack:
-        index = index_about(dataset, given.index) if dataset else findry.open(given.index)
+        index = index_about(dataset, arguments.index) if dataset else findry.open(arguments.index)
         if index is None:
             print(
-                f"{one_line(given.index)} doesn't hold these documents, so nothing is saved there.",
+                f"{one_line(arguments.index)} doesn't hold these documents, so nothing is saved there.",
                 file=sys.stderr,
             )
             index, saves = findry.create(stack.enter_context(TemporaryDirectory())), False
@@ -44,38 +44,38 @@ def tune(given: Namespace) -> None:
         result = findry.tune(
             index,
             dataset,
-            pipeline=given.pipeline,
-            minutes=given.minutes,
-            seed=given.seed,
+            pipeline=arguments.pipeline,
+            minutes=arguments.minutes,
+            seed=arguments.seed,
             save=saves,
             progress=progress,
         )
     text = result.pipeline.to_toml("Proposed by findry tune.")
-    if given.json:
+    if arguments.json:
         print(json.dumps(result.to_dict()))
     else:
         for stage in result.pipeline.stages:
             print(stage if isinstance(stage, NeuroFuzzy) else _as_written(stage))
         print(f"\n{result}")
-    if given.output:
-        Path(given.output).write_text(text, "utf-8")
+    if arguments.output:
+        Path(arguments.output).write_text(text, "utf-8")
 
 
-def learn_query(given: Namespace) -> None:
+def learn_query(arguments: Namespace) -> None:
     """Turn liked and disliked documents into a query."""
     index, ids = (
-        findry.open(given.index),
-        {"like": given.like or [], "dislike": given.dislike or []},
+        findry.open(arguments.index),
+        {"like": arguments.like or [], "dislike": arguments.dislike or []},
     )
     require_ids(index, ids["like"] + ids["dislike"])
-    _require_folder(given.save)
-    for mark in index.people.export(given.user)["feedback"] if given.user else ():
+    _require_folder(arguments.save)
+    for mark in index.people.export(arguments.user)["feedback"] if arguments.user else ():
         ids.get(mark["kind"].replace("save", "like"), []).append(mark["id"])
     liked = [id for id in ids["like"] if id not in ids["dislike"]]
-    if given.user and not liked:
-        raise findry.FindryError(f"{given.user} hasn't liked or saved anything yet.")
-    learned = findry.learn_query(index, liked, ids["dislike"], seed=given.seed)
-    print(json.dumps(asdict(learned)) if given.json else harmless(learned.query))
+    if arguments.user and not liked:
+        raise findry.FindryError(f"{arguments.user} hasn't liked or saved anything yet.")
+    learned = findry.learn_query(index, liked, ids["dislike"], seed=arguments.seed)
+    print(json.dumps(asdict(learned)) if arguments.json else harmless(learned.query))
     print(
         (
             f"It finds {counted(learned.total, 'document')}: {learned.liked} liked, and "
@@ -83,14 +83,16 @@ def learn_query(given: Namespace) -> None:
         ),
         file=sys.stderr,
     )
-    if given.save:
-        Path(given.save).write_text(f"{learned.query}\n", "utf-8")
-        print(f"Run it with: findry search --saved {one_line(given.save)}", file=sys.stderr)
+    if arguments.save:
+        Path(arguments.save).write_text(f"{learned.query}\n", "utf-8")
+        print(f"Run it with: findry search --saved {one_line(arguments.save)}", file=sys.stderr)
 
 
 def _as_written(stage: Any) -> str:
     """With the names that a pipeline's file has."""
-    values = ", ".join(f"{one.name} {getattr(stage, one.name)}" for one in fields(stage))
+    values = ", ".join(
+        f"{parameter.name} {getattr(stage, parameter.name)}" for parameter in fields(stage)
+    )
     return f"{stage_name(stage):<18}{values}".rstrip()
 
 

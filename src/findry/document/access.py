@@ -29,8 +29,8 @@ def narrower(first: Groups, second: list[str]) -> list[str]:
     return second if MEMBERS in first else [name for name in second if name in first]
 
 
-def reaches(own: Groups, other: Groups) -> bool:
+def reaches(groups: Groups, other: Groups) -> bool:
     """Whether everyone who can find the other document may read this one."""
-    if own is None:
+    if groups is None:
         return other is None or not {PUBLIC, MEMBERS} & set(other)
-    return own == [PUBLIC] or (other is not None and set(other) == set(own))
+    return groups == [PUBLIC] or (other is not None and set(other) == set(groups))

@@ -23,7 +23,13 @@ def usual_roles(names: tuple[str, ...]) -> dict[str, str]:
     roles: dict[str, str] = {}
     for role, usual in _USUAL_NAMES.items():
         if role not in names and not (role == "id" and "_id" in names):
-            roles.update([(by_bare_name[one], role) for one in usual if one in by_bare_name][:1])
+            roles.update(
+                [
+                    (by_bare_name[usual_name], role)
+                    for usual_name in usual
+                    if usual_name in by_bare_name
+                ][:1]
+            )
     return roles
 
 

@@ -109,7 +109,7 @@ def _contents(document: Document, layout: _Layout) -> Contents:
         if field == "text" and type(value) is str:
             texts.append((field, value))
         elif field == "sections" and (sections := _sections(value)):
-            texts += [(HEADING_FIELD, one.heading) for one in sections if one.heading]
+            texts += [(HEADING_FIELD, section.heading) for section in sections if section.heading]
         elif field == "lang" and isinstance(value, str):
             language = value.strip() or None
         else:

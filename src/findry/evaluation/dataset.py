@@ -42,9 +42,9 @@ class Dataset:
         if self.documents is None:
             return True
         for name, document in islice(self._documents(self.documents), _COMPARED):
-            held = index.get(str(document.get("_id", document.get("id", name))))
+            indexed = index.get(str(document.get("_id", document.get("id", name))))
             texts = [value for value in document.values() if isinstance(value, str)]
-            if held and max(texts, key=len, default=None) in held.values():
+            if indexed and max(texts, key=len, default=None) in indexed.values():
                 return True
         return False
 
@@ -64,31 +64,35 @@ def load_dataset(
     if path.is_file() and not (topics or qrels):
         return _dataset(path, *read_sheet(path))
     files = (
-        sorted(one for one in path.rglob("*") if one.is_file() and not one.name.startswith("."))
+        sorted(file for file in path.rglob("*") if file.is_file() and not file.name.startswith("."))
         if path.is_dir()
         else []
     )
     topics = topics or _one(
         path,
-        [one for one in files if _is_named(one, path, "queries", "topics")],
+        [file for file in files if _is_named(file, path, "queries", "topics")],
         split,
         "queries",
         "--topics",
     )
     qrels = qrels or _one(
-        path, [one for one in files if _is_named(one, path, "qrel")], split, "judgments", "--qrels"
+        path,
+        [file for file in files if _is_named(file, path, "qrel")],
+        split,
+        "judgments",
+        "--qrels",
     )
     others = [
-        one
-        for one in files
-        if not _is_named(one, path, "queries", "topics", "qrel", "readme")
-        and one not in (topics, qrels)
+        file
+        for file in files
+        if not _is_named(file, path, "queries", "topics", "qrel", "readme")
+        and file not in (topics, qrels)
     ]
     corpus = next(
-        (one for one in others if one.name.startswith("corpus.jsonl")),
+        (other for other in others if other.name.startswith("corpus.jsonl")),
         path if others or path.is_file() else None,
     )
-    skipped = tuple(f"/{one.relative_to(path)}" for one in set(files) - set(others))
+    skipped = tuple(f"/{file.relative_to(path)}" for file in set(files) - set(others))
     return _dataset(path, read_queries(topics), read_qrels(qrels), corpus, skipped)
 
 

@@ -53,7 +53,9 @@ def evaluate(
                 )
             index = stack.enter_context(create(stack.enter_context(TemporaryDirectory()), language))
             dataset.fill(index)
-            for model in dict.fromkeys(name for one in named.values() for name in one.needs()):
+            for model in dict.fromkeys(
+                name for pipeline in named.values() for name in pipeline.needs()
+            ):
                 index.train(model)
         runs: list[Run] = []
         total = len(named) * len(dataset.queries)

@@ -35,8 +35,8 @@ def render(report: Evaluation) -> str:
         for run in runs
     ]
     by_length = [["pipeline", *(f"{words} words" for words in times[0]), "all queries, s"]] + [
-        [run.name, *(f"{time:.2f}" for time in own.values()), f"{run.seconds.sum():.2f}"]
-        for run, own in zip(runs, times, strict=True)
+        [run.name, *(f"{time:.2f}" for time in by_words.values()), f"{run.seconds.sum():.2f}"]
+        for run, by_words in zip(runs, times, strict=True)
     ]
     body = [
         f"<h1>{escape(report.title)}</h1>",
@@ -84,11 +84,11 @@ def _worst_queries(report: Evaluation, run: Run) -> str:
         heading, shown = f"The queries on which {run.name} lost most", [baseline, run]
         places = np.argsort(changes, kind="stable")[: np.count_nonzero(changes < -1e-12)]
     rows = [
-        [texts[at][:300], *(f"{one.values[measure][at]:.3f}" for one in shown)]
-        for at in places[:_WORST_QUERIES]
+        [texts[query][:300], *(f"{shown_run.values[measure][query]:.3f}" for shown_run in shown)]
+        for query in places[:_WORST_QUERIES]
     ]
     table = (
-        _table([[f"query, and its {measure}", *(one.name for one in shown)], *rows])
+        _table([[f"query, and its {measure}", *(shown_run.name for shown_run in shown)], *rows])
         if rows
         else "<p>None.</p>"
     )

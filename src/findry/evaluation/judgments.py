@@ -148,7 +148,7 @@ def _find_header(rows: list[list[str]], query_names: set[str]) -> tuple[int, tup
 
 
 def _cells(cells: list[str], columns: tuple[int, ...]) -> list[str]:
-    return [cells[at] if 0 <= at < len(cells) else "" for at in columns]
+    return [cells[column] if 0 <= column < len(cells) else "" for column in columns]
 
 
 def _trec_topics(text: str) -> Iterator[tuple[str, str]]:

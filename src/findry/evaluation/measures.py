@@ -49,7 +49,10 @@ class Scorer:
             for query, ids in rankings.items()
             if ids
         }
-        values = {(one.measure, one.query_id): one.value for one in self._evaluator.iter_calc(run)}
+        values = {
+            (metric.measure, metric.query_id): metric.value
+            for metric in self._evaluator.iter_calc(run)
+        }
         return {
             name: np.nan_to_num(
                 np.array([values.get((measure, query), 0) for query in self._judgments], float)

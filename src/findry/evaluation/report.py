@@ -34,8 +34,8 @@ def _trec_lines(run: Run) -> Iterator[str]:
     """trec_eval sorts by score, in single precision, so each has to be below the one before."""
     for query, ids in run.rankings.items():
         score = np.float32(np.inf)
-        for rank, (id, own) in enumerate(zip(ids, run.scores[query], strict=True), 1):
-            score = min(np.float32(own), score - np.float32(max(1e-6 * abs(own), 1e-6)))
+        for rank, (id, hit_score) in enumerate(zip(ids, run.scores[query], strict=True), 1):
+            score = min(np.float32(hit_score), score - np.float32(max(1e-6 * abs(hit_score), 1e-6)))
             yield f"{_token(query)} Q0 {_token(id)} {rank} {score:.9g} {_token(run.name)}\n"
 
 

@@ -44,11 +44,11 @@ class SourceOptions:
         return replace(options, exclude=(*earlier, *options.exclude))
 
     @staticmethod
-    def of(given: Mapping[str, Any]) -> "SourceOptions":
+    def of(options: Mapping[str, Any]) -> "SourceOptions":
         """An empty value puts an option back to its default."""
         known = [field.name for field in fields(SourceOptions)]
         values: dict[str, Any] = {}
-        for name, value in given.items():
+        for name, value in options.items():
             if name not in known:
                 raise UsageError(f'A source has no option "{name}". {did_you_mean(name, known)}')
             items = value if name in _LISTS and isinstance(value, list | tuple) else [value or ""]

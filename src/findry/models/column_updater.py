@@ -104,8 +104,8 @@ class ColumnUpdater:
                 self.refit(writer, name)
                 continue
             terms = [
-                term if snapshot.has_match(Term(term)) else f" {at}"
-                for at, term in enumerate(model.terms)
+                term if snapshot.has_match(Term(term)) else f" {number}"
+                for number, term in enumerate(model.terms)
             ]
             arrays = replace(model, terms=terms).saved(Training(name)).arrays
             writer.set_model(name, replace(saved, arrays=arrays))

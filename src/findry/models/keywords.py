@@ -30,9 +30,11 @@ def written_forms(snapshot: Snapshot, docs: Integers, terms: Iterable[str]) -> d
     forms = sorted(written, key=lambda form: (-written[form] * (1 + 2 * form.islower()), form))
     spellings, found = [normalize(form) for form in forms], dict[str, str]()
     for code in {term.split("/")[1] for term in wanted}:
-        own = analyzer_for(code, snapshot.schema.lemmas).terms(spellings)
+        doc_terms = analyzer_for(code, snapshot.schema.lemmas).terms(spellings)
         found |= {
-            term: form for term, form in zip(own[::-1], forms[::-1], strict=True) if term in wanted
+            term: form
+            for term, form in zip(doc_terms[::-1], forms[::-1], strict=True)
+            if term in wanted
         }
     return found
 

@@ -41,9 +41,9 @@ class Projection:
 
     def of_query(self, snapshot: TermDictionary, query: Query) -> Floats:
         counts = query_counts(snapshot, query, self.numbers)
-        held = np.flatnonzero(counts)
-        weights = np.minimum(counts[held], 1) + np.log(np.maximum(counts[held], 1))
-        vector: Floats = (weights * self.idf[held]) @ self.axes[held]
+        present = np.flatnonzero(counts)
+        weights = np.minimum(counts[present], 1) + np.log(np.maximum(counts[present], 1))
+        vector: Floats = (weights * self.idf[present]) @ self.axes[present]
         return vector
 
 

@@ -43,13 +43,13 @@ def plsa(counts: TermMatrix, fit: Fit) -> Iterator[Fit]:
 
 def cplsa(counts: TermMatrix, fit: Fit) -> Iterator[Fit]:
     """PLSA in which each word draws its topic from the document's own mixture or a neighbour's."""
-    draws, own = _neighbour_draws(counts), fit.mixtures
-    mixtures, topics = shares(draws @ own, 1), fit.topics
+    draws, doc_mixtures = _neighbour_draws(counts), fit.mixtures
+    mixtures, topics = shares(draws @ doc_mixtures, 1), fit.topics
     while True:
         by_term = np.zeros_like(topics)
         likelihood, gradient = expected(*counts[:3], mixtures, topics, by_term)
-        own = shares(own * (draws.T @ gradient), 1)
-        mixtures, topics = shares(draws @ own, 1), shares(by_term * topics, 0)
+        doc_mixtures = shares(doc_mixtures * (draws.T @ gradient), 1)
+        mixtures, topics = shares(draws @ doc_mixtures, 1), shares(by_term * topics, 0)
         yield Fit(mixtures, topics, likelihood)
 
 
@@ -128,13 +128,13 @@ def _neighbour_draws(counts: TermMatrix) -> "csr_array[Any, Any]":
     """P(d′ given d): a half for d itself, and the rest for its nearest, by their cosines."""
     vectors, count = counts.weighted(counts.inverse_doc_freqs()).sparse(), counts.shape[0]
     others, nearest, weights = vectors.T.tocsr(), [], []
-    for own in np.array_split(np.arange(count), count // 500 + 1):
-        cosines = (vectors[own] @ others).toarray()
-        cosines[np.arange(len(own)), own] = 0
+    for batch in np.array_split(np.arange(count), count // 500 + 1):
+        cosines = (vectors[batch] @ others).toarray()
+        cosines[np.arange(len(batch)), batch] = 0
         best = np.argpartition(-cosines, min(_NEIGHBOURS, count - 1))[:, :_NEIGHBOURS]
         near = np.take_along_axis(cosines, best, axis=1)
         near *= _NEIGHBOURS_SHARE / np.maximum(near.sum(axis=1, keepdims=True), _MIN)
-        nearest.append(np.column_stack([own, best]))
+        nearest.append(np.column_stack([batch, best]))
         weights.append(np.column_stack([1 - near.sum(axis=1), near]))
     columns = np.concatenate(nearest)
     rows = np.repeat(np.arange(count), columns.shape[1])

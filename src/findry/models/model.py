@@ -55,7 +55,9 @@ class Model:
         return model
 
     def saved(self, training: Training, documents: int = 0, added: int = 0) -> SavedModel:
-        values = {one.name: getattr(self, one.name) for one in fields(self) if one.name[0] != "_"}
+        values = {
+            field.name: getattr(self, field.name) for field in fields(self) if field.name[0] != "_"
+        }
         arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
         text = json.dumps({name: value for name, value in values.items() if name not in arrays})
         arrays["json"] = np.frombuffer(text.encode(), np.uint8)

@@ -63,8 +63,10 @@ def training_sample(snapshot: Snapshot, most: int, seed: int) -> Sample:
     for start in range(0, len(docs), _BATCH):
         vectors = snapshot.term_vectors(NOTHING, docs[start : start + _BATCH], _PARAGRAPHS)
         names = map(vectors.name_of, range(len(vectors.doc_freqs)))
-        own = np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
-        found.append(np.array([start + vectors.rows, own[vectors.terms], vectors.counts]))
+        term_numbers = np.array(
+            [numbers.setdefault(name, len(numbers)) for name in names], np.int64
+        )
+        found.append(np.array([start + vectors.rows, term_numbers[vectors.terms], vectors.counts]))
         if (entries := entries + len(vectors.rows)) > _MAX_ENTRIES:
             docs = docs[: start + _BATCH]
             break
@@ -74,7 +76,7 @@ def training_sample(snapshot: Snapshot, most: int, seed: int) -> Sample:
     doc_freqs = np.bincount(columns).tolist()
     least = 2 if len(docs) >= _FEW_DOCUMENTS and sorted(doc_freqs)[-2] > 1 else 1
     common = sorted(
-        (-doc_freqs[at], name) for name, at in numbers.items() if doc_freqs[at] >= least
+        (-doc_freqs[number], name) for name, number in numbers.items() if doc_freqs[number] >= least
     )
     terms = [name for _, name in common[:MAX_TERMS]]
     places = np.full(len(numbers), -1)

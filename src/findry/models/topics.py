@@ -85,16 +85,17 @@ class Topics(CollectionModel):
         counts = counts_of(snapshot, docs, self.numbers)
         found = folded_in(counts, self.topics) * (counts.row_sums() > 0)[:, None]
         rows = [
-            self._fitted.get(id, own) for id, own in zip(snapshot.ids(docs), found, strict=True)
+            self._fitted.get(id, mixture)
+            for id, mixture in zip(snapshot.ids(docs), found, strict=True)
         ]
         return Column.of(quantised(np.sqrt(rows)))
 
     def of_query(self, snapshot: TermDictionary, query: Query) -> Floats:
         """The mean of P(topic given word), or zeros if it knows none of the words."""
         counts = query_counts(snapshot, query, self.numbers)
-        held = np.flatnonzero(counts)
-        joint = self.topics[held] * self.sizes
-        mixture: Floats = counts[held] @ (joint / joint.sum(axis=1, keepdims=True))
+        present = np.flatnonzero(counts)
+        joint = self.topics[present] * self.sizes
+        mixture: Floats = counts[present] @ (joint / joint.sum(axis=1, keepdims=True))
         return mixture / (mixture.sum() or 1)
 
     def facts(self) -> dict[str, Any]:
@@ -117,7 +118,7 @@ def _links(snapshot: Snapshot, sample: Sample) -> tuple[Integers, Integers]:
 
 def _anchors(snapshot: Snapshot, sample: Sample) -> TermMatrix:
     """The terms of the links that lead to each document."""
-    numbers, cells = {term: at for at, term in enumerate(sample.terms)}, []
+    numbers, cells = {term: number for number, term in enumerate(sample.terms)}, []
     for row in np.flatnonzero(np.isin(sample.docs, snapshot.matches(Exists(ANCHOR_FIELD)))):
         texts = snapshot.contents(snapshot.document(sample.docs.item(row))).texts
         words = plain_words(" ".join(text for name, text in texts if name == ANCHOR_FIELD))

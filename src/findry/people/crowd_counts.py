@@ -38,8 +38,8 @@ class CrowdCounts:
                 self._set_library(person, wanted)
                 for query in self._queries.pop(person, ()):
                     del self._votes[query][person]
-                for query, own in votes.items():
-                    self._votes[query][person] = own
+                for query, query_votes in votes.items():
+                    self._votes[query][person] = query_votes
                 self._queries[person] = list(votes)
 
     def satisfaction(self, query: str) -> dict[str, float]:
@@ -51,10 +51,10 @@ class CrowdCounts:
             counts = self._reader_counts[self._numbered(ids)]
         return np.where(counts >= THRESHOLD, counts, 0)
 
-    def togetherness(self, own: Mapping[str, float], ids: Sequence[str]) -> Floats:
+    def togetherness(self, library: Mapping[str, float], ids: Sequence[str]) -> Floats:
         with self._lock:
             numbers = self._numbered(ids)
-            sums: Floats = self._companions(own)[numbers] / np.sqrt(
+            sums: Floats = self._companions(library)[numbers] / np.sqrt(
                 np.maximum(self._reader_counts[numbers], 1)
             )
         return sums
@@ -68,14 +68,19 @@ class CrowdCounts:
         with self._lock:
             enough = [pair for pair in self._votes.items() if len(pair[1]) >= THRESHOLD]
             tallies = {query: _tally(votes) for query, votes in enough if query.startswith(prefix)}
-        good = ({id: one for id, one in tally.items() if one > 0} for tally in tallies.values())
+        good = (
+            {id: net_votes for id, net_votes in tally.items() if net_votes > 0}
+            for tally in tallies.values()
+        )
         return {query: ids for query, ids in zip(tallies, good, strict=True) if ids}
 
     def _numbered(self, ids: Sequence[str]) -> Integers:
         return np.array(list(map(self._numbers.get, ids, repeat(0))), np.int64)
 
-    def _companions(self, own: Mapping[str, float]) -> Floats:
-        found = [(self._pairs_of(self._numbers.get(id, 0)), weight) for id, weight in own.items()]
+    def _companions(self, library: Mapping[str, float]) -> Floats:
+        found = [
+            (self._pairs_of(self._numbers.get(id, 0)), weight) for id, weight in library.items()
+        ]
         if not found:
             return np.zeros(len(self._ids))
         others, shares = (np.concatenate([pairs[side] for pairs, _ in found]) for side in (0, 1))
@@ -86,8 +91,10 @@ class CrowdCounts:
         """What enough of a document's readers also wanted: how many, over the root of them all."""
         if (pairs := self._pairs.get(number)) is None:
             readers = self._readers[number]
-            held = np.sort(np.concatenate([[0], *map(self._libraries.__getitem__, readers)]))
-            repeated = held[THRESHOLD - 1 :][held[THRESHOLD - 1 :] == held[: 1 - THRESHOLD]]
+            documents = np.sort(np.concatenate([[0], *map(self._libraries.__getitem__, readers)]))
+            repeated = documents[THRESHOLD - 1 :][
+                documents[THRESHOLD - 1 :] == documents[: 1 - THRESHOLD]
+            ]
             others, counts = np.unique(repeated[repeated != number], return_counts=True)
             pairs = self._pairs[number] = (
                 others,
@@ -119,10 +126,10 @@ def _contribution(history: History) -> tuple[list[str], dict[str, dict[str, floa
     wanted = dict.fromkeys(mark.id for mark in reversed(history.marks) if mark.id not in disliked)
     votes: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for mark in [mark for mark in history.marks if mark.query][-MAX_VOTES:]:
-        own = votes[query_key(mark.query)]
-        if mark.id in own or len(own) < MAX_VOTES_FOR_A_QUERY:
+        query_votes = votes[query_key(mark.query)]
+        if mark.id in query_votes or len(query_votes) < MAX_VOTES_FOR_A_QUERY:
             vote = -1 if mark.id in disliked else KINDS[mark.kind] / _propensity(mark.position)
-            own[mark.id] = max(own.get(mark.id, -1), vote)
+            query_votes[mark.id] = max(query_votes.get(mark.id, -1), vote)
     votes.pop("", None)
     return list(wanted)[:MAX_DOCUMENTS], votes
 
@@ -133,10 +140,12 @@ def _propensity(position: int | None) -> float:
 
 
 def _tally(votes: Mapping[bytes, Mapping[str, float]]) -> dict[str, float]:
-    voters = Counter((id, vote > 0) for own in votes.values() for id, vote in own.items())
+    voters = Counter(
+        (id, vote > 0) for query_votes in votes.values() for id, vote in query_votes.items()
+    )
     sums: defaultdict[str, float] = defaultdict(float)
-    for own in votes.values():
-        for id, vote in own.items():
+    for query_votes in votes.values():
+        for id, vote in query_votes.items():
             if voters[id, vote > 0] >= THRESHOLD:
                 sums[id] += vote
     return dict(sums)

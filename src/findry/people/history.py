@@ -70,13 +70,17 @@ class History:
 
     def add(self, marks: Iterable[Mark]) -> None:
         """A repeat only renews its time, so clicking again and again adds nothing."""
-        held = {mark[:3]: mark for mark in self.marks}
+        latest = {mark[:3]: mark for mark in self.marks}
         for mark in marks:
-            first = held.pop(mark[:3], mark)
-            held[mark[:3]] = first._replace(time=mark.time)
+            first = latest.pop(mark[:3], mark)
+            latest[mark[:3]] = first._replace(time=mark.time)
             if opposite := _OPPOSITES.get(mark.kind):
-                held = {key: one for key, one in held.items() if key[:2] != (opposite, mark.id)}
-        self.marks = list(held.values())
+                latest = {
+                    key: earlier
+                    for key, earlier in latest.items()
+                    if key[:2] != (opposite, mark.id)
+                }
+        self.marks = list(latest.values())
         if len(self.marks) > MAX_MARKS:
             kept = set(sorted(self.marks, key=lambda mark: mark.kind in _DELIBERATE)[-MAX_MARKS:])
             self.marks = [mark for mark in self.marks if mark in kept]

@@ -40,13 +40,13 @@ class People:
         with self._histories.editing(self._known(user)) as history:
             if history.is_paused:
                 return 0
-            history.add(Mark(kind, id, text, at, now) for id, at in positions.items())
+            history.add(Mark(kind, id, text, position, now) for id, position in positions.items())
         return len(positions)
 
     def record_search(self, user: User, query: str, has_results: bool) -> None:
         if text := kept_text(query):
             with self._histories.editing_searches(self._known(user), is_durable=False) as searches:
-                searches[:] = [one for one in searches if one.query != text]
+                searches[:] = [search for search in searches if search.query != text]
                 searches.append(Searched(text, has_results, int(time.time())))
 
     def ranking_profile(self, user: User) -> Profile | None:
@@ -150,7 +150,7 @@ class People:
         """Those that enough people searched for, the commonest first. For the operator alone."""
         everyone, fruitless = Counter[str](), Counter[str]()
         for searches in self._histories.shared_searches():
-            latest = {query_key(one.query): one.has_results for one in searches}
+            latest = {query_key(search.query): search.has_results for search in searches}
             everyone.update(latest.keys())
             fruitless.update(query for query, has_results in latest.items() if not has_results)
         return [
@@ -189,14 +189,18 @@ def _profile(history: History, searches: list[Searched]) -> Profile:
         {id: weight for id, weight in wanted.items() if id not in disliked},
         disliked,
         history.interests,
-        {one.query: fading(one.time) for one in searches[-_RECENT_SEARCHES:]},
+        {search.query: fading(search.time) for search in searches[-_RECENT_SEARCHES:]},
         history.domain,
         history.language,
     )
 
 
-def _interests(given: Iterable[str]) -> list[str]:
-    texts = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+def _interests(interests: Iterable[str]) -> list[str]:
+    texts = (
+        [interests]
+        if isinstance(interests, str) or not isinstance(interests, Iterable)
+        else list(interests)
+    )
     if len(texts) > MAX_INTERESTS or not all(isinstance(text, str) for text in texts):
         raise UsageError(f"interests is a list of up to {MAX_INTERESTS} words or phrases.")
     return list(dict.fromkeys(filter(None, map(kept_text, texts))))

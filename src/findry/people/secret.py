@@ -21,8 +21,8 @@ def secret_place() -> str:
 
 
 def read_secret(index_folder: Path, may_create: bool) -> bytes:
-    if given := os.environ.get(VARIABLE, "").strip():
-        return os.fsencode(given)
+    if variable := os.environ.get(VARIABLE, "").strip():
+        return os.fsencode(variable)
     file = secret_file()
     if file.resolve().is_relative_to(index_folder):
         raise SecretError(f"{file} would be copied with the index. Set {VARIABLE} instead.")

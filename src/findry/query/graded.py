@@ -66,7 +66,7 @@ def candidates(query: Query) -> Query:
     """The documents worth grading. Beside words, merely lacking one is no reason to be found."""
     match query:
         case And(children):
-            wanted = [one for one in children if not is_test(one) and not _is_soft_not(one)]
+            wanted = [child for child in children if not is_test(child) and not _is_soft_not(child)]
             return any_of(map(candidates, wanted)) if wanted else crisp(query)
         case Or(children):
             return any_of(map(candidates, children))

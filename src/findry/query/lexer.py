@@ -78,7 +78,7 @@ def fuzzy_tokens_of(text: str, is_field: Callable[[str], bool]) -> list[Token]:
         text.replace("\0", " "),
     )
     tokens = tokens_of(_HEDGED_GROUP.sub(r"\1 ", text), is_field, has_flags=True)
-    return [Operator(one) if one in ("VERY", "SOMEWHAT") else one for one in tokens]
+    return [Operator(token) if token in ("VERY", "SOMEWHAT") else token for token in tokens]
 
 
 def tokens_of(text: str, is_field: Callable[[str], bool], has_flags: bool) -> list[Token]:
@@ -99,40 +99,40 @@ def _scan(text: str, is_field: Callable[[str], bool], has_flags: bool) -> list[T
         and " -" in text
         and (not _COMMANDS.isdisjoint(text.split()[:1]) or bool(_COMMAND_LINE.search(text)))
     )
-    at, depth, end = 0, 0, len(text.rstrip())
-    while at < end:
-        start = _START.match(text, at)
+    position, depth, end = 0, 0, len(text.rstrip())
+    while position < end:
+        start = _START.match(text, position)
         assert start is not None  # every part of it is optional
         sign, field = start["sign"], start["field"]
-        at = start.end()
+        position = start.end()
         if field and not is_field(field := field.strip('"')):
-            field, at = None, start.start("field")
-        if sign == "+" and not (has_flags and _PHONE.match(text, at)):
+            field, position = None, start.start("field")
+        if sign == "+" and not (has_flags and _PHONE.match(text, position)):
             tokens.append(Operator.MUST)
         elif sign == "-":
-            is_word = has_flags and not field and text[at] not in _QUOTES + "("
-            if not (is_word and (is_command or _FLAG.match(text, at))):
+            is_word = has_flags and not field and text[position] not in _QUOTES + "("
+            if not (is_word and (is_command or _FLAG.match(text, position))):
                 tokens.append(Operator.MUST_NOT)
 
-        if text[at] == "(":
+        if text[position] == "(":
             tokens.append(Open(field))
-            at, depth = at + 1, depth + 1
-        elif depth and (found := _CLOSE.match(text, at)):
+            position, depth = position + 1, depth + 1
+        elif depth and (found := _CLOSE.match(text, position)):
             tokens.append(Close(_weight(found)))
-            at, depth = found.end(), depth - 1
-        elif found := _PHRASE.match(text, at):
+            position, depth = found.end(), depth - 1
+        elif found := _PHRASE.match(text, position):
             tokens.append(Operand(found["text"], field, True, found["tilde"], _weight(found)))
-            at = found.end()
+            position = found.end()
         else:
-            piece = _piece(text, at, depth)
+            piece = _piece(text, position, depth)
             tokens.append(_operand(piece, field, is_signed=bool(sign)))
-            at += len(piece)
+            position += len(piece)
     return tokens
 
 
-def _piece(text: str, at: int, depth: int) -> str:
+def _piece(text: str, position: int, depth: int) -> str:
     """The text up to a space, or to a bracket that closes a group and not a call like `f(x)`."""
-    found = _PIECE.match(text, at)
+    found = _PIECE.match(text, position)
     assert found is not None  # the text goes on, and not with a space
     piece, inner = found[0], 0
     for bracket in _BRACKET.finditer(piece) if depth else ():

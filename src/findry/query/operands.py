@@ -169,7 +169,8 @@ def _with_wildcards(text: str, field: str | None) -> list[Query]:
     if "*" not in text and "?" not in text:
         return []
     spans = [
-        (one.start, one.end) for one in words.compounds(text.translate(_LETTERS_FOR_WILDCARDS))
+        (compound.start, compound.end)
+        for compound in words.compounds(text.translate(_LETTERS_FOR_WILDCARDS))
     ]
     if len(spans) > 1 and "?" in text:  # a URL, or two sentences with no space between them
         return []
@@ -183,7 +184,7 @@ def _with_wildcards(text: str, field: str | None) -> list[Query]:
             return []
         elif letters.strip("-_"):
             found.append(Wildcard(fold_accents(normalize(piece)), field))
-    return found if any(isinstance(one, Wildcard) for one in found) else []
+    return found if any(isinstance(leaf, Wildcard) for leaf in found) else []
 
 
 def _is_not_a_pattern(piece: str, letters: str) -> bool:

@@ -104,25 +104,25 @@ def parse_fuzzy(text: str, catalogue: FieldInfos) -> Query:
     return _Parser(items, is_strict=False, is_fuzzy=True).query()
 
 
-def parse_filter(given: Filter, catalogue: FieldInfos, query: str = "") -> Query:
+def parse_filter(filter: Filter, catalogue: FieldInfos, query: str = "") -> Query:
     """Parse a filter, or a list of filters that must all hold. A mistake in one is an error.
 
     `query` is the text that `lang:auto` looks at.
     """
-    if not isinstance(given, list | tuple):
-        return _parse_one_filter(given, catalogue, query)
-    conditions = (_parse_one_filter(part, catalogue, query) for part in given)
+    if not isinstance(filter, list | tuple):
+        return _parse_one_filter(filter, catalogue, query)
+    conditions = (_parse_one_filter(part, catalogue, query) for part in filter)
     restricting = [condition for condition in conditions if condition != EVERYTHING]
     return all_of(restricting) if restricting else EVERYTHING
 
 
-def _parse_one_filter(given: object, catalogue: FieldInfos, query: str) -> Query:
-    if isinstance(given, Mapping):
-        return dict_filter(given, catalogue)
-    if not isinstance(given, str):
-        raise QueryError(f"A filter is a string or a dict, not a {type(given).__name__}.")
-    _check_length(given, "filter")
-    tokens = tokens_of(given.replace("\0", " "), lambda name: True, has_flags=False)
+def _parse_one_filter(filter: object, catalogue: FieldInfos, query: str) -> Query:
+    if isinstance(filter, Mapping):
+        return dict_filter(filter, catalogue)
+    if not isinstance(filter, str):
+        raise QueryError(f"A filter is a string or a dict, not a {type(filter).__name__}.")
+    _check_length(filter, "filter")
+    tokens = tokens_of(filter.replace("\0", " "), lambda name: True, has_flags=False)
     items = _items(tokens, lambda operand: filter_part(operand, catalogue, query), is_strict=True)
     return _Parser(items, is_strict=True).query() if items else EVERYTHING
 
@@ -141,10 +141,12 @@ def _items(
     items: list[_Item] = []
     fields: list[str | None] = [None]  # what each open bracket passes on, as in tags:(a OR b)
     costly = 0
-    for at, token in enumerate(tokens):
+    for position, token in enumerate(tokens):
         if isinstance(token, Operator):
             if not (
-                token is NOT and not is_strict and any(map(is_shouted, tokens[at + 1 : at + 2]))
+                token is NOT
+                and not is_strict
+                and any(map(is_shouted, tokens[position + 1 : position + 2]))
             ):
                 items.append(token)
                 continue
@@ -229,8 +231,8 @@ class _Parser:
             item = self._items[self._at]
         part = self._primary()
         if part and self._is_fuzzy:
-            part = _graded(part, [one for one in prefixes if one not in (MUST, MUST_NOT)])
-            prefixes = [one for one in prefixes if one in (MUST, MUST_NOT)]
+            part = _graded(part, [prefix for prefix in prefixes if prefix not in (MUST, MUST_NOT)])
+            prefixes = [prefix for prefix in prefixes if prefix in (MUST, MUST_NOT)]
         if not part or not prefixes:
             return part
         if (len(prefixes) - prefixes.count(MUST)) % 2:

@@ -219,9 +219,9 @@ def broadened(query: Query, extra: Query) -> Query:
     if _is_optional(query):
         return any_of([query, extra])
     if isinstance(query, And):
-        searched = [one for one in query.children if not _only_restricts(one)]
+        searched = [child for child in query.children if not _only_restricts(child)]
         if len(searched) == 1 and _is_optional(searched[0]):
-            others = [one for one in query.children if one is not searched[0]]
+            others = [child for child in query.children if child is not searched[0]]
             return And((any_of([searched[0], extra]), *others))
     return Prefer(query, extra)
 
@@ -230,7 +230,7 @@ def _is_optional(query: Query) -> bool:
     if isinstance(query, Boost):
         return _is_optional(query.child)
     if isinstance(query, Or):  # a phrase here is one reading of a compound
-        words = [one for one in query.children if not isinstance(one, Phrase)]
+        words = [child for child in query.children if not isinstance(child, Phrase)]
         return bool(words) and all(map(_is_optional, words))
     return isinstance(query, Word | Wildcard | Term) and query.field is None
 

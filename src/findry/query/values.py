@@ -78,10 +78,10 @@ def _wanted(field: str, kinds: Kind, value: object) -> Query:
     return _between(field, kinds, ends)
 
 
-def _one_value(field: str, kinds: Kind, given: object) -> Query:
-    if given is None:
+def _one_value(field: str, kinds: Kind, raw: object) -> Query:
+    if raw is None:
         return Not(Exists(field))
-    value = _scalar(field, kinds, given)
+    value = _scalar(field, kinds, raw)
     if isinstance(value, str) or field == "id":
         return equality(field, kinds, str(value), loose=False)
     if kinds and (Kind.BOOLEAN if isinstance(value, bool) else Kind.NUMBER) not in kinds:
@@ -141,5 +141,5 @@ def _typed_number(value: str | float, kinds: Kind) -> float | None:
 
 
 def _mismatch(field: str, kinds: Kind, value: object) -> QueryError:
-    held = next((noun for kind, noun in _NOUNS.items() if kind in kinds), "no short values")
-    return QueryError(f'Can\'t filter "{field}" by {value!r:.60}: that field holds {held}.')
+    contents = next((noun for kind, noun in _NOUNS.items() if kind in kinds), "no short values")
+    return QueryError(f'Can\'t filter "{field}" by {value!r:.60}: that field holds {contents}.')

@@ -70,9 +70,9 @@ def phrase(text: str, field: str | None = None, slop: int | None = None) -> Quer
     ways = 1
     for compound in found:
         ways = min(ways * len(compound.readings), _MAX_READINGS + 1)
-    choices: Iterator[tuple[list[str], ...]] = product(*(one.readings for one in found))
+    choices: Iterator[tuple[list[str], ...]] = product(*(compound.readings for compound in found))
     if ways > _MAX_READINGS:
-        choices = iter([tuple(one.readings[side] for one in found) for side in (0, -1)])
+        choices = iter([tuple(compound.readings[side] for compound in found) for side in (0, -1)])
     return any_of(
         Phrase(tuple(Word(word, field) for reading in choice for word in reading), slop)
         for choice in choices

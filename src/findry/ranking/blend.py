@@ -50,19 +50,19 @@ def blended(search: Search, measure: Measure, share: float, depth: int) -> Searc
     pool = np.concatenate([head, np.setdiff1d(measure.found, head)])
     words, values = np.zeros(len(pool)), measure.of(pool)
     words[: len(head)] = (1 - share) * _scaled(scores - before.floor(depth))
-    own = share * _scaled(np.maximum(values, 0))
+    measured = share * _scaled(np.maximum(values, 0))
 
     def explain(doc: int) -> Explanation:
         if doc not in pool:
             return Explanation(0.0, f"not in the first {depth:,}")
-        at = int(np.argmax(pool == doc))
-        parts = [Explanation(float(own[at]), f"{measure.description}: {values[at]:.3f}")]
-        if words[at]:
+        row = int(np.argmax(pool == doc))
+        parts = [Explanation(float(measured[row]), f"{measure.description}: {values[row]:.3f}")]
+        if words[row]:
             description = f"words, scaled to at most {1 - share:g}"
-            parts.insert(0, Explanation(float(words[at]), description, (before.explain(doc),)))
+            parts.insert(0, Explanation(float(words[row]), description, (before.explain(doc),)))
         return Explanation(sum(part.value for part in parts), "sum of", tuple(parts))
 
-    docs, totals = snapshot.best(pool, (words + own).round(10), len(pool))
+    docs, totals = snapshot.best(pool, (words + measured).round(10), len(pool))
     rest = before.docs[depth:][~np.isin(before.docs[depth:], pool)]
     ranking = Ranking(np.append(docs, rest), np.append(totals, np.zeros(len(rest))), explain)
     return search.with_query(query).with_ranking(ranking)

@@ -60,7 +60,7 @@ def condorcet(scores: Floats, weights: Floats) -> Floats:
     for start in range(0, len(wins), 256):
         margins = np.zeros((len(wins[start : start + 256]), len(wins)))
         for row, weight in zip(table, weights, strict=True):
-            own = row[start : start + 256, None]
-            margins += weight * ((own > row).view(np.int8) - (own < row).view(np.int8))
+            block = row[start : start + 256, None]
+            margins += weight * ((block > row).view(np.int8) - (block < row).view(np.int8))
         wins[start : start + 256] = (np.sign(margins.round(9)).sum(axis=1) + len(wins) - 1) / 2
     return wins

@@ -12,20 +12,24 @@ _MIN_WEIGHT = 1e-6
 
 def inverse_doc_freqs(doc_freqs: Array, doc_count: int) -> Floats:
     """BM25's idf, in Lucene's form."""
-    held = np.minimum(doc_freqs, doc_count)
-    weights: Floats = np.log1p((doc_count - held + 0.5) / (held + 0.5))
+    capped = np.minimum(doc_freqs, doc_count)
+    weights: Floats = np.log1p((doc_count - capped + 0.5) / (capped + 0.5))
     return weights
 
 
 def relevance_weight(
-    doc_freqs: Array, doc_count: int, held: Array | float = 0, relevant: int = 0
+    doc_freqs: Array, doc_count: int, holders: Array | float = 0, relevant: int = 0
 ) -> Floats:
     """Robertson and Spärck Jones (1976), for terms that `held` of `relevant` documents have.
 
     It is floored just above 0, where it would turn negative for common terms.
     """
-    others = np.maximum(doc_count - doc_freqs - relevant + held, 0)
-    odds = (held + 0.5) * (others + 0.5) / ((doc_freqs - held + 0.5) * (relevant - held + 0.5))
+    others = np.maximum(doc_count - doc_freqs - relevant + holders, 0)
+    odds = (
+        (holders + 0.5)
+        * (others + 0.5)
+        / ((doc_freqs - holders + 0.5) * (relevant - holders + 0.5))
+    )
     weights: Floats = np.maximum(np.log(odds), _MIN_WEIGHT)
     return weights
 

@@ -35,7 +35,9 @@ class Fuse(Retriever):
         if (
             not isinstance(weights, tuple | list)
             or len(weights) != len(self.pipelines)
-            or not all(isinstance(one, int | float) and 0 <= one <= 1000 for one in weights)
+            or not all(
+                isinstance(weight, int | float) and 0 <= weight <= 1000 for weight in weights
+            )
         ):
             raise UsageError("Fuse's weights must be a number from 0 to 1,000 for each pipeline.")
         vars(self).update(
@@ -49,8 +51,8 @@ class Fuse(Retriever):
     def apply(self, search: Search) -> Search:
         members = self.members
         runs = [
-            one.apply(search._replace(depth=max(self.depth, one.depth), order=()))
-            for one in members
+            member.apply(search._replace(depth=max(self.depth, member.depth), order=()))
+            for member in members
         ]
         heads = [run.ranking.docs[: self.depth] for run in runs]
         docs = np.unique(np.concatenate(heads))
@@ -63,16 +65,18 @@ class Fuse(Retriever):
             if doc not in docs:
                 return Explanation(0.0, f"not in the first {self.depth:,} of any ranking")
             column = np.searchsorted(docs, doc)
-            own = [
+            run_reasons = [
                 (run.ranking.explain(doc),) if doc in head else ()
                 for run, head in zip(runs, heads, strict=True)
             ]
             if self.method == "condorcet":
-                return Explanation(float(shares[0, column]), "pairwise wins, under", sum(own, ()))
+                return Explanation(
+                    float(shares[0, column]), "pairwise wins, under", sum(run_reasons, ())
+                )
             parts = tuple(
                 Explanation(float(share), f"from {member.name}, with weight {weight:g}", reasons)
                 for share, member, weight, reasons in zip(
-                    shares[:, column], members, self.weights, own, strict=True
+                    shares[:, column], members, self.weights, run_reasons, strict=True
                 )
             )
             return Explanation(sum(part.value for part in parts), f"fusion by {self.method}", parts)

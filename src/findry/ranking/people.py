@@ -26,7 +26,7 @@ class Crowd(Protocol):
     def popularity(self, ids: Sequence[str]) -> Floats:
         """How many people wanted each document."""
 
-    def togetherness(self, own: Mapping[str, float], ids: Sequence[str]) -> Floats:
+    def togetherness(self, library: Mapping[str, float], ids: Sequence[str]) -> Floats:
         """For each document, the weighted sum of its cosines with one's own, by who wanted them."""
 
     def companions(self, id: str) -> list[str]:

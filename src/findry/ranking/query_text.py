@@ -32,11 +32,11 @@ def familiarity(search: Search, text: str) -> float:
     """
     snapshot, typed = search.snapshot, set(plain_words(text).children)
     terms = [
-        (leaf, held)
-        for leaf, _, held in snapshot.terms_of(search.query)
+        (leaf, word_terms)
+        for leaf, _, word_terms in snapshot.terms_of(search.query)
         if Word(str(leaf)) in typed
     ]
-    if all(held for _, held in terms) and len(terms) <= 3:
+    if all(word_terms for _, word_terms in terms) and len(terms) <= 3:
         return 1.0
     return float(np.mean([snapshot.has_match(Word(str(leaf))) for leaf, _ in terms]))
 
@@ -50,10 +50,12 @@ def is_stray(search: Search, text: str) -> bool:
     docs, _ = search.snapshot.top(query, Bm25Params(), 10)
     found = search.snapshot.occurrences(query, docs)
     is_typed = np.array([Word(str(leaf)) in typed for leaf in found.leaves], bool)
-    held = np.zeros((len(docs), len(found.leaves)))
-    held[found.rows, found.words] = 1
-    held *= [0 if leaf.field else 0.5 if getattr(leaf, "edits", 0) else 1 for leaf in found.leaves]
+    has_word = np.zeros((len(docs), len(found.leaves)))
+    has_word[found.rows, found.words] = 1
+    has_word *= [
+        0 if leaf.field else 0.5 if getattr(leaf, "edits", 0) else 1 for leaf in found.leaves
+    ]
     return all(
-        (held @ weights).max(initial=0) < _MIN_MATCHED * weights[is_typed].sum()
+        (has_word @ weights).max(initial=0) < _MIN_MATCHED * weights[is_typed].sum()
         for weights in (found.weights, np.ones(len(found.leaves)))
     )

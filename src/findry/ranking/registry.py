@@ -44,7 +44,7 @@ STAGES = {
 
 def stage_name(stage: object) -> str | None:
     path = f"{type(stage).__module__}.{type(stage).__name__}".removeprefix("findry.ranking.")
-    return next((name for name, own in STAGES.items() if own == path), None)
+    return next((name for name, stage_path in STAGES.items() if stage_path == path), None)
 
 
 def stage_type(name: str) -> Any:

@@ -32,24 +32,28 @@ def keywords(snapshot: Snapshot, doc: int, limit: int) -> list[str]:
 
 def related(search: Search, doc: int) -> Search:
     """By shared words or meaning, times authority, by links, and by what people want with it."""
-    snapshot, own = search.snapshot, np.array([doc])
-    vectors = snapshot.term_vectors(NOTHING, own, PARAGRAPHS)
+    snapshot, itself = search.snapshot, np.array([doc])
+    vectors = snapshot.term_vectors(NOTHING, itself, PARAGRAPHS)
     weights = tf_idf_weights(vectors, snapshot.doc_count) * (vectors.doc_freqs[vectors.terms] > 1)
-    best = [at for at in np.lexsort([vectors.terms, -weights.round(12)])[:_TERMS] if weights[at]]
+    best = [
+        entry
+        for entry in np.lexsort([vectors.terms, -weights.round(12)])[:_TERMS]
+        if weights[entry]
+    ]
     words = any_of(
-        Boost(Term(vectors.name_of(vectors.terms[at])), float(weights[at])) for at in best
+        Boost(Term(vectors.name_of(vectors.terms[entry])), float(weights[entry])) for entry in best
     )
     found = [snapshot.top(words, Bm25Params(), _CANDIDATES)[0]]
     direction = None
     if EMBEDDINGS in snapshot.models:
-        direction = mean_directions(snapshot.column(EMBEDDINGS, own))[0]
+        direction = mean_directions(snapshot.column(EMBEDDINGS, itself))[0]
         among = snapshot if snapshot.capabilities.reads_every_match else snapshot.within(found[0])
         near, cosines = among.nearest(EMBEDDINGS, direction, _CANDIDATES // 2)
         found.append(near[Embeddings.of(snapshot, EMBEDDINGS).similarity(cosines) >= _MIN_MEANING])
 
     def similarity(docs: Integers) -> Floats:
         cosines = _cosines_with_first(
-            snapshot.term_vectors(NOTHING, np.append(own, docs), PARAGRAPHS), snapshot.doc_count
+            snapshot.term_vectors(NOTHING, np.append(itself, docs), PARAGRAPHS), snapshot.doc_count
         )
         if direction is not None:
             meaning = best_cosines(snapshot.column(EMBEDDINGS, docs), direction)
@@ -58,13 +62,13 @@ def related(search: Search, doc: int) -> Search:
             )
         return cosines.round(12)
 
-    copies = np.append(own, snapshot.duplicates(doc))
+    copies = np.append(itself, snapshot.duplicates(doc))
     similar = np.setdiff1d(np.concatenate(found), copies)
     voters, votes = snapshot.best(similar, similarity(similar), _VOTERS)
     sources, targets = links_at_hand(snapshot)
     linked = np.append(targets[sources == doc], sources[targets == doc])
-    voted = [targets[slice(*np.searchsorted(sources, [one, one + 1]))] for one in voters]
-    crowd, id = search.context.crowd(), snapshot.ids(own)[0]
+    voted = [targets[slice(*np.searchsorted(sources, [voter, voter + 1]))] for voter in voters]
+    crowd, id = search.context.crowd(), snapshot.ids(itself)[0]
     companions = snapshot.find_all(crowd.companions(id) if crowd else [])
     reached = np.setdiff1d(
         np.concatenate([similar, linked, companions[companions >= 0], *voted]), copies
@@ -84,11 +88,11 @@ def related(search: Search, doc: int) -> Search:
         parts["wanted together with this one"] = crowd.togetherness({id: 1}, snapshot.ids(docs))
 
     def explain(other: int) -> Explanation:
-        at = np.searchsorted(docs, other)
+        row = np.searchsorted(docs, other)
         reasons = tuple(
-            Explanation(float(values[at]), name) for name, values in parts.items() if values[at]
+            Explanation(float(values[row]), name) for name, values in parts.items() if values[row]
         )
-        return Explanation(sum(one.value for one in reasons), "sum of", reasons)
+        return Explanation(sum(reason.value for reason in reasons), "sum of", reasons)
 
     ranking = Ranking(
         *snapshot.best(docs, np.sum(list(parts.values()), axis=0).round(10), search.depth), explain

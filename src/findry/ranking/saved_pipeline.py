@@ -64,7 +64,7 @@ class SavedPipeline:
     def _undone(self) -> list[list[str | None]]:
         try:
             return [
-                [one and str(one) for one in texts[:2]]
+                [text and str(text) for text in texts[:2]]
                 for texts in json.loads(self._text(UNDO_FILE) or "[]")
             ]
         except (ValueError, TypeError, KeyError) as error:

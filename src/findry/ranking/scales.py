@@ -12,11 +12,13 @@ _BUILT_IN = {3: _FIVE[1:4], 5: _FIVE, 7: ("negligible", *_FIVE, "essential")}
 class Scale:
     """3, 5 or 7 evenly spaced labels, or any labels with their values from 0 to 1."""
 
-    def __init__(self, given: Any) -> None:
-        if isinstance(given, int) and given in _BUILT_IN:
-            given = {label: place / given for place, label in enumerate(_BUILT_IN[given], 1)}
+    def __init__(self, declared: Any) -> None:
+        if isinstance(declared, int) and declared in _BUILT_IN:
+            declared = {
+                label: place / declared for place, label in enumerate(_BUILT_IN[declared], 1)
+            }
         try:
-            pairs = given.items() if isinstance(given, Mapping) else given
+            pairs = declared.items() if isinstance(declared, Mapping) else declared
             self._values: dict[str, float] = {
                 label.lower().replace("_", " "): float(value) for label, value in pairs
             }
@@ -25,7 +27,7 @@ class Scale:
         if not self._values or not all(0 <= value <= 1 for value in self._values.values()):
             raise UsageError(
                 f"A scale is 3, 5 or 7, or a table of labels and values from 0 to 1, "
-                f"not {given!r:.60}."
+                f"not {declared!r:.60}."
             )
 
     def value(self, label: str) -> float:

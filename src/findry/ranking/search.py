@@ -43,10 +43,10 @@ class Ranking(NamedTuple):
         docs[:count], scores[:count] = docs[order], scores[order]
 
         def explain(doc: int) -> Explanation:
-            before, own = self.explain(doc), self.docs[:count] == doc
+            before, is_doc = self.explain(doc), self.docs[:count] == doc
             parts = list(before.parts if before.description == _SUM else [before])
             for description, bonus in bonuses.items():
-                if extra := float(bonus[own].sum()):
+                if extra := float(bonus[is_doc].sum()):
                     parts.append(Explanation(extra, description))
             return Explanation(sum(part.value for part in parts), _SUM, tuple(parts))
 

@@ -58,18 +58,20 @@ def excerpts(
     The title is shown anyway, so if nothing else matches, the excerpt is the start of the text.
     """
     texts = contents.texts
-    numbers = {at for at in {mark.text for mark in marks} if texts[at][0] not in _NEVER_SHOWN}
+    numbers = {
+        number for number in {mark.text for mark in marks} if texts[number][0] not in _NEVER_SHOWN
+    }
     # A tag or a name is a poor excerpt beside prose.
-    numbers = {at for at in numbers if _is_prose(*texts[at])} or numbers
+    numbers = {number for number in numbers if _is_prose(*texts[number])} or numbers
     shown = [mark for mark in marks if mark.text in numbers]
     if not shown:
         yield Excerpt(_opening(contents, marks, words), 0.0)
     clusters = _clusters(contents, shown, section_scores, words * _CHARACTERS_PER_WORD)
     taken: list[tuple[int, int, int]] = []
     for _, score, first, last in sorted(clusters, key=itemgetter(0), reverse=True):
-        number, at = shown[first].text, shown[first].start
-        section, low, high = _room_around(contents, number, at, taken)
-        if at >= low and shown[last].start < high:
+        number, position = shown[first].text, shown[first].start
+        section, low, high = _room_around(contents, number, position, taken)
+        if position >= low and shown[last].start < high:
             start, end = _widened(texts[number][1], shown[first : last + 1], low, high, words)
             taken.append((number, start, end))
             yield Excerpt(_snippet(contents, number, start, end, marks, section), score)
@@ -95,7 +97,7 @@ def excerpts_within(
         share = sum({mark.word: mark.weight for mark in inside}.values()) / total
         scored.append((similarity + _WORDS_BESIDE_MEANING * share, number, low, high, inside))
     taken: list[tuple[int, int, int]] = []
-    for score, number, low, high, inside in sorted(scored, key=lambda one: -one[0]):
+    for score, number, low, high, inside in sorted(scored, key=lambda pair: -pair[0]):
         if number < 0:
             yield Excerpt(Snippet("", []), score)
             continue
@@ -127,14 +129,14 @@ def marked_title(contents: Contents, marks: list[Highlight]) -> Snippet:
 
 def marked_text(contents: Contents, marks: list[Highlight]) -> Snippet:
     """A `text` that is a list has a blank line between its items."""
-    by_text = {number: list(own) for number, own in groupby(marks, itemgetter(0))}
+    by_text = {number: list(text_marks) for number, text_marks in groupby(marks, itemgetter(0))}
     items: list[str] = []
     highlights: list[tuple[int, int]] = []
     start = 0
     for number, (field, text) in enumerate(contents.texts):
         if field == "text":
-            own = _snippet(contents, number, 0, len(text), by_text.get(number, []), _NO_SECTION)
-            highlights += [(start + low, start + high) for low, high in own.highlights]
+            snippet = _snippet(contents, number, 0, len(text), by_text.get(number, []), _NO_SECTION)
+            highlights += [(start + low, start + high) for low, high in snippet.highlights]
             items.append(text)
             start += len(text) + len(BETWEEN_ITEMS)
     return Snippet(BETWEEN_ITEMS.join(items), highlights)
@@ -176,28 +178,28 @@ def _is_prose(field: str, text: str) -> bool:
     return field == "text" or len(text) > 80
 
 
-def _section_number(sections: Sequence[Section], at: int) -> int:
-    return bisect_right(sections, at, key=lambda section: section.start) - 1
+def _section_number(sections: Sequence[Section], position: int) -> int:
+    return bisect_right(sections, position, key=lambda section: section.start) - 1
 
 
-def _section_around(contents: Contents, number: int, at: int) -> tuple[Section, int, int]:
+def _section_around(contents: Contents, number: int, position: int) -> tuple[Section, int, int]:
     field, text = contents.texts[number]
     if field != "text" or not (sections := contents.sections):
         return _NO_SECTION, 0, len(text)
-    after = _section_number(sections, at) + 1
+    after = _section_number(sections, position) + 1
     section = sections[after - 1] if after else _NO_SECTION
     end = sections[after].start if after < len(sections) else len(text)
     return section, min(section.start, len(text)), min(end, len(text))
 
 
 def _room_around(
-    contents: Contents, number: int, at: int, taken: list[tuple[int, int, int]]
+    contents: Contents, number: int, position: int, taken: list[tuple[int, int, int]]
 ) -> tuple[Section, int, int]:
     """As much of its section as no earlier excerpt has. If one has `at`, it starts after that."""
-    section, low, high = _section_around(contents, number, at)
+    section, low, high = _section_around(contents, number, position)
     for other, start, end in taken:
         if other == number:
-            low, high = (max(low, end), high) if start <= at else (low, min(high, start))
+            low, high = (max(low, end), high) if start <= position else (low, min(high, start))
     return section, low, high
 
 
@@ -244,8 +246,8 @@ def _snippet(
 ) -> Snippet:
     field, text = contents.texts[number]
     highlights: list[tuple[int, int]] = []
-    for own, low, high, _, _ in marks:
-        if own == number and low < end and high > start:
+    for text_number, low, high, _, _ in marks:
+        if text_number == number and low < end and high > start:
             first, last = max(low, start) - start, min(high, end) - start
             if highlights and first <= highlights[-1][1]:
                 first, previous = highlights.pop()

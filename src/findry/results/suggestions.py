@@ -17,24 +17,24 @@ def did_you_mean(snapshot: TermDictionary, text: str, query: Query, level: str) 
     """The text with its doubtful words corrected and all else as typed, if it has any."""
     searched = {leaf.spelling for leaf in scored_leaves(query) if isinstance(leaf, Word)}
     level = "normal" if level == "off" else level
-    pieces, at, budget = [], 0, _MAX_CORRECTED
+    pieces, position, budget = [], 0, _MAX_CORRECTED
     for compound in compounds(text):
         word = compound.readings[0][0]
         if not budget or word not in searched or text[compound.end : compound.end + 1] == ":":
             continue
         if len(compound.words) > 1 and all(
-            snapshot.has_match(Word(one)) for one in compound.readings[-1]
+            snapshot.has_match(Word(part)) for part in compound.readings[-1]
         ):
             continue
         budget -= 1
         if correction := _correction(snapshot, word, allowed_edits(word, level)):
             typed = text[compound.start : compound.end]
             pieces += [
-                text[at : compound.start],
+                text[position : compound.start],
                 correction.capitalize() if typed.istitle() else correction,
             ]
-            at = compound.end
-    return "".join([*pieces, text[at:]]) if pieces else None
+            position = compound.end
+    return "".join([*pieces, text[position:]]) if pieces else None
 
 
 def completions(snapshot: Snapshot, text: str, limit: int, crowd: Crowd | None) -> list[str]:
@@ -68,7 +68,7 @@ def _correction(snapshot: TermDictionary, word: str, most_edits: int) -> str | N
     else:
         least = 1
     for edits in range(1, most_edits + 1):
-        near = [one[:2] for one in snapshot.near_spellings(word, edits, least)]
+        near = [near[:2] for near in snapshot.near_spellings(word, edits, least)]
         if ranked := likelihoods(word, near):
             return ranked[0][0]
     return None

@@ -36,7 +36,9 @@ def failure_of(error: Exception, is_operator: bool = False) -> Failure:
     if isinstance(error, HTTPException):
         return Failure(error.status_code, str(error.detail), error.headers)
     if isinstance(error, RequestValidationError):  # without the input, which may be a password
-        faults = (f"{'.'.join(map(str, one['loc'][1:]))}: {one['msg']}" for one in error.errors())
+        faults = (
+            f"{'.'.join(map(str, detail['loc'][1:]))}: {detail['msg']}" for detail in error.errors()
+        )
         return Failure(422, "; ".join(fault.removeprefix(": ") for fault in faults)[:500])
     for kind, status in _CALLERS_FAULTS.items():
         if isinstance(error, kind):

@@ -28,8 +28,8 @@ class Metrics:
         self._seconds.labels(route, status).observe(seconds)
 
     def text(self, documents: int) -> bytes:
-        own = (
+        gauge = (
             "# HELP findry_documents How many documents the caller may read.\n"
             f"# TYPE findry_documents gauge\nfindry_documents {documents}\n"
         )
-        return generate_latest(self._registry) + own.encode()
+        return generate_latest(self._registry) + gauge.encode()

@@ -39,8 +39,8 @@ class SafetyMiddleware:
         async def send_safely(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
-                status, own = message["status"], dict(message["headers"])
-                missing = [pair for pair in _HEADERS.items() if pair[0] not in own]
+                status, already_set = message["status"], dict(message["headers"])
+                missing = [pair for pair in _HEADERS.items() if pair[0] not in already_set]
                 message["headers"] = [*message["headers"], *missing]
             await send(message)
 

@@ -109,8 +109,8 @@ class Options:
 
     @cached_property
     def _names(self) -> set[str]:
-        own = socket.gethostname().lower()
-        names = set() if _is_loopback(self.host) else {own, f"{own}.local"}
+        hostname = socket.gethostname().lower()
+        names = set() if _is_loopback(self.host) else {hostname, f"{hostname}.local"}
         return names | {self.host.lower(), self._public_host}
 
 

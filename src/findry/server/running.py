@@ -35,7 +35,8 @@ def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> 
     server = uvicorn.Server(config)
     # uvicorn raises the signal again when it has stopped, which would cut the caller short.
     before = {
-        one: signal.signal(one, server.handle_exit) for one in (signal.SIGTERM, signal.SIGINT)
+        number: signal.signal(number, server.handle_exit)
+        for number in (signal.SIGTERM, signal.SIGINT)
     }
     try:
         announce()

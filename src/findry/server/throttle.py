@@ -24,7 +24,9 @@ class Throttle:
             while self._attempts and self._attempts[0][0] <= now:
                 self._release(self._attempts.popleft()[1])
             if self._counts[key] >= self._most:
-                wait = math.ceil(next(end for end, one in self._attempts if one == key) - now)
+                wait = math.ceil(
+                    next(end for end, attempt_key in self._attempts if attempt_key == key) - now
+                )
                 message = f"Too many attempts. Try again in {wait} seconds."
                 raise HTTPException(429, message, {"Retry-After": str(wait)})
             self._attempts.append((now + self._seconds, key))
@@ -32,7 +34,9 @@ class Throttle:
 
     def refund(self, key: Hashable) -> None:
         with self._lock:
-            if latest := next((one for one in reversed(self._attempts) if one[1] == key), None):
+            if latest := next(
+                (attempt for attempt in reversed(self._attempts) if attempt[1] == key), None
+            ):
                 self._attempts.remove(latest)
                 self._release(key)
 

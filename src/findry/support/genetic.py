@@ -25,10 +25,10 @@ class Evolution(Generic[Individual]):
     def generations(self, population: list[Individual]) -> Iterator[list[Individual]]:
         """Each from the fittest down. Of equals, the elder comes first."""
         while True:
-            for one in population:
-                if one not in self.scores:
-                    self.scores[one] = self.fitness(one)
-            ranked = sorted(population, key=lambda one: -self.scores[one])
+            for individual in population:
+                if individual not in self.scores:
+                    self.scores[individual] = self.fitness(individual)
+            ranked = sorted(population, key=lambda individual: -self.scores[individual])
             yield ranked
             elite = list(dict.fromkeys(ranked))[:_ELITE]
             population = elite + [self._child(ranked) for _ in ranked[len(elite) :]]

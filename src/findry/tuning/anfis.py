@@ -46,7 +46,7 @@ def fitted(trial: Trial, start: NeuroFuzzy, tick: Callable[[], None]) -> list[Ne
             slopes = np.array([loss(start, *pair)[1] for pair in zip(values, batches, strict=True)])
             means, squares = 0.9 * means + 0.1 * slopes, 0.99 * squares + 0.01 * slopes**2
             values -= _RATE * means / (1 - 0.9**step) / (np.sqrt(squares / (1 - 0.99**step)) + 1e-8)
-    return [_rounded(_ranker(start, one)) for one in values]
+    return [_rounded(_ranker(start, value)) for value in values]
 
 
 def loss(start: NeuroFuzzy, values: Floats, batch: Batch) -> tuple[float, Floats]:
@@ -58,7 +58,7 @@ def loss(start: NeuroFuzzy, values: Floats, batch: Batch) -> tuple[float, Floats
     ranker, sharpness = _ranker(start, values), np.exp(values[-1])
     memberships, outputs = (
         ranker.memberships(batch.inputs),
-        np.array([one for _, one in ranker.rules]),
+        np.array([conclusion for _, conclusion in ranker.rules]),
     )
     strengths = ranker.strengths(memberships)
     firing = np.maximum(strengths.sum(axis=0), 1e-12)
@@ -73,9 +73,11 @@ def loss(start: NeuroFuzzy, values: Floats, batch: Batch) -> tuple[float, Floats
     by_membership = np.zeros_like(memberships)
     for text, output in ranker.rules:
         by_strength, conditions = by_sum * (output - relevance), conditions_of(text)
-        for at, own in enumerate(conditions):
-            others = [memberships[one] for one in conditions[:at] + conditions[at + 1 :]]
-            by_membership[own] += by_strength * np.prod(others, axis=0)
+        for position, condition in enumerate(conditions):
+            others = [
+                memberships[other] for other in conditions[:position] + conditions[position + 1 :]
+            ]
+            by_membership[condition] += by_strength * np.prod(others, axis=0)
     peaks = np.array(ranker.peaks)
     gaps, along = np.diff(peaks)[..., None], batch.inputs[:, None] - peaks[:, :-1, None]
     by_share = np.diff(by_membership, axis=1) * ((along > 0) & (along < gaps)) / gaps
@@ -97,18 +99,18 @@ def _batch(trial: Trial, seen: Mask) -> Batch:
             continue
         # Ever fewer of the lower ranks, each standing for those around it, and all relevant ones.
         ranks = np.union1d(_RANKS[len(grades) > _RANKS], np.flatnonzero(grades))
-        search, own = results.search, np.full(len(ranks), len(parts))
+        search, part_numbers = results.search, np.full(len(ranks), len(parts))
         vectors = search.snapshot.term_vectors(search.query, search.ranking.docs[ranks])
         matches, scores = matches_in(vectors), search.ranking.scores[ranks]
         scale, crowds = _SHARPNESS / scores[0], np.log(np.diff(ranks, append=ranks[-1] + 1))
         crowds *= grades[ranks] == 0
-        prior = _softmax(scale * scores + crowds, own)
+        prior = _softmax(scale * scores + crowds, part_numbers)
         parts.append(
             Batch(
                 inputs_of(vectors, matches, search.snapshot.doc_count),
                 scale * vectors.query.weights[matches.words],
                 count + matches.rows,
-                own,
+                part_numbers,
                 crowds,
                 trust * grades[ranks] / grades.sum() + (1 - trust) * prior,
             )
@@ -144,5 +146,5 @@ def _ranker(start: NeuroFuzzy, values: Floats) -> NeuroFuzzy:
 
 
 def _rounded(ranker: NeuroFuzzy) -> NeuroFuzzy:
-    peaks = tuple(tuple(round(peak, 8) for peak in own) for own in ranker.peaks)
+    peaks = tuple(tuple(round(peak, 8) for peak in feature_peaks) for feature_peaks in ranker.peaks)
     return NeuroFuzzy(peaks, tuple((text, round(output, 3)) for text, output in ranker.rules))

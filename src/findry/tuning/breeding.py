@@ -45,8 +45,10 @@ def bred(
         island.scores[anchor] = island.fitness(anchor)
     with suppress(OutOfTime):
         leaders = []
-        for generation in zip(*(one.generations(first) for one in islands), strict=True):
+        for generation in zip(*(island.generations(first) for island in islands), strict=True):
             leaders.append([ranked[0] for ranked in generation])
             if leaders[-1] in leaders[:-_PATIENCE]:
                 break
-    return [space.pipeline_of(max(one.scores, key=one.scores.__getitem__)) for one in islands]
+    return [
+        space.pipeline_of(max(island.scores, key=island.scores.__getitem__)) for island in islands
+    ]

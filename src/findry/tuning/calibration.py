@@ -17,22 +17,22 @@ def calibrated(trial: Trial, pipeline: Pipeline) -> tuple[Pipeline, float] | Non
     None if the first results are nearly all relevant, or nearly all not.
     """
     found = trial.results(pipeline, 2 * DEPTH)
-    rows = [features(one.search)[: len(one), 1:] for one in found]
+    rows = [features(results.search)[: len(results), 1:] for results in found]
     answers = [grades > 0 for grades in trial.grades(found)]
 
     def fit(seen: Mask) -> LogisticRegression:
         own_rows, own_answers = (
-            np.concatenate(list(compress(one, seen))) for one in (rows, answers)
+            np.concatenate(list(compress(arrays, seen))) for arrays in (rows, answers)
         )
         return LogisticRegression(C=10, max_iter=1000).fit(own_rows, own_answers)
 
-    if any(len({*np.concatenate(list(compress(answers, one)))}) < 2 for one in trial.held_out):
+    if any(len({*np.concatenate(list(compress(answers, fold)))}) < 2 for fold in trial.held_out):
         return None
     errors = []
     for held_out in trial.held_out:
         first_rows, truth = (
-            np.concatenate([one[:DEPTH] for one in compress(own, held_out)])
-            for own in (rows, answers)
+            np.concatenate([array[:DEPTH] for array in compress(arrays, held_out)])
+            for arrays in (rows, answers)
         )
         errors.append(np.abs(fit(~held_out).predict_proba(first_rows)[:, 1] - truth))
     model = fit(np.ones(len(found), bool))

@@ -19,10 +19,10 @@ def from_feedback(snapshot: FieldInfos, crowd: Crowd) -> Dataset:
     """The better half of a query's votes count double."""
     judgments = {}
     for query, votes in sorted(crowd.examples().items()):
-        held = {id: vote for id, vote in votes.items() if snapshot.find(id) is not None}
-        if held:
+        present = {id: vote for id, vote in votes.items() if snapshot.find(id) is not None}
+        if present:
             judgments[query] = {
-                id: 1 + (2 * vote > max(held.values())) for id, vote in held.items()
+                id: 1 + (2 * vote > max(present.values())) for id, vote in present.items()
             }
     return Dataset("feedback", {query: query for query in judgments}, judgments, [])
 

@@ -76,7 +76,7 @@ class SearchSpace:
     def mutated(self, genome: Genome) -> Genome:
         if self._generator.random() < _SWITCH:
             return self._switched(genome, int(self._generator.integers(1, len(genome))))
-        slot = self._generator.choice([at for at, stage in enumerate(genome) if stage])
+        slot = self._generator.choice([position for position, stage in enumerate(genome) if stage])
         stage: Any = genome[slot]
         names = self._generator.permutation(_SLOTS[self._names[slot]][1].split())[:2].tolist()
         changed = replace(stage, **{name: self._varied(stage, name) for name in names})

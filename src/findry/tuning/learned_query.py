@@ -74,7 +74,7 @@ def learn_query(
     breeder = _Breeder(holders, len(good), len(bad), np.random.default_rng(seed))
     text = _written(breeder.best())
     found = known.matches(query := parse(text, snapshot))
-    wanted, unwanted = (int(np.isin(one, found).sum()) for one in (good, bad))
+    wanted, unwanted = (int(np.isin(docs, found).sum()) for docs in (good, bad))
     return LearnedQuery(text, wanted, unwanted, snapshot.count(query))
 
 
@@ -91,7 +91,7 @@ class _Breeder:
         }
 
     def best(self) -> Tree:
-        first = [self._grown(at % 3) for at in range(_POPULATION)]
+        first = [self._grown(number % 3) for number in range(_POPULATION)]
         return Evolution[Tree](self._fitness, self._crossed, self._mutated, self._generator).best(
             first, _GENERATIONS
         )
@@ -104,8 +104,8 @@ class _Breeder:
         liked, disliked, others = np.split(found, self._ends)
         # The others may be as good as the liked ones, so only finding many of them is a fault.
         excess = max(others.sum() - len(liked), 0) / max(len(others), 1)
-        own, rest = np.split(scores * found, self._ends[:1])
-        ahead = np.mean(1 / (1 + len(rest) - np.searchsorted(np.sort(rest), own)) ** 0.5)
+        good_scores, rest = np.split(scores * found, self._ends[:1])
+        ahead = np.mean(1 / (1 + len(rest) - np.searchsorted(np.sort(rest), good_scores)) ** 0.5)
         cost = sum(_COST_OF_A_WORD * (1 + (leaf.weight != 1) / 10) for leaf in leaves)
         return float(
             liked.mean() - disliked.sum() / max(len(disliked), 1) - excess + _ORDER * ahead - cost

@@ -21,7 +21,7 @@ class Trial:
     def __init__(self, view: View, dataset: Dataset, generator: np.random.Generator) -> None:
         # Queries with the same text go into one fold, or one would give the other away.
         texts = generator.permutation(sorted(set(dataset.queries.values())))[:_MAX_QUERIES]
-        folds = {text: at % FOLDS for at, text in enumerate(texts.tolist())}
+        folds = {text: number % FOLDS for number, text in enumerate(texts.tolist())}
         queries = {id: text for id, text in dataset.queries.items() if text in folds}
         self.dataset = replace(
             dataset, queries=queries, judgments={id: dataset.judgments[id] for id in queries}
@@ -49,14 +49,15 @@ class Trial:
         """For each query."""
         if pipeline not in self._scores:
             rankings = zip(self.dataset.queries, self.results(pipeline), strict=True)
-            self._scores[pipeline] = self._scorer.by_query({id: one.ids for id, one in rankings})[
-                MEASURE
-            ]
+            self._scores[pipeline] = self._scorer.by_query(
+                {id: results.ids for id, results in rankings}
+            )[MEASURE]
         return self._scores[pipeline]
 
     def grades(self, found: list[Results]) -> list[Floats]:
         """Of each query's hits."""
         pairs = zip(self.dataset.judgments.values(), found, strict=True)
         return [
-            np.array([max(grades.get(id, 0), 0) for id in one.ids], float) for grades, one in pairs
+            np.array([max(grades.get(id, 0), 0) for id in results.ids], float)
+            for grades, results in pairs
         ]

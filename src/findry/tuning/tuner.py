@@ -48,27 +48,29 @@ def tune(
     check_seed(seed)
     if isinstance(minutes, bool) or not isinstance(minutes, int | float) or not 0 < minutes < 1e6:
         raise UsageError(f"minutes is a number above 0, not {minutes!r:.60}.")
-    tick, own = _clock(60 * minutes, progress or no_progress), _uncalibrated(index.pipeline)
-    start = own if pipeline is None else _uncalibrated(Pipeline.load(pipeline))
+    tick, current = _clock(60 * minutes, progress or no_progress), _uncalibrated(index.pipeline)
+    start = current if pipeline is None else _uncalibrated(Pipeline.load(pipeline))
     source, found = _examples(index, dataset, seed)
     trial, had_lsi = (
         Trial(index, found, np.random.default_rng(seed)),
         "lsi" in index.info()["models"],
     )
     try:
-        before, finalists = trial.scores(own), _finalists(index, trial, start, seed, tick)
+        before, finalists = trial.scores(current), _finalists(index, trial, start, seed, tick)
         after = sum(
-            trial.scores(one) * held_out
-            for one, held_out in zip(finalists, trial.held_out, strict=True)
+            trial.scores(finalist) * held_out
+            for finalist, held_out in zip(finalists, trial.held_out, strict=True)
         )
-        best = max(finalists, key=lambda one: trial.scores(one).mean())
+        best = max(finalists, key=lambda candidate: trial.scores(candidate).mean())
         result = _outcome(source, trial, best, before, np.asarray(after))
-        if start == own != (preset := _preset_for(index)) and not result.is_clearly_better:
+        if start == current != (preset := _preset_for(index)) and not result.is_clearly_better:
             # The preset was fitted to none of the queries, so its gain is the surer one.
             plain = _outcome(source, trial, preset, before, trial.scores(preset))
             result = plain if plain.is_clearly_better else result
         return (
-            _saved(index, trial, result, own) if save and source != "generated queries" else result
+            _saved(index, trial, result, current)
+            if save and source != "generated queries"
+            else result
         )
     finally:
         if not had_lsi and "lsi" in index.info()["models"] and "lsi" not in index.pipeline.needs():
@@ -90,12 +92,12 @@ def _finalists(
     index: Index, trial: Trial, start: Pipeline, seed: int, tick: Callable[[], None]
 ) -> list[Pipeline]:
     """One for each fold, which it never saw."""
-    for at, stage in enumerate(start.stages):
+    for position, stage in enumerate(start.stages):
         if isinstance(stage, NeuroFuzzy):
-            before, after = start.stages[:at], start.stages[at + 1 :]
+            before, after = start.stages[:position], start.stages[position + 1 :]
             return [
-                Pipeline([*before, one, *after], "tuned")
-                for one in anfis.fitted(trial, stage, tick)
+                Pipeline([*before, fitted, *after], "tuned")
+                for fitted in anfis.fitted(trial, stage, tick)
             ]
     if "lsi" not in index.info()["models"]:
         with suppress(ModelError):
@@ -106,9 +108,9 @@ def _finalists(
     )
 
 
-def _saved(index: Index, trial: Trial, result: Tuning, own: Pipeline) -> Tuning:
+def _saved(index: Index, trial: Trial, result: Tuning, current: Pipeline) -> Tuning:
     better = result.pipeline if result.is_clearly_better else None
-    with_probability, error = calibrated(trial, better or own) or (None, None)
+    with_probability, error = calibrated(trial, better or current) or (None, None)
     if better or with_probability:
         SavedPipeline(index.path).save(better, with_probability)
     return replace(result, is_saved=bool(better), probability_error=error)
@@ -164,5 +166,5 @@ def _clock(seconds: float, progress: Progress) -> Callable[[], None]:
 
 def _uncalibrated(pipeline: Pipeline) -> Pipeline:
     return Pipeline(
-        (one for one in pipeline.stages if not isinstance(one, Probability)), pipeline.name
+        (stage for stage in pipeline.stages if not isinstance(stage, Probability)), pipeline.name
     )

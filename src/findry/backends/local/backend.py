@@ -60,7 +60,7 @@ class LocalBackend:
                 elif schema.language not in (None, settings.read_settings(file).schema.language):
                     raise IndexExistsError(f"{file} already exists. Set the language there.")
                 files = {
-                    name: write_model(folder / DATA_FOLDER, one) for name, one in models.items()
+                    name: write_model(folder / DATA_FOLDER, model) for name, model in models.items()
                 }
                 write_manifest(folder, Manifest(schema, models=files, cluster=cluster))
                 sync_folder(folder.parent)

@@ -19,8 +19,10 @@ def duplicate_pairs(
         values = part.segment.values
         for row in values.rows_with(field_prefix(DUPLICATE_FIELD) + b"s"):
             id = str(value_of(values.keys[row]))
-            found = ((other.find(id), at) for other, at in zip(parts, bases, strict=False))
-            original = next((at + doc for doc, at in found if doc is not None), None)
+            found = (
+                (other.find(id), first_doc) for other, first_doc in zip(parts, bases, strict=False)
+            )
+            original = next((first_doc + doc for doc, first_doc in found if doc is not None), None)
             for doc in values.docs(range(row, row + 1)).tolist():
                 if original is not None and (part.mask is None or part.mask[doc]):
                     pairs[base + doc] = original

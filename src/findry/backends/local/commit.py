@@ -113,10 +113,10 @@ class Commit:
         if snapshot := self._snapshots.get(audience):
             return snapshot
         parts, columns = [], []
-        for own, live in zip(self.columns, self.parts, strict=True):
+        for segment_columns, live in zip(self.columns, self.parts, strict=True):
             if (part := live if audience is None else live.seen_by(audience)).doc_count:
                 parts.append(part)
-                columns.append(own)
+                columns.append(segment_columns)
         if len(self._snapshots) >= _MAX_AUDIENCES:
             self._snapshots = {}
         snapshot = self._snapshots[audience] = LocalSnapshot(

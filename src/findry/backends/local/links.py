@@ -20,8 +20,13 @@ def link_pairs(
         named = (value_of(values.keys[row]) for row in rows)
         found = (None if id is None else find(str(id)) for id in named)
         targets = np.array([-1 if doc is None else doc for doc in found], np.int64)
-        own, targets = values.docs(rows).astype(np.int64), np.repeat(targets, values.sizes(rows))
-        kept = (targets >= 0) & (targets != base + own) & (part.mask is None or part.mask[own])
-        pairs.append((base + own[kept]) << 32 | targets[kept])
+        sources, targets = (
+            values.docs(rows).astype(np.int64),
+            np.repeat(targets, values.sizes(rows)),
+        )
+        kept = (
+            (targets >= 0) & (targets != base + sources) & (part.mask is None or part.mask[sources])
+        )
+        pairs.append((base + sources[kept]) << 32 | targets[kept])
     distinct = np.unique(np.concatenate(pairs))
     return distinct >> 32, distinct & (2**32 - 1)

@@ -17,8 +17,8 @@ def write_model(folder: Path, model: SavedModel) -> str:
 
 def read_model(file: ArrayFile) -> SavedModel:
     labellings = []
-    for given in file.fact("labellings", list):
-        match given:
+    for stored in file.fact("labellings", list):
+        match stored:
             case [str(field), list(values), str() | None as source] if all(
                 isinstance(value, Value) and value != "" for value in values
             ):

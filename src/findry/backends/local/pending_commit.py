@@ -63,7 +63,8 @@ class PendingCommit:
         if not file:
             self._entries = [
                 replace(
-                    entry, columns={key: one for key, one in entry.columns.items() if key != name}
+                    entry,
+                    columns={key: column for key, column in entry.columns.items() if key != name},
                 )
                 for entry in self._entries
             ]
@@ -161,8 +162,8 @@ class PendingCommit:
                 live = zip(old, parts, strict=True)
                 column, start = joined([files[name].select(part.docs()) for files, part in live]), 0
                 for entry, part in built:
-                    own = column.select(np.arange(start, start := start + part.doc_count))
-                    entry.columns[name] = self._write_column(own, old[0][name])
+                    rows = column.select(np.arange(start, start := start + part.doc_count))
+                    entry.columns[name] = self._write_column(rows, old[0][name])
 
     def _delete_in(self, place: int, mask: Mask) -> int:
         part = self.parts[place]

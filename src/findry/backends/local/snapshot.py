@@ -95,8 +95,8 @@ class LocalSnapshot(SnapshotBase):
         matches = np.concatenate(self.masks(query))
         is_collapsed = matches[copies] & matches[originals]
         planner = self._planner()  # one for all, so that a wildcard is looked up once
-        for one in planner.scored(scored_leaves(query).items()) if is_collapsed.any() else ():
-            has_word = np.concatenate(planner.masks(one.leaf))
+        for word in planner.scored(scored_leaves(query).items()) if is_collapsed.any() else ():
+            has_word = np.concatenate(planner.masks(word.leaf))
             is_collapsed &= has_word[originals] | ~has_word[copies]
         return self.within(np.delete(np.arange(len(matches)), copies[is_collapsed]))
 
@@ -163,8 +163,8 @@ class LocalSnapshot(SnapshotBase):
     def numbers(self, field: str, docs: Integers, are_dates: bool = False) -> Floats:
         columns = [values.numbers(field, are_dates) for values in self._tables.of(field)]
         values = np.empty(len(docs))
-        for number, _, places, own in by_segment(self._segments, self._bases, docs):
-            values[places] = columns[number][own]
+        for number, _, places, local_docs in by_segment(self._segments, self._bases, docs):
+            values[places] = columns[number][local_docs]
         return values
 
     def count(self, query: Query) -> int:
@@ -211,8 +211,8 @@ class LocalSnapshot(SnapshotBase):
     def find_all(self, ids: Sequence[str]) -> Integers:
         docs = np.full(len(ids), -1)
         for part, base in zip(self._parts, self._bases, strict=False):
-            own = part.find_all(ids)
-            docs[own >= 0] = base + own[own >= 0]
+            local_docs = part.find_all(ids)
+            docs[local_docs >= 0] = base + local_docs[local_docs >= 0]
         return docs
 
     def ids(self, docs: Integers) -> list[str]:
@@ -233,14 +233,14 @@ class LocalSnapshot(SnapshotBase):
                 yield from part.segment.documents(part.docs().tolist())
         else:
             for _, run in groupby(map(self._place, docs.tolist()), key=itemgetter(0)):
-                numbers, own = zip(*run, strict=True)
-                yield from self._segments[numbers[0]].documents(own)
+                numbers, local_docs = zip(*run, strict=True)
+                yield from self._segments[numbers[0]].documents(local_docs)
 
     def column(self, name: str, docs: Integers) -> Column:
         files, placed = self._column_files(name), [np.empty(0, np.int64)]
         found = [file.select(placed[0]) for file in files[:1]] or [Column.of(np.empty((0, 0)))]
-        for number, _, places, own in by_segment(self._segments, self._bases, docs):
-            found.append(files[number].select(own))
+        for number, _, places, local_docs in by_segment(self._segments, self._bases, docs):
+            found.append(files[number].select(local_docs))
             placed.append(places)
         return joined(found).select(np.argsort(np.concatenate(placed)))
 
@@ -249,8 +249,8 @@ class LocalSnapshot(SnapshotBase):
         is_exact = sum(len(file.whole.rows) for file in files) <= EXACT_ROWS
         docs, values = [np.empty(0, np.int64)], [np.empty(0)]
         for file, allowed, base in zip(files, self.masks(EVERYTHING), self._bases, strict=False):
-            own, cosines = file.nearest(vector, allowed, depth, is_exact)
-            docs.append(base + own)
+            local_docs, cosines = file.nearest(vector, allowed, depth, is_exact)
+            docs.append(base + local_docs)
             values.append(cosines)
         return self.best(np.concatenate(docs), np.concatenate(values), depth)
 

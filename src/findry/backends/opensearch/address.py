@@ -38,15 +38,17 @@ class Address(NamedTuple):
         found = _ADDRESS.fullmatch(text) if isinstance(text, str) else None
         if not (found and (nodes := _nodes(found[1]))):
             raise UsageError(f"A cluster's address is one {_EXAMPLE}.")
-        given = dict(parse_qsl(found[3] or "", keep_blank_values=True))
-        is_sound = all(re.fullmatch(r"[0-9]{1,3}", value) for value in given.values())
+        parameters = dict(parse_qsl(found[3] or "", keep_blank_values=True))
+        is_sound = all(re.fullmatch(r"[0-9]{1,3}", value) for value in parameters.values())
         if not (
-            is_sound and given.keys() <= {"shards", "replicas"} and int(given.get("shards", 1))
+            is_sound
+            and parameters.keys() <= {"shards", "replicas"}
+            and int(parameters.get("shards", 1))
         ):
             raise UsageError(
                 "A cluster's address may end as in ?shards=6&replicas=1, up to 999 each."
             )
-        return Address(nodes, found[2], **{name: int(value) for name, value in given.items()})
+        return Address(nodes, found[2], **{name: int(value) for name, value in parameters.items()})
 
     def __str__(self) -> str:
         return f"{','.join(map(str, self.nodes))}/{self.name}"
@@ -56,8 +58,8 @@ def credentials_for(node: Node) -> tuple[str, str] | None:
     """Only for a node that the environment names, since a stranger's index may name any."""
     if not (user := os.environ.get("FINDRY_CLUSTER_USER")):
         return None
-    given = os.environ.get("FINDRY_CLUSTER_URL", "").strip()
-    nodes = _nodes(re.sub(r"(?<!/)/[^/,]*$", "", given))
+    variable = os.environ.get("FINDRY_CLUSTER_URL", "").strip()
+    nodes = _nodes(re.sub(r"(?<!/)/[^/,]*$", "", variable))
     if not nodes:
         raise UsageError("FINDRY_CLUSTER_USER needs FINDRY_CLUSTER_URL, the nodes to send it to.")
     return (user, os.environ.get("FINDRY_CLUSTER_PASSWORD", "")) if node in nodes else None

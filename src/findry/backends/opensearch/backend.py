@@ -77,13 +77,13 @@ class OpenSearchBackend:
     def facts(self) -> dict[str, Any]:
         path = f"/{self._place.alias}/_stats/docs,store,segments"
         found = self._connection.send_with_retry("GET", path)["_all"]["primaries"]
-        own = self._home.facts()
-        return own | {
+        folder_facts = self._home.facts()
+        return folder_facts | {
             "cluster": self._place.address,
             "shards": len(self._place.routes),
             "segments": found["segments"]["count"],
             "deleted": found["docs"]["deleted"],
-            "bytes": own["bytes"] + found["store"]["size_in_bytes"],
+            "bytes": folder_facts["bytes"] + found["store"]["size_in_bytes"],
         }
 
     def check(self) -> None:

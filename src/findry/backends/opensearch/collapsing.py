@@ -15,7 +15,9 @@ _PREFIX = keyword(field_prefix(DUPLICATE_FIELD) + b"s")
 
 def collapsed_ids(reading: PointInTime, matching: Json, words: Sequence[Json]) -> list[str]:
     """Of the first 10,000 copies that match, those whose original does, with all their words."""
-    named = [{"bool": {"filter": [word], "_name": str(at)}} for at, word in enumerate(words)]
+    named = [
+        {"bool": {"filter": [word], "_name": str(number)}} for number, word in enumerate(words)
+    ]
 
     def matches(condition: Json) -> list[Json]:
         query = {"bool": {"filter": [matching, condition], "should": named}}
@@ -24,12 +26,12 @@ def collapsed_ids(reading: PointInTime, matching: Json, words: Sequence[Json]) -
     copies = matches(_IS_COPY)
     wanted = with_ids([original_of(hit) for hit in copies])
     originals = matches({"bool": {"filter": [wanted], "must_not": [_IS_COPY]}}) if copies else []
-    held = {hit["sort"][0]: set(hit.get("matched_queries", ())) for hit in originals}
+    matched_words = {hit["sort"][0]: set(hit.get("matched_queries", ())) for hit in originals}
     return [
         hit["sort"][0]
         for hit in copies
-        if original_of(hit) in held
-        and held[original_of(hit)].issuperset(hit.get("matched_queries", ()))
+        if original_of(hit) in matched_words
+        and matched_words[original_of(hit)].issuperset(hit.get("matched_queries", ()))
     ]
 
 

@@ -87,14 +87,18 @@ def _add_words(segment: SegmentReader, entries: list[Json], classes: list[str]) 
         entry.setdefault(place, []).append(text)
     bounds = pairwise(starts[segment.doc_chunks].tolist())
     for entry, audience, (start, end) in zip(entries, classes, bounds, strict=True):
-        own = set(words[start:end].tolist())
+        doc_words = set(words[start:end].tolist())
         # Under its audience's prefix, a term's frequency covers that audience's documents alone.
         prefixes = (MARKED, f"{audience}|") if audience else ("",)
-        held = {terms[word] for word in own} | {terms[word] + END for word in own & compounds}
-        entry["terms"] = " ".join(prefix + term for term in (EVERY, *held) for prefix in prefixes)
-        entry["spellings"] = list({spellings[word] for word in own})
+        doc_terms = {terms[word] for word in doc_words} | {
+            terms[word] + END for word in doc_words & compounds
+        }
+        entry["terms"] = " ".join(
+            prefix + term for term in (EVERY, *doc_terms) for prefix in prefixes
+        )
+        entry["spellings"] = list({spellings[word] for word in doc_words})
         entry["facts"].add(f"class:{audience}")
-        if accented := own & unaccented.keys():
+        if accented := doc_words & unaccented.keys():
             entry["unaccented"] = list({unaccented[word] for word in accented})
             entry["facts"].add("accents:")
 

@@ -45,15 +45,17 @@ class Fetcher:
         """One that has these documents, and perhaps more."""
         wanted = dict.fromkeys(docs.tolist())
         pools = list(self._pools)
-        if pool := next((one for one in pools if wanted.keys() <= one.places.keys()), None):
+        if pool := next((pool for pool in pools if wanted.keys() <= pool.places.keys()), None):
             return pool
-        held = {
-            doc: one.sources[one.places[doc]] for one in pools for doc in wanted.keys() & one.places
+        fetched = {
+            doc: pool.sources[pool.places[doc]]
+            for pool in pools
+            for doc in wanted.keys() & pool.places
         }
-        missing = np.array([doc for doc in wanted if doc not in held], np.int64)
-        held |= zip(missing.tolist(), self.sources(missing, DOCUMENT_FIELDS), strict=True)
+        missing = np.array([doc for doc in wanted if doc not in fetched], np.int64)
+        fetched |= zip(missing.tolist(), self.sources(missing, DOCUMENT_FIELDS), strict=True)
         pool = CandidateSegment(
-            np.array(list(wanted), np.int64), [held[doc] for doc in wanted], self._schema
+            np.array(list(wanted), np.int64), [fetched[doc] for doc in wanted], self._schema
         )
         self._pools.appendleft(pool)
         return pool
@@ -90,4 +92,4 @@ class Fetcher:
         rows = [self._rows[name, doc] for doc in docs.tolist()]
         if not rows:
             return Column.of(np.empty((0, 0), np.int8))
-        return Column(np.concatenate(rows), np.array([len(own) for own in rows]))
+        return Column(np.concatenate(rows), np.array([len(doc_rows) for doc_rows in rows]))

@@ -49,8 +49,8 @@ class OpenSearchFieldValues:
         size = len(field_prefix(field))
         letters = {
             key[size : size + 1]
-            for one in self._shown(field).values()
-            for key in keys_of(field, one)
+            for value in self._shown(field).values()
+            for key in keys_of(field, value)
         }
         for kind, letter in TYPES.items():
             kinds |= kind if letter in letters and self._overview.totals.doc_count else Kind(0)
@@ -62,7 +62,7 @@ class OpenSearchFieldValues:
             return _by_id(tests)
         ranges = [key_range(test) for test in tests if not isinstance(test, Exists)]
         # Single values share one clause, of which OpenSearch allows only 1,024.
-        exact = {one: value_keys.keys_between(*one) for one in ranges}
+        exact = {range: value_keys.keys_between(*range) for range in ranges}
         single = [keyword(key) for keys in exact.values() for key in keys or ()]
         ways: list[Json] = [{"terms": {"keys": single}}] if single else []
         ways += [_between(low, high) for (low, high), keys in exact.items() if keys is None]
@@ -79,15 +79,17 @@ class OpenSearchFieldValues:
             or any(low <= key < high for key in keys_of(field, value) for low, high in ranges)
         ]
         stands_in = self._stands_in(field)
-        own = {"bool": {"filter": [any_of(ways)], "must_not": [stands_in]}}
-        return any_of([own, {"bool": {"filter": [stands_in, {"terms": {"labels": wanted}}]}}])
+        labelled = {"bool": {"filter": [any_of(ways)], "must_not": [stands_in]}}
+        return any_of([labelled, {"bool": {"filter": [stands_in, {"terms": {"labels": wanted}}]}}])
 
     def facet(self, query: Json, field: str) -> list[tuple[Value, int]]:
         """Exact up to 10,000 values."""
-        own, shown = _values_of(field), self._shown(field) if field in self.labelled else {}
+        stored, shown = _values_of(field), self._shown(field) if field in self.labelled else {}
         stands_in = self._stands_in(field) if shown else {"match_none": {}}
         labels = {"terms": {"field": "labels", "include": list(shown), "size": _MAX_VALUES}}
-        counted = {"own": {"filter": {"bool": {"must_not": [stands_in]}}, "aggs": {"found": own}}}
+        counted = {
+            "own": {"filter": {"bool": {"must_not": [stands_in]}}, "aggs": {"found": stored}}
+        }
         counted |= {"labels": {"filter": stands_in, "aggs": {"found": labels}}} if shown else {}
         found = self._overview.reading.search({"query": query, "size": 0, "aggs": counted})
         counts: Counter[bytes] = Counter()
@@ -125,40 +127,43 @@ class OpenSearchFieldValues:
                 f"`findry train --drop {self.labelled[key.field][0]}` removes the model."
             )
         prefix = keyword(field_prefix(key.field))
-        given = {"prefix": prefix, "size": len(prefix), "descending": key.descending}
-        script = {"source": _SORT_SCRIPT, "params": given | {"types": _TYPE_LETTERS}}
+        parameters = {"prefix": prefix, "size": len(prefix), "descending": key.descending}
+        script = {"source": _SORT_SCRIPT, "params": parameters | {"types": _TYPE_LETTERS}}
         return {"_script": {"type": "string", "order": order, "script": script}}
 
     def _shown(self, field: str) -> dict[str, Value]:
         """By each label as it is stored."""
         name, labelling = self.labelled[field]
-        given = self._given(labelling)
+        taught = self._given(labelling)
         return {
             label_for(self._models[name].version, number): value
             for number, value in enumerate(labelling.values)
-            if given is None or value in given
+            if taught is None or value in taught
         }
 
     def _given(self, labelling: Labelling) -> set[Value | None] | None:
         if labelling.taught_by is None:
             return None
         remembered, key = self._overview.remembered, ("given", labelling.taught_by)
-        if not isinstance(given := remembered.get(key), set):
+        if not isinstance(known := remembered.get(key), set):
             body = {"query": self._overview.among(), "size": 0}
             found = self._overview.reading.search(body | {"aggs": {"found": _values_of(key[1])}})
             buckets = found["aggregations"]["found"]["buckets"]
-            given = remembered[key] = {value_of(key_of(bucket["key"])) for bucket in buckets}
-        return given
+            known = remembered[key] = {value_of(key_of(bucket["key"])) for bucket in buckets}
+        return known
 
     def _stands_in(self, field: str) -> Json:
         """Every document has a `lang`, if only a detected one, and a model knows better."""
-        own = (
+        has_own_value = (
             []
             if field == "lang"
-            else [{"terms": {"facts": [f"{one}:{field}" for one in _TYPE_LETTERS]}}]
+            else [{"terms": {"facts": [f"{letter}:{field}" for letter in _TYPE_LETTERS]}}]
         )
         return {
-            "bool": {"filter": [{"terms": {"labels": list(self._shown(field))}}], "must_not": own}
+            "bool": {
+                "filter": [{"terms": {"labels": list(self._shown(field))}}],
+                "must_not": has_own_value,
+            }
         }
 
 

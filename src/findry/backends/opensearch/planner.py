@@ -63,8 +63,8 @@ class OpenSearchPlanner(Planner):
         if kind != ANY:
             return self._in_a_row(list(map(forms_of, operand)), rest[0])
         # Plain words share one clause, of which OpenSearch allows only 1,024.
-        terms = [term for one in filter(_is_plain, operand) for term in forms_of(one).terms]
-        others = [self._translated(one) for one in operand if not _is_plain(one)]
+        terms = [term for clause in filter(_is_plain, operand) for term in forms_of(clause).terms]
+        others = [self._translated(part) for part in operand if not _is_plain(part)]
         return any_of([self._words.holding(terms), *others] if terms else others)
 
     def _holding(self, forms: Forms) -> Json:
@@ -105,19 +105,21 @@ class OpenSearchPlanner(Planner):
         for word in words:
             ways: list[Json] = []
             for term in word.terms:
-                own, end = ({"match": {"query": prefix + token(one)}} for one in (term, term + END))
+                start, end = (
+                    {"match": {"query": prefix + token(name)}} for name in (term, term + END)
+                )
                 whole = {
                     "all_of": {
-                        "intervals": [own, end],
+                        "intervals": [start, end],
                         "mode": "ordered",
                         "max_gaps": _MAX_COMPOUND_LENGTH,
                     }
                 }
                 everywhere, as_compound = self._words.doc_freqs([term, term + END])
                 if as_compound and budget and kind_of(ord(term[0])) != UNSPACED:
-                    ways, budget = [*ways, own, whole], budget - 1
+                    ways, budget = [*ways, start, whole], budget - 1
                 else:
-                    ways.append(whole if 2 * as_compound > everywhere else own)
+                    ways.append(whole if 2 * as_compound > everywhere else start)
             found.append(ways[0] if len(ways) == 1 else {"any_of": {"intervals": ways}})
         return found
 

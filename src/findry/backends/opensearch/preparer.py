@@ -27,7 +27,7 @@ def stamps_of(manifest: Manifest, models: Mapping[str, SavedModel]) -> list[str]
     return [
         f"main:{manifest.fallback_language}",
         analysis,
-        *sorted(one.version for one in models.values()),
+        *sorted(model.version for model in models.values()),
     ]
 
 
@@ -47,14 +47,14 @@ class Preparer:
         language, *others = self.stamps
         fresh = [
             {"terms": {"stamps": [language, _ANY_LANGUAGE]}},
-            *({"term": {"stamps": one}} for one in others),
+            *({"term": {"stamps": other}} for other in others),
         ]
         return {"bool": {"must_not": [{"bool": {"filter": fresh}}]}}
 
     def entries(
         self,
         records: list[Record],
-        held: Mapping[str, Json] | None = None,
+        known_rows: Mapping[str, Json] | None = None,
         earlier: Mapping[str, SavedModel] | None = None,
     ) -> Batch:
         """`held` has the rows that they already have. Those of `earlier` models stay too."""
@@ -64,9 +64,11 @@ class Preparer:
         entries = entries_of(part.segment, records)
         models = [*self._models.values(), *(earlier or {}).values()]
         for entry, verdict in zip(entries, verdicts, strict=True):
-            own = (held or {}).get(entry["id"], {})
+            doc_rows = (known_rows or {}).get(entry["id"], {})
             entry["columns"] = {
-                one.version: own[one.version] for one in models if one.version in own
+                model.version: doc_rows[model.version]
+                for model in models
+                if model.version in doc_rows
             }
             entry["language"] = verdict.language
             entry["stamps"] = (
@@ -76,7 +78,9 @@ class Preparer:
         snapshot = LocalSnapshot([part], [{}], {}, self._manifest)
         for derivation in self._derivations:
             if docs := [
-                at for at, one in enumerate(entries) if derivation.version not in one["columns"]
+                doc
+                for doc, entry in enumerate(entries)
+                if derivation.version not in entry["columns"]
             ]:
                 column = derivation.compute(snapshot, np.array(docs))
                 for doc, rows in zip(docs, np.split(column.rows, column.starts[1:]), strict=True):
@@ -84,8 +88,8 @@ class Preparer:
         labelling = {model.version for model in models if model.labellings}
         for entry in entries if labelling else ():
             rows_by_version = (
-                (one, unpacked(entry["columns"][one]))
-                for one in labelling & entry["columns"].keys()
+                (version, unpacked(entry["columns"][version]))
+                for version in labelling & entry["columns"].keys()
             )
             entry["labels"] = [
                 label_for(version, rows.item(0)) for version, rows in rows_by_version

@@ -63,16 +63,16 @@ class OpenSearchScorer:
         self._words = words
         self._weights = dict(params.fields or ())
         self._scored = [
-            self._word(clause, one.weight)
-            for one in scored
-            for clause in one.clauses
+            self._word(clause, word.weight)
+            for word in scored
+            for clause in word.clauses
             if forms_of(clause).terms
         ]
         base, body, title = length_terms(params, overview.totals)
-        given = {"words": self._scored, "k1": params.k1, "apart": params.fields is not None}
+        parameters = {"words": self._scored, "k1": params.k1, "apart": params.fields is not None}
         self._script = {
             "source": _SCRIPT,
-            "params": given | {"base": base, "body": body, "title": title},
+            "params": parameters | {"base": base, "body": body, "title": title},
         }
 
     def top(
@@ -117,7 +117,7 @@ class OpenSearchScorer:
         if len(hits) == depth + _SPARE and hits[depth - 1]["_score"] == hits[-1]["_score"]:
             return None
         found = [(hit["_score"], hit["fields"]["id"][0]) for hit in hits]
-        return sorted(found, key=lambda one: (-one[0], one[1]))[:depth]
+        return sorted(found, key=lambda pair: (-pair[0], pair[1]))[:depth]
 
     def _scoring(self, condition: Json) -> Json:
         return {"script_score": {"query": condition, "script": self._script}}
@@ -131,7 +131,9 @@ class OpenSearchScorer:
         ]
         return [
             {"term": {place: {"value": prefix + term, "boost": weight * boost}}}
-            for weight, term, places in nlargest(_MAX_LEADING_TERMS, terms, key=lambda one: one[0])
+            for weight, term, places in nlargest(
+                _MAX_LEADING_TERMS, terms, key=lambda pair: pair[0]
+            )
             for place, prefix, boost in places
             if boost > 0
         ]
@@ -142,7 +144,10 @@ class OpenSearchScorer:
         spelled = None
         if forms.pattern and len(terms) > _MAX_PROBED_TERMS:
             fitting = self._words.fitting(forms.pattern).items()
-            spelled = {one: [term for term in own if term in terms] for one, own in fitting}
+            spelled = {
+                spelling: [term for term in its_terms if term in terms]
+                for spelling, its_terms in fitting
+            }
         return {
             "terms": terms,
             "spelled": spelled,
@@ -156,11 +161,13 @@ class OpenSearchScorer:
         """Where to count a term, and at what weight. `other` counts all of `named` once."""
         if field is not None:
             return [(*place_of(field), self._weights.get(field, 1.0))]
-        held = self._overview.facts("words")
+        text_fields = self._overview.facts("words")
         main: list[tuple[str, str, float]] = [
-            (name, "", self._weights.get(name, 1.0)) for name in ("text", "title") if name in held
+            (name, "", self._weights.get(name, 1.0))
+            for name in ("text", "title")
+            if name in text_fields
         ]
-        others = held.keys() - {"text", "title"}
+        others = text_fields.keys() - {"text", "title"}
         extra = [
             (*place_of(name), self._weights[name] - 1)
             for name in sorted(others)

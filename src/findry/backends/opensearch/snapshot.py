@@ -95,7 +95,7 @@ class OpenSearchSnapshot(SnapshotBase):
             return self
         planner = self._planner(query)
         scored = planner.scored(scored_leaves(query).items())[:_MAX_FOLDED_WORDS]
-        words = [planner.matching(one.leaf) for one in scored]
+        words = [planner.matching(word.leaf) for word in scored]
         ids = collapsing.collapsed_ids(self._reading, self._matching(query), words)
         return self.filtered(Not(Listed(self._reading.numbered(ids)))) if ids else self
 
@@ -106,9 +106,9 @@ class OpenSearchSnapshot(SnapshotBase):
             ids = self.ids(page := self._fetcher.page_of(doc))
             of_page = self._values.passing([Equals(DUPLICATE_FIELD, id) for id in ids])
             hits = collapsing.copies_among(self._reading, self._overview.among(of_page))
-            for one, id in zip(page.tolist(), ids, strict=True):
-                own = (hit["sort"][0] for hit in hits if collapsing.original_of(hit) == id)
-                self._duplicates[one] = self._reading.numbered(own)
+            for page_doc, id in zip(page.tolist(), ids, strict=True):
+                copy_ids = (hit["sort"][0] for hit in hits if collapsing.original_of(hit) == id)
+                self._duplicates[page_doc] = self._reading.numbered(copy_ids)
         return self._duplicates[doc]
 
     def top(
@@ -239,8 +239,8 @@ class OpenSearchSnapshot(SnapshotBase):
         words = [leaf for leaf in self._expected if isinstance(leaf, Word)][:_MAX_CORRECTED]
         is_known = self.has_match(Word(spelling))
         alike = [word.spelling for word in words if self.has_match(word) == is_known]
-        self._words.look_up_near([(one, edits) for one in (spelling, *alike)])
-        return [one for one in self._words.near(spelling, edits) if one.occurrences >= least]
+        self._words.look_up_near([(text, edits) for text in (spelling, *alike)])
+        return [near for near in self._words.near(spelling, edits) if near.occurrences >= least]
 
     def completions(self, prefix: str, limit: int) -> list[Spelling]:
         return self._words.completions(prefix, limit)
@@ -253,8 +253,8 @@ class OpenSearchSnapshot(SnapshotBase):
         missing = [id for id in ids if id not in self._found]
         for start in range(0, len(missing), MAX_PAGE_SIZE // 2):
             asked = missing[start : start + MAX_PAGE_SIZE // 2]
-            held = list(self._reading.scanned_ids(self._overview.among(with_ids(asked))))
-            numbers = dict(zip(held, self._reading.numbered(held).tolist(), strict=True))
+            present = list(self._reading.scanned_ids(self._overview.among(with_ids(asked))))
+            numbers = dict(zip(present, self._reading.numbered(present).tolist(), strict=True))
             self._found |= dict.fromkeys(asked, -1) | numbers
         return np.array([self._found[id] for id in ids], np.int64)
 

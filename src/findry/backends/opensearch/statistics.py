@@ -58,14 +58,14 @@ class CollectionStatistics:
     @lazy
     def matching_prefixes(self) -> list[str]:
         """Those under which the visible documents have their `terms`."""
-        return sorted({MARKED if one else "" for one in self.facts("class")})
+        return sorted({MARKED if access_class else "" for access_class in self.facts("class")})
 
     @lazy
     def counting_prefixes(self) -> list[str]:
         """The same, and under which no other document has any."""
         if self._audience is None:
             return self.matching_prefixes
-        return [one and f"{one}|" for one in self.facts("class")]
+        return [access_class and f"{access_class}|" for access_class in self.facts("class")]
 
     @lazy
     def _summary(self) -> tuple[Totals, dict[str, dict[str, int]]]:

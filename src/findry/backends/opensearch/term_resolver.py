@@ -32,13 +32,13 @@ class OpenSearchTermResolver(TermResolver):
         fitting = self._words.fitting(leaf.pattern)
         if len(fitting) > most_stems:
             raise too_many_stems(leaf.pattern)
-        terms = sorted({term for own in fitting.values() for term in own})
+        terms = sorted({term for stems in fitting.values() for term in stems})
         doc_freqs = dict(zip(terms, self._words.many_doc_freqs(terms), strict=True))
         fields = [self._field(part, leaf) for part in self._parts]
         lists, _, _ = wildcard_lists(self._parts, leaf.pattern, fields, most_stems)
-        held = {term: 1.0 for term in terms if doc_freqs[term]}
+        present = {term: 1.0 for term in terms if doc_freqs[term]}
         doc_freq = min(sum(doc_freqs.values()), self._doc_count)
-        clause = Clause(self._with_forms(lists, leaf, held), self._idf(doc_freq))
+        clause = Clause(self._with_forms(lists, leaf, present), self._idf(doc_freq))
         resolved = ResolvedWord(clause, doc_freq)
         resolved.size = len(fitting)
         return resolved
@@ -50,9 +50,9 @@ class OpenSearchTermResolver(TermResolver):
         self, word: Leaf, terms: Mapping[str, float], exact: Sequence[Iterable[int]]
     ) -> tuple[tuple[Lists, ...], int]:
         doc_freqs = dict(zip(terms, self._words.doc_freqs(list(terms)), strict=True))
-        held = {term: weight for term, weight in sorted(terms.items()) if doc_freqs[term]}
+        present = {term: weight for term, weight in sorted(terms.items()) if doc_freqs[term]}
         lists, _ = super()._lists(word, terms, exact)
-        return self._with_forms(lists, word, held), sum(doc_freqs.values())
+        return self._with_forms(lists, word, present), sum(doc_freqs.values())
 
     def _with_forms(self, lists: tuple[Lists, ...], leaf: Leaf, terms: dict[str, float]) -> Any:
         field = leaf.field and self._words.text_field(leaf.field)

@@ -65,10 +65,12 @@ class OpenSearchVocabulary:
         words = [leaf for leaf in leaves if isinstance(leaf, Word)]
         self.look_up_near([(word.spelling, word.edits) for word in words if word.edits])
         near = (nearest(self.near(word.spelling, word.edits)) for word in words if word.edits)
-        spellings = {word.spelling for word in words} | {one.text for own in near for one in own}
+        spellings = {word.spelling for word in words} | {
+            neighbour.text for neighbours in near for neighbour in neighbours
+        }
         terms = {leaf.name for leaf in leaves if isinstance(leaf, Term)}
         self._fetch(map(fold_accents, spellings), terms.union(*map(self._own_terms, spellings)))
-        self._fetch((), (term for one in spellings for term in self.terms_of(one)))
+        self._fetch((), (term for spelling in spellings for term in self.terms_of(spelling)))
 
     def terms_of(self, spelling: str) -> list[str]:
         written = (
@@ -111,7 +113,7 @@ class OpenSearchVocabulary:
         return [self._estimates[term] for term in terms]
 
     def count(self, spelling: str) -> int:
-        return sum(one.documents for one in self._writings(fold_accents(spelling)))
+        return sum(written.documents for written in self._writings(fold_accents(spelling)))
 
     def near(self, spelling: str, edits: int) -> list[Spelling]:
         self.look_up_near([(spelling, edits)])
@@ -119,12 +121,12 @@ class OpenSearchVocabulary:
 
     def look_up_near(self, wanted: Iterable[tuple[str, int]]) -> None:
         """The dictionary suggests words, and those that the audience has are kept."""
-        if not (missing := [one for one in dict.fromkeys(wanted) if one not in self._near]):
+        if not (missing := [pair for pair in dict.fromkeys(wanted) if pair not in self._near]):
             return
         fields = ["spellings", *(["unaccented"] if self._overview.facts("accents") else [])]
         asked = {
-            f"{at} {field}": _suggesting(fold_accents(spelling), field, edits)
-            for at, (spelling, edits) in enumerate(missing)
+            f"{number} {field}": _suggesting(fold_accents(spelling), field, edits)
+            for number, (spelling, edits) in enumerate(missing)
             for field in fields
         }
         found: list[set[str]] = [set() for _ in missing]
@@ -137,19 +139,21 @@ class OpenSearchVocabulary:
         for (spelling, edits), words in zip(missing, found, strict=True):
             counts: Counter[tuple[str, int]] = Counter()
             for word in words:
-                for one in self._written[word]:
-                    counts[one.spelling, OSA.distance(fold_accents(spelling), word)] += (
-                        one.documents
+                for written in self._written[word]:
+                    counts[written.spelling, OSA.distance(fold_accents(spelling), word)] += (
+                        written.documents
                     )
             near = (Spelling(text, count, far) for (text, far), count in sorted(counts.items()))
-            self._near[spelling, edits] = [one for one in near if 0 < one.edits <= edits]
+            self._near[spelling, edits] = [
+                neighbour for neighbour in near if 0 < neighbour.edits <= edits
+            ]
 
     def completions(self, prefix: str, limit: int) -> list[Spelling]:
         counts: Counter[str] = Counter()
-        for one in _listed(
+        for word in _listed(
             self._reading.search(self._listing(literal(fold_accents(prefix)) + ".*", 4 * limit + 8))
         ):
-            counts[one.spelling] += one.documents
+            counts[word.spelling] += word.documents
         return [
             Spelling(*pair)
             for pair in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:limit]
@@ -172,7 +176,7 @@ class OpenSearchVocabulary:
 
     def holding(self, terms: Iterable[str]) -> Json:
         prefixes = self._overview.matching_prefixes
-        return {"terms": {"terms": [one + token(term) for term in terms for one in prefixes]}}
+        return {"terms": {"terms": [prefix + token(term) for term in terms for prefix in prefixes]}}
 
     def _own_terms(self, spelling: str) -> list[str]:
         return [analyzer_for(code, self._lemmas).terms([spelling])[0] for code in self.rules]
@@ -195,7 +199,7 @@ class OpenSearchVocabulary:
         for word in words:
             found = [Written(word, None, total_of(next(replies)))]
             found += _listed(next(replies)) if has_accents else ()
-            self._written[word] = [one for one in found if one.documents]
+            self._written[word] = [completion for completion in found if completion.documents]
 
     def _listing(self, expression: str, size: int) -> Json:
         """Asks for the commonest spellings that fit, among the first documents that have any."""

@@ -58,7 +58,7 @@ class OpenSearchWriter:
 
     def add(self, records: Iterable[Record]) -> int:
         count = self._spool.put(
-            Change(one.id, _bytes_of(one.origin), one.stored) for one in records
+            Change(record.id, _bytes_of(record.origin), record.stored) for record in records
         )
         self._added += count
         return count
@@ -75,8 +75,10 @@ class OpenSearchWriter:
     def delete_origins(self, origins: Iterable[str]) -> int:
         if not (keys := [origin.encode(errors="surrogatepass") for origin in origins]):
             return 0
-        held = self._present.reading.scanned_ids({"terms": {"origin": list(map(keyword, keys))}})
-        ids = [id for id in held if not self._spool.get(id)]
+        stored_ids = self._present.reading.scanned_ids(
+            {"terms": {"origin": list(map(keyword, keys))}}
+        )
+        ids = [id for id in stored_ids if not self._spool.get(id)]
         return self._spool.put(
             map(Change, ids + [id for key in keys for id in self._spool.ids_from(key)])
         )
@@ -91,14 +93,18 @@ class OpenSearchWriter:
         while True:
             body = {"query": query, "size": 0, "aggs": {"found": {"composite": page}}}
             found = self._present.reading.search(body, WRITE_SECONDS)["aggregations"]["found"]
-            counts |= {str(origin_in(one["key"])): one["doc_count"] for one in found["buckets"]}
+            counts |= {
+                str(origin_in(bucket["key"])): bucket["doc_count"] for bucket in found["buckets"]
+            }
             if len(found["buckets"]) < MAX_PAGE_SIZE:
                 return counts
             page["after"] = found["after_key"]
 
     def origins_of(self, ids: Collection[str]) -> dict[str, str | None]:
         changes = {id: self._spool.get(id) for id in ids if _is_text(id)}
-        found = {id: _origin_of(one) for id, one in changes.items() if one and one.stored}
+        found = {
+            id: _origin_of(change) for id, change in changes.items() if change and change.stored
+        }
         if unchanged := [id for id, change in changes.items() if change is None]:
             body = {"query": with_ids(unchanged), "_source": ["id", "origin"]}
             sources = (hit["_source"] for hit in self._present.reading.scan(body))
@@ -197,7 +203,7 @@ class OpenSearchWriter:
             map(self._record, self._spool.changes(are_deletions=False)), _BATCH
         ):
             yield (
-                dict.fromkeys(one.id for one in batch)
+                dict.fromkeys(record.id for record in batch)
                 if bulk.breakdown
                 else preparer.entries(batch)
             )
@@ -245,9 +251,11 @@ class OpenSearchWriter:
             while not bulk.breakdown and (
                 sources := [hit["_source"] for hit in islice(hits, DOCUMENT_PAGE)]
             ):
-                held = {source["id"]: source["columns"] for source in sources} if is_alike else {}
+                known_rows = (
+                    {source["id"]: source["columns"] for source in sources} if is_alike else {}
+                )
                 for batch in batches_of((record_of(source, parser) for source in sources), _BATCH):
-                    yield preparer.entries(batch, held, self._base.models)
+                    yield preparer.entries(batch, known_rows, self._base.models)
 
         bulk.send(batches())
         if bulk.failed:

@@ -82,9 +82,9 @@ class SegmentBuilder:
                 self._sections.add(doc, len(self._text_docs) + len(texts), contents)
                 starts = np.array([section.start for section in contents.sections], np.uint32)
                 cuts |= {
-                    at: starts
-                    for at, one in enumerate(contents.texts, len(texts))
-                    if one[0] == "text"
+                    number: starts
+                    for number, pair in enumerate(contents.texts, len(texts))
+                    if pair[0] == "text"
                 }
             if contents.values or contents.aliases or contents.groups is not None or origin:
                 self._add_values(doc, contents, origin)
@@ -152,7 +152,7 @@ class SegmentBuilder:
             for doc, key in enumerate(keys, first):
                 groups[key].append(doc)
         numbers = [0] * len(records)
-        for (verdict, given), docs in groups.items():
+        for (verdict, declared), docs in groups.items():
             language = verdict.language
             self._used_fallback |= verdict.is_detected
             rules = analyzer_code(language)
@@ -161,7 +161,7 @@ class SegmentBuilder:
                 numbers[doc - first] = number
             # A `lang` that names no language, such as "python", is still a value to filter by.
             self._values.add_to_all(
-                "lang", given if given and not language_code(given) else language, docs
+                "lang", declared if declared and not language_code(declared) else language, docs
             )
             self._values.add_private("rules", rules, docs)
             if verdict.vote:

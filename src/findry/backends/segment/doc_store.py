@@ -71,9 +71,9 @@ class DocStoreBuilder:
             frames = self._compressor.multi_compress_to_buffer(blocks)
         else:
             frames = list(map(self._compressor.compress, blocks))
-        for at in range(len(blocks)):
-            self._packed += frames[at]
-            self._block_sizes.append(len(frames[at]))
+        for number in range(len(blocks)):
+            self._packed += frames[number]
+            self._block_sizes.append(len(frames[number]))
 
 
 class DocStore:

@@ -20,7 +20,7 @@ class StoredColumn(Protocol):
 
 def labelled_fields(models: Mapping[str, SavedModel]) -> dict[str, tuple[str, Labelling]]:
     """For each, the model that fills it. A classifier comes before clusters."""
-    pairs = [(name, one) for name, model in models.items() for one in model.labellings]
+    pairs = [(name, labelling) for name, model in models.items() for labelling in model.labellings]
     pairs.sort(key=lambda pair: (pair[1].taught_by is not None, pair[0]))
     return {labelling.field: (name, labelling) for name, labelling in pairs}
 
@@ -50,23 +50,23 @@ class FieldTables:
         name, labelling = self.labelled[field]
         shown = dict(enumerate(labelling.values))
         if labelling.taught_by:
-            given = self._given(labelling.taught_by)
-            shown = {number: value for number, value in shown.items() if value in given}
+            taught = self._given(labelling.taught_by)
+            shown = {number: value for number, value in shown.items() if value in taught}
         tables = []
         for part, columns in zip(self._parts, self._columns, strict=True):
-            own, count = part.segment.values, part.segment.doc_count
-            rows = own.rows_with(value_keys.field_prefix(field))
+            stored, count = part.segment.values, part.segment.doc_count
+            rows = stored.rows_with(value_keys.field_prefix(field))
             labels = columns[name].whole.rows if name in columns else np.full(count, -1)
             # Every document has a `lang`, if only a detected one, and a model knows better.
-            is_open: Mask = np.isin(labels, list(shown)) & (field == "lang" or ~own.mask([rows]))
-            lists = {own.keys[row]: own.docs(range(row, row + 1)) for row in rows}
+            is_open: Mask = np.isin(labels, list(shown)) & (field == "lang" or ~stored.mask([rows]))
+            lists = {stored.keys[row]: stored.docs(range(row, row + 1)) for row in rows}
             docs_by_key = {key: docs[~is_open[docs]].tolist() for key, docs in lists.items()}
             for number, value in shown.items():
                 docs = np.flatnonzero(is_open & (labels == number)).tolist()
                 for key in value_keys.keys_of(field, value):
                     docs_by_key[key] = docs_by_key.get(key, []) + docs
-            held = {key: docs for key, docs in docs_by_key.items() if docs}
-            tables.append(FieldValues(*value_arrays(held), count))
+            present = {key: docs for key, docs in docs_by_key.items() if docs}
+            tables.append(FieldValues(*value_arrays(present), count))
         return tables
 
     def _given(self, field: str) -> set[object]:

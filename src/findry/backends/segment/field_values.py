@@ -50,7 +50,7 @@ def value_arrays(docs_by_key: dict[bytes, list[int]]) -> tuple[StringTable, Coun
     lists = list(docs_by_key.values())
     lists = [lists[index] for index in np.argsort(rows).tolist()]
     docs = np.fromiter(chain.from_iterable(lists), np.uint32)
-    return keys, offsets_of([len(one) for one in lists]), docs
+    return keys, offsets_of([len(list) for list in lists]), docs
 
 
 class FieldValues:
@@ -101,8 +101,8 @@ class FieldValues:
         counts = np.diff(starts)
         if mask is not None and rows:
             counts = np.add.reduceat(mask[self.docs(rows)], starts[:-1] - starts[0], dtype=np.int64)
-        held = np.flatnonzero(counts)
-        for row, count in zip(held.tolist(), counts[held].tolist(), strict=True):
+        present = np.flatnonzero(counts)
+        for row, count in zip(present.tolist(), counts[present].tolist(), strict=True):
             yield self.keys[rows.start + row], count
 
     def row_by_doc(self, rows: range, highest: bool = False) -> Integers:

@@ -90,8 +90,8 @@ class LiveSegment:
         chunks = np.diff(segment.chunk_offsets) > 0
         if self.mask is not None:
             chunks &= np.repeat(self.mask, np.diff(segment.doc_chunks))
-        held = np.bincount(segment.chunk_fields[chunks], minlength=len(segment.fields))
-        return {name for name, count in zip(segment.fields, held, strict=False) if count}
+        chunk_counts = np.bincount(segment.chunk_fields[chunks], minlength=len(segment.fields))
+        return {name for name, count in zip(segment.fields, chunk_counts, strict=False) if count}
 
     def private_counts(self, name: str, prefix: str = "") -> dict[str, int]:
         values = self.segment.values

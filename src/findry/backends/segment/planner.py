@@ -67,11 +67,11 @@ class Planner:
         if plan := self._simple_plan(query):
             return plan
         scored = self.scored(scored_leaves(query).items())
-        clauses = [clause for one in scored for clause in one.clauses]
-        weights = [one.weight for one in scored for _ in one.clauses]
+        clauses = [clause for word in scored for clause in word.clauses]
+        weights = [word.weight for word in scored for _ in word.clauses]
         if _is_any_word(query):
             return clauses, weights, None, ANY_CLAUSE
-        whole = {one.leaf for one in scored if not one.resolved.stop_in}
+        whole = {word.leaf for word in scored if not word.resolved.stop_in}
         needs = ANY_CLAUSE if self._is_led_by_words(query, whole) else NO_CLAUSE
         return clauses, weights, self.condition(query), needs
 
@@ -83,10 +83,10 @@ class Planner:
         if type(query) is Or:
             return self._scoring(words), None, None, ANY_CLAUSE
         resolved_words = list(map(self._resolver.__getitem__, words))
-        clauses, stop_words = [one.clause for one in resolved_words if one.is_plain], []
+        clauses, stop_words = [word.clause for word in resolved_words if word.is_plain], []
         if len(clauses) < len(words):
             clauses = self._scoring(words)
-            stop_words = [one.clause for one in resolved_words if one.clause not in clauses]
+            stop_words = [word.clause for word in resolved_words if word.clause not in clauses]
             if len(clauses) + len(stop_words) != len(words):  # one scores other than it matches
                 return None
         # A stop word adds nothing to the score, but probing its list rules documents out cheaply.
@@ -96,7 +96,7 @@ class Planner:
         slop = -1 if query.slop is None else query.slop  # type: ignore[union-attr]
         phrase = (
             PHRASE,
-            [one.clause for one in resolved_words],
+            [word.clause for word in resolved_words],
             slop,
             (),
         )  # the search checks postings
@@ -113,7 +113,7 @@ class Planner:
                 return self._is_led_by_words(child, scoring)
             case Or(children):
                 parts = [child for child in children if not self._is_stop_word(child)]
-                return bool(parts) and all(self._is_led_by_words(one, scoring) for one in parts)
+                return bool(parts) and all(self._is_led_by_words(part, scoring) for part in parts)
             case And(children):
                 parts = [child for child in children if not isinstance(child, Not | Test)]
                 return len(parts) == 1 and self._is_led_by_words(parts[0], scoring)
@@ -146,7 +146,7 @@ class Planner:
         if not isinstance(leaf, Wildcard):
             return self._resolver[leaf]
         if leaf not in self._wildcards:
-            room = MAX_WILDCARD_STEMS - sum(one.size for one in self._wildcards.values())
+            room = MAX_WILDCARD_STEMS - sum(resolved.size for resolved in self._wildcards.values())
             self._wildcards[leaf] = self._resolver.resolve_wildcard(leaf, room)
         return self._wildcards[leaf]
 
@@ -198,7 +198,7 @@ class Planner:
     def _scoring(self, words: Sequence[Word], only_stops_in: int = -1) -> list[Clause]:
         resolver = self._resolver
         resolved_words = list(map(resolver.__getitem__, words))
-        if len(plain := [one.clause for one in resolved_words if one.is_plain]) == len(
+        if len(plain := [word.clause for word in resolved_words if word.is_plain]) == len(
             resolved_words
         ):
             return plain
@@ -218,7 +218,7 @@ class Planner:
         conditions: list[object] = [*self._scoring(words, 0 if has_other_words else -1)]
         conditions += map(self.condition, others)
         for field in dict.fromkeys(test.field for test in tests):
-            conditions.append(self._tested([one for one in tests if one.field == field]))
+            conditions.append(self._tested([test for test in tests if test.field == field]))
         return ANY, conditions
 
     def _listed(self, query: Listed) -> object:
@@ -238,10 +238,10 @@ class Planner:
         # A long phrase is checked as overlapping stretches.
         step = MAX_SCANNED_WORDS // 2
         starts = range(0, max(len(clauses) - step, 1), step)
-        stretches = dict.fromkeys(tuple(clauses[at : at + 2 * step]) for at in starts)
+        stretches = dict.fromkeys(tuple(clauses[start : start + 2 * step]) for start in starts)
         phrases = [
-            (PHRASE, one, -1 if slop is None else slop, list(dict.fromkeys(one)))
-            for one in stretches
+            (PHRASE, stretch, -1 if slop is None else slop, list(dict.fromkeys(stretch)))
+            for stretch in stretches
         ]
         return phrases[0] if len(phrases) == 1 else (ALL, phrases)
 

@@ -27,17 +27,17 @@ def occurrences(
     query: Query,
     docs: Integers,
 ) -> Occurrences:
-    typed = (one for one in scored_leaves(query).items() if not isinstance(one[0], Term))
+    typed = (pair for pair in scored_leaves(query).items() if not isinstance(pair[0], Term))
     scored, clauses, weights = _scannable(planner.scored(typed))
     found = [np.empty((0, 8), np.int64)]
-    for number, segment, places, own in by_segment(segments, bases, docs):
-        ranges = segment.doc_chunks[own], segment.doc_chunks[own + 1]
+    for number, segment, places, local_docs in by_segment(segments, bases, docs):
+        ranges = segment.doc_chunks[local_docs], segment.doc_chunks[local_docs + 1]
         rows = segment.stream.occurrences(clauses, weights, number, *ranges, SHORT_CHUNKS)
         # Words that stand together in a list of links say nothing about the page.
         found.append(rows[rows[:, _FIELD] != segment.fields.get(LINK_LIST_FIELD, -1)])
         found[-1][:, _ROW] = places[found[-1][:, _ROW]]
     rows = found[-1] if len(found) == 2 else np.concatenate(found)
-    return Occurrences([one.leaf for one in scored], weights, *rows.T[: _END + 1])
+    return Occurrences([word.leaf for word in scored], weights, *rows.T[: _END + 1])
 
 
 def section_counts(
@@ -51,17 +51,21 @@ def section_counts(
         return None
     leaves = scored_leaves(query).items()
     _, clauses, weights = _scannable(
-        planner.scored(one for one in leaves if one[0].field in (None, "text"))
+        planner.scored(leaf for leaf in leaves if leaf[0].field in (None, "text"))
     )
     found = []
-    for number, segment, places, own in by_segment(segments, bases, docs):
+    for number, segment, places, local_docs in by_segment(segments, bases, docs):
         if segment.has_sections:
             sections = segment.sections
-            held, counts = sections.counts([clause.lists[number] for clause in clauses], own)
-            owners, numbers = sections.places(held)
-            order = np.argsort(own)
-            rows = places[order[np.searchsorted(own[order], owners).clip(max=len(own) - 1)]]
-            lengths = sections.lengths[held], sections.heading_lengths[held]
+            matched, counts = sections.counts(
+                [clause.lists[number] for clause in clauses], local_docs
+            )
+            owners, numbers = sections.places(matched)
+            order = np.argsort(local_docs)
+            rows = places[
+                order[np.searchsorted(local_docs[order], owners).clip(max=len(local_docs) - 1)]
+            ]
+            lengths = sections.lengths[matched], sections.heading_lengths[matched]
             found.append((rows, numbers, counts[:, 0], counts[:, 1], *lengths))
     return SectionCounts(weights, *map(np.concatenate, zip(*found, strict=True))) if found else None
 
@@ -74,19 +78,23 @@ class Marker:
         parts, weighted = [part for part, _ in scored_parts(query)], scored_leaves(query)
         numbers = {leaf: place for place, leaf in enumerate(weighted)}
         loose = {part for part in parts if not isinstance(part, Phrase)}
-        scored = [one for one in planner.scored(weighted.items()) if one.leaf in loose]
+        scored = [
+            scored_word
+            for scored_word in planner.scored(weighted.items())
+            if scored_word.leaf in loose
+        ]
         scored, self._clauses, self._weights = _scannable(scored)
         self._words = [
-            (numbers[one.leaf], weight)
-            for one, weight in zip(scored, self._weights.tolist(), strict=True)
+            (numbers[scored_word.leaf], weight)
+            for scored_word, weight in zip(scored, self._weights.tolist(), strict=True)
         ]
         self._phrases = []
         for phrase in dict.fromkeys(part for part in parts if isinstance(part, Phrase)):
             words = phrase.words[:MAX_SCANNED_WORDS]
             clauses = [planner.resolve(word).clause for word in words]
             weights = [
-                (numbers[word], _EXACT_FAVOUR * one.idf)
-                for word, one in zip(words, clauses, strict=True)
+                (numbers[word], _EXACT_FAVOUR * clause.idf)
+                for word, clause in zip(words, clauses, strict=True)
             ]
             self._phrases.append((clauses, -1 if phrase.slop is None else phrase.slop, weights))
 
@@ -103,9 +111,11 @@ class Marker:
         first, end = segment.doc_chunks[doc : doc + 2].tolist()
         ranges = [(first, end)]
         if end - first > SHORT_CHUNKS:  # of which only the best paragraphs are read
-            ranges += [segment.sections.chunks(doc, at) for at in sections]
+            ranges += [segment.sections.chunks(doc, section) for section in sections]
             in_title = segment.chunk_fields[first:end] == segment.fields.get("title", -1)
-            ranges += [(at, at + 1) for at in (first + np.flatnonzero(in_title)[:2]).tolist()]
+            ranges += [
+                (chunk, chunk + 1) for chunk in (first + np.flatnonzero(in_title)[:2]).tolist()
+            ]
         firsts, ends = np.array(list(zip(*ranges, strict=True)), np.uint32)
         stream = segment.stream
         scans = [
@@ -128,11 +138,16 @@ class Marker:
 
 def _scannable(scored: list[Scored]) -> tuple[list[Scored], list[Clause], Floats]:
     """As many of the words as one scan can look for, the heaviest if there are more."""
-    weights = [one.weight * one.resolved.clause.idf for one in scored]
+    weights = [word.weight * word.resolved.clause.idf for word in scored]
     if len(scored) > MAX_SCANNED_WORDS:
         kept = sorted(np.argsort(np.negative(weights), kind="stable")[:MAX_SCANNED_WORDS])
-        scored, weights = [scored[at] for at in kept], [weights[at] for at in kept]
-    clauses = [one.clauses[0] if len(one.clauses) == 1 else one.resolved.clause for one in scored]
+        scored, weights = (
+            [scored[position] for position in kept],
+            [weights[position] for position in kept],
+        )
+    clauses = [
+        word.clauses[0] if len(word.clauses) == 1 else word.resolved.clause for word in scored
+    ]
     return scored, clauses, np.array(weights, float)
 
 

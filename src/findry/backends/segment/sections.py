@@ -27,8 +27,12 @@ class SectionsBuilder:
             return
         starts, first = [section.start for section in contents.sections], self.count + 1
         self._bodies.append((first_text + fields.index("text"), first, starts))
-        headed = [at for at, section in enumerate(contents.sections, first + 1) if section.heading]
-        texts = [at for at, field in enumerate(fields, first_text) if field == HEADING_FIELD]
+        headed = [
+            number for number, section in enumerate(contents.sections, first + 1) if section.heading
+        ]
+        texts = [
+            number for number, field in enumerate(fields, first_text) if field == HEADING_FIELD
+        ]
         self._headings.update(zip(texts, headed, strict=False))
         self._doc_counts[doc] = len(starts) + 1
         self.count += len(starts) + 1
@@ -99,5 +103,5 @@ class Sections:
         """The range of chunks that hold a section's text."""
         first, end = self._doc_chunks[doc : doc + 2].tolist()
         is_own = self._of_chunks[first:end] == int(self._before[doc]) + place + 2
-        own = np.flatnonzero(is_own & ~self._is_heading[first:end]) + first
-        return (int(own[0]), int(own[-1]) + 1) if len(own) else (first, first)
+        chunks = np.flatnonzero(is_own & ~self._is_heading[first:end]) + first
+        return (int(chunks[0]), int(chunks[-1]) + 1) if len(chunks) else (first, first)

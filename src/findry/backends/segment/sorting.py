@@ -27,10 +27,10 @@ def sorted_places(
     places: list[Integers] = [np.empty(0, np.int64)]
     types: list[list[int]] = [[] for _ in order]
     values: list[list[bytes]] = [[] for _ in order]
-    for at, segment, own, own_docs in by_segment(segments, bases, docs):
+    for at, segment, in_segment, own_docs in by_segment(segments, bases, docs):
         columns = [_column(segment, tables.of(key.field)[at], key, own_docs) for key in order]
-        best = _first(own, [column[:2] for column in columns], order, depth)
-        places.append(own[best])
+        best = _first(in_segment, [column[:2] for column in columns], order, depth)
+        places.append(in_segment[best])
         for number, (kinds, rows, table) in enumerate(columns):
             types[number] += kinds[best].tolist()
             values[number] += [table[row] if row >= 0 else b"" for row in rows[best].tolist()]

@@ -43,7 +43,9 @@ class Spellings:
             rows = np.flatnonzero(self._word_counts[self.words] >= floor)
             self._common[floor] = rows, self._keys.select(rows)
         rows, keys = self._common[floor]
-        return [(rows.item(at), far) for at, far in _spellings.near(keys, folded, edits)]
+        return [
+            (rows.item(position), far) for position, far in _spellings.near(keys, folded, edits)
+        ]
 
     def fitting(self, pattern: str) -> Integers:
         """The rows that fit a wildcard pattern. The k-gram index says which are worth trying."""

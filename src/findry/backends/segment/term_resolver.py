@@ -57,7 +57,9 @@ class Words(Protocol):
 
 def nearest(found: list[Spelling]) -> list[Spelling]:
     """Those that a word with typos stands for, the likeliest first."""
-    return sorted(found, key=lambda one: (one.edits, -one.occurrences))[:_MAX_NEIGHBOURS]
+    return sorted(found, key=lambda spelling: (spelling.edits, -spelling.occurrences))[
+        :_MAX_NEIGHBOURS
+    ]
 
 
 def variant_terms(
@@ -143,7 +145,7 @@ class TermResolver(dict[Leaf, ResolvedWord]):
         own_lists, own_freq = self._lists(word, own_terms, exact)
         found = nearest(self._vocabulary.near(word.spelling, word.edits))
         near_terms: dict[str, float] = {}
-        for spelling, weight in likelihoods(word.spelling, [one[:2] for one in found]):
+        for spelling, weight in likelihoods(word.spelling, [neighbour[:2] for neighbour in found]):
             terms, spelled = self._variants(spelling)
             exact = exact if any(exact) else spelled  # the likeliest stands in for what was typed
             near_terms = dict.fromkeys(terms.keys() - own_terms.keys(), weight) | near_terms
@@ -154,8 +156,11 @@ class TermResolver(dict[Leaf, ResolvedWord]):
         if own_freq and near_freq:
             # The word itself scores at least what any near miss can.
             near_idf = _NEAR_SHARE * self._idf(max(own_freq, near_freq))
-            own = Clause(own_lists, self._idf(own_freq), floor=near_idf)
-            resolved.scoring[0], resolved.is_plain = (own, Clause(near_lists, near_idf)), False
+            exact_clause = Clause(own_lists, self._idf(own_freq), floor=near_idf)
+            resolved.scoring[0], resolved.is_plain = (
+                (exact_clause, Clause(near_lists, near_idf)),
+                False,
+            )
         return resolved
 
     def _variants(self, spelling: str) -> tuple[dict[str, float], list[list[int]]]:

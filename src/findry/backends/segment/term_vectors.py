@@ -32,8 +32,8 @@ class DocFreqs:
             missing = rows[found == 0]
             names, totals = terms.select(missing), np.zeros(len(missing), np.uint32)
             for place, part in enumerate(self._parts):
-                own = missing if place == number else part.segment.terms.rows_of(names)
-                totals[own >= 0] += part.doc_freqs[own[own >= 0]]
+                term_rows = missing if place == number else part.segment.terms.rows_of(names)
+                totals[term_rows >= 0] += part.doc_freqs[term_rows[term_rows >= 0]]
             known[missing] = found[found == 0] = totals
         return found
 
@@ -46,36 +46,40 @@ def term_vectors(
     docs: Integers,
     paragraphs: int | None,
 ) -> TermVectors:
-    wanted = [[own.terms() for own in one.resolved.clause.lists[: len(segments)]] for one in scored]
-    held, lengths = [], np.zeros(len(docs))
-    for number, segment, places, own in by_segment(segments, bases, docs):
+    wanted = [
+        [lists.terms() for lists in word.resolved.clause.lists[: len(segments)]] for word in scored
+    ]
+    per_segment, lengths = [], np.zeros(len(docs))
+    for number, segment, places, local_docs in by_segment(segments, bases, docs):
         kept = np.array(sorted(term for terms in wanted for term in terms[number]), np.uint32)
         entries = counted(
-            segment.stream, own, segment.fields.get("title", -1), kept, paragraphs or 2**31
+            segment.stream, local_docs, segment.fields.get("title", -1), kept, paragraphs or 2**31
         ).astype(np.int64)
-        entries[:, 0], lengths[places] = places[entries[:, 0]], segment.lengths[own]
+        entries[:, 0], lengths[places] = places[entries[:, 0]], segment.lengths[local_docs]
         rows, entries[:, 1] = _distinct(entries[:, 1], len(segment.terms))
-        held.append((number, rows, entries))
+        per_segment.append((number, rows, entries))
 
-    table, numbers = united([segments[number].terms.select(rows) for number, rows, _ in held])
+    table, numbers = united(
+        [segments[number].terms.select(rows) for number, rows, _ in per_segment]
+    )
     frequencies, words = np.zeros(len(table)), np.full(len(table), -1)
-    for (number, rows, entries), shared in zip(held, numbers, strict=True):
+    for (number, rows, entries), shared in zip(per_segment, numbers, strict=True):
         entries[:, 1], frequencies[shared] = shared[entries[:, 1]], doc_freqs.of(number, rows)
         pairs = [(term, word) for word, terms in enumerate(wanted) for term in terms[number]]
         if pairs and len(rows):  # of two query words with one stem, the first gets it
             terms, owners = np.array(pairs[::-1]).T
-            at = np.minimum(rows.searchsorted(terms), len(rows) - 1)
-            is_held = rows[at] == terms
-            words[shared[at[is_held]]] = owners[is_held]
+            positions = np.minimum(rows.searchsorted(terms), len(rows) - 1)
+            is_held = rows[positions] == terms
+            words[shared[positions[is_held]]] = owners[is_held]
 
-    found = np.concatenate([_NO_ENTRIES, *(entries for _, _, entries in held)])
+    found = np.concatenate([_NO_ENTRIES, *(entries for _, _, entries in per_segment)])
     rows, terms, counts, title_counts, firsts = found.T
     if paragraphs:
         lengths = np.minimum(lengths, np.bincount(rows, counts, len(docs)))
     query = QueryWords(
-        [one.leaf for one in scored],
+        [word.leaf for word in scored],
         _merged_weights(scored, wanted),
-        np.array([one.resolved.doc_freq for one in scored], float),
+        np.array([word.resolved.doc_freq for word in scored], float),
     )
     return TermVectors(
         query, lengths, rows, terms, counts, title_counts, firsts, frequencies, words, table.text
@@ -85,9 +89,9 @@ def term_vectors(
 def _merged_weights(scored: list[Scored], wanted: list[list[list[int]]]) -> Floats:
     """Of words with one stem, the first has the entries, so it gets the others' weight too."""
     weights, firsts = np.zeros(len(scored)), dict[object, int]()
-    for word, one in enumerate(scored):
+    for word, scored_word in enumerate(scored):
         terms = tuple(map(tuple, wanted[word]))
-        weights[firsts.setdefault(terms, word) if any(terms) else word] += one.weight
+        weights[firsts.setdefault(terms, word) if any(terms) else word] += scored_word.weight
     return weights
 
 

@@ -22,7 +22,7 @@ class TextFeed:
 
     def extend(self, texts: list[str], languages: list[int], cuts: dict[int, Counts]) -> None:
         """`cuts` are where sections start, for some of the texts by their place."""
-        self._cuts.update((len(self._texts) + at, starts) for at, starts in cuts.items())
+        self._cuts.update((len(self._texts) + number, starts) for number, starts in cuts.items())
         self._texts += texts
         self._languages += languages
         self._characters += sum(map(len, texts))

@@ -33,11 +33,11 @@ class Vocabulary:
             if distance
         }
         near = (Spelling(text, self._exact_count(text), far) for text, far in sorted(found))
-        return [one for one in near if one.occurrences >= least]
+        return [neighbour for neighbour in near if neighbour.occurrences >= least]
 
     def text_field(self, name: str) -> str:
-        roles = {one.text_aliases[name] for one in self._parts if name in one.text_aliases}
-        is_alias = roles and not any(name in one.text_fields for one in self._parts)
+        roles = {part.text_aliases[name] for part in self._parts if name in part.text_aliases}
+        is_alias = roles and not any(name in part.text_fields for part in self._parts)
         return min(roles) if is_alias else name
 
     def count(self, spelling: str) -> int:
@@ -59,7 +59,7 @@ class Vocabulary:
             ranked.append((spellings, order + rows.start, counts[order]))
         depth = 2 * limit + 8
         while True:
-            found = {one[row] for one, rows, _ in ranked for row in rows[:depth].tolist()}
+            found = {table[row] for table, rows, _ in ranked for row in rows[:depth].tolist()}
             best = sorted((-self._exact_count(word), word) for word in found)[:limit]
             unread = sum(int(counts[depth]) for _, _, counts in ranked if depth < len(counts))
             if not unread or not limit or (len(best) == limit and -best[-1][0] > unread):

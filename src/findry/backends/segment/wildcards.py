@@ -31,7 +31,9 @@ def wildcard_lists(
     ):  # a stem counts in every segment, or scores would depend on the layout
         tables = [part.segment.terms for part in parts]
         names = {
-            table[row] for table, own in zip(tables, terms, strict=True) for row in own.tolist()
+            table[row]
+            for table, term_rows in zip(tables, terms, strict=True)
+            for row in term_rows.tolist()
         }
         rows = [np.fromiter(map(table.find, names), np.int64) for table in tables]
         terms = [np.sort(found[found >= 0]) for found in rows]
@@ -39,11 +41,15 @@ def wildcard_lists(
     if stems > most_stems:
         raise too_many_stems(pattern)
     lists = tuple(
-        part.segment.postings.lists(own.tolist(), None, field, spelled.tolist(), only_exact=True)
-        for part, own, spelled, field in zip(parts, terms, words, fields, strict=True)
+        part.segment.postings.lists(
+            term_rows.tolist(), None, field, spelled.tolist(), only_exact=True
+        )
+        for part, term_rows, spelled, field in zip(parts, terms, words, fields, strict=True)
     )
-    held = (int(part.doc_freqs[own].sum()) for part, own in zip(parts, terms, strict=True))
-    return lists, sum(held), stems
+    doc_freqs = (
+        int(part.doc_freqs[term_rows].sum()) for part, term_rows in zip(parts, terms, strict=True)
+    )
+    return lists, sum(doc_freqs), stems
 
 
 def too_many_stems(pattern: str) -> LimitError:

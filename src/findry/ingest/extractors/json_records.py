@@ -123,9 +123,9 @@ def _records(value: object) -> list[object]:
     """An array, the one array of objects that an export is wrapped around, or a lone record."""
     if isinstance(value, dict) and value.keys().isdisjoint(("id", "_id", "title", "text")):
         arrays = [
-            one
-            for one in value.values()
-            if isinstance(one, list) and one and isinstance(one[0], dict)
+            field_value
+            for field_value in value.values()
+            if isinstance(field_value, list) and field_value and isinstance(field_value[0], dict)
         ]
         if len(arrays) == 1:
             return arrays[0]

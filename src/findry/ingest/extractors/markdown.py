@@ -76,9 +76,9 @@ def _renderer() -> Any:
     return renderer
 
 
-def _raw_html(renderer: Any, tokens: Any, at: int, options: Any, environment: Any) -> str:
+def _raw_html(renderer: Any, tokens: Any, position: int, options: Any, environment: Any) -> str:
     """`List<String>`, or a mention of <script>, is text that would otherwise vanish."""
-    markup = _CLOSED_CODE.sub("", tokens[at].content)
+    markup = _CLOSED_CODE.sub("", tokens[position].content)
     return _NOT_MARKUP.sub("&lt;", markup)
 
 

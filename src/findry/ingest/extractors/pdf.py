@@ -72,13 +72,13 @@ def _headings(pdf: "PdfDocument") -> dict[int, list[str]]:
 def _add_sheet(page: Page, text: str, number: int, headings: list[str]) -> None:
     """A heading starts a section at the first line that ends with it."""
     page.start_section(page=number)
-    at = 0
+    position = 0
     for heading in filter(None, headings):
         words = r"\s+".join(map(re.escape, heading.split()))
         if found := re.compile(rf"^.{{0,20}}{words}\s*$", re.MULTILINE | re.IGNORECASE).search(
-            text, at
+            text, position
         ):
-            page.add(text[at : found.start()])
+            page.add(text[position : found.start()])
             page.start_section(heading, page=number)
-            at = found.start()
-    page.add(text[at:])
+            position = found.start()
+    page.add(text[position:])

@@ -24,22 +24,22 @@ class Text(Extractor):
         return super().accepts(item) or item.name.lower() in _PLAIN_NAMES
 
     def extract(self, item: Item) -> Iterator[Entry]:
-        text, page, at, is_first_line = item.read_text(), Page(), 0, False
+        text, page, position, is_first_line = item.read_text(), Page(), 0, False
         for underline in _UNDERLINE.finditer(text):
-            start = text.rfind("\n", at, underline.start()) + 1 or at
+            start = text.rfind("\n", position, underline.start()) + 1 or position
             heading = text[start : underline.start()].strip()
-            above = text.rfind("\n", at, max(start - 1, at)) + 1 or at
+            above = text.rfind("\n", position, max(start - 1, position)) + 1 or position
             has_overline = bool(_OVERLINE.fullmatch(text, above, max(start - 1, above)))
             stands_alone = has_overline or not text[above:start].strip()
             if not any(map(str.isalnum, heading)) or len(heading) > 200 or not stands_alone:
                 continue
-            page.add(text[at : above if has_overline else start])
+            page.add(text[position : above if has_overline else start])
             is_first_line = is_first_line or (page.first_heading is None and start < 1000)
             heading = _INLINE_MARKUP.sub("", heading)
             page.start_section(heading, re.sub(r"[\W_]+", "-", heading.lower()).strip("-"))
             page.add(heading)
-            at = underline.end()
-        page.add(text[at:])
+            position = underline.end()
+        page.add(text[position:])
         yield Entry(page.document(title=page.first_heading if is_first_line else None))
 
 

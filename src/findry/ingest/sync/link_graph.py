@@ -47,10 +47,10 @@ def link_fields(
         targets: dict[str, None] = {}
         for written, text in pages[name].links:
             if (target := _resolved(written, name, pages, base_url)) and target != name:
-                own, other = pages[name].groups, pages[target].groups
-                if reaches(other, own):
+                source_groups, other = pages[name].groups, pages[target].groups
+                if reaches(other, source_groups):
                     targets[pages[target].id] = None
-                if text and name not in duplicates and reaches(own, other):
+                if text and name not in duplicates and reaches(source_groups, other):
                     anchors[target][text] += 1
         if targets:
             fields[name]["links"] = list(targets)

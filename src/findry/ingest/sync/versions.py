@@ -41,12 +41,14 @@ def latest(versions: Iterable[Version]) -> Version:
 
 def _compare(first: Version, second: Version) -> int:
     """The first kind of evidence that both have, and that differs, decides."""
-    own = [tuple(map(int, re.findall(r"\d+", version.date)[:3])) for version in (first, second)]
+    own_dates = [
+        tuple(map(int, re.findall(r"\d+", version.date)[:3])) for version in (first, second)
+    ]
     named = [_date_in(version.name) for version in (first, second)]
-    either = [own_date or named_date for own_date, named_date in zip(own, named, strict=True)]
+    either = [own_date or named_date for own_date, named_date in zip(own_dates, named, strict=True)]
     numbers = [_number_in(version.name) for version in (first, second)]
     if order := (
-        _compare_dates(*own)
+        _compare_dates(*own_dates)
         or _compare_dates(*named)
         or _compare_dates(*either)
         or (numbers[0] > numbers[1]) - (numbers[0] < numbers[1])

@@ -44,16 +44,16 @@ class Classifier(Features, CollectionModel):
         cls, snapshot: Snapshot, training: Training, is_full: bool = True
     ) -> tuple[Self, Comparison]:
         field = training.name.removeprefix(CLASSIFIER_PREFIX)
-        texts, given = _examples(snapshot, field, training)
-        labels = sorted(set(given), key=lambda label: (isinstance(label, str), label))
-        if not 2 <= len(labels) <= min(MAX_LABELS, len(given) - 1):
+        texts, doc_labels = _examples(snapshot, field, training)
+        labels = sorted(set(doc_labels), key=lambda label: (isinstance(label, str), label))
+        if not 2 <= len(labels) <= min(MAX_LABELS, len(doc_labels) - 1):
             raise ModelError(
-                f'Can\'t learn "{field}" from {len(given):,} documents with {len(labels):,} '
+                f'Can\'t learn "{field}" from {len(doc_labels):,} documents with {len(labels):,} '
                 f"different values. It takes from 2 to {MAX_LABELS} values, with several "
                 "documents for each."
             )
         numbers = {label: number for number, label in enumerate(labels)}
-        answers = np.array([numbers[label] for label in given])
+        answers = np.array([numbers[label] for label in doc_labels])
         comparison = compared(texts, answers, labels, field, training, is_full)
         training.progress("Fitting the classifier", 0, 1)
         most = min(_MAX_FEATURES, _MAX_WEIGHTS // len(labels))
@@ -69,12 +69,14 @@ class Classifier(Features, CollectionModel):
 
     def column(self, snapshot: Snapshot, docs: Integers) -> Column:
         """A label that was given stands."""
-        contents = [snapshot.contents(one) for one in snapshot.documents(docs)]
-        numbers: dict[Value | None, int] = {label: at for at, label in enumerate(self.labels)}
-        given = [label_of(one, self.field) for one in contents]
-        rows = np.array([numbers.get(label, -1) for label in given], np.int32)
-        if unlabelled := [at for at, label in enumerate(given) if label is None]:
-            matrix = self.matrix([text_of(contents[at], self.field) for at in unlabelled])
+        contents = [snapshot.contents(document) for document in snapshot.documents(docs)]
+        numbers: dict[Value | None, int] = {
+            label: number for number, label in enumerate(self.labels)
+        }
+        declared = [label_of(content, self.field) for content in contents]
+        rows = np.array([numbers.get(label, -1) for label in declared], np.int32)
+        if unlabelled := [row for row, label in enumerate(declared) if label is None]:
+            matrix = self.matrix([text_of(contents[row], self.field) for row in unlabelled])
             rows[unlabelled] = (matrix @ self.weights + self.biases).argmax(axis=1)
         return Column.of(rows)
 

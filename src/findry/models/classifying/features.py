@@ -29,7 +29,9 @@ def words_and_pairs(text: str) -> list[str]:
 
 def letter_runs(text: str) -> list[str]:
     text = f" {' '.join(text[:_MAX_SPELLED_LENGTH].split())} "
-    return [text[at : at + size] for size in (1, 2, 3, 4) for at in range(len(text) - size + 1)]
+    return [
+        text[start : start + size] for size in (1, 2, 3, 4) for start in range(len(text) - size + 1)
+    ]
 
 
 UNITS: dict[str, Callable[[str], list[str]]] = {"words": words_and_pairs, "letters": letter_runs}
@@ -61,8 +63,10 @@ class Features:
     def fitted(texts: list[str], unit: str, most: int) -> tuple["Features", "csr_array[Any, Any]"]:
         counts = _hashed(texts, unit)
         doc_freqs = np.bincount(counts.indices, minlength=1)
-        held = np.flatnonzero(doc_freqs >= (2 if len(texts) >= 1000 else 1))
-        hashes = np.sort(held[np.argsort(-doc_freqs[held], kind="stable")[:most]]).astype(np.int32)
+        frequent = np.flatnonzero(doc_freqs >= (2 if len(texts) >= 1000 else 1))
+        hashes = np.sort(frequent[np.argsort(-doc_freqs[frequent], kind="stable")[:most]]).astype(
+            np.int32
+        )
         idf = 1 + np.log((len(texts) + 1) / (doc_freqs[hashes] + 1), dtype=np.float32)
         features = Features(unit, hashes, idf)
         return features, features._matrix(texts, counts)

@@ -34,10 +34,12 @@ def embedded(
     if earlier:
         found = earlier.find_all(snapshot.ids(docs))
         old = found[found >= 0]
-        old_texts = (text for one in earlier.documents(old) for text in wordings(earlier, one))
+        old_texts = (
+            text for document in earlier.documents(old) for text in wordings(earlier, document)
+        )
         known.update(zip(old_texts, earlier.column(EMBEDDINGS, old).rows, strict=False))
     texts = [wordings(snapshot, document) for document in snapshot.documents(docs)]
-    new = list({text: None for own in texts for text in own if text not in known})
+    new = list({text: None for doc_texts in texts for text in doc_texts if text not in known})
     for start in range(0, len(new), _BATCH):
         progress("Embedding", start, len(new))
         vectors = encoder.passages(new[start : start + _BATCH])
@@ -46,5 +48,5 @@ def embedded(
                 f"The embedder gave {vectors.shape[1]} dimensions, not {model.dimensions}."
             )
         known.update(zip(new[start : start + _BATCH], quantised(vectors), strict=True))
-    rows = np.array([known[text] for own in texts for text in own])
-    return Column(rows, np.array([len(own) for own in texts]))
+    rows = np.array([known[text] for doc_texts in texts for text in doc_texts])
+    return Column(rows, np.array([len(doc_texts) for doc_texts in texts]))

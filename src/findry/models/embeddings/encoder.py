@@ -81,15 +81,15 @@ def _unit_vectors(embedder: Embedder, texts: list[str]) -> Floats:
     return unit(np.concatenate(found))
 
 
-def _checked(given: Any, count: int) -> Floats:
+def _checked(output: Any, count: int) -> Floats:
     try:
-        vectors = np.asarray(given, float)
+        vectors = np.asarray(output, float)
     except (TypeError, ValueError):
         vectors = np.empty(0)
     is_table = vectors.ndim == 2 and len(vectors) == count
     if not (is_table and 0 < vectors.shape[1] <= MAX_DIMENSIONS and np.isfinite(vectors).all()):
         raise ModelError(
             f"An embedder takes a list of texts, and gives for each a row of up to "
-            f"{MAX_DIMENSIONS:,} finite numbers. For {count} texts, this one gave {given!r:.60}."
+            f"{MAX_DIMENSIONS:,} finite numbers. For {count} texts, this one gave {output!r:.60}."
         )
     return vectors

@@ -40,8 +40,8 @@ class Span(NamedTuple):
     context: str  # the title and heading that it stands under
 
     def wording(self, contents: Contents) -> str:
-        own = contents.texts[self.text][1][self.start : self.end] if self.text >= 0 else ""
-        return " ".join(f"{self.context} {own}".split())
+        passage = contents.texts[self.text][1][self.start : self.end] if self.text >= 0 else ""
+        return " ".join(f"{self.context} {passage}".split())
 
 
 def passages_of(contents: Contents, words: int, limit: TokenLimit | None = None) -> list[Span]:
@@ -58,8 +58,8 @@ def passages_of(contents: Contents, words: int, limit: TokenLimit | None = None)
         is_prose = len(text) > _MAX_CONTEXT_LENGTH if field == "title" else _is_prose(text)
         if field == "text" or is_prose:
             sections = contents.sections if field == "text" else ()
-            starts = [0, *(one.start for one in sections), len(text)]
-            headings = ["", *(one.heading or "" for one in sections)]
+            starts = [0, *(section.start for section in sections), len(text)]
+            headings = ["", *(section.heading or "" for section in sections)]
             for (low, high), heading in zip(pairwise(starts), headings, strict=True):
                 heading = "" if heading in title else heading[:_MAX_CONTEXT_LENGTH]
                 heading = limit.clip(heading, _CONTEXT_SHARE) if limit and heading else heading
@@ -70,8 +70,8 @@ def passages_of(contents: Contents, words: int, limit: TokenLimit | None = None)
     if spans or not texts:
         return spans or [Span(-1, 0, 0, "")]
     # A record of short values is one passage, shown by its title.
-    number, _, text = min(texts, key=lambda one: (one[1] != "title", -len(one[2])))
-    others = ", ".join(value for at, _, value in texts if at != number)
+    number, _, text = min(texts, key=lambda entry: (entry[1] != "title", -len(entry[2])))
+    others = ", ".join(value for position, _, value in texts if position != number)
     others = others[:_MAX_CONTEXT_LENGTH]
     if limit:
         others = limit.clip(others, max(1 - limit.count(text) / limit.tokens, 0))
@@ -86,14 +86,14 @@ def _cuts(
     text: str, low: int, high: int, words: int, limit: TokenLimit | None
 ) -> Iterator[tuple[int, int]]:
     ends = [*(found.end() for found in _PARAGRAPH_END.finditer(text, low, high)), high]
-    held: list[tuple[int, int]] = []
+    pending: list[tuple[int, int]] = []
     for start, end in pairwise([low, *ends]):
         paragraph = list(zip(*word_bounds(text, start, end), strict=True))
-        if len(held) >= _MIN_WORDS and (len(paragraph) >= _MIN_WORDS // 3 or end < high):
-            yield from _fitted(text, held, words, limit)
-            held = []
-        held += paragraph
-    yield from _fitted(text, held, words, limit)
+        if len(pending) >= _MIN_WORDS and (len(paragraph) >= _MIN_WORDS // 3 or end < high):
+            yield from _fitted(text, pending, words, limit)
+            pending = []
+        pending += paragraph
+    yield from _fitted(text, pending, words, limit)
 
 
 def _fitted(
@@ -117,9 +117,9 @@ def _evenly(text: str, spans: list[tuple[int, int]], words: int) -> Iterator[lis
         size = -(-left // -(-left // words))
         if size < left:
             near = sorted(
-                range(size * 2 // 3 + 1, min(words, left - 1) + 1), key=lambda at: abs(at - size)
+                range(size * 2 // 3 + 1, min(words, left - 1) + 1), key=lambda cut: abs(cut - size)
             )
-            gaps = ((at, spans[first + at - 1][1] - 1, spans[first + at][0] + 1) for at in near)
-            size = next((at for at, *gap in gaps if _SENTENCE_END.search(text, *gap)), size)
+            gaps = ((cut, spans[first + cut - 1][1] - 1, spans[first + cut][0] + 1) for cut in near)
+            size = next((cut for cut, *gap in gaps if _SENTENCE_END.search(text, *gap)), size)
         yield spans[first : first + size]
         first += size

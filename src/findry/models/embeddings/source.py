@@ -96,9 +96,9 @@ def _check(snapshot: Snapshot, model: Embeddings, encoder: Encoder) -> bool:
     """Embed stored passages again. False if there are none to go by."""
     docs, _ = snapshot.top(EVERYTHING, Bm25Params(), 10)
     contents = map(snapshot.contents, snapshot.documents(docs))
-    texts = [model.passages_of(one)[0].wording(one) for one in contents]
+    texts = [model.passages_of(content)[0].wording(content) for content in contents]
     kept = np.flatnonzero([bool(text) for text in texts])[:2]  # an empty one has no vector
-    texts, column = [texts[at] for at in kept], snapshot.column(EMBEDDINGS, docs[kept])
+    texts, column = [texts[row] for row in kept], snapshot.column(EMBEDDINGS, docs[kept])
     vectors = encoder.passages(texts or ["a"])
     remedy = "Use the same one, or add the documents to a new index."
     if vectors.shape[1] != model.dimensions:

@@ -75,7 +75,7 @@ class _Graph:
     def node(self, operator: str, *inputs: str | Array, **attributes: Any) -> str:
         domain, _, name = operator.rpartition(".")
         output = f"value{len(self._nodes)}"
-        names = [one if isinstance(one, str) else self._constant(one) for one in inputs]
+        names = [input if isinstance(input, str) else self._constant(input) for input in inputs]
         self._nodes.append(helper.make_node(name, names, [output], domain=domain, **attributes))
         return output
 

@@ -70,7 +70,10 @@ class Transformer:
                 inputs = {"inputs": self._weights.inputs(ids, types)}
             else:
                 known = {"input_ids": ids, "token_type_ids": types, "attention_mask": ids * 0 + 1}
-                inputs = {one.name: known[one.name][None] for one in self._session.get_inputs()}
+                inputs = {
+                    graph_input.name: known[graph_input.name][None]
+                    for graph_input in self._session.get_inputs()
+                }
             states: Array = self._session.run([self._output], inputs)[0][0]
         return states
 

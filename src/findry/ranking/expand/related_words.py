@@ -39,12 +39,12 @@ class RelatedWords(FeedbackExpander):
                 tree |= wordnet().related(leaf.spelling, steps=self.steps)
                 if not snapshot.has_match(Word(leaf.spelling)):
                     synonyms = filter(str.isalpha, wordnet().synonyms(leaf.spelling))
-                    stand_ins += [Boost(Word(one), 2 * self.weight) for one in synonyms]
+                    stand_ins += [Boost(Word(synonym), 2 * self.weight) for synonym in synonyms]
         taken = {term for _, _, terms in typed for term in terms}
         pruned = any_of(
-            Word(one)
-            for one, near in sorted(tree.items())
-            if near >= self.least_similarity and one.isalpha()
+            Word(relative)
+            for relative, near in sorted(tree.items())
+            if near >= self.least_similarity and relative.isalpha()
         )
         new = [
             leaf
@@ -60,13 +60,13 @@ class RelatedWords(FeedbackExpander):
             len(docs) / max(snapshot.doc_count, 1),
         )
         best = [
-            at
-            for at in np.argsort(-scores, kind="stable")[: self.terms]
-            if scores[at] > 0 and both[at] > 1
+            number
+            for number in np.argsort(-scores, kind="stable")[: self.terms]
+            if scores[number] > 0 and both[number] > 1
         ]
         added = [
-            Boost(vectors.query.leaves[at], self.weight * float(scores[at] / scores.max()))
-            for at in best
+            Boost(vectors.query.leaves[number], self.weight * float(scores[number] / scores.max()))
+            for number in best
         ]
         if not (added or stand_ins):
             return search

@@ -59,9 +59,9 @@ def binary_independence(feedback: FeedbackSet) -> Floats:
 
 def selection_value(feedback: FeedbackSet) -> Floats:
     """Robertson's selection value (1990): a term's weight times how well it separates the sets."""
-    held, size = feedback.holders, len(feedback.doc_weights)
-    share_of_rest = (feedback.vectors.doc_freqs - held) / max(feedback.doc_count - size, 1)
-    return binary_independence(feedback) * (held / size - share_of_rest)
+    holders, size = feedback.holders, len(feedback.doc_weights)
+    share_of_rest = (feedback.vectors.doc_freqs - holders) / max(feedback.doc_count - size, 1)
+    return binary_independence(feedback) * (holders / size - share_of_rest)
 
 
 def cooccurrence(feedback: FeedbackSet) -> Floats:

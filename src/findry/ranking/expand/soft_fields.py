@@ -29,11 +29,13 @@ class SoftFields(Expander):
             near = self._near_values(search, word.spelling, word.field)
             near |= dict.fromkeys(wordnet().synonyms(word.spelling, senses=3), 0.8)
             others = [(together(text, word.field), weight) for text, weight in near.items()]
-            held = [pair for pair in others if pair[0] and search.snapshot.count(pair[0])][
+            present = [pair for pair in others if pair[0] and search.snapshot.count(pair[0])][
                 :_MAX_ADDED
             ]
             # Between them they weigh less than the word itself.
-            return any_of([word, *(Boost(one, weight / len(held)) for one, weight in held if one)])
+            return any_of(
+                [word, *(Boost(other, weight / len(present)) for other, weight in present if other)]
+            )
 
         return search.with_query(replace_words(search.query, softened))
 
@@ -46,4 +48,8 @@ class SoftFields(Expander):
         vectors = search.context.encoders().encoder(snapshot).passages([word, *values])
         near = Embeddings.of(snapshot, EMBEDDINGS).similarity(vectors[1:] @ vectors[0]).tolist()
         best = sorted(zip(near, values, strict=True), reverse=True)
-        return {value: min(one, 0.8) for one, value in best if one >= self.least_similarity}
+        return {
+            value: min(similarity, 0.8)
+            for similarity, value in best
+            if similarity >= self.least_similarity
+        }

@@ -55,16 +55,26 @@ class Synonyms(Expander):
             match query:
                 case Or(children):
                     runs = (
-                        children[at : at + size]
+                        children[start : start + size]
                         for size in range(2, longest + 1)
-                        for at in range(len(children) - size + 1)
+                        for start in range(len(children) - size + 1)
                     )
                     plain = (
                         words
                         for run in runs
-                        if len(words := [one for one in run if isinstance(one, Word)]) == len(run)
+                        if len(words := [child for child in run if isinstance(child, Word)])
+                        == len(run)
                     )
-                    return any_of([query, *(one for words in plain for one in alternatives(words))])
+                    return any_of(
+                        [
+                            query,
+                            *(
+                                alternative
+                                for words in plain
+                                for alternative in alternatives(words)
+                            ),
+                        ]
+                    )
                 case And(children):
                     return And(tuple(map(with_runs, children)))
                 case Prefer(required, optional):
@@ -83,7 +93,7 @@ def _damping(snapshot: Snapshot, typed: list[Word], other: Query) -> float:
 
     def weight(query: Query) -> float:
         doc_freqs = snapshot.term_vectors(query, NO_RANKING.docs).query.doc_freqs
-        return sum(inverse_doc_freq(int(one), snapshot.doc_count) for one in doc_freqs)
+        return sum(inverse_doc_freq(int(freq), snapshot.doc_count) for freq in doc_freqs)
 
     return min(weight(any_of(typed)) / (weight(other) or 1), 1)
 

@@ -32,7 +32,10 @@ def near_the_query(search: Search, docs: Integers, vectors: TermVectors, terms: 
         return is_typed | (cosines >= np.quantile(cosines, 1 - _KEPT))
     typed = list(map(str, vectors.query.leaves[:_MAX_WORDS]))
     found = ([wordnet().similarity(word, other) for other in typed] for word in words)
-    best = [max((one for one in row if one is not None), default=1) for row in found]
+    best = [
+        max((similarity for similarity in row if similarity is not None), default=1)
+        for row in found
+    ]
     return is_typed | (np.array(best) >= _MIN_SIMILARITY)
 
 

@@ -37,8 +37,10 @@ class PageRank(Reranker):
     def ranks(self, snapshot: Snapshot) -> Floats:
         """By document number. Only visible links count, and there is nothing to train."""
         docs = snapshot.matches(EVERYTHING)
-        given = np.fmax(snapshot.numbers(str(self.weights), docs), 0) if self.weights else docs * 0
-        restarts = np.bincount(docs, given if given.any() else None).astype(float)
+        field_weights = (
+            np.fmax(snapshot.numbers(str(self.weights), docs), 0) if self.weights else docs * 0
+        )
+        restarts = np.bincount(docs, field_weights if field_weights.any() else None).astype(float)
         return pagerank(*snapshot.links(), restarts, self.damping)
 
 

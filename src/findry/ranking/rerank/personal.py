@@ -68,14 +68,16 @@ class Personal(Reranker):
         self, search: Search, profile: Profile, docs: Integers, ids: list[str]
     ) -> Iterator[tuple[str, Array]]:
         snapshot = search.snapshot
-        own, weights, visible = _own_documents(snapshot, profile)
-        words = snapshot.scores(_profile_query(search, profile, own, weights), Bm25Params(), docs)
+        own_docs, weights, visible = _own_documents(snapshot, profile)
+        words = snapshot.scores(
+            _profile_query(search, profile, own_docs, weights), Bm25Params(), docs
+        )
         yield "words of your interests and history", self.words * _relative(words, _WEAK)
         if visible and (crowd := search.context.crowd()):
             together = crowd.togetherness(visible, ids)
             yield "wanted together with yours", self.together * np.sqrt(_relative(together, _WEAK))
         if visible and EMBEDDINGS in snapshot.models:
-            direction = weights @ mean_directions(snapshot.column(EMBEDDINGS, own))
+            direction = weights @ mean_directions(snapshot.column(EMBEDDINGS, own_docs))
             cosines = best_cosines(snapshot.column(EMBEDDINGS, docs), direction)
             yield (
                 "near yours in meaning",
@@ -83,20 +85,22 @@ class Personal(Reranker):
             )
         if visible and len((links := links_at_hand(snapshot))[0]):
             restarts = np.bincount(
-                own, np.maximum(weights, 0), max(links[0].max(), links[1].max(), docs.max()) + 1
+                own_docs,
+                np.maximum(weights, 0),
+                max(links[0].max(), links[1].max(), docs.max()) + 1,
             )
             ranks = pagerank(*links, restarts.astype(float), _DAMPING, tolerance=0.01)
             reached = np.maximum(ranks - (1 - _DAMPING) * restarts / restarts.sum(), 0)[
                 docs
-            ] * ~np.isin(docs, own)
+            ] * ~np.isin(docs, own_docs)
             yield "linked from yours", self.links * np.sqrt(_relative(reached, 0.01))
         for reason, field, value in (
             ("your domain", "category", profile.domain),
             ("your language", "lang", profile.language),
         ):
             if value:
-                held = snapshot.within(docs).matches(Equals(field, value, loose=True))
-                yield reason, self.setting * np.isin(docs, held)
+                matching = snapshot.within(docs).matches(Equals(field, value, loose=True))
+                yield reason, self.setting * np.isin(docs, matching)
 
 
 def _own_documents(
@@ -116,10 +120,10 @@ def _own_documents(
     return docs, weights, {id: weight for id, weight in wanted.items() if id in found and weight}
 
 
-def _profile_query(search: Search, profile: Profile, own: Integers, weights: Floats) -> Query:
+def _profile_query(search: Search, profile: Profile, own_docs: Integers, weights: Floats) -> Query:
     """The profile's heaviest words, less those of the query, which every match has anyway."""
     snapshot, typed = search.snapshot, scored_leaves(search.query)
-    vectors = snapshot.term_vectors(search.query, own, _PARAGRAPHS)
+    vectors = snapshot.term_vectors(search.query, own_docs, _PARAGRAPHS)
     sums = np.bincount(
         vectors.terms, tf_idf_weights(vectors, snapshot.doc_count) * weights[vectors.rows]
     ) * (vectors.words < 0)
@@ -143,8 +147,8 @@ def _clarity(search: Search, docs: Integers, scores: Floats) -> Floats | float:
     if not leaves or (search.vector is None and len(leaves) == 1):
         return 1.0
     words = any_of(Boost(*pair) for pair in leaves.items())
-    held = _relative(search.snapshot.scores(words, Bm25Params(k1=0), docs), 1e-9)
-    shares: Floats = np.maximum(held, _relative(scores, 1e-9) * (search.vector is not None))
+    coverage = _relative(search.snapshot.scores(words, Bm25Params(k1=0), docs), 1e-9)
+    shares: Floats = np.maximum(coverage, _relative(scores, 1e-9) * (search.vector is not None))
     return shares**_CLARITY
 
 

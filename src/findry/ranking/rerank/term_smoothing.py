@@ -36,8 +36,8 @@ class TermSmoothing(Reranker):
         weights = bm25_weights(vectors, snapshot.doc_count, snapshot.mean_length)
         weights /= np.sqrt(np.bincount(vectors.rows, weights**2))[vectors.rows]
         votes = (scores / scores[0]) ** self.focus
-        own = weights * votes[vectors.rows]
-        others = np.bincount(vectors.terms, own)[vectors.terms] - own
+        entry_weights = weights * votes[vectors.rows]
+        others = np.bincount(vectors.terms, entry_weights)[vectors.terms] - entry_weights
         likeness = np.bincount(vectors.rows, weights * others, len(docs)) / votes.sum()
         # Past a point more likeness only shows a shared template. Rounding keeps ties tied.
         likeness = np.minimum(likeness, _MAX_LIKENESS).round(9)

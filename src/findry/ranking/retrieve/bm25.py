@@ -38,7 +38,7 @@ class _Weighted(Retriever):
             run, params = list(alike), self.params(settings)
             found = snapshot.top_many([search.query for search in run], params, depth)
             ranked += [
-                _ranked(search, params, *own) for search, own in zip(run, found, strict=True)
+                _ranked(search, params, *top) for search, top in zip(run, found, strict=True)
             ]
         return ranked
 

@@ -52,8 +52,8 @@ class TfIdf(TermScorer):
         )
         if self.similarity == "inner":
             return products
-        held = self.weights(vectors.counts, vectors.doc_freqs[vectors.terms], count)
-        norms = np.sqrt(np.bincount(vectors.rows, held**2, len(docs)) * (asked**2).sum())
+        term_weights = self.weights(vectors.counts, vectors.doc_freqs[vectors.terms], count)
+        norms = np.sqrt(np.bincount(vectors.rows, term_weights**2, len(docs)) * (asked**2).sum())
         cosines: Floats = products / np.maximum(norms, 1e-300)[matches.rows]
         return cosines
 
@@ -91,6 +91,8 @@ class BinaryIndependence(TermScorer):
     ) -> Floats:
         query, snapshot = vectors.query, search.snapshot
         marked = matches_in(snapshot.term_vectors(search.query, search.relevant))
-        held = np.bincount(marked.words, minlength=len(query.leaves))
-        weights = relevance_weight(query.doc_freqs, snapshot.doc_count, held, len(search.relevant))
+        holders = np.bincount(marked.words, minlength=len(query.leaves))
+        weights = relevance_weight(
+            query.doc_freqs, snapshot.doc_count, holders, len(search.relevant)
+        )
         return weights[matches.words]

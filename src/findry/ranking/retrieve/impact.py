@@ -37,11 +37,15 @@ class Impact(Retriever):
 
     def apply(self, search: Search) -> Search:
         def with_synonyms(word: Word) -> Query:
-            found = (Word(one, word.field) for one in _synonyms(word.spelling))
+            found = (Word(synonym, word.field) for synonym in _synonyms(word.spelling))
             return any_of(
                 [
                     word,
-                    *(Boost(one, self.synonyms) for one in found if search.snapshot.has_match(one)),
+                    *(
+                        Boost(synonym, self.synonyms)
+                        for synonym in found
+                        if search.snapshot.has_match(synonym)
+                    ),
                 ]
             )
 
@@ -90,8 +94,8 @@ class BestClusters(Expander):
         if not (vector := model.of_query(snapshot, search.query)).any():
             return search
         distances = model.distances(vector[None])[0]
-        held = [int(number) for number, _ in snapshot.facet(search.query, CLUSTER_FIELD)]
-        best = sorted(held, key=lambda number: distances[number - 1])
+        matched = [int(number) for number, _ in snapshot.facet(search.query, CLUSTER_FIELD)]
+        best = sorted(matched, key=lambda number: distances[number - 1])
         chosen = best[: max(int(np.ceil(self.share * len(distances))), 1)]
         condition = any_of(Equals(CLUSTER_FIELD, number) for number in chosen)
         return search._replace(snapshot=snapshot.filtered(condition)) if chosen else search
@@ -111,7 +115,10 @@ class SimilarWords(Expander):
                 if edits and word.spelling.isalpha()
                 else []
             )
-            scored = sorted((-word_similarity(word.spelling, one.text), one.text) for one in near)
+            scored = sorted(
+                (-word_similarity(word.spelling, neighbour.text), neighbour.text)
+                for neighbour in near
+            )
             kept = [
                 (Word(text, word.field), -alike / 100)
                 for alike, text in scored
@@ -137,4 +144,8 @@ def _expanded(search: Search, expansion: Callable[[Word], Query]) -> Search:
 @lru_cache(maxsize=4096)
 def _synonyms(word: str) -> list[str]:
     is_keyword = wordnet().word_class(word) in ("noun", "verb")
-    return [one for one in wordnet().synonyms(word, senses=1) if is_keyword and one.isalpha()]
+    return [
+        synonym
+        for synonym in wordnet().synonyms(word, senses=1)
+        if is_keyword and synonym.isalpha()
+    ]

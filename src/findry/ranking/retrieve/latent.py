@@ -96,8 +96,8 @@ class TopicLikelihood(Retriever):
         length = max(snapshot.mean_length, 1)
         background = np.maximum(query.doc_freqs, 0.5) / (snapshot.doc_count * length)
         prior = self.smoothing * length
-        own = (counts + prior * background) / (vectors.lengths + prior)[:, None]
-        mixed = (1 - self.topics) * own + self.topics * (mixtures @ by_topic.T)
+        smoothed = (counts + prior * background) / (vectors.lengths + prior)[:, None]
+        mixed = (1 - self.topics) * smoothed + self.topics * (mixtures @ by_topic.T)
         least = (1 - self.topics) * background * prior / (vectors.lengths.max(initial=0) + prior)
         gains: Floats = np.log(mixed / least) @ (query.weights * (query.doc_freqs > 0))
         if self.authority:

@@ -102,7 +102,9 @@ class NeuroFuzzy(TermScorer):
     def strengths(self, memberships: Floats) -> Floats:
         """How far each rule fires for each match."""
         rules = (conditions_of(text) for text, _ in self.rules)
-        return np.array([reduce(mul, (memberships[one] for one in rule)) for rule in rules])
+        return np.array(
+            [reduce(mul, (memberships[condition] for condition in rule)) for rule in rules]
+        )
 
 
 def inputs_of(vectors: TermVectors, matches: Matches, doc_count: int) -> Floats:

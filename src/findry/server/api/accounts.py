@@ -51,21 +51,23 @@ class Confirmation(BaseModel, extra="forbid"):
 
 
 @router.post("/feedback")
-def give_feedback(context: CurrentRequest, given: Feedback) -> Count:
+def give_feedback(context: CurrentRequest, feedback: Feedback) -> Count:
     """Record what the member did with some documents."""
-    return Count(count=context.give_feedback(given.ids, given.kind, given.query, given.position))
+    return Count(
+        count=context.give_feedback(feedback.ids, feedback.kind, feedback.query, feedback.position)
+    )
 
 
 @router.post("/accounts", status_code=201)
-def add_account(context: CurrentRequest, given: Registration) -> Session:
+def add_account(context: CurrentRequest, registration: Registration) -> Session:
     """Register, and sign in."""
-    return _session(context, context.register(**given.model_dump()))
+    return _session(context, context.register(**registration.model_dump()))
 
 
 @router.post("/sessions", status_code=201)
-def open_session(context: CurrentRequest, given: Credentials) -> Session:
+def open_session(context: CurrentRequest, credentials: Credentials) -> Session:
     """Sign in."""
-    return _session(context, context.sign_in(given.name, given.password))
+    return _session(context, context.sign_in(credentials.name, credentials.password))
 
 
 @router.delete("/sessions", status_code=204)
@@ -83,10 +85,10 @@ def get_account(context: CurrentRequest) -> Response:
 
 
 @router.patch("/account", status_code=204)
-def edit_account(context: CurrentRequest, given: ProfileChanges) -> None:
+def edit_account(context: CurrentRequest, changes: ProfileChanges) -> None:
     """Change the member's profile, or pause it."""
     member = context.require_member()
-    context.index.people.edit(member, **given.model_dump())
+    context.index.people.edit(member, **changes.model_dump())
 
 
 @router.delete("/account/history", status_code=204)
@@ -97,9 +99,9 @@ def delete_history(context: CurrentRequest) -> None:
 
 
 @router.post("/account/erase", status_code=204)
-def delete_account(context: CurrentRequest, given: Confirmation) -> None:
+def delete_account(context: CurrentRequest, confirmation: Confirmation) -> None:
     """Erase the account, its history, and what it taught."""
-    context.erase_account(given.password)
+    context.erase_account(confirmation.password)
 
 
 def _session(context: RequestContext, member: Member) -> Session:

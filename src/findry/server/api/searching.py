@@ -30,18 +30,20 @@ class Completions(BaseModel):
 
 
 @router.get("/search", response_model=ResultsJson)
-async def search(context: CurrentRequest, given: Annotated[SearchParameters, Query()]) -> Response:
+async def search(
+    context: CurrentRequest, parameters: Annotated[SearchParameters, Query()]
+) -> Response:
     """Find documents. A member's profile reorders them. Most pipelines need the key."""
     if context.state.is_worker:  # the hop to a thread and back is a seventh of a search
-        return _searched(context, given)
-    return await run_in_threadpool(_searched, context, given)
+        return _searched(context, parameters)
+    return await run_in_threadpool(_searched, context, parameters)
 
 
-def _searched(context: RequestContext, given: SearchParameters) -> Response:
-    options = options_in(vars(given))
+def _searched(context: RequestContext, parameters: SearchParameters) -> Response:
+    options = options_in(vars(parameters))
     context.require_pipeline(options.get("pipeline"))
-    answer = context.authorized.search(SearchRequest(given.q, **options), given.explain)
-    return json_reply(context.authorized.answer_json(given.q, answer))
+    answer = context.authorized.search(SearchRequest(parameters.q, **options), parameters.explain)
+    return json_reply(context.authorized.answer_json(parameters.q, answer))
 
 
 @router.get("/suggest")

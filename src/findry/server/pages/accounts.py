@@ -118,10 +118,10 @@ def _renewed(context: RequestContext, news: str, renew: Callable[[str], Member])
 
 
 def _account(context: RequestContext, status: int, **values: Any) -> Response:
-    held = context.index.people.export(context.require_member())
-    latest = {(mark["id"], mark["kind"]): mark for mark in held["feedback"]}
-    saved = [mark for mark in reversed(held["feedback"]) if mark["kind"] == "save"]
+    exported = context.index.people.export(context.require_member())
+    latest = {(mark["id"], mark["kind"]): mark for mark in exported["feedback"]}
+    saved = [mark for mark in reversed(exported["feedback"]) if mark["kind"] == "save"]
     others = sorted(latest.values(), key=lambda mark: mark["time"], reverse=True)[:_LISTED]
     titles = context.authorized.titles([mark["id"] for mark in saved + others])
-    lists = {"saved": saved, "feedback": others, "searches": held["searches"][::-1][:_LISTED]}
-    return page(context, "account", status, held=held, titles=titles, **lists, **values)
+    lists = {"saved": saved, "feedback": others, "searches": exported["searches"][::-1][:_LISTED]}
+    return page(context, "account", status, held=exported, titles=titles, **lists, **values)

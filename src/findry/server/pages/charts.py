@@ -30,7 +30,9 @@ class Bubble(NamedTuple):
 
 
 def bars(explanation: Explanation) -> list[Bar]:
-    parts = sorted((one for one in _leaves(explanation, 1) if one[0]), key=lambda one: -abs(one[0]))
+    parts = sorted(
+        (leaf for leaf in _leaves(explanation, 1) if leaf[0]), key=lambda leaf: -abs(leaf[0])
+    )
     if len(parts) > _MAX_BARS:
         rest = parts[_MAX_BARS - 1 :]
         parts[_MAX_BARS - 1 :] = [(sum(value for value, _ in rest), f"{len(rest)} smaller parts")]

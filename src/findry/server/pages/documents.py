@@ -103,16 +103,16 @@ def _blocks(hit: Hit, whole: Snippet, part: int) -> Iterator[Block]:
     """One part of the text, cut at its sections and after their headings."""
     text, marks = whole.text, whole.highlights
     low, high = (part - 1) * _PART, min(part * _PART, len(text))
-    sections = {one.start: one for one in hit.contents.sections}
+    sections = {section.start: section for section in hit.contents.sections}
     headings = {
-        start: start + len(one.heading)
-        for start, one in sections.items()
-        if one.heading and text.startswith(one.heading, start)
+        start: start + len(section.heading)
+        for start, section in sections.items()
+        if section.heading and text.startswith(section.heading, start)
     }
     cuts = sorted(cut for cut in {low, high, *sections, *headings.values()} if low <= cut <= high)
     for start, end in pairwise(cuts):
         first = end - len(text[start:end].lstrip("\n"))
         inside = marks[bisect_left(marks, (first,)) : bisect_left(marks, (end,))]
-        highlights = [(one - first, min(other, end) - first) for one, other in inside]
+        highlights = [(begin - first, min(other, end) - first) for begin, other in inside]
         snippet = Snippet(text[first:end].rstrip("\n"), highlights, start=first)
         yield Block(snippet, start in headings, sections.get(start, Section()).page)

@@ -36,7 +36,9 @@ class FormTokens:
     def issue(self) -> str:
         if not (nonce := self._cookies.get(FORM_COOKIE, self.new_nonce)):
             nonce = self.new_nonce = secrets.token_hex(16)
-        sessions = " ".join(self._cookies.get(one, "") for one in (SESSION_COOKIE, OPERATOR_COOKIE))
+        sessions = " ".join(
+            self._cookies.get(name, "") for name in (SESSION_COOKIE, OPERATOR_COOKIE)
+        )
         return hmac.digest(nonce.encode(), sessions.encode(), "sha256").hex()
 
 

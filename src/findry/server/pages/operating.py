@@ -39,7 +39,7 @@ def operator_page(
         grades=grades.get(tidy(q), {}),
         judged=sum(map(len, grades.values())),
         popular=queries[:_LISTED],
-        fruitless=[one for one in queries if one.without_results][:_LISTED],
+        fruitless=[query for query in queries if query.without_results][:_LISTED],
         error=secret_error,
         public_address=(context.options.url or "").rstrip("/") + "/"
         if context.options.url

@@ -87,7 +87,7 @@ def _refinements(snapshot: Snapshot) -> Refinements:
     facets = [name for name in tried if _divides(snapshot, sample, name)]
     sortable = Kind.STRING | Kind.NUMBER | Kind.DATE
     sorts = [orders for name, orders in _SORTS.items() if snapshot.field(name)[1] & sortable]
-    return Refinements(facets[:_MAX_FACETS], dict(pair for one in sorts for pair in one.items()))
+    return Refinements(facets[:_MAX_FACETS], dict(pair for sort in sorts for pair in sort.items()))
 
 
 def _divides(snapshot: FieldInfos, sample: Searching, field: str) -> bool:

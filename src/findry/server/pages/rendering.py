@@ -50,7 +50,7 @@ def failure_page(context: RequestContext, failure: Failure) -> Response:
 def address(context: RequestContext, path: str, /, **parameters: Any) -> str:
     """Of one of the site's own pages, without the parameters that are empty."""
     query = urlencode(
-        {name: one for name, one in parameters.items() if one}, True, errors="replace"
+        {name: value for name, value in parameters.items() if value}, True, errors="replace"
     )
     return f"{context.options.prefix}{path}{'?' if query else ''}{query}"
 

@@ -109,16 +109,19 @@ def _results(context: RequestContext, asked: Asked) -> dict[str, Any]:
     return {
         "text": text,
         "answer": answer,
-        "completions": [one for one in completions if one != text] if is_live else [],
+        "completions": [completion for completion in completions if completion != text]
+        if is_live
+        else [],
         "first": (asked.page - 1) * PAGE_SIZE + 1,
         "pages": min(math.ceil(answer.results.total / PAGE_SIZE), _LAST_PAGE),
         "sorts": refinements.sorts,
         "chosen": [
-            (label_of(one.field), one, raw) for one, raw in zip(chosen, asked.f, strict=True)
+            (label_of(choice.field), choice, raw)
+            for choice, raw in zip(chosen, asked.f, strict=True)
         ],
         "facets": {label: rows[:_FACET_VALUES] for label, rows in facets.items()},
         "name_of": lambda choice: names.get(choice, choice.value),
-        "bars": {id: charts.bars(one) for id, one in answer.explanations.items()},
+        "bars": {id: charts.bars(explanation) for id, explanation in answer.explanations.items()},
         "marks": marks_of(context),
     }
 

@@ -104,13 +104,13 @@ def converters(
     columns: Sequence[Column], options: SourceOptions, has_semicolons: bool = False
 ) -> list[Callable[[str], Any] | None]:
     """A file has one convention, so a column that is clear settles those that aren't."""
-    decimal = options.decimal or _agreed([one.decimals for one in columns])
-    order = options.date_order or _agreed([one.orders for one in columns])
+    decimal = options.decimal or _agreed([column.decimals for column in columns])
+    order = options.date_order or _agreed([column.orders for column in columns])
     # 1.250 is plainly a decimal, except where semicolons show that a comma might have been one.
     plain = None if has_semicolons else "."
     return [
-        one.converter(decimal or (plain if one.usual_decimal() == plain else None), order)
-        for one in columns
+        column.converter(decimal or (plain if column.usual_decimal() == plain else None), order)
+        for column in columns
     ]
 
 

@@ -25,7 +25,7 @@ def _filled(row: list[Any]) -> int:
 
 
 def _extent(row: list[Any]) -> int:
-    return max(at for at, cell in enumerate(row, 1) if cell != "")
+    return max(column for column, cell in enumerate(row, 1) if cell != "")
 
 
 def _is_words(row: list[Any]) -> bool:

@@ -40,9 +40,9 @@ def table_entries(
     aliases = usual_roles(tuple(names))
     roles = [aliases.get(name, name) for name in names]
     columns = {
-        at: Column(name)
-        for at, name in enumerate(names)
-        if roles[at] not in _TEXT_ROLES and not _CODE_NAMES.fullmatch(name)
+        position: Column(name)
+        for position, name in enumerate(names)
+        if roles[position] not in _TEXT_ROLES and not _CODE_NAMES.fullmatch(name)
     }
     last: Row = "", []
     for last in islice(filled_rows(), header + 1, None):
@@ -56,12 +56,12 @@ def table_entries(
     sums, may_have_totals = ColumnSums(), has_total_label(last[1])
     for place, cells in islice(filled_rows(), header + 1, None):
         document = dict(blanks)
-        for at, (name, role, cell) in enumerate(zip(names, roles, cells, strict=False)):
+        for position, (name, role, cell) in enumerate(zip(names, roles, cells, strict=False)):
             if cell == "":
                 continue
-            if at not in readers:
+            if position not in readers:
                 cell = str(cell)
-            elif type(cell) is str and (reader := readers[at]):
+            elif type(cell) is str and (reader := readers[position]):
                 cell = reader(cell)
             document[name] = _for_role(role, cell)
         if may_have_totals:
@@ -78,8 +78,13 @@ def _observe(row: Row, columns: dict[int, Column], width: int) -> None:
             f"{place}: it has {len(cells)} cells, but the header has {width}. "
             "Put quotes around any cell that holds the separator."
         )
-    for at, column in columns.items():
-        if at < len(cells) and type(cell := cells[at]) is str and cell and not column.is_text:
+    for position, column in columns.items():
+        if (
+            position < len(cells)
+            and type(cell := cells[position]) is str
+            and cell
+            and not column.is_text
+        ):
             column.see(place, cell)
 
 

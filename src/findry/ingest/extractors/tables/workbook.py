@@ -23,9 +23,9 @@ class Workbook(Extractor):
     def extract(self, item: Item) -> Iterator[Entry]:
         with _open(item) as workbook:
             names = [
-                one.name
-                for one in workbook.sheets_metadata
-                if one.visible == SheetVisibleEnum.Visible
+                metadata.name
+                for metadata in workbook.sheets_metadata
+                if metadata.visible == SheetVisibleEnum.Visible
             ]
             sheets = [
                 sheet
