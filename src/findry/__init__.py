@@ -111,7 +111,7 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        """Each name is imported when first used, so the command line can set NumPy up first."""
+        """Import a public name on first use, so that the command line can set NumPy up first."""
         if name not in __all__:
             raise AttributeError(f"module 'findry' has no attribute {name!r}")
         return globals().setdefault(

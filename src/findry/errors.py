@@ -94,7 +94,7 @@ class PartialWriteError(ClusterError):
 
 
 class NotOnClusterError(UsageError):
-    """It would have to fetch every match, or every link, from a cluster."""
+    """The call would have to fetch every match, or every link, from a cluster."""
 
     def __init__(self, reason: str, subject: str = "This") -> None:
         super().__init__(reason, subject)

@@ -74,7 +74,7 @@ def elect_main_language(
 
 
 def likeliest_language(text: str, doc_counts: Mapping[str, int]) -> str:
-    """Which of a collection's languages a query is in, given how many documents each has."""
+    """The language of a query, chosen among a collection's by their fit and their document counts."""
     model = language_model()
     scores = model.scores([prepared(text[: _SAMPLE * _MAX_SAMPLES])])[0].tolist()
     pairs = zip(model.codes, scores, strict=True)

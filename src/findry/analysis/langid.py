@@ -50,12 +50,18 @@ class LanguageModel:
 
 
 def prepared(text: str) -> bytes:
-    """Lower case, because Headlines In Title Case look foreign to the model."""
+    """A text as the model reads it.
+
+    It is lower-cased, since Title Case looks foreign to the model.
+    """
     return unicodedata.normalize("NFC", text.lower()).encode(errors="ignore")
 
 
 @cache
 @deadline_paused()
 def language_model() -> LanguageModel:
-    """Loading takes half a second, so it waits until a text needs it."""
+    """The one language model of this process.
+
+    Loading takes half a second, so it waits until a text needs it.
+    """
     return LanguageModel()

@@ -16,7 +16,7 @@ def number_in(text: str) -> int | float | None:
 
 
 def period_in(text: str) -> tuple[datetime, datetime] | None:
-    """When an ISO 8601 year, month, day or moment begins, and when the next does. UTC if unsaid."""
+    """The start and end of an ISO 8601 year, month, day or time. With no zone, it is in UTC."""
     found = _DATE.fullmatch(text)
     if not found:
         return None

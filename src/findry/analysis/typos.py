@@ -27,7 +27,10 @@ _ALIKE = ("cks", "sz", "td", "bp", "fv", "gj", "mn")
 
 
 def allowed_edits(spelling: str, level: str) -> int:
-    """None for numbers and codes, where the nearest neighbour is simply something else."""
+    """How many edits a word may be corrected by.
+
+    A number or a code gets none, since its nearest neighbour is simply another one.
+    """
     if not (spelling.isascii() and spelling.isalpha()) and any(
         letter.isdigit() or letter in "_+#." or kind_of(ord(letter)) == UNSPACED
         for letter in spelling

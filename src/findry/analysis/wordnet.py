@@ -74,7 +74,9 @@ class WordNet:
         return found
 
     def similarity(self, first: str, second: str, senses: int = 3) -> float | None:
-        """Of their closest senses (Wu and Palmer 1994), or None if WordNet lacks either word."""
+        """The Wu-Palmer similarity (1994) of two words' closest senses, or None if WordNet lacks
+        either.
+        """
         ours, theirs = (
             self._synsets[self._senses(word)[:senses]].tolist() for word in (first, second)
         )
@@ -95,7 +97,7 @@ class WordNet:
         return self._path(synset)[1:2] + (children if len(children) <= _MAX_CHILDREN else [])
 
     def _senses(self, word: str) -> list[int]:
-        """Of the word and whatever it may be a form of, the commonest first."""
+        """The senses of a word and of any word that it may be a form of, the commonest first."""
         found = [*self._listed(word), *self._listed(self._irregular.get(word, ""))]
         for kind, endings in _ENDINGS.items():
             for ending, _, base in (pair.partition(":") for pair in endings.split()):

@@ -154,7 +154,7 @@ class Index(View):
             )
 
     def load(self, stream: IO[bytes], **options: Any) -> int:
-        """Like `add`, from a stream of JSON Lines or a JSON array, such as standard input."""
+        """Add the documents of a stream of JSON Lines or a JSON array, such as standard input."""
         from findry.ingest.sync.load import load
 
         return load(self._writer, self.path, stream, options)

@@ -91,7 +91,7 @@ class Searcher:
 
 
 def _personal(pipeline: Pipeline) -> Pipeline:
-    """With a personal stage at its end, unless it has placed one itself."""
+    """The pipeline with a personal stage at its end, unless it already has one."""
     from findry.ranking.rerank.personal import Personal
 
     if any(isinstance(stage, Personal) for stage in pipeline.stages):

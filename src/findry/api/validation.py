@@ -28,7 +28,10 @@ def require_doc(snapshot: FieldInfos, id: object) -> int:
 
 
 def relevant_docs(snapshot: FieldInfos, ids: Iterable[str | int]) -> Integers:
-    """An id that is unknown, deleted or hidden is passed over."""
+    """The documents that a caller marked as relevant.
+
+    An id that is unknown, deleted or hidden is passed over.
+    """
     if isinstance(ids, str) or not isinstance(ids, Iterable):
         raise UsageError(f"relevant is a list of ids, not {ids!r:.60}.")
     docs = dict.fromkeys(find_doc(snapshot, id) for id in ids)
@@ -51,7 +54,7 @@ def positions_by_id(
 
 
 def require_given(condition: Query, snapshot: Vectors) -> None:
-    """That a filter doesn't rest on a classifier's guesses."""
+    """Refuse a filter that rests on a classifier's guesses."""
     guessed = {
         labelling.field: name
         for name, model in snapshot.models.items()

@@ -41,7 +41,7 @@ def _with_parameters_of(
 
 
 class View:
-    """Each call sees the last finished write, and only the documents that its audience may."""
+    """An index as one audience may read it. Each call sees the last finished write."""
 
     def __init__(self, snapshot: Callable[[], Snapshot], context: IndexContext) -> None:
         self._snapshot = snapshot

@@ -15,7 +15,7 @@ class Backend(Protocol):
     def schema(self) -> Schema: ...
 
     def is_analysed_under(self, schema: Schema) -> bool:
-        """And by this version of the analyser."""
+        """Whether the documents were indexed with this schema and the current analyser."""
 
     def snapshot(self, audience: Audience | None = None) -> Snapshot:
         """The last finished write. With no audience, every document."""
@@ -29,11 +29,14 @@ class Backend(Protocol):
         """Keep other syncs out. Unlike the write lock, it is held while files are read."""
 
     def facts(self) -> dict[str, Any]:
-        """How it is stored, for `info`."""
+        """The facts about storage that `info` shows."""
 
     def check(self) -> None: ...
 
     def backup(
         self, target: Path, own_files: list[str], deriver: Deriver
     ) -> AbstractContextManager[Path]:
-        """The block may add to the copy, which gets its name only when it is whole."""
+        """Copy the index to a new folder, and yield the copy.
+
+        The block may add to the copy, which gets its name only when it is whole.
+        """

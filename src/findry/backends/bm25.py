@@ -23,7 +23,7 @@ def inverse_doc_freq(doc_freq: int, doc_count: int) -> float:
 
 
 class Totals(NamedTuple):
-    """Of a snapshot's documents. Lengths are in words that aren't stop words."""
+    """The document counts and summed lengths of a snapshot. Lengths leave stop words out."""
 
     doc_count: int
     body_length: int

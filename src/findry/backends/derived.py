@@ -26,7 +26,10 @@ class Labelling(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SavedModel:
-    """Its column has the model's name, and holds good only for this `version`."""
+    """A model as an index stores it.
+
+    Its column has the model's name, and fits only this `version`.
+    """
 
     version: str
     facts: Mapping[str, Any]  # JSON, and small, since opening an index reads it
@@ -35,7 +38,7 @@ class SavedModel:
 
 
 class Column(NamedTuple):
-    """At least one row for each of some documents, such as a vector for each passage."""
+    """A model's rows for some documents: at least one each, such as a vector for each passage."""
 
     rows: Array
     counts: Integers
@@ -58,7 +61,7 @@ def joined(columns: list[Column]) -> Column:
 
 
 def spread(starts: Array, counts: Array) -> Integers:
-    """Each start, and the numbers after it up to its count."""
+    """The ranges that begin at `starts` and have the lengths `counts`, joined into one array."""
     numbers: Integers = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(
         counts.sum()
     )

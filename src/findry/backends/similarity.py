@@ -17,7 +17,7 @@ def quantised(vectors: Array, levels: int = 127) -> Array:
 
 
 def unit(vectors: Array) -> Floats:
-    """Each of length 1, or 0 if it has no direction."""
+    """The vectors scaled to length 1. One with no direction stays 0."""
     floats = np.asarray(vectors, float)
     scaled: Floats = floats / np.maximum(np.linalg.norm(floats, axis=-1, keepdims=True), 1e-30)
     return scaled
@@ -30,7 +30,7 @@ def cosines(rows: Array, vector: Array, chosen: Integers | None = None) -> Float
 
 
 def best_cosines(column: Column, vector: Array) -> Floats:
-    """Each document's best row."""
+    """Each document's highest cosine between one of its rows and a vector."""
     if not len(column.counts):
         return np.empty(0)
     return np.maximum.reduceat(cosines(column.rows, vector), column.starts)

@@ -100,7 +100,9 @@ class Searching(Protocol):
     def capabilities(self) -> Capabilities: ...
 
     def expect(self, wanted: Query | Integers) -> None:
-        """A hint that a query's words, or some documents, will each be asked about."""
+        """Hint that a query's words, or some documents, will each be asked about, so that they can
+        be fetched together.
+        """
 
     def filtered(self, condition: Query) -> Self:
         """The same snapshot, in which only documents that meet the condition can match."""
@@ -109,7 +111,9 @@ class Searching(Protocol):
         """The same snapshot, in which only these of the documents can still match."""
 
     def collapsed(self, query: Query) -> Self:
-        """Without each near-duplicate whose original matches too, with every query word it has."""
+        """The same snapshot without each near-duplicate whose original also matches, with every
+        query word that the duplicate has.
+        """
 
     def top(
         self, query: Query, params: Bm25Params, depth: int, order: Sequence[SortKey] = ()
@@ -150,7 +154,7 @@ class Statistics(Protocol):
 
     @property
     def mean_length(self) -> float:
-        """Of a document's text, in words that aren't stop words."""
+        """The mean length of a document's text, in words that aren't stop words."""
 
     def highest(self, field: str, are_dates: bool = False) -> float:
         """The same among all documents, whatever the filter, or minus infinity."""
@@ -205,7 +209,7 @@ class StoredDocuments(Protocol):
     def document(self, doc: int) -> Document: ...
 
     def documents(self, docs: Integers | None = None) -> Iterator[Document]:
-        """Some, in the order given, or else all."""
+        """Some documents in the order given, or else all of them."""
 
     def contents(self, document: Document) -> Contents:
         """A document as this snapshot's index read it."""
@@ -226,13 +230,20 @@ class CandidateAnalysis(Protocol):
     def term_vectors(
         self, query: Query, docs: Integers, paragraphs: int | None = None
     ) -> TermVectors:
-        """Of whole documents, or of the first few paragraphs or items of each field."""
+        """The term vectors of whole documents, or of the first few paragraphs or items of each
+        field.
+        """
 
     def occurrences(self, query: Query, docs: Integers) -> Occurrences:
-        """Of a long document, only the paragraphs that match best are reported."""
+        """The positions of a query's words in some documents.
+
+        Of a long one, only the paragraphs that match best are read.
+        """
 
     def section_counts(self, query: Query, docs: Integers) -> SectionCounts | None:
-        """None is a quick way to say that none of the documents has sections."""
+        """How often a query's words occur in each section of some documents, or None if none of
+        them has sections.
+        """
 
     def marks(
         self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
@@ -250,7 +261,7 @@ class Vectors(Protocol):
         """The rows that a model has derived from some documents."""
 
     def nearest(self, name: str, vector: Array, depth: int) -> tuple[Integers, Floats]:
-        """Of the documents that can match, those with a row at the least angle, and its cosine."""
+        """The documents that can match and whose rows are nearest to a vector, with their cosines."""
 
 
 class Snapshot(

@@ -39,7 +39,10 @@ class GroupVersions:
         return np.concatenate(all_docs), np.concatenate(all_versions)
 
     def _in_segment(self, segment: SegmentReader) -> tuple[Integers, Integers]:
-        """A version is a hash of an id and stored bytes, so it outlives a merge."""
+        """The group's documents in one segment, and their versions.
+
+        A version is a hash of an id and stored bytes, so it outlives a merge.
+        """
         if segment not in self._by_segment:
             docs = segment.values.docs(segment.values.rows_of(self._key)).astype(np.int64)
             versions = np.array(segment.digests(docs.tolist()), np.uint64).view(np.int64)

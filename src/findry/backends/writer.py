@@ -51,7 +51,7 @@ class Writer(Ledgers, Protocol):
         """Insert documents, replacing any with the same ids. Gives their number."""
 
     def delete(self, ids: Iterable[str]) -> int:
-        """Gives the number of documents that were there to delete."""
+        """Delete documents by id, and return how many there were."""
 
     def delete_matching(self, condition: Query) -> int: ...
 

@@ -21,7 +21,7 @@ def program() -> NoReturn:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Gives the exit status: 0, 1 for a failure, or 2 for wrong usage."""
+    """Run a command, and return its exit status: 0, 1 for a failure, or 2 for wrong usage."""
     from findry.cli.arguments import build_parser, flags_of
 
     parser = build_parser()

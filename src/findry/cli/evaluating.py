@@ -41,7 +41,10 @@ def evaluate(arguments: Namespace) -> None:
 
 
 def index_about(dataset: "Dataset", folder: str) -> findry.Index | None:
-    """None if the data set brings documents that the index, if there is one, doesn't hold."""
+    """The user's index if the data set is about it.
+
+    None if the data set brings documents that it doesn't hold.
+    """
     try:
         index = findry.open(folder)
     except findry.IndexNotFoundError:

@@ -73,7 +73,10 @@ def update_all(
     options: dict[str, Any],
     existed: bool,
 ) -> list[bool | None]:
-    """As `_update` for each. A first try that fails leaves no index behind."""
+    """Sync each source, and return each outcome as `_update` does.
+
+    A first try that fails leaves no index behind.
+    """
     results = [_update(target, source, allow_empty, options) for source in sources]
     is_new = not existed and not target.is_on_cluster  # whose index would have no owner
     if all(result is None for result in results) and is_new and not len(target):

@@ -12,7 +12,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def harmless(text: str) -> str:
-    """Without the characters by which a document could give orders to the terminal."""
+    """A text without the control characters by which a document could give orders to the terminal."""
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r\n", "\n").replace("\f", "\n"))
 
 
@@ -35,7 +35,10 @@ def counted(count: int, noun: str) -> str:
 def progress_bar(
     label: str, is_shown: bool = True
 ) -> Iterator[Callable[[int, int | None, str], None]]:
-    """Gives a function to call with the work done, the work in all if known, and a note."""
+    """Show a progress bar.
+
+    It yields a function to call with the work done, the total if known, and a note.
+    """
     if not (is_shown and sys.stderr.isatty()):
         yield lambda done, total, note: None
         return

@@ -89,7 +89,7 @@ def learn_query(arguments: Namespace) -> None:
 
 
 def _as_written(stage: Any) -> str:
-    """With the names that a pipeline's file has."""
+    """A stage and its parameters, under the names that a pipeline's file has."""
     values = ", ".join(
         f"{parameter.name} {getattr(stage, parameter.name)}" for parameter in fields(stage)
     )
@@ -97,6 +97,6 @@ def _as_written(stage: Any) -> str:
 
 
 def _require_folder(file: str | None) -> None:
-    """Before the work, whose result would otherwise be lost."""
+    """Check that an output file's folder exists, before work whose result would otherwise be lost."""
     if file and not Path(file).parent.is_dir():
         raise findry.UsageError(f"There is no folder {Path(file).parent} to write to.")

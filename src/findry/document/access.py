@@ -13,7 +13,7 @@ class Audience(NamedTuple):
 
 
 def groups_in(access: object) -> list[str]:
-    """A value that isn't understood lets nobody in."""
+    """The groups that an `access` value names. A value that isn't understood lets nobody in."""
     names = [access] if isinstance(access, str) else access
     if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
         return []

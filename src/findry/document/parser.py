@@ -35,7 +35,9 @@ _new = tuple.__new__  # for named tuples that are made for every document, in ha
 
 
 class _Layout(NamedTuple):
-    """What is the same for all documents that have the same names in the same order."""
+    """The roles of a document's fields, which are the same for all documents with the same names in
+    the same order.
+    """
 
     id_names: tuple[str, ...]
     fields: tuple[

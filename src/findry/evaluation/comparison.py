@@ -33,7 +33,10 @@ class Run:
 
 
 class Comparison(NamedTuple):
-    """Of a pipeline with the baseline, query by query. `p` is corrected for all the comparisons."""
+    """How a pipeline compares with the baseline, query by query.
+
+    `p` is corrected for all the comparisons.
+    """
 
     wins: int
     losses: int
@@ -50,7 +53,7 @@ class Evaluation:
 
     @property
     def means(self) -> dict[str, dict[str, float]]:
-        """By pipeline, then measure."""
+        """The mean of each measure, by pipeline and then by measure."""
         return {
             run.name: {name: float(run.values[name].mean()) for name in self.measures}
             for run in self.runs
@@ -66,7 +69,7 @@ class Evaluation:
         }
 
     def changes(self, run: Run) -> Floats:
-        """From the baseline, in the first measure."""
+        """Each query's change from the baseline, in the first measure."""
         return run.values[self.measures[0]] - self.runs[0].values[self.measures[0]]
 
     def milliseconds_by_words(self, run: Run) -> dict[str, float]:

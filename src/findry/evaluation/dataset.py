@@ -38,7 +38,10 @@ class Dataset:
             raise SourceError(f"{self.documents}/{failed[0]}")
 
     def is_about(self, index: Index) -> bool:
-        """Ids alone can't tell, since most collections count theirs from 1."""
+        """Whether an index holds this data set's documents.
+
+        Ids alone can't tell, since most collections count theirs from 1.
+        """
         if self.documents is None:
             return True
         for name, document in islice(self._documents(self.documents), _COMPARED):

@@ -42,7 +42,10 @@ class Scorer:
             raise UsageError(f"Can't compute {', '.join(names)}: {error}") from error
 
     def by_query(self, rankings: Mapping[str, Sequence[str]]) -> dict[str, Floats]:
-        """For each measure and each level of recall. A query with no results scores 0."""
+        """Each query's value for each measure and each level of recall.
+
+        A query with no results scores 0.
+        """
         # trec_eval would break ties in its own way, so it gets ranks for scores.
         run = {
             query: {id: -float(rank) for rank, id in enumerate(ids)}

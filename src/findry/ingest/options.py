@@ -36,7 +36,10 @@ class SourceOptions:
         return self.groups not in (None, [PUBLIC])
 
     def updated(self, changes: Mapping[str, Any]) -> "SourceOptions":
-        """With some options replaced. Exclusions add up, unless an empty one forgets them first."""
+        """These options with some replaced.
+
+        Exclusions add up, unless an empty one forgets them first.
+        """
         options = SourceOptions.of({**asdict(self), **changes})
         if "exclude" not in changes or forgets(changes["exclude"]):
             return options

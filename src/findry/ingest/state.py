@@ -95,7 +95,7 @@ class SourceState:
 
     @staticmethod
     def unsaved(options: SourceOptions) -> "SourceState":
-        """For a source that the index won't remember."""
+        """A state for a source that the index won't remember."""
         state = SourceState(_NoLedgers, "", {})
         state.options = options
         return state

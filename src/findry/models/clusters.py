@@ -25,7 +25,7 @@ _TRIAL_SAMPLE = 3000
 
 @dataclass(frozen=True, eq=False)
 class Clusters(Projection, CollectionModel):
-    """They are numbered from 1, the largest first."""
+    """Clusters of documents, numbered from 1 with the largest first."""
 
     centres: Array
 
@@ -74,7 +74,8 @@ class Clusters(Projection, CollectionModel):
 
 
 def _best_size(points: Array, training: Training) -> int:
-    """Where more clusters stop explaining much more: the knee of the curve (Satopää et al. 2011).
+    """The number of clusters past which more explain little: the knee of the curve (Satopää et al.
+    2011).
 
     Groups that stand clearly apart show sooner, as a peak in Caliński and Harabasz's ratio (1974).
     """

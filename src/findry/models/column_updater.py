@@ -79,7 +79,10 @@ class ColumnUpdater:
         return (model.has_token_limit or encoders.has_own) and encoders.fits(snapshot)
 
     def refit(self, writer: Writer, name: str) -> None:
-        """As it was last fitted. If the documents no longer allow that, it is dropped."""
+        """Fit a model again with its last settings.
+
+        If the documents no longer allow that, it is dropped.
+        """
         size, seed = (writer.snapshot().models[name].facts.get(key) for key in ("size", "seed"))
         try:
             self.train(writer, name, size, seed or 0)
@@ -95,7 +98,7 @@ class ColumnUpdater:
                 self.refit(writer, name)
 
     def scrub(self, writer: Writer) -> None:
-        """So that no model knows a word or a label that only deleted documents had."""
+        """Remove from every model the words and labels that only deleted documents had."""
         snapshot = writer.snapshot()
         for name, saved in snapshot.models.items():
             if name == EMBEDDINGS or not model_type(name) or not _changes(snapshot, name)[1]:
@@ -116,7 +119,7 @@ class ColumnUpdater:
         writer.set_model(training.name, model.saved(training, pending.doc_count, pending.added))
 
     def _follow_languages(self, writer: Writer) -> None:
-        """A collection that has stopped being English moves to the multilingual model."""
+        """Move a collection that has stopped being English to the multilingual model."""
         from findry.models.embeddings.model import ENGLISH, Embeddings
         from findry.models.embeddings.source import suited_to
 

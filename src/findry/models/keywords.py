@@ -40,7 +40,7 @@ def written_forms(snapshot: Snapshot, docs: Integers, terms: Iterable[str]) -> d
 
 
 def _whole_words(text: str) -> Iterator[str]:
-    """Without the parts of compounds, such as the Pod of iPod."""
+    """A text's words without the parts of compounds, such as the Pod of iPod."""
     covered = 0
     for start, end, _ in tokenise(text).tolist():
         if end > covered:

@@ -20,7 +20,7 @@ _DIMENSIONS = 200
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """From terms onto the leading singular vectors of the tf-idf matrix."""
+    """The projection of terms onto the leading singular vectors of the tf-idf matrix."""
 
     terms: list[str]
     idf: Array

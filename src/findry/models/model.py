@@ -36,11 +36,11 @@ class Training:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Each field is an array or JSON. One whose name starts with _ isn't saved."""
+    """A fitted model. Each field is an array or JSON. One whose name starts with _ isn't saved."""
 
     @classmethod
     def of(cls, snapshot: Vectors, name: str) -> Self:
-        """As it was saved in the index."""
+        """Load the model that is saved in the index under a name."""
         if (saved := snapshot.models.get(name)) is None:
             raise ModelError(
                 f'This needs the model "{name}", which the index doesn\'t have yet. '
@@ -74,7 +74,7 @@ class Model:
 
 
 class CollectionModel(Model, ABC):
-    """One that is fitted to the documents themselves."""
+    """A model that is fitted to the documents themselves."""
 
     @classmethod
     @abstractmethod
@@ -82,10 +82,12 @@ class CollectionModel(Model, ABC):
 
     @abstractmethod
     def column(self, snapshot: Snapshot, docs: Integers) -> Column:
-        """For any documents, so that new ones fold in."""
+        """The model's rows for any documents, including those that it wasn't fitted to."""
 
 
 def require_fit(is_met: object) -> None:
-    """For a model's arrays, which a stranger may have written."""
+    """Refuse a model whose parts don't fit each other, since a stranger may have written its
+    arrays.
+    """
     if not is_met:
         raise ValueError("the model's parts don't fit each other")

@@ -15,7 +15,7 @@ MODELS = {
 
 
 def model_type(name: str) -> Any:
-    """None if there is no such model."""
+    """The class of a model by its name, or None if there is no such model."""
     path = (
         "classifying.classifier.Classifier"
         if name.startswith(CLASSIFIER_PREFIX)

@@ -42,7 +42,7 @@ class TermMatrix(NamedTuple):
         return np.log((self.shape[0] + 1) / np.maximum(doc_freqs, 1)).astype(np.float32)
 
     def weighted(self, idf: Array) -> "TermMatrix":
-        """By (1 + ln tf) × idf, with rows of length 1."""
+        """The matrix weighted by (1 + ln tf) × idf, with rows of length 1."""
         weights = (1 + np.log(self.values)) * idf[self.columns]
         norms = np.sqrt(np.bincount(self.rows, weights**2, self.shape[0]))
         return self._replace(
@@ -57,7 +57,7 @@ class Sample(NamedTuple):
 
 
 def training_sample(snapshot: Snapshot, most: int, seed: int) -> Sample:
-    """Up to `most` documents, and the commonest terms that any two of them share."""
+    """A sample of documents to fit a model to, with the commonest terms that any two of them share."""
     docs, numbers = snapshot.sample(most, seed), dict[str, int]()
     found, entries = [], 0
     for start in range(0, len(docs), _BATCH):
@@ -95,7 +95,10 @@ def counts_of(
 
 
 def query_counts(snapshot: TermDictionary, query: Query, numbers: Mapping[str, int]) -> Floats:
-    """Only terms that the snapshot's own documents hold, or hidden ones would show through."""
+    """A query's term counts.
+
+    Only terms that the snapshot's own documents hold count, or hidden ones would show through.
+    """
     counts = np.zeros(len(numbers))
     for leaf, weight, terms in snapshot.terms_of(query):
         if not leaf.field:

@@ -107,7 +107,7 @@ def mixtures_of(snapshot: Vectors, name: str, docs: Integers) -> Floats:
 
 
 def _links(snapshot: Snapshot, sample: Sample) -> tuple[Integers, Integers]:
-    """Those within the sample, between its rows."""
+    """The links within a sample, as pairs of its rows."""
     rows = np.full(snapshot.matches(EVERYTHING).max() + 1, -1)
     rows[sample.docs] = np.arange(len(sample.docs))
     sources, targets = (rows[ends] for ends in snapshot.links())

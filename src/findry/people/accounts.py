@@ -41,7 +41,10 @@ class Account:
 
 
 class Accounts:
-    """A password goes through Argon2id once, and both its proof and its key derive from that."""
+    """An index's accounts.
+
+    A password goes through Argon2id once, and both its proof and its key derive from that.
+    """
 
     def __init__(self, database: Database, histories: HistoryStore) -> None:
         self._database = database
@@ -60,7 +63,10 @@ class Accounts:
     def add(
         self, name: str, password: str, email: str | None = None, groups: Iterable[str] = ()
     ) -> Member:
-        """As the operator. A history that was recorded under the name becomes the account's."""
+        """Add an account, as the operator.
+
+        A history that was recorded under the name becomes the account's.
+        """
         account = self._new(name, password, email, groups)
         with self._database.writing() as connection:
             if account.name != name and not self.get(name):
@@ -70,7 +76,10 @@ class Accounts:
     def register(
         self, name: str, password: str, email: str | None = None, invitation: str | None = None
     ) -> Member:
-        """As a stranger, who can't take a name that has a history. An invitation works once."""
+        """Add an account, as a stranger, who can't take a name that has a history.
+
+        An invitation works once.
+        """
         account = self._new(name, password, email, ())
         with self._database.writing() as connection:
             if invitation is not None:
@@ -83,7 +92,10 @@ class Accounts:
         return self._tokens.issue("invitation", None, _groups(groups), days * 86_400)
 
     def sign_in(self, name: str, password: str) -> Member:
-        """It takes as long, and says the same, whether or not the name has an account."""
+        """Check a password.
+
+        A refusal takes as long, and says the same, whether or not the name has an account.
+        """
         account = self.get(name)
         root = _root(password, account.salt if account else "00" * SALT_BYTES)
         if not (account and hmac.compare_digest(account.proof, _derived(root, b"proof").hex())):
@@ -93,7 +105,10 @@ class Accounts:
         return account.member(bytes.fromhex(key) if key else None)
 
     def open_session(self, member: Member, seconds: float) -> str:
-        """Gives a token. Nothing that is stored can open the session without it."""
+        """Start a session, and return its token.
+
+        Nothing that is stored can open the session without it.
+        """
         contents = [member.name, member.key and member.key.hex()]
         return self._tokens.issue("session", self._histories.person(member), contents, seconds)
 
@@ -111,7 +126,7 @@ class Accounts:
             self._store(connection, replace(self._required(name), groups=_groups(groups)))
 
     def change_password(self, name: str, password: str, new_password: str) -> Member:
-        """It keeps a private history, and ends the member's sessions."""
+        """Change a password. That keeps a private history, and ends the member's sessions."""
         _check_password(new_password)
         return self._renew(name, password, new_password, None)
 
@@ -119,9 +134,10 @@ class Accounts:
         return self._renew(name, password, password, is_private)
 
     def reset_password(self, name: str, new_password: str) -> bool:
-        """As the operator. Gives whether a private history was lost, as it then has to be.
+        """Set a password, as the operator.
 
-        Its interests go with it. A pause, the domain and the language stay.
+        Returns whether a private history was lost, as it then has to be. Its interests go with it.
+        A pause, the domain and the language stay.
         """
         _check_password(new_password)
         salt, root = _salted(new_password)
@@ -204,7 +220,7 @@ class Accounts:
 
 
 def account_name(name: str) -> str:
-    """So that Ada and ada are one account."""
+    """A name as accounts know it, so that Ada and ada are one account."""
     return name_of(unicodedata.normalize("NFKC", name_of(name)).casefold().strip())
 
 

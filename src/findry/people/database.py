@@ -40,7 +40,10 @@ PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON;
 
 
 class Database:
-    """Threads may share it. Reading has a connection of its own, so it never waits for the disk."""
+    """The people's SQLite file.
+
+    Threads may share it. Reading has a connection of its own, so it never waits for the disk.
+    """
 
     def __init__(self, folder: Path, wait: float) -> None:
         self.path = folder / FILE_NAME
@@ -68,7 +71,7 @@ class Database:
             raise _explained(self.path, error) from error
 
     def is_upgraded(self) -> bool:
-        """Whether it has the tables that a first write adds."""
+        """Whether the file has the tables that its first write adds."""
         return self.read("PRAGMA user_version") != [(1,)]
 
     @contextmanager
@@ -84,7 +87,10 @@ class Database:
             yield connection
 
     def scrub(self) -> None:
-        """Freed pages are zeroed as they go. This empties the journal, which has old copies."""
+        """Empty the journal, which has old copies of erased rows.
+
+        Freed pages are already zeroed.
+        """
         deadline = time.monotonic() + self._wait
         with database_errors(self.path), self._writer.lock:
             connection = self._writer.connection()
@@ -101,7 +107,7 @@ class Database:
                 link.disconnect()
 
     def _create(self, secret: bytes) -> None:
-        """Under another name first, so that no process ever sees half a file."""
+        """Create the file, under another name first, so that no process ever sees half of it."""
         draft, salt = self.path.with_name(f".{os.urandom(8).hex()}.db"), os.urandom(SALT_BYTES)
         close_to_others(self.path.parent)
         try:

@@ -50,7 +50,7 @@ class HistoryStore:
 
     @contextmanager
     def editing(self, user: User) -> Iterator[History]:
-        """The changes are on disk when the block ends."""
+        """Yield a user's history to change. The changes are on disk when the block ends."""
         person = self.person(user)
         with self._database.writing() as connection:
             key, wrapped, profile = self._row(connection, user, person)

@@ -37,7 +37,10 @@ class LazyPeople:
         return people
 
     def crowd(self) -> "CrowdCounts | None":
-        """None if nobody has given feedback, or if it can't be read: searching goes on without."""
+        """The shared counts, or None if nobody has given feedback.
+
+        If they can't be read, searching goes on without them.
+        """
         if not self.exists() or time.monotonic() < self._retry_at:
             return None
         try:

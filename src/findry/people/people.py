@@ -50,7 +50,7 @@ class People:
                 searches.append(Searched(text, has_results, int(time.time())))
 
     def ranking_profile(self, user: User) -> Profile | None:
-        """None while it is paused."""
+        """A user's profile for ranking, or None while it is paused."""
         history, searches = self._histories.load(self._known(user))
         return None if history.is_paused else _profile(history, searches)
 
@@ -83,7 +83,10 @@ class People:
         language: str | None = None,
         paused: bool | None = None,
     ) -> None:
-        """Change what is given. An empty `domain` or `language` removes it."""
+        """Change the given parts of a user's profile.
+
+        An empty `domain` or `language` removes it.
+        """
         with self._histories.editing(self._known(user)) as history:
             if interests is not None:
                 history.interests = _interests(interests)
@@ -147,7 +150,10 @@ class People:
         return self._counts
 
     def popular_queries(self) -> list[QueryCount]:
-        """Those that enough people searched for, the commonest first. For the operator alone."""
+        """The queries that enough people searched for, the commonest first.
+
+        They are for the operator alone.
+        """
         everyone, fruitless = Counter[str](), Counter[str]()
         for searches in self._histories.shared_searches():
             latest = {query_key(search.query): search.has_results for search in searches}
@@ -167,7 +173,9 @@ class People:
         self._database.close()
 
     def _known(self, user: User) -> User:
-        """An account goes by one name, however that is capitalised."""
+        """A user under their account's name, if they have an account, however the name was
+        capitalised.
+        """
         if isinstance(user, str) and not (user.isascii() and user == user.lower().strip()):
             account = self.accounts.get(user)
             return account.name if account else user

@@ -21,7 +21,10 @@ _LONG_SECRET = 32  # bytes. A shorter one was probably thought up, and so could 
 
 
 class Keys:
-    """All that one index derives from the secret. Its own salt keeps them from fitting another."""
+    """The keys that one index derives from the secret.
+
+    Its own salt keeps them from fitting another.
+    """
 
     def __init__(self, secret: bytes, salt: bytes) -> None:
         if len(secret) < _LONG_SECRET:

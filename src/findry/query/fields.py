@@ -38,7 +38,7 @@ class FieldInfos(Protocol):
 
 
 def known_field(catalogue: FieldInfos, name: object, use: str) -> tuple[str, Kind]:
-    """Like `catalogue.field`, but a name that means nothing here is an error."""
+    """A field's indexed name and kinds. A name that no document has is an error."""
     if not isinstance(name, str) or "\0" in name:
         raise QueryError(f"Can't {use} {name!r:.60}: a field's name is a string.")
     field, kinds = catalogue.field(name)

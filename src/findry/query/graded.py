@@ -35,7 +35,7 @@ def _is_soft_not(query: Query) -> bool:
 
 
 def is_test(query: Query) -> bool:
-    """Whether it is only met or not, with no grade of its own."""
+    """Whether a query is only met or not, with no grade of its own."""
     return isinstance(query, Not) or not any(isinstance(node, Leaf | Near) for node in nodes(query))
 
 

@@ -72,7 +72,10 @@ _SHOUTED = re.compile(r"(?:FOUND|NULL|EXISTS?|SET|VALID|READY|OK|IN|[A-Z]{2,}(?:
 
 
 def fuzzy_tokens_of(text: str, is_field: Callable[[str], bool]) -> list[Token]:
-    """With hedges, and weights that are labels. A label is fenced so that it scans as one piece."""
+    """The tokens of a fuzzy query, which may have hedges and weights that are labels.
+
+    A label is fenced so that it scans as one piece.
+    """
     text = _LABEL.sub(
         lambda found: "^\0" + "_".join(found[1].strip(_QUOTES).split()) + "\0",
         text.replace("\0", " "),
@@ -82,7 +85,10 @@ def fuzzy_tokens_of(text: str, is_field: Callable[[str], bool]) -> list[Token]:
 
 
 def tokens_of(text: str, is_field: Callable[[str], bool], has_flags: bool) -> list[Token]:
-    """Brackets come out balanced, except that the end of the text may close some."""
+    """The tokens of a query or a filter.
+
+    Brackets come out balanced, except that the end of the text may close some.
+    """
     if _SYNTAX.search(text):
         return _scan(text, is_field, has_flags)
     return [_KEYWORDS.get(piece, piece) for piece in text.split()]

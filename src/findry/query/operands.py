@@ -61,7 +61,7 @@ def part_of(query: Query, role: Role) -> Part:
 
 @lru_cache(maxsize=2**15)
 def text_part(text: str, field: str | None = None) -> Part | None:
-    """None if the text holds no word."""
+    """The part of a query for plain text, or None if the text holds no word."""
     role = Role.RESTRICTING if field else Role.OPTIONAL
     if text.isascii() and text.isalpha() and text.islower() and len(text) < 100:
         return part_of(Word(text, field), role)
@@ -92,7 +92,10 @@ def search_part(operand: Operand, catalogue: FieldInfos, query_text: str) -> Par
 
 
 def fuzzy_part(operand: Operand, catalogue: FieldInfos, query_text: str) -> Part | None:
-    """Like `search_part`, but `price:~20000` scores by closeness and `colour:~grey` by spelling."""
+    """The part of a fuzzy query for an operand.
+
+    Unlike in `search_part`, `price:~20000` scores by closeness and `colour:~grey` by spelling.
+    """
     if operand.field is None or operand.is_quoted or not operand.text.startswith("~"):
         return search_part(operand, catalogue, query_text)
     (field, kinds), text = catalogue.field(operand.field), operand.text[1:]

@@ -60,14 +60,14 @@ class Phrase:
 
 @dataclass(frozen=True, slots=True)
 class And:
-    """With no children, every document."""
+    """Matches what all its children match. With none, that is every document."""
 
     children: tuple["Query", ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Or:
-    """With no children, no document. Stop words count only if it has nothing else."""
+    """Matches what any of its children matches. Stop words count only if it has nothing else."""
 
     children: tuple["Query", ...]
 

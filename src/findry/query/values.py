@@ -38,7 +38,9 @@ def comparison(field: str, kinds: Kind, found: re.Match[str]) -> Query:
 
 
 def equality(field: str, kinds: Kind, text: str, loose: bool) -> Query:
-    """Any value that the text can stand for: `2024` may be a string, a number or a whole year."""
+    """A test for any value that a text can stand for: `2024` may be a string, a number or a whole
+    year.
+    """
     if field == "lang":
         text = language_code(text) or text
     tests: list[Query] = []
@@ -56,7 +58,9 @@ def equality(field: str, kinds: Kind, text: str, loose: bool) -> Query:
 
 
 def dict_filter(values: Mapping[Any, object], catalogue: FieldInfos) -> Query:
-    """Every field has its value, one of its list, none (None), or one in its range."""
+    """The condition of a dict filter: every field has its value, one of its list, none (None), or
+    one in its range.
+    """
     return all_of(
         _wanted(*known_field(catalogue, name, "filter by"), value) for name, value in values.items()
     )
@@ -128,7 +132,10 @@ def _range(field: str, ends: Mapping[str, Any]) -> Range:
 
 
 def _typed_number(value: str | float, kinds: Kind) -> float | None:
-    """Among strings "007" is a code, but among numbers it can only be 7."""
+    """A typed value as a number, or None.
+
+    Among strings "007" is a code, but among numbers it can only be 7.
+    """
     if not isinstance(value, str):
         return value
     number = number_in(value)

@@ -80,7 +80,7 @@ def phrase(text: str, field: str | None = None, slop: int | None = None) -> Quer
 
 
 def together(text: str, field: str | None = None) -> Query | None:
-    """Like `phrase`, but a lone word stays a word, which typo tolerance may correct."""
+    """A text as a phrase. A lone word stays a word, which typo tolerance may correct."""
     query = phrase(text, field)
     if query is None:
         return None
@@ -91,7 +91,10 @@ def together(text: str, field: str | None = None) -> Query | None:
 
 
 def apart(text: str, field: str | None = None) -> Query:
-    """Any of the text's words. An identifier or a version number still has to be there whole."""
+    """A query for any of a text's words.
+
+    An identifier or a version number still has to be there whole.
+    """
     found: list[Query] = []
     for compound in compounds(text):
         if compound.is_prose:
@@ -109,5 +112,5 @@ def _words_of(piece: str) -> tuple[Word, ...]:
 
 
 def plain_words(text: str) -> Or:
-    """Any of the words, with no character taken as syntax."""
+    """A query for any of a text's words, with no character taken as syntax."""
     return Or(tuple(chain.from_iterable(map(_words_of, text.split()))))

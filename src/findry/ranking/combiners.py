@@ -23,7 +23,7 @@ def combined(method: Combiner, scores: Floats, weights: Floats, offset: float = 
 
 
 def ranks(scores: Floats) -> Floats:
-    """From 1. Equal scores share the mean of their ranks."""
+    """The rank of each score, from 1. Equal scores share the mean of their ranks."""
     found = np.full(scores.shape, np.nan)
     for row, out in zip(-scores, found, strict=True):
         known = ~np.isnan(row)

@@ -35,7 +35,7 @@ def relevance_weight(
 
 
 def bm25_weights(vectors: TermVectors, doc_count: int, mean_length: float) -> Floats:
-    """Of each entry, with the title counted twice."""
+    """The BM25 weight of each entry of some term vectors, with the title counted twice."""
     counts = vectors.counts + (_TITLE - 1) * vectors.title_counts
     norms = _K1 * (1 - _B + _B * vectors.lengths / max(mean_length, 1))
     idf = inverse_doc_freqs(vectors.doc_freqs, doc_count)

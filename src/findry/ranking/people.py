@@ -18,7 +18,10 @@ class Profile(NamedTuple):
 
 
 class Crowd(Protocol):
-    """It gives nothing that too few people have contributed."""
+    """What people's feedback says, taken together.
+
+    It gives nothing that too few people have contributed.
+    """
 
     def satisfaction(self, query: str) -> dict[str, float]:
         """By id, the votes that a query's results got, corrected for their positions."""
@@ -27,7 +30,9 @@ class Crowd(Protocol):
         """How many people wanted each document."""
 
     def togetherness(self, library: Mapping[str, float], ids: Sequence[str]) -> Floats:
-        """For each document, the weighted sum of its cosines with one's own, by who wanted them."""
+        """For each document, the weighted sum of its cosines with a person's own documents, over
+        the people who wanted them.
+        """
 
     def companions(self, id: str) -> list[str]:
         """The documents that are wanted together with one."""

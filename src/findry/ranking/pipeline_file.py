@@ -77,7 +77,10 @@ def _parse(file: Path) -> dict[str, Any]:
 
 
 def _extended(tables: list[StageTable], changes: list[StageTable]) -> list[StageTable]:
-    """A change is inserted `before` a stage, or sets the stages of its type, or else goes last."""
+    """Apply a file's changes to a preset's tables.
+
+    A change is inserted `before` a stage, or sets the stages of its type, or else goes last.
+    """
     for change in changes:
         if "before" in change:
             tables.insert(_position(tables, change.pop("before")), change)

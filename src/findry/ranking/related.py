@@ -23,7 +23,7 @@ _MIN_MEANING = 0.25
 
 
 def keywords(snapshot: Snapshot, doc: int, limit: int) -> list[str]:
-    """Its nouns and verbs of highest impact, as it writes them."""
+    """A document's nouns and verbs of highest impact, as it writes them."""
     docs = np.array([doc])
     vectors = snapshot.term_vectors(NOTHING, docs, PARAGRAPHS)
     scores = np.bincount(vectors.terms, impacts(vectors, snapshot.doc_count, snapshot.mean_length))
@@ -31,7 +31,9 @@ def keywords(snapshot: Snapshot, doc: int, limit: int) -> list[str]:
 
 
 def related(search: Search, doc: int) -> Search:
-    """By shared words or meaning, times authority, by links, and by what people want with it."""
+    """Rank the documents that go with one: by shared words or meaning times authority, by links,
+    and by what people want with it.
+    """
     snapshot, itself = search.snapshot, np.array([doc])
     vectors = snapshot.term_vectors(NOTHING, itself, PARAGRAPHS)
     weights = tf_idf_weights(vectors, snapshot.doc_count) * (vectors.doc_freqs[vectors.terms] > 1)

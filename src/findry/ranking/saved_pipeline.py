@@ -17,7 +17,10 @@ _MAX_UNDONE = 20
 
 
 class SavedPipeline:
-    """Its files are looked at on every search, so a running server follows `findry tune`."""
+    """The pipeline that tuning saved in an index's folder.
+
+    Its files are looked at on every search, so a running server follows `findry tune`.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

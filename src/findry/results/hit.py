@@ -65,7 +65,9 @@ class Hit(HitBase):
 
     @property
     def probability(self) -> float | None:
-        """That it is relevant, once `findry tune` has calibrated the index's own pipeline."""
+        """The probability that the hit is relevant, or None before `findry tune` has calibrated the
+        index's pipeline.
+        """
         probability = self._search.ranking.probability
         return probability(self._doc) if probability else None
 
@@ -82,7 +84,7 @@ class Hit(HitBase):
 
     @property
     def labels(self) -> dict[str, Value]:
-        """Its cluster, its category, and any field that a classifier fills."""
+        """The document's cluster, its category, and any field that a classifier fills."""
         return self._search.snapshot.labels(self._doc)
 
     def keywords(self, limit: int = 10) -> list[str]:
@@ -130,7 +132,7 @@ class Hit(HitBase):
 
     @lazy
     def contents(self) -> Contents:
-        """Its fields as the index read them, whatever the caller does to `document`."""
+        """The document's fields as the index read them, whatever the caller does to `document`."""
         return self._search.snapshot.contents(self._search.snapshot.document(self._doc))
 
     @lazy

@@ -29,12 +29,12 @@ class Results(Sequence[Hit]):
 
     @property
     def search(self) -> Search:
-        """As its last stage left it, for code that works with stages."""
+        """The search as its last stage left it, for code that works with stages."""
         return self._search
 
     @property
     def ids(self) -> list[str]:
-        """Quicker than going through the hits, where nothing else is wanted."""
+        """The hits' ids. This is quicker than going through the hits."""
         return self._search.snapshot.ids(self._docs)
 
     @property

@@ -84,7 +84,8 @@ def excerpts_within(
     words: int,
     is_snippet: bool,
 ) -> Iterator[Excerpt]:
-    """One from each stretch, by its similarity and by the share of the query's words that it has.
+    """An excerpt from each stretch, ranked by its similarity and by the share of the query's words
+    that it has.
 
     It is cut down to `words` around those. A snippet that has none stays whole, since there is no
     telling which of its sentences is the one that matters. A short passage grows to `words`.
@@ -145,7 +146,8 @@ def marked_text(contents: Contents, marks: list[Highlight]) -> Snippet:
 def _clusters(
     contents: Contents, marks: list[Highlight], section_scores: Mapping[int, float], width: int
 ) -> Iterator[tuple[float, float, int, int]]:
-    """From each mark, those within some characters: a rank, a score, and the first and last.
+    """For each highlight, the cluster of those within some characters after it: its rank, its
+    score, and its first and last.
 
     Repeats of a word add little.
     """
@@ -195,7 +197,10 @@ def _section_around(contents: Contents, number: int, position: int) -> tuple[Sec
 def _room_around(
     contents: Contents, number: int, position: int, taken: list[tuple[int, int, int]]
 ) -> tuple[Section, int, int]:
-    """As much of its section as no earlier excerpt has. If one has `at`, it starts after that."""
+    """The part of a position's section that no earlier excerpt has.
+
+    If one holds the position, the part starts after it.
+    """
     section, low, high = _section_around(contents, number, position)
     for other, start, end in taken:
         if other == number:

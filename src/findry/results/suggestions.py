@@ -52,7 +52,9 @@ def completions(snapshot: Snapshot, text: str, limit: int, crowd: Crowd | None) 
 def _good_queries(
     snapshot: Snapshot, examples: dict[str, dict[str, float]], limit: int
 ) -> list[str]:
-    """Only those whose words this audience could find, and which led to a document that it sees."""
+    """The completions from people's queries: only those whose words this audience could find, and
+    which led to a document that it sees.
+    """
     scored = []
     for query, votes in examples.items():
         seen = np.array(list(votes.values()))[snapshot.find_all(list(votes)) >= 0]

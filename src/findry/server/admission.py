@@ -42,7 +42,10 @@ class Admission:
         watch = _ConnectionWatch(receive, scope[ON_DISCONNECT])
 
         async def send_reply(message: Message) -> None:
-            """The work is done once a reply starts, and a slow download must not hold a turn."""
+            """Send part of the reply, and give up the turn.
+
+            The work is done once a reply starts, and a slow download must not hold a turn.
+            """
             watch.stop()
             self._turns.release(address, turn)
             await send(message)

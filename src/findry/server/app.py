@@ -71,7 +71,10 @@ class _Assets(StaticFiles):
 
 
 class _Catching:
-    """Starlette would raise an error again, and the server would log its message."""
+    """Turns any error into a reply.
+
+    Starlette would raise it again, and the server would log its message.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

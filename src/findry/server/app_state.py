@@ -29,7 +29,7 @@ class AppState:
 
     @contextmanager
     def guessing(self, address: str, name: str) -> Iterator[None]:
-        """Around the check of a password or a key. Only failures count against the limits."""
+        """Throttle the check of a password or a key. Only failures count against the limits."""
         try:
             key = account_name(name)
         except UsageError:

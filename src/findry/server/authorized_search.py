@@ -87,12 +87,12 @@ class AuthorizedSearch:
         return (self._locked or self.view).related(id, limit)
 
     def titles(self, ids: Sequence[str]) -> dict[str, str]:
-        """Of those of the documents that may be read."""
+        """The titles of those of some documents that the caller may read."""
         hits = self.view.search("", len(ids), filter={"id": ids}, pipeline="bm25") if ids else ()
         return {hit.id: hit.title.text.strip() or hit.id for hit in hits}
 
     def teaser(self, hit: Hit) -> Teaser | None:
-        """None if the document may be read."""
+        """A hit's teaser, or None if the caller may read the document."""
         return self._locked.teaser(hit.id) if self._locked else None
 
     def answer_json(self, query: str, answer: Answer) -> ResultsJson:
@@ -119,7 +119,10 @@ class AuthorizedSearch:
 
     @lazy
     def _locked(self) -> TeaserSearcher | None:
-        """None unless the caller is a visitor, and there are documents for members."""
+        """The searcher of teasers.
+
+        It is None unless the caller is a visitor, and there are documents for members.
+        """
         if self._teasers and (teasers := self._teasers()).doc_count:
             return TeaserSearcher(self.view, teasers)
         return None
@@ -129,7 +132,7 @@ class AuthorizedSearch:
 
 
 def harmless_url(url: str | None) -> str | None:
-    """None for one that could run a script."""
+    """A URL, or None if it could run a script."""
     try:
         return url if url and urlsplit(url.strip()).scheme in ("", "http", "https") else None
     except ValueError:

@@ -9,19 +9,22 @@ from findry.support.disk import storage_errors
 
 
 class JudgmentsFile:
-    """By default it is outside the index, which holds no queries, and hidden from a sync."""
+    """The operator's marks.
+
+    By default their file is outside the index, which holds no queries, and hidden from a sync.
+    """
 
     def __init__(self, path: Path | None, index_folder: Path) -> None:
         self.path = Path(path) if path else restored_judgments_file(index_folder)
         self._lock = threading.Lock()
 
     def grades(self) -> dict[str, dict[str, int]]:
-        """By query, then id."""
+        """The grades, by query and then by id."""
         queries, judgments = read_sheet(self.path) if self.path.exists() else ({}, {})
         return {queries[number]: grades for number, grades in judgments.items()}
 
     def mark(self, query: str, id: str, grade: int | None) -> None:
-        """With no grade, the mark is taken back."""
+        """Grade a result, or with no grade take its mark back."""
         with self._lock, storage_errors(self.path):
             self.grades()  # which raises, rather than let a file that can't be read be rewritten
             set_grade(self.path, query, id, grade)

@@ -80,7 +80,10 @@ def mcp_server(view: View) -> MCPServer:
 
 
 def _search_signature() -> Signature:
-    """A language model doesn't write Findry's syntax, and may give one value for a list."""
+    """The parameters of the search tool.
+
+    A language model doesn't write Findry's syntax, and may give one value for a list.
+    """
     parameters = [Parameter("query", Parameter.KEYWORD_ONLY, annotation=Text)]
     for name, (kind, default) in search_parameters().items():
         if name not in _NOT_OFFERED:

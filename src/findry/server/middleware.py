@@ -59,7 +59,10 @@ class SafetyMiddleware:
 
 
 def _capped(receive: Receive, most: int, declared: str) -> Receive:
-    """Starlette has a cap of its own, but its refusal isn't JSON."""
+    """A `receive` that refuses a body past a size.
+
+    Starlette has a cap of its own, but its refusal isn't JSON.
+    """
     size = 0
 
     async def receive_capped() -> Message:

@@ -51,7 +51,7 @@ class OperatorSessions:
 
 
 def same(first: str, second: str) -> bool:
-    """In a time that doesn't tell how much of a guess was right."""
+    """Whether two secrets are equal, in a time that doesn't tell how much of a guess was right."""
     return hmac.compare_digest(first.encode(errors="replace"), second.encode(errors="replace"))
 
 

@@ -29,7 +29,10 @@ _ANYONES_PIPELINES = ("default", "bm25")
 
 
 class RequestContext:
-    """Nothing is looked up until a handler asks, by when it is on a thread that may wait."""
+    """Who makes one request, and what they may do.
+
+    Nothing is looked up until a handler asks, by when it is on a thread that may wait.
+    """
 
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -138,7 +141,10 @@ class RequestContext:
     def give_feedback(
         self, ids: Sequence[str], kind: str, query: str | None, position: int | None
     ) -> int:
-        """A hidden document is passed over, just as one that doesn't exist."""
+        """Record the member's feedback.
+
+        A hidden document is passed over, just as one that doesn't exist.
+        """
         member, view = self.require_member(), self.authorized.view
         return self.index.feedback(member, [id for id in ids if id in view], kind, query, position)
 
@@ -154,7 +160,7 @@ class RequestContext:
         return self.index.original(id) if id in self.authorized.view else None
 
     def download(self, id: str) -> FileResponse:
-        """Under a type and a policy with which no browser will run it."""
+        """A document's original file, under a type and a policy with which no browser will run it."""
         if not (path := self.original(id)):
             raise NotFoundError
         name, policy = path.name.encode(errors="replace").decode(), "sandbox; default-src 'none'"

@@ -10,7 +10,10 @@ from starlette.exceptions import HTTPException
 
 
 class Throttle:
-    """An attempt counts from when it starts, so that many at once gain nothing."""
+    """Allows so many attempts for each key within a time.
+
+    An attempt counts from when it starts, so that many at once gain nothing.
+    """
 
     def __init__(self, most: int, seconds: float) -> None:
         self._most, self._seconds = most, seconds

@@ -63,7 +63,10 @@ class WorkerPool:
             worker.stop()
 
     def _start(self, state: AppState) -> None:
-        """One that fails to start keeps its place, or else it would be tried without end."""
+        """Start a worker.
+
+        One that fails to start keeps its place, or else it would be tried without end.
+        """
 
         def put_to_work(greeting: asyncio.Future[Any]) -> None:
             worker.is_ready = bool(greeting.result())

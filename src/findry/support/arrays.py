@@ -14,7 +14,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 
 def offsets_of(sizes: Array | list[int]) -> Counts:
-    """Where each of some items starts when they are laid end to end, and where the last ends."""
+    """The offsets of items that are laid end to end: where each starts, and where the last ends."""
     offsets = np.zeros(len(sizes) + 1, np.uint32)
     np.cumsum(sizes, out=offsets[1:], dtype=np.uint32)
     return offsets

@@ -23,7 +23,7 @@ class Evolution(Generic[Individual]):
     scores: dict[Individual, float] = field(default_factory=dict)
 
     def generations(self, population: list[Individual]) -> Iterator[list[Individual]]:
-        """Each from the fittest down. Of equals, the elder comes first."""
+        """Yield each generation, from the fittest down. Of equals, the elder comes first."""
         while True:
             for individual in population:
                 if individual not in self.scores:

@@ -35,7 +35,10 @@ class Batch(NamedTuple):
 
 
 def fitted(trial: Trial, start: NeuroFuzzy, tick: Callable[[], None]) -> list[NeuroFuzzy]:
-    """One for each fold, blind to that fold. They take their steps in turn, to share the time."""
+    """Fit a ranker for each fold, blind to that fold.
+
+    They take their steps in turn, to share the time.
+    """
     batches = [_batch(trial, ~held_out) for held_out in trial.held_out]
     first = np.concatenate([np.log(np.diff(start.peaks)).ravel(), _logits(start), [2.0]])
     values = np.tile(first, (len(batches), 1))

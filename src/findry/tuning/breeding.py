@@ -26,7 +26,10 @@ def bred(
     generator: np.random.Generator,
     tick: Callable[[], None],
 ) -> list[Pipeline]:
-    """Each fold's fittest. Changes are counted from the first start, and `tick` may raise."""
+    """Breed pipelines, and return each fold's fittest.
+
+    Changes are counted from the first start, and `tick` may raise.
+    """
     anchor, *others = map(space.genome_of, starts)
 
     def evolution(seen: Mask) -> Evolution[Genome]:

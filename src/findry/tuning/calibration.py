@@ -12,7 +12,8 @@ from findry.tuning.trial import DEPTH, Trial
 
 
 def calibrated(trial: Trial, pipeline: Pipeline) -> tuple[Pipeline, float] | None:
-    """With a last stage of probability, and its mean absolute error on queries that it didn't see.
+    """The pipeline with a last stage of probability, and its mean absolute error on queries that it
+    didn't see.
 
     None if the first results are nearly all relevant, or nearly all not.
     """

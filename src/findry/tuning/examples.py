@@ -28,7 +28,9 @@ def from_feedback(snapshot: FieldInfos, crowd: Crowd) -> Dataset:
 
 
 def generated(snapshot: Snapshot, seed: int) -> Dataset:
-    """A few words that someone might recall of a document (Azzopardi, de Rijke and Balog 2007)."""
+    """A data set of generated queries, each a few words that someone might recall of a document
+    (Azzopardi, de Rijke and Balog 2007).
+    """
     generator, docs = np.random.default_rng(seed), snapshot.sample(_GENERATED, seed)
     queries, stray = {}, list[str]()
     for id, doc in zip(snapshot.ids(docs), docs.reshape(-1, 1), strict=True):

@@ -34,7 +34,10 @@ _SWITCH = 0.3  # the chance that a mutation adds or removes a stage
 
 
 class SearchSpace:
-    """A slot is open only if the index has what its stage needs."""
+    """The pipelines that tuning may try, as slots for stages.
+
+    A slot is open only if the index has what its stage needs.
+    """
 
     def __init__(self, snapshot: Snapshot, start: Pipeline, generator: np.random.Generator) -> None:
         has = {
@@ -67,7 +70,7 @@ class SearchSpace:
         return Pipeline(filter(None, [*listed, *map(self._kept.get, _CLOSING)]), "tuned")
 
     def neighbours(self, genome: Genome) -> list[Genome]:
-        """Each with one stage added or removed."""
+        """The genomes that differ from one by a stage added or removed."""
         return [self._switched(genome, slot) for slot in range(1, len(genome))]
 
     def crossed(self, mother: Genome, father: Genome) -> Genome:

@@ -79,7 +79,10 @@ def learn_query(
 
 
 class _Breeder:
-    """Its masks are over the liked documents, then the disliked, then a sample of the others."""
+    """Breeds queries.
+
+    Its masks are over the liked documents, then the disliked, then a sample of the others.
+    """
 
     def __init__(
         self, holders: dict[str, Mask], liked: int, disliked: int, generator: np.random.Generator
@@ -146,7 +149,7 @@ class _Breeder:
 
 
 def _telling_words(snapshot: Snapshot, docs: Integers, rivals: Integers, limit: int) -> list[str]:
-    """Those that many of the documents have, and few of their rivals or of all."""
+    """The words that many of the documents have, and few of their rivals or of all."""
     vectors = snapshot.term_vectors(NOTHING, np.append(docs, rivals), PARAGRAPHS)
     ours, theirs = (
         np.bincount(vectors.terms, side)

@@ -38,7 +38,9 @@ class Trial:
         return len(self._scores)
 
     def results(self, pipeline: Pipeline, limit: int = DEPTH) -> list[Results]:
-        """Without the crowd's feedback, which may be the very answers."""
+        """A pipeline's results for each query, without the crowd's feedback, which may be the very
+        answers.
+        """
         blind = Pipeline(stage for stage in pipeline.stages if not isinstance(stage, CrowdFeedback))
         return [
             self.view.search(text, limit, pipeline=blind, syntax=False)
@@ -46,7 +48,7 @@ class Trial:
         ]
 
     def scores(self, pipeline: Pipeline) -> Floats:
-        """For each query."""
+        """A pipeline's score on each query."""
         if pipeline not in self._scores:
             rankings = zip(self.dataset.queries, self.results(pipeline), strict=True)
             self._scores[pipeline] = self._scorer.by_query(
@@ -55,7 +57,7 @@ class Trial:
         return self._scores[pipeline]
 
     def grades(self, found: list[Results]) -> list[Floats]:
-        """Of each query's hits."""
+        """The grades of each query's hits."""
         pairs = zip(self.dataset.judgments.values(), found, strict=True)
         return [
             np.array([max(grades.get(id, 0), 0) for id in results.ids], float)

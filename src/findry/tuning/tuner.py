@@ -91,7 +91,7 @@ def _preset_for(index: Index) -> Pipeline:
 def _finalists(
     index: Index, trial: Trial, start: Pipeline, seed: int, tick: Callable[[], None]
 ) -> list[Pipeline]:
-    """One for each fold, which it never saw."""
+    """The best pipeline for each fold, found without seeing that fold."""
     for position, stage in enumerate(start.stages):
         if isinstance(stage, NeuroFuzzy):
             before, after = start.stages[:position], start.stages[position + 1 :]

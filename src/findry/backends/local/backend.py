@@ -47,7 +47,10 @@ class LocalBackend:
         models: Mapping[str, SavedModel],
         cluster: dict[str, Any] | None = None,
     ) -> None:
-        """The manifest comes last, so what an interrupted attempt leaves can be finished."""
+        """Make an index in a folder.
+
+        The manifest comes last, so what an interrupted attempt leaves can be finished.
+        """
         with storage_errors(folder):
             _require_unused(folder)
             _make_folders(folder)

@@ -109,7 +109,7 @@ class Commit:
         return name and read_ledger(self.files[name])
 
     def snapshot(self, audience: Audience | None) -> LocalSnapshot:
-        """For an audience, or for whoever may see everything."""
+        """The snapshot of an audience, or with None of every document."""
         if snapshot := self._snapshots.get(audience):
             return snapshot
         parts, columns = [], []

@@ -31,7 +31,10 @@ _DERIVED_BATCH = 2048  # documents
 
 
 class PendingCommit:
-    """Its new files lie in the index's folder, where nothing reads them until a manifest does."""
+    """The changes of a write that isn't committed yet.
+
+    No reader sees its files until a manifest names them.
+    """
 
     def __init__(self, files: OpenFiles, base: Commit) -> None:
         self._files = files
@@ -43,7 +46,7 @@ class PendingCommit:
 
     @property
     def manifest(self) -> Manifest:
-        """But for its segments and ledgers."""
+        """The pending manifest. Its segments and ledgers are stale until `finish`."""
         return self._manifest
 
     def snapshot(self) -> LocalSnapshot:
@@ -139,7 +142,10 @@ class PendingCommit:
         return replace(self._manifest, segments=tuple(entries), ledgers=self.ledgers)
 
     def _derive(self, part: LiveSegment, derivation: Derivation) -> str:
-        """A deleted document gets one row of zeros."""
+        """Compute and write a model's column for a segment, and return its file's name.
+
+        A deleted document gets one row of zeros.
+        """
         snapshot, docs = LocalSnapshot([part], [{}], {}, self._manifest), part.docs()
         batches = np.split(docs, range(_DERIVED_BATCH, len(docs), _DERIVED_BATCH))
         found = [derivation.compute(snapshot, batch) for batch in batches]

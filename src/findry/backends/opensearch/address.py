@@ -29,7 +29,7 @@ class Address(NamedTuple):
 
     @staticmethod
     def read(text: object) -> "Address":
-        """No message quotes the text, which might hold a password."""
+        """Parse a cluster's address. No error quotes the text, which might hold a password."""
         if isinstance(text, str) and "@" in text:
             raise UsageError(
                 "A cluster's address is stored, so it can't hold credentials. Set "
@@ -55,7 +55,10 @@ class Address(NamedTuple):
 
 
 def credentials_for(node: Node) -> tuple[str, str] | None:
-    """Only for a node that the environment names, since a stranger's index may name any."""
+    """The user and password for a node.
+
+    Only a node that the environment names gets them, since a stranger's index may name any.
+    """
     if not (user := os.environ.get("FINDRY_CLUSTER_USER")):
         return None
     variable = os.environ.get("FINDRY_CLUSTER_URL", "").strip()

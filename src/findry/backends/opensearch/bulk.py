@@ -25,7 +25,10 @@ PATIENCE_SECONDS = 60.0
 
 
 class Bulk:
-    """Each change names its document and is complete, so sending one twice does no harm."""
+    """Sends changes to the cluster in bulk requests, with retries.
+
+    Each change names its document and is complete, so sending one twice does no harm.
+    """
 
     def __init__(self, connection: Connection, alias: str) -> None:
         self._connection = connection
@@ -59,7 +62,7 @@ class Bulk:
         self.failed |= dict.fromkeys(batch, str(self.breakdown))
 
     def _attempt(self, batch: Batch) -> dict[str, str]:
-        """Gives the reason for each change that is worth another attempt."""
+        """Send a batch once, and return the cause of each failure that is worth another attempt."""
         parts: list[Json] = []
         for id, entry in batch.items():
             target = {"_id": digest(id)}
@@ -86,7 +89,7 @@ class Bulk:
         return again
 
     def _attempt_halves(self, batch: Batch, error: RefusedError) -> dict[str, str]:
-        """So that a document which is too large fails alone."""
+        """Send a batch as two halves, so that a document which is too large fails alone."""
         items = list(batch.items())
         if len(items) == 1:
             self.failed[items[0][0]] = str(error)

@@ -28,7 +28,7 @@ class CandidateSegment:
         self._schema = schema
 
     def own(self, docs: Integers) -> Integers:
-        """Their numbers in its segment."""
+        """The numbers of some documents within this segment."""
         return np.array([self.places[doc] for doc in docs.tolist()], np.int64)
 
     @lazy
@@ -64,7 +64,10 @@ def record_of(source: Json, parser: DocumentParser) -> Record:
 
 
 def origin_in(source: Json) -> str | None:
-    """It is stored as bytes, since a file's name needn't be text."""
+    """The origin of a fetched document.
+
+    It is stored as bytes, since a file's name needn't be text.
+    """
     return source.get("origin") and source["origin"].encode("latin-1").decode(
         errors="surrogatepass"
     )

@@ -14,7 +14,11 @@ _PREFIX = keyword(field_prefix(DUPLICATE_FIELD) + b"s")
 
 
 def collapsed_ids(reading: PointInTime, matching: Json, words: Sequence[Json]) -> list[str]:
-    """Of the first 10,000 copies that match, those whose original does, with all their words."""
+    """The ids of the duplicates to leave out: those whose original matches too, with every query
+    word that they have.
+
+    Only the first 10,000 duplicates that match are considered.
+    """
     named = [
         {"bool": {"filter": [word], "_name": str(number)}} for number, word in enumerate(words)
     ]

@@ -39,7 +39,10 @@ class RefusedError(ClusterError):
 
 
 class Connection:
-    """It talks only to the nodes that it was given, and follows no redirect."""
+    """The client of a cluster.
+
+    It talks only to the nodes that it was given, and follows no redirect.
+    """
 
     def __init__(self, address: Address) -> None:
         self.address = address
@@ -67,7 +70,10 @@ class Connection:
     def send(
         self, method: str, path: str, body: Any = None, seconds: float = READ_SECONDS, **query: Any
     ) -> Json:
-        """One attempt on each node at most. A body of bytes is lines of JSON."""
+        """Send a request, with at most one attempt on each node.
+
+        A body of bytes is lines of JSON.
+        """
         check_deadline()
         timeout: Any = Timeout(connect=_CONNECT_SECONDS, read=seconds)
         try:
@@ -105,7 +111,10 @@ class Connection:
         raise AssertionError
 
     def whole(self, reply: Json) -> Json:
-        """OpenSearch says 200 to a search that lost shards or ran out of time."""
+        """Return a reply if it is complete, or else raise.
+
+        OpenSearch says 200 to a search that lost shards or ran out of time.
+        """
         if "error" in reply:
             raise self.refusal(reply.get("status", 503), reply)
         for part in reply.get("docs", ()):
@@ -171,7 +180,10 @@ def _root_cause(error: object) -> Json:
 
 
 def _authorization(node: Node) -> dict[str, str]:
-    """In UTF-8, as OpenSearch reads it. The client's own header would be in Latin-1."""
+    """The header for basic authentication, in UTF-8 as OpenSearch reads it.
+
+    The client's own would be in Latin-1.
+    """
     if (credentials := credentials_for(node)) is None:
         return {}
     return {"authorization": f"Basic {b64encode(os.fsencode(':'.join(credentials))).decode()}"}

@@ -38,7 +38,10 @@ class Place(NamedTuple):
 
 @contextmanager
 def new_index(text: str, folder: Path) -> Iterator[Json]:
-    """Gives what the manifest should say. If the block fails, the index is deleted again."""
+    """Create an index on the cluster, and yield its entry for the manifest.
+
+    If the block fails, the index is deleted again.
+    """
     connection = Connection(address := Address.read(text))
     place = Place(str(address), os.urandom(12).hex(), [])
     _require_opensearch(connection)
@@ -62,7 +65,7 @@ def new_index(text: str, folder: Path) -> Iterator[Json]:
 
 
 def change_nodes(home: LocalBackend, text: str) -> None:
-    """Only to nodes that have this very index."""
+    """Point an index at other nodes, after checking that they have this very index."""
     address = Address.read(text)
     with home.writer(lambda writer: ()) as writer:
         place = Place(**cluster) if (cluster := writer.manifest.cluster) else None

@@ -28,7 +28,10 @@ class Owner(NamedTuple):
         return Path(os.fsdecode(self.path.encode("latin-1")))
 
     def is_same(self, other: "Owner") -> bool:
-        """A folder may be renamed, or mounted in a container with a new host name, but not both."""
+        """Whether two identities are one folder.
+
+        A folder may be renamed, or mounted in a container with a new host name, but not both.
+        """
         return self.inode == other.inode and (self.host == other.host or self.path == other.path)
 
     def has_gone(self, host: str) -> bool:

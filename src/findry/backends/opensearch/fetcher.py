@@ -42,7 +42,7 @@ class Fetcher:
         return self._pages.get(doc, np.array([doc]))
 
     def pool(self, docs: Integers) -> CandidateSegment:
-        """One that has these documents, and perhaps more."""
+        """A candidate segment that has these documents, and perhaps more."""
         wanted = dict.fromkeys(docs.tolist())
         pools = list(self._pools)
         if pool := next((pool for pool in pools if wanted.keys() <= pool.places.keys()), None):
@@ -63,7 +63,7 @@ class Fetcher:
     def sources(
         self, docs: Integers, fields: list[str], page: int = DOCUMENT_PAGE
     ) -> Iterator[Json]:
-        """In the order given."""
+        """The stored fields of some documents, in the order given."""
         reading = self._overview.reading
         for start in range(0, len(docs), page):
             ids = reading.ids(docs[start : start + page])

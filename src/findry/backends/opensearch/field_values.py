@@ -57,7 +57,7 @@ class OpenSearchFieldValues:
         return kinds and kinds | Kind.MODELLED
 
     def passing(self, tests: Sequence[Test]) -> Json:
-        """Any of some tests on one field."""
+        """A query for the documents that pass any of some tests on one field."""
         if (field := tests[0].field) == "id":
             return _by_id(tests)
         ranges = [key_range(test) for test in tests if not isinstance(test, Exists)]
@@ -132,7 +132,7 @@ class OpenSearchFieldValues:
         return {"_script": {"type": "string", "order": order, "script": script}}
 
     def _shown(self, field: str) -> dict[str, Value]:
-        """By each label as it is stored."""
+        """The values of a modelled field that this audience may see, by their stored labels."""
         name, labelling = self.labelled[field]
         taught = self._given(labelling)
         return {
@@ -153,7 +153,10 @@ class OpenSearchFieldValues:
         return known
 
     def _stands_in(self, field: str) -> Json:
-        """Every document has a `lang`, if only a detected one, and a model knows better."""
+        """A query for the documents in which a model's label stands in for the field.
+
+        Every document has a `lang`, if only a detected one, and a model knows better.
+        """
         has_own_value = (
             []
             if field == "lang"

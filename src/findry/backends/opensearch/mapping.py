@@ -72,7 +72,7 @@ def token(text: str) -> str:
 
 
 def place_of(field: str) -> tuple[str, str]:
-    """Which of the cluster's fields holds a text field's terms, and after what prefix."""
+    """The cluster's field that holds a text field's terms, and the prefix that they have there."""
     return (field, "") if field in ("text", "title") else ("named", f"{digest(field, 6)}=")
 
 
@@ -86,7 +86,7 @@ def key_of(text: str) -> bytes:
 
 
 def literal(text: str) -> str:
-    """In one of Lucene's regular expressions."""
+    """A text escaped for one of Lucene's regular expressions."""
     return re.sub(r"(?a)(\W)", r"\\\1", text)
 
 

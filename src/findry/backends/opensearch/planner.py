@@ -100,7 +100,7 @@ class OpenSearchPlanner(Planner):
         )
 
     def _stretches(self, words: list[Forms], prefix: str) -> list[Json]:
-        """Where each word stands. As a compound, it reaches to the mark at its last part."""
+        """An intervals query for each word. A compound's reaches to the mark at its last part."""
         found, budget = [], _MAX_AMBIGUOUS
         for word in words:
             ways: list[Json] = []

@@ -32,9 +32,10 @@ _Reply = TypeVar("_Reply")
 
 
 class PointInTime:
-    """If its point in time is lost with a node, or runs out, it goes on from a new one.
+    """A consistent view of the cluster to search.
 
-    Where there is no room for a point in time, it reads the current documents.
+    If it is lost with a node, or runs out, a new one takes over. Where there is no room for a point
+    in time, it reads the current documents.
     """
 
     def __init__(self, connection: Connection, place: Place) -> None:
@@ -68,7 +69,7 @@ class PointInTime:
         return self._pinned(ask)
 
     def search_all(self, bodies: Sequence[Json]) -> list[Json]:
-        """In one round trip."""
+        """Run several searches in one round trip."""
 
         def ask(index: str, pinned: Json) -> list[Json]:
             parts = [part for body in bodies for part in ({}, pinned | body)]

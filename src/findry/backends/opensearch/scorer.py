@@ -100,7 +100,11 @@ class OpenSearchScorer:
         ]
 
     def _among_candidates(self, condition: Json, depth: int) -> list[tuple[float, str]] | None:
-        """None if they won't do: for a deep page, or if a tie runs on past what was fetched."""
+        """The best scores and ids among Lucene's candidates.
+
+        None means that the candidates don't suffice: the page is too deep, or a tie runs on past
+        them.
+        """
         window = max(_CANDIDATES * depth, _MIN_CANDIDATES)
         if not (self._scored and depth and window <= MAX_PAGE_SIZE):
             return None
@@ -158,7 +162,10 @@ class OpenSearchScorer:
         }
 
     def _places(self, field: str | None) -> list[tuple[str, str, float]]:
-        """Where to count a term, and at what weight. `other` counts all of `named` once."""
+        """The cluster's fields in which to count a term, each with a prefix and a weight.
+
+        `other` counts all of `named` once.
+        """
         if field is not None:
             return [(*place_of(field), self._weights.get(field, 1.0))]
         text_fields = self._overview.facts("words")

@@ -45,7 +45,10 @@ _MAX_CORRECTED = _MAX_FOLDED_WORDS = 32
 
 
 class OpenSearchSnapshot(SnapshotBase):
-    """Each call of the index gets its own, which holds what it fetched. Statistics are shared."""
+    """A snapshot of a cluster for one call, which keeps what it fetches.
+
+    Statistics are shared between calls.
+    """
 
     capabilities = Capabilities(reads_every_match=False, follows_links=False, batches_queries=False)
 
@@ -274,7 +277,7 @@ class OpenSearchSnapshot(SnapshotBase):
         )
 
     def sources(self) -> Iterator[Json]:
-        """Of every document, in order of id."""
+        """The stored fields of every document, in order of id."""
         body = {"query": self._overview.among(), "_source": DOCUMENT_FIELDS}
         return (hit["_source"] for hit in self._reading.scan(body, page=DOCUMENT_PAGE))
 

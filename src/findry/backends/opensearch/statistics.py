@@ -16,7 +16,10 @@ _MAX_FACTS = 60_000  # OpenSearch allows 65,535 buckets
 
 
 class CollectionStatistics:
-    """One round trip, at its first use, for all searches until the next write."""
+    """One audience's totals and facts.
+
+    One round trip fetches them for all searches until the next write.
+    """
 
     def __init__(self, reading: PointInTime, audience: Audience | None) -> None:
         self.reading = reading
@@ -57,7 +60,7 @@ class CollectionStatistics:
 
     @lazy
     def matching_prefixes(self) -> list[str]:
-        """Those under which the visible documents have their `terms`."""
+        """The prefixes under which the visible documents have their `terms`."""
         return sorted({MARKED if access_class else "" for access_class in self.facts("class")})
 
     @lazy

@@ -20,7 +20,10 @@ class Forms(NamedTuple):
 
 
 class OpenSearchTermResolver(TermResolver):
-    """To a clause the cluster is one more segment, after the pool's."""
+    """Resolves words against the cluster.
+
+    To a clause, the cluster is one more segment after the candidates'.
+    """
 
     def __init__(
         self, parts: Sequence[LiveSegment], words: OpenSearchVocabulary, lemmas: bool

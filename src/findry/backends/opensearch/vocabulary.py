@@ -36,7 +36,10 @@ class Written(NamedTuple):
 
 
 class OpenSearchVocabulary:
-    """Where the local one counts a word's occurrences, this counts its documents."""
+    """The words of a cluster.
+
+    It counts a word's documents, where the local vocabulary counts its occurrences.
+    """
 
     def __init__(self, overview: CollectionStatistics, lemmas: bool) -> None:
         self._overview = overview
@@ -61,7 +64,9 @@ class OpenSearchVocabulary:
         return roles[0] if roles and name not in self._overview.facts("words") else name
 
     def look_up(self, leaves: Sequence[Leaf]) -> None:
-        """All that binding these will ask, in at most two round trips, or five with typos."""
+        """Fetch all that resolving these words will need, in at most two round trips, or five with
+        typos.
+        """
         words = [leaf for leaf in leaves if isinstance(leaf, Word)]
         self.look_up_near([(word.spelling, word.edits) for word in words if word.edits])
         near = (nearest(self.near(word.spelling, word.edits)) for word in words if word.edits)
@@ -82,12 +87,12 @@ class OpenSearchVocabulary:
         return list(variant_terms(spelling, analyzers, written))
 
     def doc_freqs(self, terms: Sequence[str]) -> list[int]:
-        """Of live documents, exactly."""
+        """The exact number of live documents that hold each term."""
         self._fetch((), terms)
         return [self._doc_freqs[term] for term in terms]
 
     def many_doc_freqs(self, terms: Sequence[str]) -> list[int]:
-        """From each shard's dictionary, which is far quicker.
+        """Estimated document frequencies, from each shard's dictionary, which is far quicker.
 
         That counts deleted documents too, so all are scaled down by the share of those.
         """
@@ -213,7 +218,9 @@ class OpenSearchVocabulary:
 
 
 def wildcard_expression(pattern: str) -> str:
-    """For entries of `spellings`, which go on after a space if the word has accents."""
+    """A wildcard as a regular expression over `spellings`, whose entries go on after a space if the
+    word has accents.
+    """
     parts = re.split(r"([*?])", token(pattern))
     return (
         "".join({"*": "[^ ]*", "?": "[^ ]"}.get(part) or literal(part) for part in parts) + "( .*)?"
@@ -229,7 +236,7 @@ def _listed(reply: Json) -> list[Written]:
 
 
 def _suggesting(folded: str, field: str, edits: int) -> Json:
-    """With every one of the suggester's own judgments turned off."""
+    """A request to the term suggester, with all its own heuristics turned off."""
     options = {
         "field": field,
         "max_edits": min(edits, MAX_EDITS),

@@ -36,7 +36,7 @@ _ALWAYS_SETTLED = 4096  # documents. Past that, the main language is checked whe
 
 
 class OpenSearchWriter:
-    """Nothing reaches the cluster before `commit`, but for `rewrite`."""
+    """Writes to a cluster. Changes wait in a spool until `commit`, except those of `rewrite`."""
 
     def __init__(self, home: LocalWriter, connection: Connection, deriver: Deriver) -> None:
         self._home = home
@@ -50,7 +50,7 @@ class OpenSearchWriter:
         return self._base.snapshot()
 
     def pending(self) -> OpenSearchSnapshot:
-        """Without the changes that are still in the spool."""
+        """The cluster as it is now, without the changes that are still in the spool."""
         return self._present.snapshot(None, self._home.manifest, self._home.pending().models)
 
     def set_model(self, name: str, model: SavedModel | None) -> None:
@@ -137,7 +137,10 @@ class OpenSearchWriter:
             self.renew_stale()
 
     def commit(self) -> None:
-        """If some changes fail, the ledgers stay as they were, so a sync tries them again."""
+        """Send the spooled changes, and publish them.
+
+        If some changes fail, the ledgers stay as they were, so a sync tries them again.
+        """
         bulk, before = Bulk(self._connection, self._place.alias), self._home.manifest.added
         self._choose_language()
         try:
@@ -197,7 +200,10 @@ class OpenSearchWriter:
         return Preparer(self._home.manifest, self._home.pending().models, derivations)
 
     def _batches(self, bulk: Bulk) -> Iterator[Batch]:
-        """Deletions come last, so that a file's documents are never all missing."""
+        """The spooled changes, in batches to send.
+
+        Deletions come last, so that a file's documents are never all missing.
+        """
         preparer = self._preparer()
         for batch in batches_of(
             map(self._record, self._spool.changes(are_deletions=False)), _BATCH
@@ -275,5 +281,5 @@ def _origin_of(change: Change) -> str | None:
 
 
 def _is_text(id: str) -> bool:
-    """No document's id has half of a character."""
+    """Whether an id is valid Unicode, as every document's is."""
     return id.encode(errors="replace").decode() == id

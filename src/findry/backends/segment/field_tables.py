@@ -19,14 +19,17 @@ class StoredColumn(Protocol):
 
 
 def labelled_fields(models: Mapping[str, SavedModel]) -> dict[str, tuple[str, Labelling]]:
-    """For each, the model that fills it. A classifier comes before clusters."""
+    """The model and labelling of each field that a model fills.
+
+    A classifier comes before clusters.
+    """
     pairs = [(name, labelling) for name, model in models.items() for labelling in model.labellings]
     pairs.sort(key=lambda pair: (pair[1].taught_by is not None, pair[0]))
     return {labelling.field: (name, labelling) for name, labelling in pairs}
 
 
 class FieldTables:
-    """For any field, the table that holds its values in each segment of one snapshot."""
+    """Finds the table that holds a field's values in each segment of one snapshot."""
 
     def __init__(
         self,

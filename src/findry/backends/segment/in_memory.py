@@ -12,7 +12,7 @@ from findry.settings import Schema
 def analysed(
     records: list[Record], verdicts: list[DetectedLanguage], schema: Schema
 ) -> LiveSegment:
-    """One segment of the records, each in the language of its verdict."""
+    """Build one segment of the records, each in its detected language."""
     builder = SegmentBuilder(schema.lemmas, verdicts[0].language)
     builder.extend(records, verdicts)
     return LiveSegment(SegmentReader(HeldArrays(*builder.finish())), None)

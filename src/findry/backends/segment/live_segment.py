@@ -49,7 +49,7 @@ class LiveSegment:
 
     @cached_property
     def total_lengths(self) -> tuple[int, int]:
-        """Of the bodies and of the titles."""
+        """The summed lengths of the live documents' bodies, and of their titles."""
         chosen = True if self.mask is None else self.mask
         body, title = self.segment.body_lengths, self.segment.title_lengths
         return int(body.sum(where=chosen)), int(title.sum(where=chosen))
@@ -60,7 +60,7 @@ class LiveSegment:
 
     @cached_property
     def doc_freqs(self) -> Counts:
-        """By term."""
+        """How many live documents hold each term."""
         return self.segment.doc_freqs if self.mask is None else self._tally[0]
 
     @cached_property

@@ -9,7 +9,10 @@ from findry.support.arrays import Bytes
 
 
 class NewWords:
-    """Each list is in the order of the interner's word numbers."""
+    """The words that a segment's builder has met, with their terms.
+
+    Each list is in the order of the interner's word numbers.
+    """
 
     def __init__(self, lemmas: bool) -> None:
         self.spellings: list[str] = []

@@ -76,7 +76,7 @@ class Planner:
         return clauses, weights, self.condition(query), needs
 
     def _simple_plan(self, query: Query) -> Plan | None:
-        """For a few words under one operator, which most queries are."""
+        """The plan for a few words under one operator, which most queries are, or else None."""
         words: Any = query.words if type(query) is Phrase else getattr(query, "children", ())
         if set(map(type, words)) != _ONLY_WORDS or len(words) > MAX_SCANNED_WORDS:
             return None
@@ -120,7 +120,7 @@ class Planner:
         return False
 
     def _is_stop_word(self, query: Query) -> bool:
-        """Whether it is a word that matches nothing, among others in an `Or`."""
+        """Whether a child of an `Or` is a stop word, and so matches nothing there."""
         query = _unboosted(query)
         return isinstance(query, Word) and not self._scoring([query], only_stops_in=0)
 
@@ -228,7 +228,7 @@ class Planner:
         return MASK, self._passing(tests)
 
     def _passing(self, tests: list[Test]) -> list[Mask]:
-        """The tests are all on one field."""
+        """For each segment, the documents that pass any of some tests on one field."""
         pairs = zip(self._parts, self._tables.of(tests[0].field), strict=True)
         return [passing(part.segment, values, tests) for part, values in pairs]
 

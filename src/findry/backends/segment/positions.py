@@ -137,7 +137,10 @@ class Marker:
 
 
 def _scannable(scored: list[Scored]) -> tuple[list[Scored], list[Clause], Floats]:
-    """As many of the words as one scan can look for, the heaviest if there are more."""
+    """The words that one scan can look for, with their clauses and weights.
+
+    If there are too many, the heaviest are kept.
+    """
     weights = [word.weight * word.resolved.clause.idf for word in scored]
     if len(scored) > MAX_SCANNED_WORDS:
         kept = sorted(np.argsort(np.negative(weights), kind="stable")[:MAX_SCANNED_WORDS])

@@ -22,10 +22,11 @@ from findry.support.arrays import Array, Bytes, Counts, Integers, Mask
 
 
 class SegmentReader:
-    """Documents are numbered from 0 in the order in which they were added.
+    """Reads one segment's file.
 
-    A word is one spelling in one language, and a term is what the stemmer makes of it. A chunk is
-    about a paragraph of one text.
+    Documents are numbered from 0 in the order in which they were added. A word is one spelling in
+    one language, and a term is what the stemmer makes of it. A chunk is about a paragraph of one
+    text.
     """
 
     def __init__(self, file: ArrayFile) -> None:
@@ -40,7 +41,7 @@ class SegmentReader:
 
     @cached_property
     def ids(self) -> StringTable:
-        """In sorted order."""
+        """The documents' ids, in sorted order."""
         return read_table(self.file, "ids")
 
     @cached_property
@@ -100,7 +101,7 @@ class SegmentReader:
 
     @cached_property
     def kernel_lengths(self) -> list[tuple[Bytes, Counts]]:
-        """Of body, title and whole: each capped to a byte, and in full."""
+        """The lengths of bodies, titles and whole documents, each capped to a byte and in full."""
         lengths = self.body_lengths, self.title_lengths, self.lengths
         return [(np.minimum(full, 255).astype(np.uint8), full) for full in lengths]
 
@@ -179,7 +180,7 @@ class SegmentReader:
         return int(self.id_docs[row]) if row >= 0 and self.ids[row] == key else None
 
     def find_all(self, ids: Sequence[str]) -> Integers:
-        """As `find`, with -1 for None."""
+        """The document with each id, or -1."""
         table, places = sort_strings(
             [id.encode(errors="surrogatepass") for id in ids], distinct=True
         )
@@ -195,7 +196,10 @@ class SegmentReader:
         return private_value(self.values.keys[row]) if row >= 0 else None
 
     def has_id_in(self, ids: StringTable) -> Mask:
-        """Of documents with one id, only the last is ever live, and only it is marked."""
+        """A mask of the documents whose ids are in a table.
+
+        Of several with one id only the last is marked, since only it can be live.
+        """
         rows = self.ids.rows_of(ids)
         rows = rows[rows >= 0]
         mask = np.zeros(self.doc_count, bool)
@@ -241,7 +245,9 @@ class SegmentReader:
 def by_segment(
     segments: Sequence[SegmentReader], bases: Sequence[int], docs: Integers
 ) -> Iterator[tuple[int, SegmentReader, Integers, Integers]]:
-    """Each segment that has some of the documents: their places in `docs`, and numbers there."""
+    """Group documents by segment: its number, its reader, their places in `docs`, and their numbers
+    there.
+    """
     if len(segments) == 1 and len(docs):
         yield 0, segments[0], np.arange(len(docs)), docs
         return

@@ -23,7 +23,10 @@ def sorted_places(
     order: Sequence[SortKey],
     depth: int,
 ) -> Integers:
-    """Which places of `docs` come first. Equal ones stay in the order given."""
+    """The positions in `docs` of the first documents under a sort order.
+
+    Equal ones stay in the order given.
+    """
     places: list[Integers] = [np.empty(0, np.int64)]
     types: list[list[int]] = [[] for _ in order]
     values: list[list[bytes]] = [[] for _ in order]
@@ -57,7 +60,10 @@ def _first(
 def _column(
     segment: SegmentReader, values: FieldValues, key: SortKey, docs: Integers
 ) -> tuple[Integers, Integers, StringTable]:
-    """Each document's type and row. Of a list, the item that would come first counts."""
+    """Each document's type and row in a field's sorted values.
+
+    Of a list, the item that would come first counts.
+    """
     if key.field == "id":
         return np.zeros(len(docs), np.int64), segment.id_ranks[docs].astype(np.int64), segment.ids
     kinds, rows = np.full(len(docs), _MISSING), np.full(len(docs), -1)

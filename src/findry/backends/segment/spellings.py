@@ -15,7 +15,10 @@ _MIN_COMMON = 4  # from which it pays to search a table of just the commoner wor
 
 
 class Spellings:
-    """One row for each word, so a spelling that is in two languages has two."""
+    """The spellings of a segment's words, sorted without their accents.
+
+    One row for each word, so a spelling that is in two languages has two.
+    """
 
     def __init__(self, file: ArrayFile, word_counts: Counts) -> None:
         self._file, self._word_counts, word_count = file, word_counts, len(word_counts)

@@ -56,7 +56,7 @@ class Words(Protocol):
 
 
 def nearest(found: list[Spelling]) -> list[Spelling]:
-    """Those that a word with typos stands for, the likeliest first."""
+    """The spellings that a word with typos stands for, the likeliest first."""
     return sorted(found, key=lambda spelling: (spelling.edits, -spelling.occurrences))[
         :_MAX_NEIGHBOURS
     ]
@@ -102,7 +102,7 @@ class TermResolver(dict[Leaf, ResolvedWord]):
         )
 
     def resolve_wildcard(self, leaf: Wildcard, most_stems: int) -> ResolvedWord:
-        """It isn't kept, since it may have thousands of lists."""
+        """Resolve a wildcard. The result isn't cached, since it may have thousands of lists."""
         check_deadline()
         fields = [self._field(part, leaf) for part in self._parts]
         lists, doc_freq, stems = wildcard_lists(self._parts, leaf.pattern, fields, most_stems)
@@ -122,7 +122,9 @@ class TermResolver(dict[Leaf, ResolvedWord]):
         return resolved.scoring[kept]
 
     def terms_of(self, word: Word | Term) -> list[str]:
-        """Its forms that a visible document holds, or else those of its likeliest correction."""
+        """The terms of a word that a visible document holds, or else those of its likeliest
+        correction.
+        """
         if isinstance(word, Word) and word.edits and not self[Word(word.spelling)].doc_freq:
             near = nearest(self._vocabulary.near(word.spelling, word.edits))
             return self.terms_of(Word(near[0].text)) if near else []

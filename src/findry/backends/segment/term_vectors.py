@@ -87,7 +87,10 @@ def term_vectors(
 
 
 def _merged_weights(scored: list[Scored], wanted: list[list[list[int]]]) -> Floats:
-    """Of words with one stem, the first has the entries, so it gets the others' weight too."""
+    """The weight of each query word.
+
+    Of words with one stem, the first has the entries, so it gets the others' weight too.
+    """
     weights, firsts = np.zeros(len(scored)), dict[object, int]()
     for word, scored_word in enumerate(scored):
         terms = tuple(map(tuple, wanted[word]))

@@ -50,7 +50,7 @@ class TextFeed:
         self._characters = 0
 
     def _wait(self) -> tuple[str, Bytes, Bytes]:
-        """Gives the words that are new since the last call."""
+        """Wait for the tokenising thread, and return the words that are new since the last call."""
         if self._running:
             self._running.result()
         found = self._interner.words(self.word_count)

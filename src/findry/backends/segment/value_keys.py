@@ -40,7 +40,10 @@ def private_value(key: bytes) -> str:
 
 
 def keys_of(field: str, value: Value) -> list[bytes]:
-    """A string that reads as a number or a date gets that key too, for ranges and sorting."""
+    """The keys under which a value is indexed.
+
+    A string that reads as a number or a date gets that key too, for ranges and sorting.
+    """
     prefix = field_prefix(field)
     if isinstance(value, bool):
         return [prefix + (b"b\1" if value else b"b\0")]
@@ -101,7 +104,7 @@ def key_range(test: Equals | Range) -> tuple[bytes, bytes]:
 
 
 def keys_between(low: bytes, high: bytes) -> list[bytes] | None:
-    """All that a `key_range` can hold, if it is that of one exact value."""
+    """The keys that a `key_range` can hold if it is that of one exact value, or else None."""
     if high == low + b"\0":
         return [low]
     is_number = low.partition(b"\0")[2][:1] == TYPES[Kind.NUMBER]

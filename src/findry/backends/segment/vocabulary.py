@@ -23,7 +23,10 @@ class Vocabulary:
         return self._near(spelling, edits)
 
     def common_near(self, spelling: str, edits: int, least: int) -> list[Spelling]:
-        """A word that occurs so often in all has at least its share of that in some segment."""
+        """The near spellings that occur at least so often.
+
+        Such a word has at least its share of that count in some segment.
+        """
         found = {
             (part.segment.spellings[row], distance)
             for part in self._parts

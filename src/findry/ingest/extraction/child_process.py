@@ -18,7 +18,7 @@ _SECONDS_PER_MEGABYTE = 5.0
 
 
 class ChildProcess:
-    """It starts on first use, and again after a crash.
+    """A process that runs extractors. It starts on first use, and again after a crash.
 
     It doesn't use `multiprocessing.Process`, which would run the caller's main script again.
     """
@@ -31,7 +31,10 @@ class ChildProcess:
     def run(
         self, extractor: Extractor, item: Item, packed_size: int, folder: str
     ) -> Iterator[Output]:
-        """As `run_extractor`, for an item on disk. Items that it finds are saved in the folder."""
+        """Run an extractor on an item that is on disk, as `run_extractor` does.
+
+        The items that it finds are saved in the folder.
+        """
         _, connection = self._running = self._running or self._start()
         seconds = SECONDS_PER_ITEM + _SECONDS_PER_MEGABYTE * (item.size or 0) / 2**20
         deadline, is_idle = time.monotonic() + seconds, False

@@ -23,7 +23,10 @@ _FILES_AHEAD_PER_CORE = 8  # which bounds the memory of what waits to be written
 
 
 class ExtractionPool:
-    """One thread for each core runs a file's recursion, and lends its heavy steps to a child."""
+    """Extracts files in order.
+
+    One thread for each core runs a file's recursion, and lends its heavy steps to a child.
+    """
 
     def __init__(
         self,

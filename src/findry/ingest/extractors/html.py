@@ -97,7 +97,10 @@ def _remove_frame(body: LexborNode) -> None:
 
 
 def fragment_document(html: str) -> Document:
-    """HTML that is all content, as from Markdown. Its headings get GitHub's anchors."""
+    """The document of HTML that is all content, as from Markdown.
+
+    Its headings get GitHub's anchors.
+    """
     return _Walk(LexborHTMLParser(html).body, _UNSEEN, makes_anchors=True).document()
 
 
@@ -128,7 +131,10 @@ class _Walk:
         return document | ({EMPHASIS_FIELD: list(self._emphasised)} if self._emphasised else {})
 
     def _walk(self, root: LexborNode) -> None:
-        """With a stack of its own, since a page may nest deeper than Python can."""
+        """Visit every node in order.
+
+        It keeps its own stack, since a page may nest deeper than Python can.
+        """
         stack: list[tuple[LexborNode, str, int]] = []
         node = root.child
         while node is not None or stack:

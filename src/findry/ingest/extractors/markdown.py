@@ -83,7 +83,10 @@ def _raw_html(renderer: Any, tokens: Any, position: int, options: Any, environme
 
 
 def _front_matter(fence: str, text: str, item: Item) -> Document:
-    """It may say who can read the page, so one that can't be parsed is never passed over."""
+    """The fields of a page's front matter.
+
+    It may say who can read the page, so one that can't be parsed is an error.
+    """
     try:
         table = tomllib.loads(text) if fence == "+++" else yaml.load(text, _Loader)
     except (yaml.YAMLError, tomllib.TOMLDecodeError) as error:

@@ -23,7 +23,7 @@ class Page:
     def start_section(
         self, heading: str | None = None, anchor: str | None = None, page: int | None = None
     ) -> None:
-        """It starts with the next block."""
+        """Start a section at the next block."""
         heading = tidy(heading or "")[:200] or None
         self.first_heading = self.first_heading or heading
         facts = {"heading": heading, "anchor": anchor, "page": page}
@@ -33,7 +33,7 @@ class Page:
         self._sections.append(section)
 
     def document(self, **fields: Any) -> Document:
-        """With those of the fields that aren't empty."""
+        """The page as a document, with those of the given fields that aren't empty."""
         sections = [section for section in self._sections if section["start"] < self._size]
         fields = {**fields, "text": "\n\n".join(self._blocks), "sections": sections}
         return {name: value for name, value in fields.items() if value or name == "text"}

@@ -50,7 +50,7 @@ class Registry:
         self._versions = {self.id_of(extractor): extractor.version for extractor in self._all[::-1]}
 
     def extractor_for(self, item: Item) -> Extractor | None:
-        """None for an item of a type that nothing reads."""
+        """The extractor that reads an item, or None if there is none for its type."""
         with reading_errors():
             declared = (found for found in self._all if item.media_type in found.media_types)
             guessed = (found for found in self._all if found.accepts(item))

@@ -22,9 +22,10 @@ _SETTLED_NS = 2 * 10**9  # the coarsest clock of any file system
 
 
 class FolderSource:
-    """Its `memory` has the identities of some folders, which folder_identity.py explains.
+    """Lists a folder's files.
 
-    With `allow_empty`, whatever is missing or unmounted counts as gone.
+    Its `memory` has the identities of some folders, which folder_identity.py explains. With
+    `allow_empty`, whatever is missing or unmounted counts as gone.
     """
 
     def __init__(self, path: Path, known: Sequence[KnownSource], allow_empty: bool) -> None:
@@ -69,7 +70,9 @@ class FolderSource:
         return listing
 
     def _exclude_renamed_folders(self, listing: Listing, state: SourceState) -> list[Problem]:
-        """A folder that was excluded, or was a restricted source, stays out under a new name."""
+        """Exclude each folder that was excluded, or was a restricted source, under its earlier
+        name.
+        """
         guarded = {
             source.path / name: identity
             for source in self._known
@@ -97,7 +100,10 @@ class FolderSource:
         state.memory |= {"root": root, "mount_points": mount_points}
 
     def _remember_guarded_folders(self, listing: Listing, state: SourceState) -> None:
-        """One that has gone is still remembered, since it may turn up in another source."""
+        """Record the excluded and restricted folders.
+
+        One that has gone is kept, since it may turn up in another source.
+        """
         names = [*listing.excluded_folders, *[""] * state.options.is_restricted]
         present = {name: folder_identity.identity(self._path / name) for name in names}
         inodes = {identity[0] for identity in present.values() if identity}

@@ -64,7 +64,7 @@ class IgnoreFiles(NamedTuple):
 
     @staticmethod
     def above(source: Path) -> "IgnoreFiles":
-        """Those outside the source, up to the top of its repository.
+        """The ignore files outside a source, up to the top of its repository.
 
         None applies if they ignore the source itself, as they may built docs: it was asked for.
         """
@@ -80,7 +80,7 @@ class IgnoreFiles(NamedTuple):
         return ignores._replace(root=root)
 
     def inside(self, folder: str, file: Path) -> "IgnoreFiles":
-        """With one more: the file that is in a folder of the source."""
+        """These ignore files, and the one in a folder of the source."""
         return self._with(self.root + folder, file)
 
     def ignore(self, name: str) -> bool:
@@ -109,7 +109,9 @@ def spells_out(glob: str, path: str) -> bool:
 
 
 def _parse(line: str) -> _Pattern | None:
-    """None for a comment, a blank line, or a pattern that git would pass over."""
+    """The pattern on a line, or None for a comment, a blank line, or a pattern that git would pass
+    over.
+    """
     from wcmatch import glob
 
     if line.startswith("#") or not (trimmed := _TRAILING_SPACES.fullmatch(line)):

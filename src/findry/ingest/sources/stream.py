@@ -10,7 +10,7 @@ from findry.ingest.state import SourceState
 
 
 class StreamSource:
-    """It has one item. Its scan is never complete, so it deletes nothing."""
+    """A source whose one item is a stream. Its scan is never complete, so it deletes nothing."""
 
     def __init__(self, stream: IO[bytes], copy: IO[bytes]) -> None:
         """`copy` is an empty named file: an extractor may need two passes, but a pipe has one."""

@@ -104,7 +104,10 @@ class _Walk:
                 self.listing.owner_only[name] = folder.owner_only or name
 
     def _is_owner_only(self, status: os.stat_result) -> bool:
-        """Never in a source that is private as a whole, whose owner chose to index it."""
+        """Whether only its owner may read a file.
+
+        That doesn't count in a source that is private as a whole, whose owner chose to index it.
+        """
         return not _others_may_read(status) and _others_may_read(self.listing.folders[""])
 
 

@@ -66,5 +66,8 @@ def _is_secret_field(field: str) -> bool:
 
 
 def _may_be_secret(value: object) -> bool:
-    """Not a flag, as under "has password", nor a label, as in a file of translations."""
+    """Whether a value could be a secret.
+
+    A flag under "has password" can't, and nor can a label in a file of translations.
+    """
     return str(value).lower() not in _NOT_SECRETS and not _is_secret_field(str(value)[:100])

@@ -56,7 +56,7 @@ class FileAccess:
         self._provenance.save(writer)
 
     def notes(self) -> Iterator[Problem]:
-        """One for each file or folder that fewer may see than its source."""
+        """A note on each file or folder that fewer may see than its source."""
         places = {
             found.owner_only for name, found in self._found.items() if name in self._state.files
         }

@@ -20,7 +20,8 @@ Fingerprints: TypeAlias = dict[str, list[str]]  # each with the keys of the sour
 
 
 class Provenance:
-    """Which restricted sources a file's content came from, as seen from the source being synced.
+    """Tells which restricted sources a file's content came from, as seen from the source being
+    synced.
 
     A file is known by up to three fingerprints: the digest of its bytes, its name with its inode,
     and the sketch of its text. Those of restricted files outlive the files, since the source that

@@ -61,7 +61,7 @@ def _compare(first: Version, second: Version) -> int:
 
 
 def _compare_dates(first: tuple[int, ...], second: tuple[int, ...]) -> int:
-    """As far as both go, so 2026 is neither before nor after March 2026."""
+    """Compare two dates as far as both go, so that 2026 is neither before nor after March 2026."""
     return next(
         (left - right for left, right in zip(first, second, strict=False) if left != right), 0
     )

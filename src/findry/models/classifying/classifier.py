@@ -68,7 +68,7 @@ class Classifier(Features, CollectionModel):
         return cls(features.unit, features.hashes, features.idf, *parts), comparison
 
     def column(self, snapshot: Snapshot, docs: Integers) -> Column:
-        """A label that was given stands."""
+        """Each document's label: the one that it was given, or else the predicted one."""
         contents = [snapshot.contents(document) for document in snapshot.documents(docs)]
         numbers: dict[Value | None, int] = {
             label: number for number, label in enumerate(self.labels)
@@ -89,7 +89,10 @@ class Classifier(Features, CollectionModel):
 
 
 def _examples(snapshot: Snapshot, field: str, training: Training) -> tuple[list[str], list[Value]]:
-    """In random order. Values that an earlier classifier filled in are no examples."""
+    """The texts and labels to learn from, in random order.
+
+    Values that an earlier classifier filled in are left out.
+    """
     docs = snapshot.filtered(Exists(field)).sample(10 * _SAMPLE, training.seed)
     texts: list[str] = []
     labels: list[Value] = []

@@ -27,7 +27,10 @@ _MAX_FEATURES, _TREE_FEATURES = 100_000, 2000
 
 @dataclass(frozen=True)
 class Comparison:
-    """Each of `documents` was judged by classifiers that hadn't seen it."""
+    """The cross-validated accuracy of several classifiers.
+
+    Each of `documents` was judged by classifiers that hadn't seen it.
+    """
 
     field: str
     documents: int
@@ -52,7 +55,10 @@ def compared(
     training: Training,
     is_full: bool,
 ) -> Comparison:
-    """Of all five if `is_full`, else only of the linear one. The texts are in random order."""
+    """Cross-validate all five classifiers if `is_full`, or else only the linear one.
+
+    The texts must be in random order.
+    """
     texts, answers, seed = texts[:_SAMPLE], answers[:_SAMPLE], training.seed
     matrices = {unit: Features.fitted(texts, unit, _MAX_FEATURES)[1] for unit in UNITS}
     linear = {unit: _held_out(linear_model(seed), matrices[unit], answers) for unit in UNITS}

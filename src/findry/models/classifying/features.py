@@ -45,7 +45,7 @@ def text_of(contents: Contents, field: str) -> str:
 
 
 def label_of(contents: Contents, field: str) -> Value | None:
-    """Of a list, the first."""
+    """A document's value in a field, or the first value of a list."""
     if field == "lang":
         return contents.language and (language_code(contents.language) or contents.language)
     return next((value for name, value in contents.values if name == field), None)
@@ -53,7 +53,10 @@ def label_of(contents: Contents, field: str) -> Value | None:
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Units are kept as hashes, which is smaller, and spells out no document's words."""
+    """The features that a classifier reads.
+
+    They are kept as hashes, which is smaller, and spells out no document's words.
+    """
 
     unit: str
     hashes: Array  # sorted

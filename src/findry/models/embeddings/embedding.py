@@ -24,7 +24,10 @@ def embedded(
     earlier: Snapshot | None,
     progress: Progress,
 ) -> Column:
-    """A passage that the document also had in the `earlier` snapshot keeps its vector."""
+    """The vectors of some documents' passages.
+
+    A passage that the document also had in the `earlier` snapshot keeps its vector.
+    """
 
     def wordings(owner: StoredDocuments, document: Document) -> list[str]:
         contents = owner.contents(document)

@@ -43,7 +43,9 @@ class Encoder:
         return _unit_vectors(self.embed_passages, texts)
 
     def measure(self) -> tuple[int, float, float]:
-        """Its number of dimensions, and the cosines that are to count as similarity 0 and 1."""
+        """The model's number of dimensions, and the cosines that are to count as similarity 0 and
+        1.
+        """
         queries = np.array([self.query(text) for text in _PROBES])
         cosines, is_pair = (
             queries @ self.passages(list(_PROBES.values())).T,

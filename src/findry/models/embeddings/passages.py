@@ -45,7 +45,10 @@ class Span(NamedTuple):
 
 
 def passages_of(contents: Contents, words: int, limit: TokenLimit | None = None) -> list[Span]:
-    """At least one passage. None has more than `words`, passes the limit, or crosses a section."""
+    """Cut a document into at least one passage.
+
+    None has more than `words`, passes the limit, or crosses a section.
+    """
     texts = [
         (number, field, text)
         for number, (field, text) in enumerate(contents.texts)

@@ -31,7 +31,7 @@ class EncoderSource:
         return self._own is not None
 
     def require_own(self, snapshot: Snapshot) -> None:
-        """That the caller's embedder made the snapshot's vectors."""
+        """Check that the caller's embedder made the snapshot's vectors."""
         assert self._own
         _check(snapshot, Embeddings.of(snapshot, EMBEDDINGS), self._own)
 

@@ -47,7 +47,9 @@ class BertWeights:
 
 
 def bert_graph(weights: BertWeights) -> bytes:
-    """From "inputs", the summed embeddings of one text with no padding, to its last states."""
+    """The ONNX graph from "inputs", the summed embeddings of one text with no padding, to its last
+    states.
+    """
     graph, config = _Graph(weights), weights.config
     states = graph.normalised("embeddings.LayerNorm", "inputs")
     for number in range(config["num_hidden_layers"]):

@@ -69,7 +69,9 @@ class SentenceModel:
 
 
 def _poolings(folder: Path, config: dict[str, Any]) -> list[Callable[[Array, int], Array]]:
-    """From `pooling_mode`, or else from the older flags, such as `pooling_mode_cls_token`."""
+    """A model's poolings, from `pooling_mode` or else from the older flags, such as
+    `pooling_mode_cls_token`.
+    """
     if modes := config.get("pooling_mode"):
         names = [_pooling_name(mode) for mode in ([modes] if isinstance(modes, str) else modes)]
     else:

@@ -21,7 +21,10 @@ _CHARACTERS_PER_TOKEN = 16  # at the very most, so a longer text needn't be toke
 
 
 class Transformer:
-    """Each text runs alone, so that its numbers can't depend on which others came with it."""
+    """A pretrained transformer and its tokenizer.
+
+    Each text runs alone, so that its numbers can't depend on which others came with it.
+    """
 
     def __init__(self, folder: Path, prefers_onnx: bool = False) -> None:
         self.folder = folder

@@ -80,7 +80,7 @@ class Feedback(FeedbackExpander):
         return search.with_query(broadened(search.query, extra))
 
     def scores(self, feedback: FeedbackSet) -> Floats:
-        """Of each term. One that isn't above 0 is never chosen."""
+        """The selection score of each term. A term whose score isn't above 0 is never chosen."""
 
         def listed(name: str, size: int) -> Floats:
             # A term that no other document has can't find any.

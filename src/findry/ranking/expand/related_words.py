@@ -74,7 +74,10 @@ class RelatedWords(FeedbackExpander):
 
 
 def mutual_information(both: Floats, first: Floats, second: float) -> Floats:
-    """Of two events, from their probabilities. It is given as negative if they avoid each other."""
+    """The mutual information of two events, from their probabilities.
+
+    It is negated if they avoid each other.
+    """
     joint = np.array([both, first - both, second - both, 1 - first - second + both])
     apart = np.array(
         [first * second, first * (1 - second), (1 - first) * second, (1 - first) * (1 - second)]

@@ -18,7 +18,9 @@ _MAX_ADDED = 8
 
 @dataclass(frozen=True)
 class SoftFields(Expander):
-    """From WordNet and, if the index has embeddings, from the field's own values."""
+    """Let a soft field's word match others: from WordNet and, if the index has embeddings, from the
+    field's own values.
+    """
 
     least_similarity: Annotated[float, Range(0, 1)] = 0.5
 

@@ -21,7 +21,9 @@ _POPULATION, _GENERATIONS = 20, 15
 
 
 def near_the_query(search: Search, docs: Integers, vectors: TermVectors, terms: Integers) -> Mask:
-    """By embeddings if the index has them, else by WordNet, where an unknown word passes."""
+    """Which terms are near the query: by embeddings if the index has them, or else by WordNet,
+    where an unknown word passes.
+    """
     snapshot, names = search.snapshot, list(map(vectors.name_of, terms.tolist()))
     forms = written_forms(snapshot, docs, names)
     words = [normalize(forms.get(name, name.partition("/")[0])) for name in names]

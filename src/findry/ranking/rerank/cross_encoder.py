@@ -24,7 +24,9 @@ _LOGIT_SCALE = 10  # about what parts a good answer from a doubtful one
 
 @dataclass(frozen=True)
 class CrossEncoder(Reranker):
-    """It reads each document's nearest passage, or without embeddings its first."""
+    """Rerank by a cross-encoder, which reads each document's nearest passage, or without embeddings
+    its first.
+    """
 
     model: str = _MODEL
     strength: Annotated[float, Range(0, 100)] = 0.3

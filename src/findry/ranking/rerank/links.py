@@ -35,7 +35,10 @@ class PageRank(Reranker):
         return search.with_ranking(search.ranking.with_bonuses(bonuses))
 
     def ranks(self, snapshot: Snapshot) -> Floats:
-        """By document number. Only visible links count, and there is nothing to train."""
+        """The PageRank of each document, by its number.
+
+        Only visible links count, and there is nothing to train.
+        """
         docs = snapshot.matches(EVERYTHING)
         field_weights = (
             np.fmax(snapshot.numbers(str(self.weights), docs), 0) if self.weights else docs * 0
@@ -50,7 +53,10 @@ def in_degrees(snapshot: Statistics, docs: Integers) -> Integers:
 
 
 def links_at_hand(snapshot: Snapshot) -> tuple[Integers, Integers]:
-    """For a ranking in which links are only one kind of evidence. A cluster gives none."""
+    """The links, for a ranking in which they are only one kind of evidence.
+
+    A cluster gives none.
+    """
     return snapshot.links() if snapshot.capabilities.follows_links else (NO_RANKING.docs,) * 2
 
 

@@ -31,9 +31,10 @@ _DAMPING = 0.5  # so that a walk stays near home
 
 @dataclass(frozen=True)
 class Personal(Reranker):
-    """Each parameter is the most that one kind of evidence adds, as a share of a document's score.
+    """Rerank for the person who is searching.
 
-    A document that has less of the query than the best ones gains next to nothing, so a profile
+    Each parameter is the most that one kind of evidence adds, as a share of a document's score. A
+    document that has less of the query than the best ones gains next to nothing, so a profile
     settles what a query leaves open, and never overrules it.
     """
 

@@ -15,7 +15,10 @@ from findry.support.arrays import Floats, Integers
 
 @dataclass(frozen=True)
 class Priors(Reranker):
-    """Each raises a score by at most its own share, so a poor match can't pass a good one."""
+    """Prefer recent and popular documents.
+
+    Each prior raises a score by at most its own share, so a poor match can't pass a good one.
+    """
 
     date: Annotated[float, Range(0, 1)] = 0.1
     votes: Annotated[float, Range(0, 1)] = 0.1
@@ -35,14 +38,19 @@ class Priors(Reranker):
 
 
 def recency(snapshot: Snapshot, docs: Integers, half_life_days: float) -> Floats:
-    """From 1 down, or 0 with no date. Age counts from the newest document, to suit archives."""
+    """Each document's recency, from 1 down, or 0 with no date.
+
+    Age counts from the newest document, to suit archives.
+    """
     newest = snapshot.highest("date", are_dates=True)
     ages = min(newest, time.time() // 86_400 + 1) - snapshot.numbers("date", docs, are_dates=True)
     return np.nan_to_num(0.5 ** np.minimum(np.maximum(ages, 0) / half_life_days, 500))
 
 
 def popularity(snapshot: Snapshot, docs: Integers, field: str) -> Floats:
-    """From 0 to 1, on a logarithmic scale up to the collection's highest."""
+    """Each document's count in a field, from 0 to 1 on a logarithmic scale up to the collection's
+    highest.
+    """
     highest = max(snapshot.highest(field), 1.0)
     shares: Floats = np.log1p(np.fmax(snapshot.numbers(field, docs), 0)) / np.log1p(highest)
     return shares

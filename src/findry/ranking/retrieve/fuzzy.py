@@ -83,7 +83,7 @@ class Fuzzy(Retriever):
         return self._union(grades, self.or_p)
 
     def _union(self, grades: Floats, p: float) -> Floats:
-        """Of the rows."""
+        """The fuzzy union of the rows of grades."""
         if self.connectives == "min":
             joined: Floats = grades.max(axis=0)
         elif self.connectives == "product":
@@ -151,7 +151,10 @@ class _Grader:
         return _Grade(self._is_met(query), "a hard condition")
 
     def _group(self, children: tuple[Query, ...], is_and: bool) -> _Grade:
-        """An importance is a weight over the group's largest. It sets a floor or a ceiling."""
+        """Grade an AND or an OR. An importance is a weight over the group's largest.
+
+        It sets a floor or a ceiling.
+        """
         hard = [child for child in children if is_and and is_hard(child)]
         soft = [
             child for child in children if self._counts(child) and not (is_and and is_test(child))

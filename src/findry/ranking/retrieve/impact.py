@@ -134,7 +134,7 @@ def word_similarity(first: str, second: str) -> float:
 
 
 def _expanded(search: Search, expansion: Callable[[Word], Query]) -> Search:
-    """Of the words that score."""
+    """The search with each of its scoring words replaced by that word's expansion."""
     words = [leaf for leaf, _, _ in search.snapshot.terms_of(search.query)][:_MAX_EXPANDED]
     return search.with_query(
         replace_words(search.query, lambda word: expansion(word) if word in words else word)

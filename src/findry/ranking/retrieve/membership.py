@@ -25,7 +25,10 @@ def s_shaped(x: Floats, low: float, high: float) -> Floats:
 
 
 def triangular(x: Floats, low: float, high: float) -> Floats:
-    """As published: it falls to 0 and then jumps to 1, so more occurrences can score less."""
+    """The triangular membership function, as published.
+
+    It falls to 0 and then jumps to 1, so more occurrences can score less.
+    """
     return np.where(x >= high, 1.0, 1 - np.abs(2 * linear(x, low, high) - 1))
 
 

@@ -94,7 +94,7 @@ class NeuroFuzzy(TermScorer):
         return mean
 
     def memberships(self, inputs: Floats) -> Floats:
-        """By input, then level, then match."""
+        """The membership grades of the inputs, indexed by input, then level, then match."""
         pairs = zip(inputs, self.peaks, strict=True)
         levels = np.eye(len(LEVELS))
         return np.array([[np.interp(*pair, level) for level in levels] for pair in pairs])

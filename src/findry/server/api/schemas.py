@@ -36,5 +36,8 @@ def api_router(tag: str, prefix: str = "/api") -> APIRouter:
 
 
 def json_reply(body: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    """FastAPI would check and copy the body first, which takes as long as a search."""
+    """A JSON response, made directly.
+
+    FastAPI would check and copy the body first, which takes as long as a search.
+    """
     return Response(dump_json(body), status, headers, "application/json")

@@ -33,7 +33,7 @@ def info(context: CurrentRequest) -> Response:
 
 @router.get("/metrics", response_class=Response)
 def metrics(context: CurrentRequest) -> Response:
-    """For Prometheus. Needs the key, or the token of the printed address."""
+    """Metrics for Prometheus. Needs the key, or the token of the printed address."""
     if not context.has_token:
         context.require_operator()
     return Response(

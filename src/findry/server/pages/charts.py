@@ -44,7 +44,10 @@ def bars(explanation: Explanation) -> list[Bar]:
 
 
 def bubbles(groups: Sequence[Group]) -> list[Bubble]:
-    """Each starts at its cluster's place, and is pushed out of the way of the others."""
+    """Lay out a bubble for each cluster.
+
+    Each starts at its cluster's place, and is pushed out of the way of the others.
+    """
     size = np.array([MAP_WIDTH, MAP_HEIGHT])
     areas = np.sqrt([group.size for group in groups])  # so that a small one can still be read
     radii = np.sqrt(areas / areas.sum() * _COVERED * size.prod() / math.pi).clip(max=180)

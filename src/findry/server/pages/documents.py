@@ -76,12 +76,15 @@ def api_page(context: CurrentRequest) -> Response:
 
 
 def _place_of(snippet: Snippet, whole: Snippet) -> int:
-    """Of its first match. In a list of texts, its own `start` counts only from its item."""
+    """The position of a snippet's first match in the whole text.
+
+    In a list of texts, its own `start` counts only from its item.
+    """
     return whole.text.find(snippet.text, snippet.start) + (snippet.highlights or [(0, 0)])[0][0]
 
 
 def _record_click(context: RequestContext, id: str, query: str, position: int) -> None:
-    """Unless another site made the link."""
+    """Record a member's click on a result, unless another site made the link."""
     is_own = context.request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
     if context.member and is_own and context.give_feedback([id], "click", query, position):
         context.index.people.record_search(context.member, query, has_results=True)

@@ -81,7 +81,10 @@ def clusters_form(context: CurrentRequest) -> Response:
 
 
 def _side(context: RequestContext, query: str, name: str) -> dict[str, Any]:
-    """With the query as plain words, which is how `findry eval` will read it."""
+    """One pipeline's side of the comparison.
+
+    The query is read as plain words, as `findry eval` will read it.
+    """
     context.require_pipeline(pipeline := name or None)
     side = {"name": name, "hits": (), "error": None}
     try:

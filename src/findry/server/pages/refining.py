@@ -63,7 +63,10 @@ def refinements_of(snapshot: Statistics) -> Refinements:
 
 
 def choices_among(field: str, counts: dict[Value, int]) -> list[tuple[Choice, int]]:
-    """Without the clusters that stand in as categories, which are listed by name as topics."""
+    """A facet's values and counts.
+
+    Clusters that stand in as categories are left out, since they are listed as topics.
+    """
     return [
         (Choice(field, value), count)
         for value, count in counts.items()
@@ -91,7 +94,7 @@ def _refinements(snapshot: Snapshot) -> Refinements:
 
 
 def _divides(snapshot: FieldInfos, sample: Searching, field: str) -> bool:
-    """Whether it has short values, which documents share."""
+    """Whether a field makes a useful facet: it has short values, which documents share."""
     counts = sample.facet(EVERYTHING, snapshot.field(field)[0])
     if field in _FIRST:
         return bool(counts)

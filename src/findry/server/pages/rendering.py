@@ -48,7 +48,7 @@ def failure_page(context: RequestContext, failure: Failure) -> Response:
 
 
 def address(context: RequestContext, path: str, /, **parameters: Any) -> str:
-    """Of one of the site's own pages, without the parameters that are empty."""
+    """The address of one of the site's own pages, without the parameters that are empty."""
     query = urlencode(
         {name: value for name, value in parameters.items() if value}, True, errors="replace"
     )
@@ -56,7 +56,7 @@ def address(context: RequestContext, path: str, /, **parameters: Any) -> str:
 
 
 def redirect(context: RequestContext, path: str) -> Response:
-    """Never to another site, whatever a form says."""
+    """Redirect to one of the site's own pages, and never to another site, whatever a form says."""
     return RedirectResponse(address(context, path if _OWN_PATH.fullmatch(path) else "/"), 303)
 
 
@@ -86,7 +86,9 @@ def _here(context: RequestContext) -> str:
 
 
 def _pieces(snippet: Snippet, match: int | None = None) -> Iterator[tuple[str, bool, bool]]:
-    """Its text in runs, each with whether it is highlighted, and whether it starts at `match`."""
+    """A snippet's text in runs, each with whether it is highlighted, and whether it starts at
+    `match`.
+    """
     target = -1 if match is None else match - snippet.start
     starts = {start for start, _ in snippet.highlights}
     cuts = {0, len(snippet.text), target, *starts, *(end for _, end in snippet.highlights)}
@@ -95,7 +97,7 @@ def _pieces(snippet: Snippet, match: int | None = None) -> Iterator[tuple[str, b
 
 
 def _below_heading(snippet: Snippet) -> Snippet:
-    """Without its section's heading, which a result shows anyway."""
+    """A snippet without its section's heading, which a result shows anyway."""
     rest = snippet.text.removeprefix(f"{snippet.section.heading}\n").lstrip()
     cut = len(snippet.text) - len(rest)
     highlights = [(start - cut, end - cut) for start, end in snippet.highlights if start >= cut]

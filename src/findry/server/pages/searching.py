@@ -127,7 +127,10 @@ def _results(context: RequestContext, asked: Asked) -> dict[str, Any]:
 
 
 def _is_half_typed(authorized: AuthorizedSearch, text: str, is_live: bool) -> bool:
-    """If no document has its last word. Once it is sent, only if it finds nothing as it stands."""
+    """Whether a query's last word is unfinished, because no document has it.
+
+    A submitted query must also find nothing as it stands.
+    """
     last = max(compounds(text), default=None)
     if not last or last.end < len(text):
         return False

@@ -73,7 +73,10 @@ class _Batch(NamedTuple):
 
 
 class TeaserCollection:
-    """A teaser is made once for each version of a document, so a write costs what it changed."""
+    """The teasers of an index.
+
+    A teaser is made once for each version of a document, so a write costs what it changed.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -57,7 +57,7 @@ def _candidate(word: str, language: str) -> tuple[str, float] | None:
 
 
 def _is_plain(word: str) -> bool:
-    """Whether it is all letters, with no numeral, and no capital after the first."""
+    """Whether a word is all letters, with no numeral, and no capital after the first."""
     if not 2 <= len(word) <= MAX_WORD_LENGTH or word[1:] != word[1:].lower():
         return False
     if word.isascii():

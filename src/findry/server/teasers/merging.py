@@ -29,7 +29,10 @@ class Hits(list[Hit]):
 
 
 def merged_page(readable: Search, locked: Search, offset: int, limit: int) -> list[Hit]:
-    """Both searches must have ranked `offset + limit` documents. Readable ones win ties."""
+    """One page of the hits of two searches.
+
+    Both searches must have ranked `offset + limit` documents. Readable ones win ties.
+    """
     scores = locked.ranking.scores * _scale(readable, locked)
     locked = locked.with_ranking(locked.ranking._replace(scores=scores))
     end = offset + limit

@@ -38,7 +38,10 @@ class TeaserSearcher:
         return Results(self._ranked(Listed(np.array([doc])), blank, "bm25"), "", 0, 1, ())[0]
 
     def search(self, request: SearchRequest) -> Answer | None:
-        """None if it has more than words: a filter, a sort order, a wildcard or a field's test."""
+        """Search the view and the teasers.
+
+        None means that the request has more than words, and so is for the view alone.
+        """
         if request.filter or request.sort or request.relevant:
             return None
         snapshot = self._view.snapshot()
@@ -60,7 +63,10 @@ class TeaserSearcher:
         return Answer(Hits(hits, total), suggestion, readable.facets)
 
     def related(self, id: str, limit: int) -> list[Hit]:
-        """Teasers are found, and find readable documents, by a search for keywords."""
+        """The documents and teasers that go with one.
+
+        Teasers are found, and find readable documents, by a search for keywords.
+        """
         if teaser := self.teaser(id):
             words = parse(teaser.subject, self.teasers, False)
             readable = self._view.search(teaser.subject, limit, syntax=False, typos="off").search
@@ -76,7 +82,10 @@ class TeaserSearcher:
         return parse(request.query, snapshot, request.syntax)
 
     def _pipeline(self, preset: PipelineSource | None) -> Pipeline:
-        """Never one that needs a model, whose rows for a document come from its whole text."""
+        """The pipeline for teasers.
+
+        It is never one that needs a model, whose rows for a document come from its whole text.
+        """
         pipeline = Pipeline.load(preset) if preset else self._view.pipeline
         return Pipeline.load("default") if pipeline.needs() else pipeline
 

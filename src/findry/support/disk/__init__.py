@@ -35,7 +35,10 @@ def sync_folder(folder: Path) -> None:
 
 
 def _sync(descriptor: int) -> None:
-    """On macOS, fsync leaves the data in the drive's cache, and only F_FULLFSYNC empties that."""
+    """Flush a file or folder to the disk.
+
+    On macOS, fsync leaves the data in the drive's cache, and only F_FULLFSYNC empties that.
+    """
     if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
         try:
             fcntl.fcntl(descriptor, full_sync)

@@ -103,7 +103,10 @@ class Column:
 def converters(
     columns: Sequence[Column], options: SourceOptions, has_semicolons: bool = False
 ) -> list[Callable[[str], Any] | None]:
-    """A file has one convention, so a column that is clear settles those that aren't."""
+    """For each column, a function that converts its cells, or None if they stay text.
+
+    A file has one convention, so a column that is clear settles those that aren't.
+    """
     decimal = options.decimal or _agreed([column.decimals for column in columns])
     order = options.date_order or _agreed([column.orders for column in columns])
     # 1.250 is plainly a decimal, except where semicolons show that a comma might have been one.

@@ -27,7 +27,10 @@ _EXCEL_EPOCH = date(1899, 12, 30)
 def table_entries(
     read_rows: Callable[[], Iterator[Row]], options: SourceOptions, has_semicolons: bool = False
 ) -> Iterator[Entry]:
-    """The rows are read twice: to learn what each column holds, and to convert it."""
+    """A table's rows as documents.
+
+    The rows are read twice: to learn what each column holds, and to convert it.
+    """
 
     def filled_rows() -> Iterator[Row]:
         return (row for row in read_rows() if row[1].count("") < len(row[1]))
@@ -98,7 +101,10 @@ def _for_role(role: str, value: Any) -> Any:
 
 
 def _names(header: list[Any], options: SourceOptions) -> list[str]:
-    """In lower case, so that the way a header was typed makes no difference."""
+    """The field name of each column.
+
+    Names are lower-cased, so that the way a header was typed makes no difference.
+    """
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
         name = tidy(str(cell)).lower() or f"column {number}"
