@@ -29,7 +29,7 @@ def shown(query):
 
 
 @pytest.fixture(scope="module")
-def catalogue(tmp_path_factory):
+def field_infos(tmp_path_factory):
     index = findry.create(tmp_path_factory.mktemp("parser"), "en")
     index.add(
         [{"id": "1", "title": "Sun", "text": "solar", "year": 2020, "due date": "2020-01-01"}]
@@ -98,18 +98,18 @@ def catalogue(tmp_path_factory):
         ("NASA AND ESA", "(nasa & esa)"),
     ],
 )
-def test_query_parses_to_tree(catalogue, text, expected):
-    assert shown(parse(text, catalogue)) == expected
+def test_query_parses_to_tree(field_infos, text, expected):
+    assert shown(parse(text, field_infos)) == expected
 
 
-def test_without_syntax_everything_is_a_word(catalogue):
-    assert shown(parse('-sun AND "wind*"', catalogue, syntax=False)) == "(sun and wind)"
+def test_without_syntax_everything_is_a_word(field_infos):
+    assert shown(parse('-sun AND "wind*"', field_infos, syntax=False)) == "(sun and wind)"
 
 
 @pytest.mark.parametrize(
     "text",
     ["(" * 10_000 + "sun", "sun " * 10_000, '"a b"~99999', " ".join(f"a{n}*" for n in range(40))],
 )
-def test_a_query_past_a_limit_is_refused(catalogue, text):
+def test_a_query_past_a_limit_is_refused(field_infos, text):
     with pytest.raises(findry.LimitError, match="at most"):
-        parse(text, catalogue)
+        parse(text, field_infos)

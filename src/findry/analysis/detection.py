@@ -30,10 +30,10 @@ class DetectedLanguage(NamedTuple):
     is_detected: bool = True
 
 
-def language_verdicts(
+def detect_languages(
     documents: Sequence[Contents], fixed: str | None, main: str
 ) -> list[DetectedLanguage]:
-    """A document's own `lang` comes first, then the index's language, then detection."""
+    """The language of each document: its own `lang`, or else the index's, or else the detected one."""
     declared = [
         (document.language and language_code(document.language)) or fixed for document in documents
     ]
@@ -58,7 +58,7 @@ def main_language(votes: Mapping[str, int], current: str | None) -> str:
 
 def first_main_language(documents: Sequence[Contents], fixed: str | None) -> str:
     """The main language as an index's first documents suggest it, until all of them can vote."""
-    detected = language_verdicts(documents, fixed, "en")
+    detected = detect_languages(documents, fixed, "en")
     return main_language(Counter(language.vote for language in detected if language.vote), None)
 
 
@@ -92,7 +92,7 @@ def _detect(samples: list[bytes], main: str) -> list[DetectedLanguage]:
         )
         return list((scores.max(axis=1) - language_scores).tolist())
 
-    verdicts, best = [], scores.argmax(axis=1).tolist()
+    detections, best = [], scores.argmax(axis=1).tolist()
     for sample, column, lead, voting_lead in zip(
         samples, best, leads_over(main), leads_over("en"), strict=True
     ):
@@ -101,14 +101,17 @@ def _detect(samples: list[bytes], main: str) -> list[DetectedLanguage]:
             _VOTING_LEAD if is_served(code) else _UNSERVED_VOTING_LEAD
         )
         is_clear = sample and lead > min(needed, _LEAD_BY_BYTES / 16)
-        verdicts.append(
+        detections.append(
             DetectedLanguage(code if is_clear else main, code if votes and sample else None)
         )
-    return verdicts
+    return detections
 
 
 def _sample(contents: Contents) -> bytes:
-    """Stretches from all through the text, since an abstract or a header may be in English."""
+    """A sample of a document for detection.
+
+    It is taken from all through the text, since an abstract or a header may be in English.
+    """
     texts = contents.texts
     if len(texts) == 1:
         text = texts[0][1]

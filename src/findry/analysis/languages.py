@@ -126,7 +126,7 @@ is_stop: Callable[[str], bool] = methodcaller("endswith", _STOP)
 
 
 class Analyzer:
-    """Makes terms such as `solar/en` and `the/en/stop`.
+    """Turns words into one language's terms, such as `solar/en` and `the/en/stop`.
 
     A term names its language, so one language's stems never match another's. Stop words are kept
     apart from stems, or "willing" would match every "will".

@@ -82,7 +82,10 @@ def fold_accents(spelling: str) -> str:
 
 
 def where_not_ascii(change: Callable[[str], str], words: list[str]) -> list[str]:
-    """Change those words in place. The rest of a vocabulary is passed over at the speed of C."""
+    """Change the words that aren't ASCII, in place.
+
+    The rest of a vocabulary is passed over at the speed of C.
+    """
     for position in compress(count(), map(not_, map(str.isascii, words))):
         words[position] = change(words[position])
     return words

@@ -40,7 +40,7 @@ def allowed_edits(spelling: str, level: str) -> int:
 
 
 def likelihoods(typed: str, candidates: Sequence[tuple[str, int]]) -> list[tuple[str, float]]:
-    """Candidates, given with how often they occur, from the likeliest down, which has weight 1.
+    """The corrections of a word with their weights, from the likeliest down, which has weight 1.
 
     This is a noisy channel (Kernighan, Church and Gale 1990) with costs set by kind of slip.
     """

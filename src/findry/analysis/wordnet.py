@@ -47,7 +47,7 @@ class WordNet:
         return int(self._uses[senses].sum()) if senses else None
 
     def is_number(self, word: str) -> bool:
-        """Whether it often names a number, as "forty", "dozen" and "xvii" do."""
+        """Whether a word often names a number, as "forty", "dozen" and "xvii" do."""
         return any(self._number in self._path(noun) for noun in self._nouns(word)[:2])
 
     def synonyms(self, word: str, senses: int = 2) -> list[str]:

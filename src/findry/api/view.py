@@ -70,13 +70,13 @@ class View:
         return self.run(request_of(*arguments, **options))
 
     def run(self, request: SearchRequest) -> Results:
-        """`search`, for a request that is already made."""
+        """Run a search whose request is already made."""
         return Searcher(self._snapshot(), self._context, request).search(request.query)
 
     def search_many(
         self, queries: Iterable[str], limit: int = 10, *, threads: int | None = None, **options: Any
     ) -> list[Results]:
-        """`search` for each query, all on one snapshot, on as many threads as there are cores."""
+        """Run a search for each query, all on one snapshot, on as many threads as there are cores."""
         if isinstance(queries, str) or not isinstance(queries, Iterable):
             raise UsageError("search_many takes a list of queries. For one, use search.")
         texts, request = list(queries), request_of("", limit, **options)
@@ -158,7 +158,9 @@ class View:
         return groups_of(snapshot, known, validation.count("words", words))
 
     def complete(self, text: str, limit: int = 10) -> list[str]:
-        """Queries that satisfied other people, then the text with its last word finished."""
+        """Completions of a query: those that satisfied other people, then the text with its last
+        word finished.
+        """
         if not isinstance(text, str):
             raise UsageError(f"The text to complete is a string, not {text!r:.60}.")
         limit, crowd = validation.count("limit", limit), self._context.for_stages.crowd()

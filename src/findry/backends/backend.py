@@ -23,7 +23,10 @@ class Backend(Protocol):
     def ledgers(self) -> Ledgers: ...
 
     def writer(self, deriver: Deriver) -> AbstractContextManager[Writer]:
-        """Whatever isn't committed by the end of the block is dropped."""
+        """Take the write lock, and yield a writer.
+
+        Whatever isn't committed by the end of the block is dropped.
+        """
 
     def sync_lock(self, waits: bool = True) -> AbstractContextManager[None]:
         """Keep other syncs out. Unlike the write lock, it is held while files are read."""

@@ -24,7 +24,10 @@ def unit(vectors: Array) -> Floats:
 
 
 def cosines(rows: Array, vector: Array, chosen: Integers | None = None) -> Floats:
-    """Summed in integers, so a row scores the same wherever it is stored."""
+    """The cosines of byte rows with a vector.
+
+    They are summed in integers, so a row scores the same wherever it is stored.
+    """
     chosen = np.arange(len(rows)) if chosen is None else chosen
     return row_cosines(rows, quantised(vector, _QUERY_LEVELS), chosen)
 

@@ -123,7 +123,7 @@ class Searching(Protocol):
     def top_many(
         self, queries: Sequence[Query], params: Bm25Params, depth: int
     ) -> list[tuple[Integers, Floats]]:
-        """`top` for each."""
+        """The first matches and their scores for each of several queries."""
 
     def best(
         self, docs: Integers, scores: Floats, depth: int, order: Sequence[SortKey] = ()
@@ -157,7 +157,7 @@ class Statistics(Protocol):
         """The mean length of a document's text, in words that aren't stop words."""
 
     def highest(self, field: str, are_dates: bool = False) -> float:
-        """The same among all documents, whatever the filter, or minus infinity."""
+        """A field's highest value among all documents, whatever the filter, or minus infinity."""
 
     def links(self) -> tuple[Integers, Integers]:
         """The source and the target of each link between two of the documents."""
@@ -245,7 +245,7 @@ class CandidateAnalysis(Protocol):
         them has sections.
         """
 
-    def marks(
+    def highlights(
         self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
     ) -> list[Highlight]:
         """What to highlight in the best paragraphs of a document and of some of its sections."""

@@ -53,13 +53,13 @@ class GroupVersions:
         from findry.backends.opensearch.mapping import keyword
 
         body = {
-            "query": snapshot._overview.among({"term": {"keys": keyword(self._key)}}),
+            "query": snapshot._statistics.among({"term": {"keys": keyword(self._key)}}),
             "stored_fields": "_none_",
             "seq_no_primary_term": True,
         }
         writes = [
             (hit["sort"][0], hit["_index"], hit["_primary_term"], hit["_seq_no"])
-            for hit in snapshot._reading.scan(body)
+            for hit in snapshot._point_in_time.scan(body)
         ]
-        docs = snapshot._reading.numbered(id for id, *_ in writes)
+        docs = snapshot._point_in_time.numbered(id for id, *_ in writes)
         return docs, np.array(list(map(hash, writes)), np.int64)

@@ -85,7 +85,10 @@ def _commands_of(parser: argparse.ArgumentParser, key: str) -> Command:
     commands = parser.add_subparsers(dest=key, required=True, metavar=key.upper())
 
     def command(name: str, run: Run | str, epilog: str | None = None) -> argparse.ArgumentParser:
-        """`run` is a function, or the description of a command that has its own commands."""
+        """Add a command.
+
+        `run` is a function, or the description of a command that has its own commands.
+        """
         description = run if isinstance(run, str) else run.__doc__
         subparser = commands.add_parser(
             name,

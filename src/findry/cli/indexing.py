@@ -57,7 +57,10 @@ def source_options(arguments: Namespace) -> dict[str, Any]:
 
 
 def _refuse_widening(options: dict[str, Any]) -> None:
-    """Options with no source go to every source, so none of them may show more."""
+    """Refuse options that widen access when no source is named.
+
+    Options with no source go to every source, so none of them may show more.
+    """
     is_exclusion_lifted = any(glob[:1] in ("", "!") for glob in options.get("exclude", ()))
     for name in ("access", "include", *["exclude"] * is_exclusion_lifted):
         if name in options:

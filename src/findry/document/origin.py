@@ -2,7 +2,9 @@
 
 
 def origin_of(source: str, name: str) -> str:
-    """Names a file by its source and its path there, which is empty if the file is the source."""
+    """The origin of a file: its source, and its path there, which is empty if the file is the
+    source.
+    """
     return f"{source}\1{name}"
 
 

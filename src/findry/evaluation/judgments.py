@@ -35,7 +35,9 @@ _ID_HEADER = re.compile(
 
 
 def read_queries(path: Path) -> Queries:
-    """JSON Lines with `_id` and `text`, TREC topics, or lines of an id, a tab and a query."""
+    """Read queries from JSON Lines with `_id` and `text`, TREC topics, or lines of an id, a tab and
+    a query.
+    """
     with _reading(path) as file:
         text = file.read_text()
         pairs = _trec_topics(text) if _TOPIC.search(text) else _query_lines(text)
@@ -47,7 +49,7 @@ def read_queries(path: Path) -> Queries:
 
 
 def read_qrels(path: Path) -> Judgments:
-    """Query, document and grade, under a header or with TREC's unused second column."""
+    """Read rows of query, document and grade, under a header or with TREC's unused second column."""
     with _reading(path) as file:
         lines = [(f"line {number}", line) for number, line in _lines(file.read_text())]
         first = lines[0][1] if lines else ""
@@ -67,7 +69,7 @@ def read_qrels(path: Path) -> Judgments:
 
 
 def read_sheet(path: Path) -> tuple[Queries, Judgments]:
-    """Rows of a query, a relevant document's id and perhaps a grade. A header is optional."""
+    """Read rows of a query, a relevant document's id and perhaps a grade. A header is optional."""
     with _reading(path) as file:
         columns, rows = _below_header(_sheet_rows(file), _QUERY_HEADERS)
         numbers: dict[str, str] = {}

@@ -64,7 +64,9 @@ class Scorer:
         }
 
     def confusion(self, rankings: Mapping[str, Sequence[str]], doc_count: int) -> Confusion:
-        """Over all queries, taking each one's first ten results as its positives."""
+        """The confusion counts over all queries, taking each one's first ten results as its
+        positives.
+        """
         found = shown = relevant = 0
         for query, grades in self._judgments.items():
             first = rankings[query][:CONFUSION_DEPTH]

@@ -31,7 +31,9 @@ class Report(Evaluation):
 
 
 def _trec_lines(run: Run) -> Iterator[str]:
-    """trec_eval sorts by score, in single precision, so each has to be below the one before."""
+    """The lines of a TREC run file. trec_eval sorts by score, in single precision, so each has to
+    be below the one before.
+    """
     for query, ids in run.rankings.items():
         score = np.float32(np.inf)
         for rank, (id, hit_score) in enumerate(zip(ids, run.scores[query], strict=True), 1):

@@ -23,7 +23,7 @@ def paired_p_value(differences: Floats) -> float:
 
 
 def holm(p_values: list[float]) -> list[float]:
-    """Corrected for having made several comparisons (Holm 1979)."""
+    """The p-values, corrected for having made several comparisons (Holm 1979)."""
     order = np.argsort(p_values)
     corrected = np.empty(len(p_values))
     corrected[order] = np.maximum.accumulate(

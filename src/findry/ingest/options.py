@@ -13,7 +13,7 @@ _LISTS = ("include", "exclude", "access")
 
 @dataclass(frozen=True)
 class SourceOptions:
-    """docs/files.md describes each. An index remembers them for each of its sources."""
+    """The options of one source, which its index remembers. docs/files.md describes each."""
 
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()

@@ -50,7 +50,7 @@ class Clusters(Projection, CollectionModel):
         return cls(projection.terms, projection.idf, projection.axes, fit.cluster_centers_[order])
 
     def distances(self, vectors: Array) -> Array:
-        """Squared, from each vector's direction to each centre."""
+        """The squared distance from each vector's direction to each centre."""
         points = unit(vectors)
         squares: Array = (points**2).sum(axis=1, keepdims=True) + (self.centres**2).sum(axis=1)
         distances: Array = squares - 2 * points @ self.centres.T

@@ -35,7 +35,7 @@ def random_fit(counts: TermMatrix, size: int, seed: int) -> Fit:
 
 
 def plsa(counts: TermMatrix, fit: Fit) -> Iterator[Fit]:
-    """Steps of EM, in none of which the likelihood falls (Hofmann 1999)."""
+    """Fit PLSA by steps of EM, in none of which the likelihood falls (Hofmann 1999)."""
     while True:
         likelihood, by_document, by_term = _expected_counts(counts, fit.mixtures, fit.topics)
         yield (fit := Fit(shares(by_document, 1), shares(by_term, 0), likelihood))
@@ -54,7 +54,7 @@ def cplsa(counts: TermMatrix, fit: Fit) -> Iterator[Fit]:
 
 
 def lda(counts: TermMatrix, fit: Fit) -> Iterator[Fit]:
-    """Variational Bayes (Blei, Ng and Jordan 2003)."""
+    """Fit LDA by variational Bayes (Blei, Ng and Jordan 2003)."""
     left, right = fit[:2]
     while True:
         likelihood, by_document, by_term = _expected_counts(counts, left, right)
@@ -105,7 +105,7 @@ def folded_in(counts: TermMatrix, topics: Array) -> Array:
 
 
 def shares(weights: Array, axis: int) -> Array:
-    """Scaled to add up to 1 along an axis."""
+    """The values scaled to add up to 1 along an axis."""
     floored = np.maximum(weights, _MIN, dtype=np.float32)
     scaled: Array = np.maximum(floored / floored.sum(axis, float, keepdims=True), _MIN)
     return np.ascontiguousarray(scaled, np.float32)

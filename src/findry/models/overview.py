@@ -38,7 +38,10 @@ class Group:
 
 
 def topics_of(snapshot: Snapshot, name: str, words: int) -> list[Topic]:
-    """A topic's words are its likeliest among those of its own documents, weighed by their lift."""
+    """The topics of a trained model.
+
+    A topic's words are its likeliest among those of its own documents, weighed by their lift.
+    """
     model, docs = Topics.of(snapshot, name), snapshot.sample(_TOPIC_SAMPLE)
     found = []
     for topic, shares in enumerate(mixtures_of(snapshot, name, docs).T):

@@ -14,7 +14,10 @@ def pagerank(
     damping: float = DAMPING,
     tolerance: float = 1e-10,
 ) -> Floats:
-    """`restarts` weighs each page as a place to start again, also from a page with no links."""
+    """The PageRank of each page (Page et al. 1999).
+
+    `restarts` weighs each page as a place to start again, also from a page with no links.
+    """
     restarts = restarts / restarts.sum()
     shares = damping / np.maximum(np.bincount(sources, minlength=len(restarts)), 1)
     ranks = restarts

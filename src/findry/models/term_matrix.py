@@ -87,7 +87,7 @@ def training_sample(snapshot: Snapshot, most: int, seed: int) -> Sample:
 def counts_of(
     snapshot: CandidateAnalysis, docs: Integers, numbers: Mapping[str, int]
 ) -> TermMatrix:
-    """Terms that aren't among `numbers` are passed over."""
+    """The term counts of some documents. Terms that aren't among `numbers` are passed over."""
     vectors = snapshot.term_vectors(NOTHING, docs, _PARAGRAPHS)
     names = map(vectors.name_of, range(len(vectors.doc_freqs)))
     places = np.array([numbers.get(name, -1) for name in names], np.int64)

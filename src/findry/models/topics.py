@@ -27,7 +27,10 @@ _FIRST_STEPS, _STEPS = 40, 60
 
 @dataclass(frozen=True, eq=False)
 class Topics(CollectionModel):
-    """A document's row is the square root of its mixture, so cosines compare mixtures."""
+    """A topic model.
+
+    A document's row is the square root of its mixture, so cosines compare mixtures.
+    """
 
     terms: list[str]
     topics: Array  # P(term given topic), with a row for each term
@@ -75,7 +78,7 @@ class Topics(CollectionModel):
 
     @cached_property
     def background(self) -> Floats:
-        """P(term)."""
+        """The probability of each term in the whole collection."""
         shares: Floats = self.topics @ (self.sizes / self.sizes.sum())
         return shares
 

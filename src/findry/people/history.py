@@ -25,7 +25,7 @@ _OPPOSITES = {"like": "dislike", "dislike": "like"}
 _DELIBERATE = ("like", "dislike", "save")  # the last to be dropped from a full history
 
 
-class Mark(NamedTuple):
+class FeedbackEvent(NamedTuple):
     kind: str
     id: str
     query: str
@@ -46,11 +46,11 @@ class History:
     domain: str | None = None  # a value of `category`
     language: str | None = None
     is_paused: bool = False
-    marks: list[Mark] = field(default_factory=list)  # the oldest first
+    marks: list[FeedbackEvent] = field(default_factory=list)  # the oldest first
 
     @staticmethod
     def of(stored: dict[str, Any]) -> "History":
-        stored["marks"] = list(map(Mark._make, stored["marks"]))
+        stored["marks"] = list(map(FeedbackEvent._make, stored["marks"]))
         return History(**stored)
 
     def stored(self) -> dict[str, Any]:
@@ -68,8 +68,11 @@ class History:
         self.language = self.language or other.language
         self.is_paused |= other.is_paused
 
-    def add(self, marks: Iterable[Mark]) -> None:
-        """A repeat only renews its time, so clicking again and again adds nothing."""
+    def add(self, marks: Iterable[FeedbackEvent]) -> None:
+        """Add a feedback event.
+
+        A repeat only renews its time, so clicking again and again adds nothing.
+        """
         latest = {mark[:3]: mark for mark in self.marks}
         for mark in marks:
             first = latest.pop(mark[:3], mark)
@@ -111,5 +114,5 @@ def query_key(text: str) -> str:
     return " ".join(normalize(text[word.start : word.end]) for word in compounds(text))
 
 
-def _dated(event: Mark | Searched) -> dict[str, Any]:
+def _dated(event: FeedbackEvent | Searched) -> dict[str, Any]:
     return event._asdict() | {"time": datetime.fromtimestamp(event.time, UTC).isoformat()}

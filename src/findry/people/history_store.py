@@ -28,7 +28,10 @@ User: TypeAlias = str | int | Member
 
 
 class HistoryStore:
-    """A row's `key` is its owner's, sealed under the secret. In private mode there is none."""
+    """Reads and writes people's sealed histories.
+
+    A row's `key` is its owner's, sealed under the secret. In private mode there is none.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -70,7 +73,7 @@ class HistoryStore:
             _store_searches(connection, person, key, searches)
 
     def rekey(self, connection: sqlite3.Connection, user: User, is_private: bool) -> bytes:
-        """Seal everything under a new key, since old backups hold the old one. Gives it."""
+        """Seal a history under a new key, since old backups hold the old one. Returns the key."""
         person, new = self.person(user), os.urandom(KEY_BYTES)
         old, _, profile = self._row(connection, user, person)
         history = History.of(opened(old, person + b"profile", profile))

@@ -11,7 +11,7 @@ from findry.errors import UsageError
 from findry.people.accounts import Accounts
 from findry.people.crowd_counts import THRESHOLD, CrowdCounts
 from findry.people.database import Database
-from findry.people.history import KINDS, History, Mark, Searched, kept_text, query_key
+from findry.people.history import KINDS, FeedbackEvent, History, Searched, kept_text, query_key
 from findry.people.history_store import HistoryStore, User, name_of
 from findry.ranking.people import Profile
 from findry.support.cpu import ForkSafeLock
@@ -40,7 +40,9 @@ class People:
         with self._histories.editing(self._known(user)) as history:
             if history.is_paused:
                 return 0
-            history.add(Mark(kind, id, text, position, now) for id, position in positions.items())
+            history.add(
+                FeedbackEvent(kind, id, text, position, now) for id, position in positions.items()
+            )
         return len(positions)
 
     def record_search(self, user: User, query: str, has_results: bool) -> None:
@@ -108,7 +110,7 @@ class People:
         """The feedback and searches that fit all that is given, so with nothing, all of them."""
         user, wanted = self._known(user), {"id": id, "kind": kind, "query": query}
 
-        def stays(event: Mark | Searched) -> bool:
+        def stays(event: FeedbackEvent | Searched) -> bool:
             return any(
                 value not in (None, getattr(event, name, None)) for name, value in wanted.items()
             )
@@ -139,7 +141,7 @@ class People:
         return was_known
 
     def crowd(self) -> CrowdCounts:
-        """Brought up to date with whatever any process has recorded."""
+        """The shared counts, brought up to date with whatever any process has recorded."""
         (state,) = self._database.read("SELECT revision, withdrawals FROM state")
         if state != self._counted:
             with self._counting:

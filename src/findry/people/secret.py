@@ -41,7 +41,9 @@ def read_secret(index_folder: Path, may_create: bool) -> bytes:
 
 
 def _create(file: Path) -> None:
-    """Whole or not at all, readable only by its owner, and never over another process's."""
+    """Write a new secret: whole or not at all, readable only by its owner, and never over another
+    process's.
+    """
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with NamedTemporaryFile(dir=file.parent, buffering=0) as draft, suppress(FileExistsError):
         draft.write(f"{secrets.token_urlsafe(32)}\n".encode())

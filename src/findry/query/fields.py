@@ -37,12 +37,12 @@ class FieldInfos(Protocol):
         """How many documents have each value of `lang`, the commonest first."""
 
 
-def known_field(catalogue: FieldInfos, name: object, use: str) -> tuple[str, Kind]:
+def known_field(field_infos: FieldInfos, name: object, use: str) -> tuple[str, Kind]:
     """A field's indexed name and kinds. A name that no document has is an error."""
     if not isinstance(name, str) or "\0" in name:
         raise QueryError(f"Can't {use} {name!r:.60}: a field's name is a string.")
-    field, kinds = catalogue.field(name)
-    if not kinds and field not in ROLES and catalogue.doc_count:
-        hint = did_you_mean(name, catalogue.field_names())
+    field, kinds = field_infos.field(name)
+    if not kinds and field not in ROLES and field_infos.doc_count:
+        hint = did_you_mean(name, field_infos.field_names())
         raise QueryError(f'Can\'t {use} "{name:.60}": no document has that field. {hint}')
     return field, kinds

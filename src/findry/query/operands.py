@@ -71,19 +71,19 @@ def text_part(text: str, field: str | None = None) -> Part | None:
     return None if query is None else Part(query, role, words.apart(text, field))
 
 
-def search_part(operand: Operand, catalogue: FieldInfos, query_text: str) -> Part | None:
+def search_part(operand: Operand, field_infos: FieldInfos, query_text: str) -> Part | None:
     """An operand from a search box. A test that doesn't fit its field is taken as words."""
     if operand.field is None:
         return _words_part(operand, None)
-    field, kinds = catalogue.field(operand.field)
-    if field == "id" and operand.text.isalnum() and catalogue.find(operand.text) is None:
+    field, kinds = field_infos.field(operand.field)
+    if field == "id" and operand.text.isalnum() and field_infos.find(operand.text) is None:
         return text_part(f"{operand.field}:{operand.text}")  # every index has ids, and so do logs
     is_test = not operand.is_quoted and (operand.text == "*" or COMPARISON.fullmatch(operand.text))
     found = _words_part(operand, field) if Kind.WORDS in kinds and not is_test else None
     if found and not kinds & _TYPED:
         return found
     try:
-        test = _test(operand, field, kinds, catalogue, query_text)
+        test = _test(operand, field, kinds, field_infos, query_text)
     except QueryError:
         return found or text_part(f"{operand.field}:{operand.text}")
     if found and not (Kind.DATE in kinds and field != "title"):
@@ -91,14 +91,14 @@ def search_part(operand: Operand, catalogue: FieldInfos, query_text: str) -> Par
     return part_of(test, Role.RESTRICTING)
 
 
-def fuzzy_part(operand: Operand, catalogue: FieldInfos, query_text: str) -> Part | None:
+def fuzzy_part(operand: Operand, field_infos: FieldInfos, query_text: str) -> Part | None:
     """The part of a fuzzy query for an operand.
 
     Unlike in `search_part`, `price:~20000` scores by closeness and `colour:~grey` by spelling.
     """
     if operand.field is None or operand.is_quoted or not operand.text.startswith("~"):
-        return search_part(operand, catalogue, query_text)
-    (field, kinds), text = catalogue.field(operand.field), operand.text[1:]
+        return search_part(operand, field_infos, query_text)
+    (field, kinds), text = field_infos.field(operand.field), operand.text[1:]
     number, period = number_in(text), period_in(text)
     if Kind.DATE in kinds and period:
         part: Part | None = part_of(
@@ -111,14 +111,14 @@ def fuzzy_part(operand: Operand, catalogue: FieldInfos, query_text: str) -> Part
     return part and part._replace(role=Role.OPTIONAL).boosted(operand.weight)
 
 
-def filter_part(operand: Operand, catalogue: FieldInfos, query_text: str) -> Part:
+def filter_part(operand: Operand, field_infos: FieldInfos, query_text: str) -> Part:
     """An operand from a filter, where a field's whole value must match unless it is prose."""
     if operand.field is None:
         raise QueryError(
             f'"{operand.text:.60}" is not a filter. Write field:value, as in year:>2020 or '
             'author:"Ada Lovelace".'
         )
-    field, kinds = known_field(catalogue, operand.field, "filter by")
+    field, kinds = known_field(field_infos, operand.field, "filter by")
     is_prose = Kind.WORDS in kinds and (field in ("title", "text") or kinds == Kind.WORDS)
     if is_prose and operand.text != "*" and (found := _words_part(operand, field)):
         return part_of(found.query, Role.RESTRICTING)
@@ -126,11 +126,11 @@ def filter_part(operand: Operand, catalogue: FieldInfos, query_text: str) -> Par
         raise QueryError(f'A quote in the filter on "{field}" is never closed.')
     if operand.tilde is not None or operand.weight != 1:
         raise QueryError(f'A filter on "{field}" can\'t have ~ or ^. Put the value in quotes.')
-    return part_of(_test(operand, field, kinds, catalogue, query_text), Role.RESTRICTING)
+    return part_of(_test(operand, field, kinds, field_infos, query_text), Role.RESTRICTING)
 
 
 def _test(
-    operand: Operand, field: str, kinds: Kind, catalogue: FieldInfos, query_text: str
+    operand: Operand, field: str, kinds: Kind, field_infos: FieldInfos, query_text: str
 ) -> Query:
     text = operand.text
     if not operand.is_quoted:
@@ -143,7 +143,7 @@ def _test(
         if field == "lang" and text == "auto":
             from findry.analysis.detection import likeliest_language
 
-            text = likeliest_language(query_text.replace("lang:auto", ""), catalogue.languages())
+            text = likeliest_language(query_text.replace("lang:auto", ""), field_infos.languages())
     return equality(field, kinds, text, loose=field != "id")
 
 
@@ -191,6 +191,8 @@ def _with_wildcards(text: str, field: str | None) -> list[Query]:
 
 
 def _is_not_a_pattern(piece: str, letters: str) -> bool:
-    """6*7 is a sum, and scripts without spaces match anywhere as it is."""
+    """Whether a * or ? is no wildcard: 6*7 is a sum, and scripts without spaces match anywhere as
+    it is.
+    """
     is_sum = letters.isdecimal() and piece[0].isdecimal() and piece[-1].isdecimal()
     return is_sum or any(kind_of(ord(letter)) == UNSPACED for letter in letters)

@@ -65,7 +65,7 @@ _Item: TypeAlias = Part | Operator | Open | Close | None
 Filter: TypeAlias = str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]]
 
 
-def parse(text: str, catalogue: FieldInfos, syntax: bool = True) -> Query:
+def parse(text: str, field_infos: FieldInfos, syntax: bool = True) -> Query:
     """What someone typed. Anything that isn't valid syntax is taken as words."""
     _check_length(text, "query")
     if not syntax:
@@ -78,14 +78,14 @@ def parse(text: str, catalogue: FieldInfos, syntax: bool = True) -> Query:
     if text.strip() == "*":
         return EVERYTHING
     text = text.replace("\0", " ")  # which the lexer keeps for its own use
-    tokens = tokens_of(text, lambda name: bool(catalogue.field(name)[1]), has_flags=True)
+    tokens = tokens_of(text, lambda name: bool(field_infos.field(name)[1]), has_flags=True)
     if text.isupper() and any(type(a) is type(b) is str for a, b in pairwise(tokens)):
         # In a sentence that is all in capitals, AND is only a word.
         tokens = tokens_of(text.lower(), lambda name: False, has_flags=True)
     is_message = bool(_MESSAGE.search(text))
 
     def read(operand: Operand) -> Part | None:
-        part = search_part(operand, catalogue, text)
+        part = search_part(operand, field_infos, text)
         if part and is_message and part.role is Role.REQUIRED:
             return part_of(any_of([part.query, plain_words(operand.text)]), Role.OPTIONAL)
         return part
@@ -94,36 +94,36 @@ def parse(text: str, catalogue: FieldInfos, syntax: bool = True) -> Query:
     return _Parser(items, is_strict=False).query()
 
 
-def parse_fuzzy(text: str, catalogue: FieldInfos) -> Query:
+def parse_fuzzy(text: str, field_infos: FieldInfos) -> Query:
     """A query for the fuzzy model, with hedges, labels, soft fields and a soft NOT."""
     _check_length(text, "query")
     if text.strip() == "*":
         return EVERYTHING
-    tokens = fuzzy_tokens_of(text, lambda name: bool(catalogue.field(name)[1]))
-    items = _items(tokens, lambda operand: fuzzy_part(operand, catalogue, text), is_strict=False)
+    tokens = fuzzy_tokens_of(text, lambda name: bool(field_infos.field(name)[1]))
+    items = _items(tokens, lambda operand: fuzzy_part(operand, field_infos, text), is_strict=False)
     return _Parser(items, is_strict=False, is_fuzzy=True).query()
 
 
-def parse_filter(filter: Filter, catalogue: FieldInfos, query: str = "") -> Query:
+def parse_filter(filter: Filter, field_infos: FieldInfos, query: str = "") -> Query:
     """Parse a filter, or a list of filters that must all hold. A mistake in one is an error.
 
     `query` is the text that `lang:auto` looks at.
     """
     if not isinstance(filter, list | tuple):
-        return _parse_one_filter(filter, catalogue, query)
-    conditions = (_parse_one_filter(part, catalogue, query) for part in filter)
+        return _parse_one_filter(filter, field_infos, query)
+    conditions = (_parse_one_filter(part, field_infos, query) for part in filter)
     restricting = [condition for condition in conditions if condition != EVERYTHING]
     return all_of(restricting) if restricting else EVERYTHING
 
 
-def _parse_one_filter(filter: object, catalogue: FieldInfos, query: str) -> Query:
+def _parse_one_filter(filter: object, field_infos: FieldInfos, query: str) -> Query:
     if isinstance(filter, Mapping):
-        return dict_filter(filter, catalogue)
+        return dict_filter(filter, field_infos)
     if not isinstance(filter, str):
         raise QueryError(f"A filter is a string or a dict, not a {type(filter).__name__}.")
     _check_length(filter, "filter")
     tokens = tokens_of(filter.replace("\0", " "), lambda name: True, has_flags=False)
-    items = _items(tokens, lambda operand: filter_part(operand, catalogue, query), is_strict=True)
+    items = _items(tokens, lambda operand: filter_part(operand, field_infos, query), is_strict=True)
     return _Parser(items, is_strict=True).query() if items else EVERYTHING
 
 
@@ -180,7 +180,7 @@ def _items(
 
 
 class _Parser:
-    """Recursive descent. Each rule gives None where there is nothing to search for."""
+    """A recursive descent parser. Each rule gives None where there is nothing to search for."""
 
     def __init__(self, items: list[_Item], is_strict: bool, is_fuzzy: bool = False) -> None:
         self._items = [*items, None, None, None]

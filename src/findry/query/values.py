@@ -57,12 +57,13 @@ def equality(field: str, kinds: Kind, text: str, loose: bool) -> Query:
     return any_of(tests)
 
 
-def dict_filter(values: Mapping[Any, object], catalogue: FieldInfos) -> Query:
+def dict_filter(values: Mapping[Any, object], field_infos: FieldInfos) -> Query:
     """The condition of a dict filter: every field has its value, one of its list, none (None), or
     one in its range.
     """
     return all_of(
-        _wanted(*known_field(catalogue, name, "filter by"), value) for name, value in values.items()
+        _wanted(*known_field(field_infos, name, "filter by"), value)
+        for name, value in values.items()
     )
 
 

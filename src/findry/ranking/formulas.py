@@ -20,7 +20,8 @@ def inverse_doc_freqs(doc_freqs: Array, doc_count: int) -> Floats:
 def relevance_weight(
     doc_freqs: Array, doc_count: int, holders: Array | float = 0, relevant: int = 0
 ) -> Floats:
-    """Robertson and Spärck Jones (1976), for terms that `held` of `relevant` documents have.
+    """The relevance weight of Robertson and Spärck Jones (1976), for terms that `holders` of
+    `relevant` documents have.
 
     It is floored just above 0, where it would turn negative for common terms.
     """

@@ -7,7 +7,7 @@ from findry.support.arrays import Floats
 
 
 class Profile(NamedTuple):
-    """Weights go up to 1, and have faded with time."""
+    """What ranking knows of one person. Weights go up to 1, and have faded with time."""
 
     wanted: Mapping[str, float]  # by id, the latest last
     disliked: Mapping[str, float]

@@ -31,7 +31,10 @@ class SavedPipeline:
         return self._read(preset, *map(_stamp, self._paths))
 
     def save(self, pipeline: Pipeline | None, calibrated: Pipeline | None) -> None:
-        """`calibrated` is whichever pipeline will be in use, with a last stage of probability."""
+        """Save a tuned pipeline, and remember the last one for `undo`.
+
+        `calibrated` is whichever pipeline will be in use, with a last stage of probability.
+        """
         earlier = [*self._undone()[1 - _MAX_UNDONE :], list(map(self._text, FILE_NAMES[:2]))]
         self._write(UNDO_FILE, json.dumps(earlier))
         if pipeline:

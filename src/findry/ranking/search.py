@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Ranking(NamedTuple):
-    """Documents from the best down."""
+    """Documents and their scores, from the best down."""
 
     docs: Integers
     scores: Floats

@@ -151,7 +151,7 @@ class Hit(HitBase):
             values = BestSection().scores(found, snapshot.mean_length)
             scores = dict(zip(found.sections.tolist(), values.tolist(), strict=True))
         best = nlargest(sections + 1, scores, key=scores.__getitem__)
-        return snapshot.marks(query, self._doc, self.contents, paragraphs, best), scores
+        return snapshot.highlights(query, self._doc, self.contents, paragraphs, best), scores
 
     def _by_meaning(self, words: int, is_snippet: bool = False) -> Iterator[Excerpt]:
         from findry.models.embeddings.similar_passages import similar_passages

@@ -100,7 +100,10 @@ def results_json(
     hits: list["HitJson"],
     facets: dict[str, dict[Value, int]],
 ) -> "ResultsJson":
-    """A facet becomes a list, since a key in JSON could only be a string."""
+    """The JSON of a page of results.
+
+    A facet becomes a list, since a key in JSON could only be a string.
+    """
     return {
         "query": query,
         "total": total,

@@ -165,8 +165,8 @@ def _clusters(
             counts[own_word], weights[own_word] = counts.get(own_word, 0) + 1, own_weight
             end += 1
         weights[word], score = weight, 0.0
-        for one, count in counts.items():
-            score += count and weights[one] * (1.5 - 0.5 / count)
+        for query_word, count in counts.items():
+            score += count and weights[query_word] * (1.5 - 0.5 / count)
         if section_scores and contents.texts[text][0] == "text":
             # Choose the section first, and in it the opening, which says what the rest is about.
             share = 0.5 if start - low < width / 2 else 0.25
@@ -211,7 +211,9 @@ def _room_around(
 def _widened(
     text: str, cluster: list[Highlight], low: int, high: int, words: int
 ) -> tuple[int, int]:
-    """Spend the budget around the cluster, starting at a sentence if one begins shortly before."""
+    """Widen a cluster of highlights to the budget of words, starting at a sentence if one begins
+    shortly before.
+    """
     first, last = cluster[0].start, max(mark.end for mark in cluster)
     before = word_bounds(text, max(low, first - words * _MAX_WORD_LENGTH), first + 1)[0]
     anchor = before.pop() if before else first

@@ -30,7 +30,8 @@ class NotFoundError(FindryError):
 
 
 class AuthorizedSearch:
-    """Answers from a `view` of what may be read in full and, for a visitor, from teasers.
+    """Answers one caller from a `view` of what they may read in full and, for a visitor, from
+    teasers.
 
     A visitor's reader holds no document for members, so no answer can depend on the hidden text.
     """

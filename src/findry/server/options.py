@@ -22,7 +22,7 @@ _HOST_HEADER = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::[0-9]+)?")
 
 @dataclass(frozen=True)
 class Options:
-    """docs/server.md describes each."""
+    """The options of a server. docs/server.md describes each."""
 
     host: str = "127.0.0.1"
     name: str = "Findry"

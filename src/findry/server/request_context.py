@@ -177,7 +177,10 @@ class RequestContext:
         return self.options.client_address(self.request.scope)
 
     def _cookie(self, name: str) -> str:
-        """A browser sends cookies unasked, so they can't change anything through the API."""
+        """A cookie's value, if it counts for this request.
+
+        A browser sends cookies unasked, so they can't change anything through the API.
+        """
         is_believed = not self.is_api or self.request.method == "GET"
         return self.request.cookies.get(name, "") if is_believed else ""
 

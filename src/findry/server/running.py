@@ -22,7 +22,7 @@ def listening_socket(host: str, port: int) -> socket.socket:
 
 
 def run(app: FastAPI, listener: socket.socket, announce: Callable[[], None]) -> None:
-    """Returns after SIGTERM or Ctrl-C, once every open request has been answered."""
+    """Serve until SIGTERM or Ctrl-C, and then finish every open request."""
     config = uvicorn.Config(
         app,
         access_log=False,

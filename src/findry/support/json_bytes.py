@@ -15,7 +15,8 @@ def dump_json(
     is_huge: bool = False,
     errors: str = "replace",
 ) -> bytes:
-    """`default` converts other types, and `errors` says what to do with half of a character.
+    """A value as JSON. `default` converts other types, and `errors` says what to do with half of a
+    character.
 
     A huge value skips orjson, which reserves many times its size and crashes if it can't have that.
     """

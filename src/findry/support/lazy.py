@@ -7,7 +7,10 @@ _Value = TypeVar("_Value")
 
 
 class lazy(Generic[_Value]):
-    """Python 3.11's `cached_property` holds one lock for all instances, so searches would queue."""
+    """A property that is worked out once.
+
+    Python 3.11's `cached_property` holds one lock for all instances, so searches would queue.
+    """
 
     def __init__(self, compute: Callable[[Any], _Value]) -> None:
         self._compute = compute

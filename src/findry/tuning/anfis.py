@@ -93,7 +93,10 @@ def loss(start: NeuroFuzzy, values: Floats, batch: Batch) -> tuple[float, Floats
 
 
 def _batch(trial: Trial, seen: Mask) -> Batch:
-    """A query's target is its judgments, mixed with BM25's ranking while judgments are few."""
+    """The training data of some queries.
+
+    A query's target is its judgments, mixed with BM25's ranking while judgments are few.
+    """
     trust, size, count = seen.sum() / (seen.sum() + _PRIOR_QUERIES), 0, 0
     parts: list[Batch] = []
     found = trial.results(Pipeline([BM25F()]), _DEPTH)

@@ -13,7 +13,10 @@ Source: TypeAlias = Literal["judgments", "feedback", "generated queries"]
 
 @dataclass(frozen=True, repr=False)
 class Tuning:
-    """`after` comes from held-out queries: each is scored by a pipeline bred without it."""
+    """The outcome of tuning.
+
+    `after` comes from held-out queries: each is scored by a pipeline bred without it.
+    """
 
     source: Source
     queries: int

@@ -49,13 +49,13 @@ def test_a_malformed_address_is_refused_and_not_repeated(tmp_path, address):
 def test_credentials_go_only_to_their_own_address_and_are_not_stored(
     listen, stand_in, tmp_path, monkeypatch
 ):
-    with listen(stand_in) as own, listen(stand_in) as other:
-        for name, value in {"URL": own, "USER": "ada", "PASSWORD": "hunter2€"}.items():
+    with listen(stand_in) as local_docs, listen(stand_in) as other:
+        for name, value in {"URL": local_docs, "USER": "ada", "PASSWORD": "hunter2€"}.items():
             monkeypatch.setenv(f"FINDRY_CLUSTER_{name}", value)
         findry.create(tmp_path / "other", cluster=f"{other}/name?shards=1")
         assert stand_in.seen == {None}
         stand_in.seen.clear()
-        findry.create(tmp_path / "own", cluster=f"{own}/name?shards=1")
+        findry.create(tmp_path / "own", cluster=f"{local_docs}/name?shards=1")
     assert stand_in.seen == {f"Basic {b64encode('ada:hunter2€'.encode()).decode()}"}
     assert not any(
         b"hunter2" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()

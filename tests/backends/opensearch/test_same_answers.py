@@ -55,10 +55,10 @@ def test_presets_rank_alike_or_refuse_by_name(make, tmp_path):
 
 def test_a_view_scores_like_an_index_of_its_own_documents(make, tmp_path):
     view = make(*ZIPF).view(["members"])
-    own = findry.create(tmp_path / "own", "en")
-    own.add(one for one in ZIPF if one.get("access") != "board")
+    local_docs = findry.create(tmp_path / "own", "en")
+    local_docs.add(one for one in ZIPF if one.get("access") != "board")
     for query in ("w3 w9", '"w0 w1" w7', "w1* -w2", "w31 year:>3"):
-        found = [one.search(query, facets=["year"]) for one in (view, own)]
+        found = [one.search(query, facets=["year"]) for one in (view, local_docs)]
         assert_same(*found)
         assert str(found[0][0].explain()) == str(found[1][0].explain())
 

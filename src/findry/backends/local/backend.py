@@ -126,7 +126,9 @@ class LocalBackend:
 
     @contextmanager
     def backup(self, target: Path, own_files: list[str], deriver: Deriver) -> Iterator[Path]:
-        """Copy from the mapped files of one commit, which no writer can change or take away."""
+        """Back the index up from the mapped files of one commit, which no writer can change or take
+        away.
+        """
         commit = self.latest()
         with storage_errors(target):
             if target.exists() and (not target.is_dir() or any(target.iterdir())):

@@ -13,7 +13,10 @@ from findry.support.arrays import Integers
 def duplicate_pairs(
     parts: Sequence[LiveSegment], bases: Sequence[int]
 ) -> tuple[Integers, Integers]:
-    """Visible copies and their visible originals. No original is a copy, so none is lost."""
+    """The visible duplicates, and the visible original of each.
+
+    No original is itself a duplicate.
+    """
     pairs = {}
     for part, base in zip(parts, bases, strict=False):
         values = part.segment.values

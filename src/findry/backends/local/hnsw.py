@@ -48,7 +48,9 @@ def _empty(width: int) -> Index:
 
 
 def _check(data: Bytes, count: int, width: int) -> None:
-    """usearch trusts what it reads, so every size and link is checked before it follows one."""
+    """Check a stored graph. usearch trusts what it reads, so every size and link is checked before
+    it follows one.
+    """
 
     def numbers(places: Array | int, size: int) -> Integers:
         read = data[np.asarray(places)[..., None] + np.arange(size)]
@@ -73,7 +75,9 @@ def _check(data: Bytes, count: int, width: int) -> None:
     for level in range(top + 1):
         lists = starts[levels >= level] + 10 + (level > 0) * 4 * (links + level * (1 + links))
         for some in np.array_split(lists, len(lists) // 10_000 + 1):
-            held = numbers(some, 4)
-            require(held <= (links if level else base_links))
-            linked = numbers(np.repeat(some + 4, held) + 4 * spread(held * 0, held), 4)
+            link_counts = numbers(some, 4)
+            require(link_counts <= (links if level else base_links))
+            linked = numbers(
+                np.repeat(some + 4, link_counts) + 4 * spread(link_counts * 0, link_counts), 4
+            )
             require(levels[linked] >= level)

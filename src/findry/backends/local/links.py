@@ -12,7 +12,10 @@ from findry.support.arrays import Integers
 def link_pairs(
     parts: Sequence[LiveSegment], bases: Sequence[int], find: Callable[[str], int | None]
 ) -> tuple[Integers, Integers]:
-    """Sources and targets, each pair once. A link to the document itself is none."""
+    """The source and the target of each link, each pair once.
+
+    A document's links to itself are left out.
+    """
     pairs = [np.empty(0, np.int64)]
     for part, base in zip(parts, bases, strict=False):
         values = part.segment.values

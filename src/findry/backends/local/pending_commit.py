@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from findry.analysis.detection import elect_main_language, first_main_language, language_verdicts
+from findry.analysis.detection import detect_languages, elect_main_language, first_main_language
 from findry.analysis.languages import ANALYSER_VERSION
 from findry.backends.derived import Column, joined
 from findry.backends.local.columns import ColumnFile, write_column
@@ -84,7 +84,7 @@ class PendingCommit:
         return count
 
     def delete(self, masks: Sequence[Mask]) -> int:
-        """`masks` has one for each part."""
+        """Delete the documents in a mask for each segment, and return how many there were."""
         return sum(self._delete_in(place, mask) for place, mask in enumerate(masks))
 
     def rewrite(self, places: Sequence[int]) -> None:
@@ -187,7 +187,7 @@ class PendingCommit:
                 self.amend(fallback_language=main)
             if builder is None:
                 builder = SegmentBuilder(schema.lemmas, main)
-            builder.extend(batch, language_verdicts(documents, schema.language, main))
+            builder.extend(batch, detect_languages(documents, schema.language, main))
             if builder.fill >= 1:
                 yield self._write(builder)
                 builder = None

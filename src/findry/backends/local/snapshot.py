@@ -51,7 +51,10 @@ _BY_ID = [SortKey("id", False)]
 
 
 class LocalSnapshot(SnapshotBase):
-    """A document's number is its segment's base plus its number there."""
+    """A snapshot of local segments.
+
+    A document's number is its segment's base plus its number there.
+    """
 
     capabilities = Capabilities()
 
@@ -76,7 +79,9 @@ class LocalSnapshot(SnapshotBase):
         self._doc_freqs = DocFreqs(parts)
         self._filter: list[Mask] | None = None
         self._scorers: dict[Bm25Params, Scorer] = {}
-        self._marker: positions.Marker | None = None  # the latest, for the next hit of its page
+        self._highlighter: positions.Highlighter | None = (
+            None  # the latest, for the next hit of its page
+        )
         self._kinds: dict[str, Kind] = {}
         self._duplicates = cache(partial(duplicate_pairs, parts, self._bases))
         self._tables = FieldTables(parts, columns, models)
@@ -179,14 +184,16 @@ class LocalSnapshot(SnapshotBase):
     def section_counts(self, query: Query, docs: Integers) -> SectionCounts | None:
         return positions.section_counts(self._planner(), self._segments, self._bases, query, docs)
 
-    def marks(
+    def highlights(
         self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
     ) -> list[Highlight]:
         check_deadline()
         number, local = self._place(doc)
-        if not (marker := self._marker) or marker.query is not query:
-            marker = self._marker = positions.Marker(self._planner(), query)
-        return marker.marks(self._segments[number], number, local, contents, paragraphs, sections)
+        if not (highlighter := self._highlighter) or highlighter.query is not query:
+            highlighter = self._highlighter = positions.Highlighter(self._planner(), query)
+        return highlighter.highlights(
+            self._segments[number], number, local, contents, paragraphs, sections
+        )
 
     def has_match(self, leaf: Leaf) -> bool:
         return self._planner().resolve(leaf).doc_freq > 0

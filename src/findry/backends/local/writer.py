@@ -42,26 +42,26 @@ class LocalWriter:
 
     @property
     def manifest(self) -> Manifest:
-        return self._draft.manifest
+        return self._pending.manifest
 
     def amend(self, **changes: Any) -> None:
         """Change fields of the manifest, for a backend that keeps its documents elsewhere."""
-        self._draft.amend(**changes)
+        self._pending.amend(**changes)
 
     def snapshot(self) -> LocalSnapshot:
         return self._base.snapshot(None)
 
     def pending(self) -> LocalSnapshot:
-        return self._draft.snapshot()
+        return self._pending.snapshot()
 
     def set_model(self, name: str, model: SavedModel | None) -> None:
         with storage_errors(self._files.folder):
-            self._draft.set_model(
+            self._pending.set_model(
                 name, write_model(self._files.data_folder, model) if model else None
             )
 
     def add(self, records: Iterable[Record]) -> int:
-        return self._draft.add(records)
+        return self._pending.add(records)
 
     def delete(self, ids: Iterable[str]) -> int:
         count, remaining = 0, iter(ids)
@@ -69,45 +69,45 @@ class LocalWriter:
             id.encode(errors="surrogatepass") for id in islice(remaining, _DELETE_BATCH)
         ]:
             table, _ = sort_strings(batch, distinct=True)
-            count += self._draft.delete(
-                [part.segment.has_id_in(table) for part in self._draft.parts]
+            count += self._pending.delete(
+                [part.segment.has_id_in(table) for part in self._pending.parts]
             )
         return count
 
     def delete_matching(self, condition: Query) -> int:
-        return self._draft.delete(self.pending().masks(condition))
+        return self._pending.delete(self.pending().masks(condition))
 
     def delete_origins(self, origins: Iterable[str]) -> int:
         keys = [private_key("origin", origin) for origin in origins]
-        tables = [part.segment.values for part in self._draft.parts]
-        return self._draft.delete([values.mask(map(values.rows_of, keys)) for values in tables])
+        tables = [part.segment.values for part in self._pending.parts]
+        return self._pending.delete([values.mask(map(values.rows_of, keys)) for values in tables])
 
     def origins(self, prefix: str) -> dict[str, int]:
         counts: Counter[str] = Counter()
-        for part in self._draft.parts:
+        for part in self._pending.parts:
             counts.update(part.private_counts("origin", prefix))
         return counts
 
     def origins_of(self, ids: Collection[str]) -> dict[str, str | None]:
         return {
             id: part.segment.origin_of(doc)
-            for part in self._draft.parts
+            for part in self._pending.parts
             for id in ids
             if (doc := part.find(id)) is not None
         }
 
     def records_from(self, origin: str) -> Iterator[Record]:
         key = private_key("origin", origin)
-        for part in list(self._draft.parts):
+        for part in list(self._pending.parts):
             values = part.segment.values
             mask = part.among(values.mask([values.rows_of(key)]))
-            yield from self._draft.records(LiveSegment(part.segment, mask))
+            yield from self._pending.records(LiveSegment(part.segment, mask))
 
     def ledger_names(self) -> list[str]:
-        return list(self._draft.ledgers)
+        return list(self._pending.ledgers)
 
     def ledger(self, source: str) -> Any:
-        name = self._draft.ledgers.get(source)
+        name = self._pending.ledgers.get(source)
         return name and read_ledger(self._files.file(name))
 
     def set_ledger(self, source: str, ledger: Any) -> None:
@@ -116,24 +116,24 @@ class LocalWriter:
             write_arrays(
                 self._files.data_folder / name, {"json": np.frombuffer(text, np.uint8)}, {}
             )
-        self._draft.ledgers[source] = name
+        self._pending.ledgers[source] = name
 
     def commit(self) -> None:
         self._publish()
         try:
-            while places := self._draft.settle_language()[:1] or next_merge(self._draft.parts):
-                self._draft.rewrite(places)
+            while places := self._pending.settle_language()[:1] or next_merge(self._pending.parts):
+                self._pending.rewrite(places)
                 self._publish()
         except StorageError as error:  # the write itself is safe, and the next will try again
             _log.warning("Put off merging segments. %s", error)
             self.roll_back()
 
     def rewrite(self, schema: Schema | None = None) -> None:
-        self._draft.rewrite_under(schema or self._base.manifest.schema)
+        self._pending.rewrite_under(schema or self._base.manifest.schema)
 
     def roll_back(self) -> None:
         self._base = self._latest()
-        self._draft = PendingCommit(self._files, self._base)
+        self._pending = PendingCommit(self._files, self._base)
         self.parser = DocumentParser(self._base.manifest.schema)
         # Going by the manifest on disk, this is right even if a commit failed half way.
         with suppress(OSError):
@@ -142,7 +142,7 @@ class LocalWriter:
                     path.unlink()
 
     def _publish(self) -> None:
-        manifest = self._draft.finish(self._deriver(self) if self.manifest.models else ())
+        manifest = self._pending.finish(self._deriver(self) if self.manifest.models else ())
         if manifest != self._base.manifest:
             with storage_errors(self._files.folder):
                 write_manifest(self._files.folder, manifest)

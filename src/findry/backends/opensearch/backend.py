@@ -21,11 +21,11 @@ from findry.document.access import Audience
 from findry.errors import ClusterError, DamagedIndexError
 from findry.settings import Schema
 
-_MOMENT_SECONDS = 60  # which bounds its caches, and the wait for what a killed writer left
+_POINT_IN_TIME_SECONDS = 60  # which bounds its caches, and the wait for what a killed writer left
 
 
 class OpenSearchBackend:
-    """Opening one sends nothing."""
+    """An index whose documents are in OpenSearch. Opening one sends no request."""
 
     def __init__(self, home: LocalBackend) -> None:
         self._home = home
@@ -38,7 +38,7 @@ class OpenSearchBackend:
             file = home.folder / manifest.FILE_NAME
             raise DamagedIndexError(file, "its cluster is malformed") from error
         self._connection = Connection(Address.read(self._place.address))
-        self._moment = OpenSearchCommit(self._connection, commit.manifest, commit.models)
+        self._current = OpenSearchCommit(self._connection, commit.manifest, commit.models)
 
     @property
     def schema(self) -> Schema:
@@ -48,15 +48,15 @@ class OpenSearchBackend:
         return self._home.is_analysed_under(schema)
 
     def snapshot(self, audience: Audience | None = None) -> OpenSearchSnapshot:
-        commit, moment = self._home.latest(), self._moment
+        commit, current = self._home.latest(), self._current
         if (
-            moment.manifest is not commit.manifest
-            or time.monotonic() > moment.began + _MOMENT_SECONDS
+            current.manifest is not commit.manifest
+            or time.monotonic() > current.began + _POINT_IN_TIME_SECONDS
         ):
-            moment = self._moment = OpenSearchCommit(
+            current = self._current = OpenSearchCommit(
                 self._connection, commit.manifest, commit.models
             )
-        return moment.snapshot(audience)
+        return current.snapshot(audience)
 
     def ledgers(self) -> Ledgers:
         return self._home.ledgers()
@@ -87,7 +87,7 @@ class OpenSearchBackend:
         }
 
     def check(self) -> None:
-        """OpenSearch verifies its own checksums, so this asks whether every shard is there."""
+        """Check that every shard is there. OpenSearch verifies its own checksums."""
         self._home.check()
         self._connection.send_with_retry("GET", f"/{self._place.alias}/_count")
         if self._connection.send("GET", f"/_cluster/health/{self._place.alias}")["status"] == "red":

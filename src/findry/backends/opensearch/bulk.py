@@ -38,7 +38,7 @@ class Bulk:
         self.breakdown: ClusterError | None = None  # after which nothing more is sent
 
     def send(self, batches: Iterable[Batch]) -> None:
-        """The next batch is made while the cluster indexes the last."""
+        """Send batches of changes. The next batch is made while the cluster indexes the last."""
         with ThreadPoolExecutor(1, "findry") as pool:
             running: Future[None] | None = None
             for batch in batches:

@@ -27,7 +27,7 @@ class CandidateSegment:
         self.sources = sources
         self._schema = schema
 
-    def own(self, docs: Integers) -> Integers:
+    def local_docs(self, docs: Integers) -> Integers:
         """The numbers of some documents within this segment."""
         return np.array([self.places[doc] for doc in docs.tolist()], np.int64)
 
@@ -35,8 +35,8 @@ class CandidateSegment:
     def parts(self) -> list[LiveSegment]:
         parser = DocumentParser(self._schema)
         records = [record_of(source, parser) for source in self.sources]
-        verdicts = [DetectedLanguage(source["language"], None, False) for source in self.sources]
-        return [analysed(records, verdicts, self._schema)] if records else []
+        detections = [DetectedLanguage(source["language"], None, False) for source in self.sources]
+        return [analysed(records, detections, self._schema)] if records else []
 
     @property
     def segments(self) -> list[SegmentReader]:
@@ -48,10 +48,10 @@ class CandidateSegment:
 
 
 def analysed(
-    records: list[Record], verdicts: list[DetectedLanguage], schema: Schema
+    records: list[Record], detections: list[DetectedLanguage], schema: Schema
 ) -> LiveSegment:
-    builder = SegmentBuilder(schema.lemmas, verdicts[0].language)
-    builder.extend(records, verdicts)
+    builder = SegmentBuilder(schema.lemmas, detections[0].language)
+    builder.extend(records, detections)
     return LiveSegment(SegmentReader(HeldArrays(*builder.finish())), None)
 
 

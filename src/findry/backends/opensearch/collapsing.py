@@ -13,7 +13,7 @@ _IS_COPY = {"term": {"facts": f"s:{DUPLICATE_FIELD}"}}
 _PREFIX = keyword(field_prefix(DUPLICATE_FIELD) + b"s")
 
 
-def collapsed_ids(reading: PointInTime, matching: Json, words: Sequence[Json]) -> list[str]:
+def collapsed_ids(point_in_time: PointInTime, matching: Json, words: Sequence[Json]) -> list[str]:
     """The ids of the duplicates to leave out: those whose original matches too, with every query
     word that they have.
 
@@ -25,7 +25,7 @@ def collapsed_ids(reading: PointInTime, matching: Json, words: Sequence[Json]) -
 
     def matches(condition: Json) -> list[Json]:
         query = {"bool": {"filter": [matching, condition], "should": named}}
-        return copies_among(reading, query)
+        return copies_among(point_in_time, query)
 
     copies = matches(_IS_COPY)
     wanted = with_ids([original_of(hit) for hit in copies])
@@ -39,9 +39,9 @@ def collapsed_ids(reading: PointInTime, matching: Json, words: Sequence[Json]) -
     ]
 
 
-def copies_among(reading: PointInTime, query: Json) -> list[Json]:
+def copies_among(point_in_time: PointInTime, query: Json) -> list[Json]:
     body = {"query": query, "sort": BY_ID, "size": MAX_PAGE_SIZE, "_source": False}
-    return list(reading.search(body | {"docvalue_fields": ["keys"]})["hits"]["hits"])
+    return list(point_in_time.search(body | {"docvalue_fields": ["keys"]})["hits"]["hits"])
 
 
 def original_of(hit: Json) -> str:

@@ -22,12 +22,12 @@ class OpenSearchCommit:
     ) -> None:
         self.manifest, self.models = manifest, models
         self.began = time.monotonic()
-        self.reading = PointInTime(connection, Place(**manifest.cluster or {}))
+        self.point_in_time = PointInTime(connection, Place(**manifest.cluster or {}))
         self._audiences: dict[
             Audience | None, tuple[CollectionStatistics, OpenSearchVocabulary]
         ] = {}
 
-    def overview(self, audience: Audience | None) -> CollectionStatistics:
+    def statistics(self, audience: Audience | None) -> CollectionStatistics:
         return self._statistics(audience)[0]
 
     def snapshot(
@@ -46,7 +46,7 @@ class OpenSearchCommit:
         if (known := self._audiences.get(audience)) is None:
             if len(self._audiences) >= _MAX_AUDIENCES:
                 self._audiences = {}
-            overview = CollectionStatistics(self.reading, audience)
-            known = overview, OpenSearchVocabulary(overview, self.manifest.schema.lemmas)
+            statistics = CollectionStatistics(self.point_in_time, audience)
+            known = statistics, OpenSearchVocabulary(statistics, self.manifest.schema.lemmas)
             self._audiences[audience] = known
         return known

@@ -101,7 +101,7 @@ class Connection:
     def send_with_retry(
         self, method: str, path: str, body: Any = None, seconds: float = READ_SECONDS, **query: Any
     ) -> Json:
-        """`send`, again and again while the trouble may pass."""
+        """Send a request again and again, while its failure may pass."""
         for is_last in attempts(seconds / 2):
             try:
                 return self.whole(self.send(method, path, body, seconds, **query))
@@ -157,7 +157,10 @@ class Connection:
 
 
 def attempts(seconds: float) -> Iterator[bool]:
-    """Waits twice as long before each. Yields whether it is the last, as one is after `seconds`."""
+    """Yield before each attempt whether it is the last, as one is after `seconds`.
+
+    Each pause is twice the one before.
+    """
     deadline, pause = time.monotonic() + seconds, 0.05
     while not (is_last := time.monotonic() + pause > deadline):
         yield is_last

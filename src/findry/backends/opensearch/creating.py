@@ -19,7 +19,10 @@ _MIN_VERSION = (2, 10)
 
 
 class Place(NamedTuple):
-    """Every request goes to an alias with a random name, so none can reach another's index."""
+    """Where an index is on its cluster.
+
+    Every request goes to an alias with a random name, so none can reach another's index.
+    """
 
     address: str
     token: str

@@ -19,17 +19,17 @@ DOCUMENT_FIELDS = ["id", "document", "language", "origin"]
 DOCUMENT_PAGE = 500
 
 _PAGE_OF_HITS = 100
-_MAX_POOLS = 16
+_MAX_CANDIDATE_SEGMENTS = 16
 
 
 class Fetcher:
     def __init__(
-        self, overview: CollectionStatistics, schema: Schema, models: Mapping[str, SavedModel]
+        self, statistics: CollectionStatistics, schema: Schema, models: Mapping[str, SavedModel]
     ) -> None:
-        self._overview = overview
+        self._statistics = statistics
         self._schema = schema
         self._models = models
-        self._pools: deque[CandidateSegment] = deque(maxlen=_MAX_POOLS)
+        self._segments: deque[CandidateSegment] = deque(maxlen=_MAX_CANDIDATE_SEGMENTS)
         self._pages: dict[int, Integers] = {}
         self._rows: dict[tuple[str, int], Array] = {}
 
@@ -41,39 +41,43 @@ class Fetcher:
         """The hits that will be read along with this one."""
         return self._pages.get(doc, np.array([doc]))
 
-    def pool(self, docs: Integers) -> CandidateSegment:
+    def candidates(self, docs: Integers) -> CandidateSegment:
         """A candidate segment that has these documents, and perhaps more."""
         wanted = dict.fromkeys(docs.tolist())
-        pools = list(self._pools)
-        if pool := next((pool for pool in pools if wanted.keys() <= pool.places.keys()), None):
-            return pool
+        segments = list(self._segments)
+        if candidates := next(
+            (candidates for candidates in segments if wanted.keys() <= candidates.places.keys()),
+            None,
+        ):
+            return candidates
         fetched = {
-            doc: pool.sources[pool.places[doc]]
-            for pool in pools
-            for doc in wanted.keys() & pool.places
+            doc: candidates.sources[candidates.places[doc]]
+            for candidates in segments
+            for doc in wanted.keys() & candidates.places
         }
         missing = np.array([doc for doc in wanted if doc not in fetched], np.int64)
         fetched |= zip(missing.tolist(), self.sources(missing, DOCUMENT_FIELDS), strict=True)
-        pool = CandidateSegment(
+        candidates = CandidateSegment(
             np.array(list(wanted), np.int64), [fetched[doc] for doc in wanted], self._schema
         )
-        self._pools.appendleft(pool)
-        return pool
+        self._segments.appendleft(candidates)
+        return candidates
 
     def sources(
         self, docs: Integers, fields: list[str], page: int = DOCUMENT_PAGE
     ) -> Iterator[Json]:
         """The stored fields of some documents, in the order given."""
-        reading = self._overview.reading
+        point_in_time = self._statistics.point_in_time
         for start in range(0, len(docs), page):
-            ids = reading.ids(docs[start : start + page])
+            ids = point_in_time.ids(docs[start : start + page])
             body = {
-                "query": self._overview.among(with_ids(ids)),
+                "query": self._statistics.among(with_ids(ids)),
                 "size": len(ids),
                 "_source": fields,
             }
             found = {
-                hit["_source"]["id"]: hit["_source"] for hit in reading.search(body)["hits"]["hits"]
+                hit["_source"]["id"]: hit["_source"]
+                for hit in point_in_time.search(body)["hits"]["hits"]
             }
             if not found.keys() >= set(ids):
                 raise ClusterError("A document has gone since this search began. Search again.")

@@ -37,13 +37,13 @@ return best;
 class OpenSearchFieldValues:
     """A model's label stands in for a field where a document has no value of its own."""
 
-    def __init__(self, overview: CollectionStatistics, models: Mapping[str, SavedModel]) -> None:
-        self._overview = overview
+    def __init__(self, statistics: CollectionStatistics, models: Mapping[str, SavedModel]) -> None:
+        self._statistics = statistics
         self._models = models
         self.labelled = labelled_fields(models)
 
     def kinds(self, field: str) -> Kind:
-        kinds = self._overview.kinds(field)
+        kinds = self._statistics.kinds(field)
         if field not in self.labelled:
             return kinds
         size = len(field_prefix(field))
@@ -53,7 +53,7 @@ class OpenSearchFieldValues:
             for key in keys_of(field, value)
         }
         for kind, letter in TYPES.items():
-            kinds |= kind if letter in letters and self._overview.totals.doc_count else Kind(0)
+            kinds |= kind if letter in letters and self._statistics.totals.doc_count else Kind(0)
         return kinds and kinds | Kind.MODELLED
 
     def passing(self, tests: Sequence[Test]) -> Json:
@@ -83,7 +83,7 @@ class OpenSearchFieldValues:
         return any_of([labelled, {"bool": {"filter": [stands_in, {"terms": {"labels": wanted}}]}}])
 
     def facet(self, query: Json, field: str) -> list[tuple[Value, int]]:
-        """Exact up to 10,000 values."""
+        """How many matches have each value of a field. It is exact up to 10,000 values."""
         stored, shown = _values_of(field), self._shown(field) if field in self.labelled else {}
         stands_in = self._stands_in(field) if shown else {"match_none": {}}
         labels = {"terms": {"field": "labels", "include": list(shown), "size": _MAX_VALUES}}
@@ -91,7 +91,7 @@ class OpenSearchFieldValues:
             "own": {"filter": {"bool": {"must_not": [stands_in]}}, "aggs": {"found": stored}}
         }
         counted |= {"labels": {"filter": stands_in, "aggs": {"found": labels}}} if shown else {}
-        found = self._overview.reading.search({"query": query, "size": 0, "aggs": counted})
+        found = self._statistics.point_in_time.search({"query": query, "size": 0, "aggs": counted})
         counts: Counter[bytes] = Counter()
         for name, part in found["aggregations"].items():
             for bucket in part["found"]["buckets"]:
@@ -111,8 +111,10 @@ class OpenSearchFieldValues:
             "include": literal(keyword(prefix)) + ".*",
             "order": {"_key": "desc"},
         }
-        body = {"query": self._overview.among(), "size": 0, "aggs": {"found": {"terms": last}}}
-        for bucket in self._overview.reading.search(body)["aggregations"]["found"]["buckets"]:
+        body = {"query": self._statistics.among(), "size": 0, "aggs": {"found": {"terms": last}}}
+        for bucket in self._statistics.point_in_time.search(body)["aggregations"]["found"][
+            "buckets"
+        ]:
             head = np.frombuffer(key_of(bucket["key"]), np.uint8, 8, len(prefix))
             return float(value_keys.nearest_floats(head)[0]) / (86_400e6 if are_dates else 1)
         return -np.inf
@@ -144,10 +146,12 @@ class OpenSearchFieldValues:
     def _given(self, labelling: Labelling) -> set[Value | None] | None:
         if labelling.taught_by is None:
             return None
-        remembered, key = self._overview.remembered, ("given", labelling.taught_by)
+        remembered, key = self._statistics.remembered, ("given", labelling.taught_by)
         if not isinstance(known := remembered.get(key), set):
-            body = {"query": self._overview.among(), "size": 0}
-            found = self._overview.reading.search(body | {"aggs": {"found": _values_of(key[1])}})
+            body = {"query": self._statistics.among(), "size": 0}
+            found = self._statistics.point_in_time.search(
+                body | {"aggs": {"found": _values_of(key[1])}}
+            )
             buckets = found["aggregations"]["found"]["buckets"]
             known = remembered[key] = {value_of(key_of(bucket["key"])) for bucket in buckets}
         return known

@@ -91,7 +91,10 @@ def literal(text: str) -> str:
 
 
 def digest(text: str, size: int = 16) -> str:
-    """An `_id` has at most 512 bytes, so each is the digest of Findry's own."""
+    """A short digest of a text.
+
+    An `_id` has at most 512 bytes, so each is the digest of Findry's own id.
+    """
     return blake2b(text.encode(errors="surrogatepass"), digest_size=size).hexdigest()
 
 

@@ -26,7 +26,7 @@ _MAX_AMBIGUOUS = 3  # words of a phrase that are tried both as compounds and not
 class OpenSearchPlanner(Planner):
     def __init__(
         self,
-        reading: PointInTime,
+        point_in_time: PointInTime,
         words: OpenSearchVocabulary,
         values: OpenSearchFieldValues,
         parts: Sequence[LiveSegment],
@@ -35,7 +35,7 @@ class OpenSearchPlanner(Planner):
         super().__init__(
             OpenSearchTermResolver(parts, words, lemmas), parts, FieldTables((), (), {})
         )
-        self._reading = reading
+        self._point_in_time = point_in_time
         self._words = words
         self._values = values
 
@@ -45,7 +45,7 @@ class OpenSearchPlanner(Planner):
         return self._translated(condition)
 
     def _listed(self, query: Listed) -> object:
-        return MASK, with_ids(self._reading.ids(query.docs))
+        return MASK, with_ids(self._point_in_time.ids(query.docs))
 
     def _tested(self, tests: list[Test]) -> object:
         return MASK, self._values.passing(tests)

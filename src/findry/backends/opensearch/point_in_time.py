@@ -80,7 +80,10 @@ class PointInTime:
         return self._pinned(ask) if bodies else []
 
     def scan(self, body: Json, most: float = np.inf, page: int = MAX_PAGE_SIZE) -> Iterator[Json]:
-        """Hits in the body's order, which has to end with the id. By default that is all of it."""
+        """Yield a search's hits, a page at a time.
+
+        Its sort order has to end with the id, and by default is the id.
+        """
         body = {"sort": BY_ID} | body
         while most > 0:
             hits = self.search(body | {"size": min(page, most)}, 6 * READ_SECONDS)["hits"]["hits"]

@@ -5,7 +5,7 @@ from dataclasses import astuple
 
 import numpy as np
 
-from findry.analysis.detection import language_verdicts
+from findry.analysis.detection import detect_languages
 from findry.backends.derived import SavedModel
 from findry.backends.local.manifest import Manifest
 from findry.backends.local.snapshot import LocalSnapshot
@@ -57,22 +57,27 @@ class Preparer:
         known_rows: Mapping[str, Json] | None = None,
         earlier: Mapping[str, SavedModel] | None = None,
     ) -> Batch:
-        """`held` has the rows that they already have. Those of `earlier` models stay too."""
+        """The cluster's entry for each record.
+
+        `known_rows` has the rows that they already have, and those of `earlier` models stay too.
+        """
         schema, main = self._manifest.schema, self._manifest.fallback_language or "en"
-        verdicts = language_verdicts([record.contents for record in records], schema.language, main)
-        part = analysed(records, verdicts, schema)
+        detections = detect_languages(
+            [record.contents for record in records], schema.language, main
+        )
+        part = analysed(records, detections, schema)
         entries = entries_of(part.segment, records)
         models = [*self._models.values(), *(earlier or {}).values()]
-        for entry, verdict in zip(entries, verdicts, strict=True):
+        for entry, detection in zip(entries, detections, strict=True):
             doc_rows = (known_rows or {}).get(entry["id"], {})
             entry["columns"] = {
                 model.version: doc_rows[model.version]
                 for model in models
                 if model.version in doc_rows
             }
-            entry["language"] = verdict.language
+            entry["language"] = detection.language
             entry["stamps"] = (
-                self.stamps if verdict.is_detected else [_ANY_LANGUAGE, *self.stamps[1:]]
+                self.stamps if detection.is_detected else [_ANY_LANGUAGE, *self.stamps[1:]]
             )
 
         snapshot = LocalSnapshot([part], [{}], {}, self._manifest)

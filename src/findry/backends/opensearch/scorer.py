@@ -54,12 +54,12 @@ return score;
 class OpenSearchScorer:
     def __init__(
         self,
-        overview: CollectionStatistics,
+        statistics: CollectionStatistics,
         words: OpenSearchVocabulary,
         scored: list[Scored],
         params: Bm25Params,
     ) -> None:
-        self._overview = overview
+        self._statistics = statistics
         self._words = words
         self._weights = dict(params.fields or ())
         self._scored = [
@@ -68,7 +68,7 @@ class OpenSearchScorer:
             for clause in word.clauses
             if forms_of(clause).terms
         ]
-        base, body, title = length_terms(params, overview.totals)
+        base, body, title = length_terms(params, statistics.totals)
         parameters = {"words": self._scored, "k1": params.k1, "apart": params.fields is not None}
         self._script = {
             "source": _SCRIPT,
@@ -81,7 +81,7 @@ class OpenSearchScorer:
         found = None if order or is_few else self._among_candidates(condition, depth)
         if found is None:
             found = self._among_all(condition, depth, order)
-        return self._overview.reading.numbered(id for _, id in found), np.array(
+        return self._statistics.point_in_time.numbered(id for _, id in found), np.array(
             [score for score, _ in found], float
         )
 
@@ -96,7 +96,7 @@ class OpenSearchScorer:
         body = {"query": query, "sort": [*order, *by_score, *last], **_ONLY_IDS}
         return [
             (hit["sort"][len(order)] if by_score else 0.0, hit["fields"]["id"][0])
-            for hit in self._overview.reading.scan(body, depth)
+            for hit in self._statistics.point_in_time.scan(body, depth)
         ]
 
     def _among_candidates(self, condition: Json, depth: int) -> list[tuple[float, str]] | None:
@@ -115,9 +115,9 @@ class OpenSearchScorer:
             "size": depth + _SPARE,
             **_ONLY_IDS,
         }
-        hits = self._overview.reading.search(body, search_type="dfs_query_then_fetch")["hits"][
+        hits = self._statistics.point_in_time.search(body, search_type="dfs_query_then_fetch")[
             "hits"
-        ]
+        ]["hits"]
         if len(hits) == depth + _SPARE and hits[depth - 1]["_score"] == hits[-1]["_score"]:
             return None
         found = [(hit["_score"], hit["fields"]["id"][0]) for hit in hits]
@@ -168,7 +168,7 @@ class OpenSearchScorer:
         """
         if field is not None:
             return [(*place_of(field), self._weights.get(field, 1.0))]
-        text_fields = self._overview.facts("words")
+        text_fields = self._statistics.facts("words")
         main: list[tuple[str, str, float]] = [
             (name, "", self._weights.get(name, 1.0))
             for name in ("text", "title")

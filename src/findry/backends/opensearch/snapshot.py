@@ -41,7 +41,7 @@ from findry.query.graded import nodes
 from findry.query.tree import EVERYTHING, Equals, Leaf, Listed, Not, Query, Word, scored_leaves
 from findry.support.arrays import Array, Floats, Integers
 
-_MAX_CORRECTED = _MAX_FOLDED_WORDS = 32
+_MAX_CORRECTED = _MAX_COLLAPSED_WORDS = 32
 
 
 class OpenSearchSnapshot(SnapshotBase):
@@ -54,32 +54,36 @@ class OpenSearchSnapshot(SnapshotBase):
 
     def __init__(
         self,
-        overview: CollectionStatistics,
+        statistics: CollectionStatistics,
         words: OpenSearchVocabulary,
         manifest: Manifest,
         models: Mapping[str, SavedModel],
     ) -> None:
         self.schema, self.added, self.models = manifest.schema, manifest.added, models
-        self._overview, self._reading, self._words = overview, overview.reading, words
+        self._statistics, self._point_in_time, self._words = (
+            statistics,
+            statistics.point_in_time,
+            words,
+        )
         self._parser = DocumentParser(self.schema)
-        self._values = OpenSearchFieldValues(overview, models)
-        self._fetcher = Fetcher(overview, self.schema, models)
-        self._remembered = overview.remembered
+        self._values = OpenSearchFieldValues(statistics, models)
+        self._fetcher = Fetcher(statistics, self.schema, models)
+        self._remembered = statistics.remembered
         self._filters: tuple[Json, ...] = ()
         self._is_narrow = False  # whether only listed documents can match
         self._expected: list[Leaf] = []
         self._awaited: list[Leaf] = []  # those of them that go with the next look-up
-        self._marker: tuple[CandidateSegment, positions.Marker] | None = None
+        self._highlighter: tuple[CandidateSegment, positions.Highlighter] | None = None
         self._found: dict[str, int] = {}
         self._duplicates: dict[int, Integers] = {}
 
     @property
     def doc_count(self) -> int:
-        return self._overview.totals.doc_count
+        return self._statistics.totals.doc_count
 
     @property
     def mean_length(self) -> float:
-        return self._overview.totals.body_length / max(self.doc_count, 1)
+        return self._statistics.totals.body_length / max(self.doc_count, 1)
 
     def expect(self, wanted: Query | Integers) -> None:
         if isinstance(wanted, np.ndarray):
@@ -94,31 +98,31 @@ class OpenSearchSnapshot(SnapshotBase):
         return narrower
 
     def collapsed(self, query: Query) -> "OpenSearchSnapshot":
-        if not self._overview.kinds(DUPLICATE_FIELD):
+        if not self._statistics.kinds(DUPLICATE_FIELD):
             return self
         planner = self._planner(query)
-        scored = planner.scored(scored_leaves(query).items())[:_MAX_FOLDED_WORDS]
+        scored = planner.scored(scored_leaves(query).items())[:_MAX_COLLAPSED_WORDS]
         words = [planner.matching(word.leaf) for word in scored]
-        ids = collapsing.collapsed_ids(self._reading, self._matching(query), words)
-        return self.filtered(Not(Listed(self._reading.numbered(ids)))) if ids else self
+        ids = collapsing.collapsed_ids(self._point_in_time, self._matching(query), words)
+        return self.filtered(Not(Listed(self._point_in_time.numbered(ids)))) if ids else self
 
     def duplicates(self, doc: int) -> Integers:
-        if not self._overview.kinds(DUPLICATE_FIELD):
+        if not self._statistics.kinds(DUPLICATE_FIELD):
             return np.empty(0, np.int64)
         if doc not in self._duplicates:
             ids = self.ids(page := self._fetcher.page_of(doc))
             of_page = self._values.passing([Equals(DUPLICATE_FIELD, id) for id in ids])
-            hits = collapsing.copies_among(self._reading, self._overview.among(of_page))
+            hits = collapsing.copies_among(self._point_in_time, self._statistics.among(of_page))
             for page_doc, id in zip(page.tolist(), ids, strict=True):
                 copy_ids = (hit["sort"][0] for hit in hits if collapsing.original_of(hit) == id)
-                self._duplicates[page_doc] = self._reading.numbered(copy_ids)
+                self._duplicates[page_doc] = self._point_in_time.numbered(copy_ids)
         return self._duplicates[doc]
 
     def top(
         self, query: Query, params: Bm25Params, depth: int, order: Sequence[SortKey] = ()
     ) -> tuple[Integers, Floats]:
         scored = self._planner(query).scored(scored_leaves(query).items())
-        scorer = OpenSearchScorer(self._overview, self._words, scored, params)
+        scorer = OpenSearchScorer(self._statistics, self._words, scored, params)
         sorting = list(map(self._values.sorting, order))
         return scorer.top(
             self._matching(query), min(depth, self.doc_count), sorting, self._is_narrow
@@ -147,7 +151,9 @@ class OpenSearchSnapshot(SnapshotBase):
         if not (self._is_narrow or isinstance(query, Listed)):
             raise NotOnClusterError("reads every match")
         return np.sort(
-            self._reading.numbered(list(self._reading.scanned_ids(self._matching(query))))
+            self._point_in_time.numbered(
+                list(self._point_in_time.scanned_ids(self._matching(query)))
+            )
         )
 
     def nearest(self, name: str, vector: Array, depth: int) -> tuple[Integers, Floats]:
@@ -170,10 +176,12 @@ class OpenSearchSnapshot(SnapshotBase):
             "sort": [{"_score": "desc"}, *BY_ID],
             "stored_fields": "_none_",
         }
-        return self._reading.numbered([hit["sort"][-1] for hit in self._reading.scan(body, size)])
+        return self._point_in_time.numbered(
+            [hit["sort"][-1] for hit in self._point_in_time.scan(body, size)]
+        )
 
     def count(self, query: Query) -> int:
-        return total_of(self._reading.search(counting(self._matching(query))))
+        return total_of(self._point_in_time.search(counting(self._matching(query))))
 
     def facet(self, query: Query, field: str) -> list[tuple[Value, int]]:
         return self._values.facet(self._matching(query), field)
@@ -182,17 +190,22 @@ class OpenSearchSnapshot(SnapshotBase):
         return self.remembered(OpenSearchSnapshot._highest, field, are_dates)
 
     def numbers(self, field: str, docs: Integers, are_dates: bool = False) -> Floats:
-        pool = self._fetcher.pool(docs)
-        columns = [segment.values.numbers(field, are_dates) for segment in pool.segments]
-        return columns[0][pool.own(docs)] if columns else np.empty(0)
+        candidates = self._fetcher.candidates(docs)
+        columns = [segment.values.numbers(field, are_dates) for segment in candidates.segments]
+        return columns[0][candidates.local_docs(docs)] if columns else np.empty(0)
 
     def term_vectors(
         self, query: Query, docs: Integers, paragraphs: int | None = None
     ) -> TermVectors:
-        pool = self._fetcher.pool(docs)
-        scored = self._planner(query, pool).scored(scored_leaves(query).items())
+        candidates = self._fetcher.candidates(docs)
+        scored = self._planner(query, candidates).scored(scored_leaves(query).items())
         vectors = term_vectors(
-            pool.segments, pool.bases, DocFreqs(pool.parts), scored, pool.own(docs), paragraphs
+            candidates.segments,
+            candidates.bases,
+            DocFreqs(candidates.parts),
+            scored,
+            candidates.local_docs(docs),
+            paragraphs,
         )
         names = [vectors.name_of(term) for term in range(len(vectors.doc_freqs))]
         return vectors._replace(
@@ -200,30 +213,47 @@ class OpenSearchSnapshot(SnapshotBase):
         )
 
     def occurrences(self, query: Query, docs: Integers) -> Occurrences:
-        pool = self._fetcher.pool(docs)
+        candidates = self._fetcher.candidates(docs)
         return positions.occurrences(
-            self._planner(query, pool), pool.segments, pool.bases, query, pool.own(docs)
+            self._planner(query, candidates),
+            candidates.segments,
+            candidates.bases,
+            query,
+            candidates.local_docs(docs),
         )
 
     def section_counts(self, query: Query, docs: Integers) -> SectionCounts | None:
-        pool = self._fetcher.pool(docs)
+        candidates = self._fetcher.candidates(docs)
         return positions.section_counts(
-            self._planner(query, pool), pool.segments, pool.bases, query, pool.own(docs)
+            self._planner(query, candidates),
+            candidates.segments,
+            candidates.bases,
+            query,
+            candidates.local_docs(docs),
         )
 
-    def marks(
+    def highlights(
         self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
     ) -> list[Highlight]:
-        pool = self._pool_around(doc)
-        if not (known := self._marker) or known[0] is not pool or known[1].query is not query:
-            known = self._marker = pool, positions.Marker(self._planner(query, pool), query)
-        return known[1].marks(pool.segments[0], 0, pool.places[doc], contents, paragraphs, sections)
+        candidates = self._candidates_around(doc)
+        if (
+            not (known := self._highlighter)
+            or known[0] is not candidates
+            or known[1].query is not query
+        ):
+            known = self._highlighter = (
+                candidates,
+                positions.Highlighter(self._planner(query, candidates), query),
+            )
+        return known[1].highlights(
+            candidates.segments[0], 0, candidates.places[doc], contents, paragraphs, sections
+        )
 
     def explain(self, query: Query, params: Bm25Params, doc: int) -> Explanation:
-        pool = self._pool_around(doc)
-        scored = self._planner(query, pool).scored(scored_leaves(query).items())
-        return Scorer(pool.parts, [0], params, self._overview.totals).explain(
-            scored, 0, pool.places[doc]
+        candidates = self._candidates_around(doc)
+        scored = self._planner(query, candidates).scored(scored_leaves(query).items())
+        return Scorer(candidates.parts, [0], params, self._statistics.totals).explain(
+            scored, 0, candidates.places[doc]
         )
 
     def terms_of(self, query: Query) -> list[tuple[Leaf, float, list[str]]]:
@@ -256,13 +286,15 @@ class OpenSearchSnapshot(SnapshotBase):
         missing = [id for id in ids if id not in self._found]
         for start in range(0, len(missing), MAX_PAGE_SIZE // 2):
             asked = missing[start : start + MAX_PAGE_SIZE // 2]
-            present = list(self._reading.scanned_ids(self._overview.among(with_ids(asked))))
-            numbers = dict(zip(present, self._reading.numbered(present).tolist(), strict=True))
+            present = list(self._point_in_time.scanned_ids(self._statistics.among(with_ids(asked))))
+            numbers = dict(
+                zip(present, self._point_in_time.numbered(present).tolist(), strict=True)
+            )
             self._found |= dict.fromkeys(asked, -1) | numbers
         return np.array([self._found[id] for id in ids], np.int64)
 
     def ids(self, docs: Integers) -> list[str]:
-        return self._reading.ids(docs)
+        return self._point_in_time.ids(docs)
 
     def origin(self, doc: int) -> str | None:
         return origin_in(self._source(doc))
@@ -278,14 +310,14 @@ class OpenSearchSnapshot(SnapshotBase):
 
     def sources(self) -> Iterator[Json]:
         """The stored fields of every document, in order of id."""
-        body = {"query": self._overview.among(), "_source": DOCUMENT_FIELDS}
-        return (hit["_source"] for hit in self._reading.scan(body, page=DOCUMENT_PAGE))
+        body = {"query": self._statistics.among(), "_source": DOCUMENT_FIELDS}
+        return (hit["_source"] for hit in self._point_in_time.scan(body, page=DOCUMENT_PAGE))
 
     def column(self, name: str, docs: Integers) -> Column:
         return self._fetcher.column(name, docs)
 
     def ids_matching(self, query: Query) -> Iterator[str]:
-        return self._reading.scanned_ids(self._matching(query))
+        return self._point_in_time.scanned_ids(self._matching(query))
 
     def _unfiltered(self) -> "OpenSearchSnapshot":
         whole = copy(self)
@@ -296,7 +328,7 @@ class OpenSearchSnapshot(SnapshotBase):
         return self._values.kinds(field)
 
     def _stored_field_names(self) -> set[str]:
-        return set(self._overview.field_names())
+        return set(self._statistics.field_names())
 
     def _labelled_fields(self) -> list[str]:
         return list(self._values.labelled)
@@ -305,23 +337,25 @@ class OpenSearchSnapshot(SnapshotBase):
         return self._values.highest(field, are_dates)
 
     def _matching(self, query: Query) -> Json:
-        return self._overview.among(*self._filters, self._planner(query).matching(query))
+        return self._statistics.among(*self._filters, self._planner(query).matching(query))
 
-    def _planner(self, query: Query, pool: CandidateSegment | None = None) -> OpenSearchPlanner:
+    def _planner(
+        self, query: Query, candidates: CandidateSegment | None = None
+    ) -> OpenSearchPlanner:
         if leaves := _leaves(query):
             self._words.look_up([*leaves, *self._awaited])
             self._awaited.clear()
-        parts = pool.parts if pool else ()
+        parts = candidates.parts if candidates else ()
         return OpenSearchPlanner(
-            self._reading, self._words, self._values, parts, self.schema.lemmas
+            self._point_in_time, self._words, self._values, parts, self.schema.lemmas
         )
 
-    def _pool_around(self, doc: int) -> CandidateSegment:
-        return self._fetcher.pool(self._fetcher.page_of(doc))
+    def _candidates_around(self, doc: int) -> CandidateSegment:
+        return self._fetcher.candidates(self._fetcher.page_of(doc))
 
     def _source(self, doc: int) -> Json:
-        pool = self._pool_around(doc)
-        return pool.sources[pool.places[doc]]
+        candidates = self._candidates_around(doc)
+        return candidates.sources[candidates.places[doc]]
 
 
 def _leaves(query: Query) -> list[Leaf]:

@@ -14,7 +14,7 @@ class Change(NamedTuple):
 
 
 class Spool:
-    """The last change to an id is the only one kept."""
+    """The changes that wait for a commit. The last change to an id is the only one kept."""
 
     def __init__(self) -> None:
         self._database = sqlite3.connect("")  # which SQLite deletes when it is closed

@@ -1,4 +1,4 @@
-"""What one audience's documents are like, taken together."""
+"""The statistics of the documents that one audience can see."""
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable
@@ -21,8 +21,8 @@ class CollectionStatistics:
     One round trip fetches them for all searches until the next write.
     """
 
-    def __init__(self, reading: PointInTime, audience: Audience | None) -> None:
-        self.reading = reading
+    def __init__(self, point_in_time: PointInTime, audience: Audience | None) -> None:
+        self.point_in_time = point_in_time
         self.remembered: dict[Hashable, object] = {}
         self._audience = audience
 
@@ -79,7 +79,7 @@ class CollectionStatistics:
             "facts": {"terms": {"field": "facts", "size": _MAX_FACTS, "shard_size": _MAX_FACTS}},
         }
         body = {"query": self.among(), "size": 0, "track_total_hits": True, "aggs": measures}
-        reply = self.reading.search(body, 6 * READ_SECONDS)
+        reply = self.point_in_time.search(body, 6 * READ_SECONDS)
         found, facts = reply["aggregations"], defaultdict[str, dict[str, int]](dict)
         for bucket in found["facts"]["buckets"]:
             name, _, value = bucket["key"].partition(":")

@@ -1,4 +1,4 @@
-"""Binds words by the cluster's statistics, to the cluster's terms and to a pool's lists."""
+"""Resolves query words to the cluster's terms and statistics, and to the candidates' lists."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, cast

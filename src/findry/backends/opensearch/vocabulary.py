@@ -41,9 +41,9 @@ class OpenSearchVocabulary:
     It counts a word's documents, where the local vocabulary counts its occurrences.
     """
 
-    def __init__(self, overview: CollectionStatistics, lemmas: bool) -> None:
-        self._overview = overview
-        self._reading = overview.reading
+    def __init__(self, statistics: CollectionStatistics, lemmas: bool) -> None:
+        self._statistics = statistics
+        self._point_in_time = statistics.point_in_time
         self._lemmas = lemmas
         self._doc_freqs: dict[str, int] = {}
         self._estimates: dict[str, int] = {}
@@ -53,15 +53,15 @@ class OpenSearchVocabulary:
 
     @property
     def doc_count(self) -> int:
-        return self._overview.totals.doc_count
+        return self._statistics.totals.doc_count
 
     @property
-    def rules(self) -> list[str]:
-        return sorted(self._overview.facts("rules"))
+    def analyzer_codes(self) -> list[str]:
+        return sorted(self._statistics.facts("rules"))
 
     def text_field(self, name: str) -> str:
-        roles = [role for role in ("text", "title") if name in self._overview.facts(f"{role} as")]
-        return roles[0] if roles and name not in self._overview.facts("words") else name
+        roles = [role for role in ("text", "title") if name in self._statistics.facts(f"{role} as")]
+        return roles[0] if roles and name not in self._statistics.facts("words") else name
 
     def look_up(self, leaves: Sequence[Leaf]) -> None:
         """Fetch all that resolving these words will need, in at most two round trips, or five with
@@ -83,7 +83,7 @@ class OpenSearchVocabulary:
             for text, known, _ in self._writings(fold_accents(spelling))
             for term in ([known] if known else self._own_terms(text))
         )
-        analyzers = [analyzer_for(code, self._lemmas) for code in self.rules]
+        analyzers = [analyzer_for(code, self._lemmas) for code in self.analyzer_codes]
         return list(variant_terms(spelling, analyzers, written))
 
     def doc_freqs(self, terms: Sequence[str]) -> list[int]:
@@ -96,7 +96,7 @@ class OpenSearchVocabulary:
 
         That counts deleted documents too, so all are scaled down by the share of those.
         """
-        prefixes, routes = self._overview.counting_prefixes, self._reading.place.routes
+        prefixes, routes = self._statistics.counting_prefixes, self._point_in_time.place.routes
         if len(prefixes) > _MAX_PREFIXES:
             return self.doc_freqs(terms)
         missing = iter([term for term in terms if term not in self._estimates])
@@ -109,8 +109,8 @@ class OpenSearchVocabulary:
             }
             asked |= dict.fromkeys(("positions", "offsets", "field_statistics"), False)
             body = {"docs": [asked | {"routing": route} for route in routes]}
-            path, counts = f"/{self._reading.place.alias}/_mtermvectors", Counter[str]()
-            for shard in self._reading.connection.send_with_retry("POST", path, body)["docs"]:
+            path, counts = f"/{self._point_in_time.place.alias}/_mtermvectors", Counter[str]()
+            for shard in self._point_in_time.connection.send_with_retry("POST", path, body)["docs"]:
                 for name, facts in shard["term_vectors"].get("terms", {}).get("terms", {}).items():
                     counts[names[name]] += facts.get("doc_freq", 0)
             live = min(self.doc_count / max(counts[EVERY], 1), 1)
@@ -128,7 +128,7 @@ class OpenSearchVocabulary:
         """The dictionary suggests words, and those that the audience has are kept."""
         if not (missing := [pair for pair in dict.fromkeys(wanted) if pair not in self._near]):
             return
-        fields = ["spellings", *(["unaccented"] if self._overview.facts("accents") else [])]
+        fields = ["spellings", *(["unaccented"] if self._statistics.facts("accents") else [])]
         asked = {
             f"{number} {field}": _suggesting(fold_accents(spelling), field, edits)
             for number, (spelling, edits) in enumerate(missing)
@@ -136,7 +136,7 @@ class OpenSearchVocabulary:
         }
         found: list[set[str]] = [set() for _ in missing]
         for name, entries in (
-            self._reading.search({"size": 0, "suggest": asked}).get("suggest", {}).items()
+            self._point_in_time.search({"size": 0, "suggest": asked}).get("suggest", {}).items()
         ):
             options = (option["text"] for entry in entries for option in entry["options"])
             found[int(name.split()[0])].update(text for text in options if " " not in text)
@@ -156,7 +156,9 @@ class OpenSearchVocabulary:
     def completions(self, prefix: str, limit: int) -> list[Spelling]:
         counts: Counter[str] = Counter()
         for word in _listed(
-            self._reading.search(self._listing(literal(fold_accents(prefix)) + ".*", 4 * limit + 8))
+            self._point_in_time.search(
+                self._listing(literal(fold_accents(prefix)) + ".*", 4 * limit + 8)
+            )
         ):
             counts[word.spelling] += word.documents
         return [
@@ -170,7 +172,7 @@ class OpenSearchVocabulary:
             body = self._listing(wildcard_expression(pattern), MAX_WILDCARD_STEMS + 1)
             del body["terminate_after"]
             body["aggs"]["found"]["terms"].pop("execution_hint")
-            buckets = self._reading.search(body, 3 * READ_SECONDS)["aggregations"]["found"][
+            buckets = self._point_in_time.search(body, 3 * READ_SECONDS)["aggregations"]["found"][
                 "buckets"
             ]
             self._fitting[pattern] = {
@@ -180,11 +182,13 @@ class OpenSearchVocabulary:
         return self._fitting[pattern]
 
     def holding(self, terms: Iterable[str]) -> Json:
-        prefixes = self._overview.matching_prefixes
+        prefixes = self._statistics.matching_prefixes
         return {"terms": {"terms": [prefix + token(term) for term in terms for prefix in prefixes]}}
 
     def _own_terms(self, spelling: str) -> list[str]:
-        return [analyzer_for(code, self._lemmas).terms([spelling])[0] for code in self.rules]
+        return [
+            analyzer_for(code, self._lemmas).terms([spelling])[0] for code in self.analyzer_codes
+        ]
 
     def _writings(self, folded: str) -> list[Written]:
         self._fetch([folded], ())
@@ -194,12 +198,12 @@ class OpenSearchVocabulary:
         """How some folded words are written, and how many documents hold some terms."""
         words = [word for word in set(words) if word not in self._written]
         terms = [term for term in set(terms) if term not in self._doc_freqs]
-        among, has_accents = self._overview.among, bool(self._overview.facts("accents"))
+        among, has_accents = self._statistics.among, bool(self._statistics.facts("accents"))
         bodies = [counting(among(self.holding([term]))) for term in terms]
         for word in map(token, words):
             bodies.append(counting(among({"term": {"spellings": word}})))
             bodies += [self._listing(literal(f"{word} ") + ".*", _SUGGESTED)] * has_accents
-        replies = iter(self._reading.search_all(bodies))
+        replies = iter(self._point_in_time.search_all(bodies))
         self._doc_freqs |= {term: total_of(next(replies)) for term in terms}
         for word in words:
             found = [Written(word, None, total_of(next(replies)))]
@@ -207,10 +211,10 @@ class OpenSearchVocabulary:
             self._written[word] = [completion for completion in found if completion.documents]
 
     def _listing(self, expression: str, size: int) -> Json:
-        """Asks for the commonest spellings that fit, among the first documents that have any."""
+        """A request for the commonest spellings that fit, among the first documents that have any."""
         found = {"field": "spellings", "include": expression, "size": size, "execution_hint": "map"}
         return {
-            "query": self._overview.among({"regexp": {"spellings": expression}}),
+            "query": self._statistics.among({"regexp": {"spellings": expression}}),
             "size": 0,
             "terminate_after": _SAMPLED,
             "aggs": {"found": {"terms": found}},

@@ -75,7 +75,7 @@ class OpenSearchWriter:
     def delete_origins(self, origins: Iterable[str]) -> int:
         if not (keys := [origin.encode(errors="surrogatepass") for origin in origins]):
             return 0
-        stored_ids = self._present.reading.scanned_ids(
+        stored_ids = self._present.point_in_time.scanned_ids(
             {"terms": {"origin": list(map(keyword, keys))}}
         )
         ids = [id for id in stored_ids if not self._spool.get(id)]
@@ -92,7 +92,7 @@ class OpenSearchWriter:
         counts: dict[str, int] = {}
         while True:
             body = {"query": query, "size": 0, "aggs": {"found": {"composite": page}}}
-            found = self._present.reading.search(body, WRITE_SECONDS)["aggregations"]["found"]
+            found = self._present.point_in_time.search(body, WRITE_SECONDS)["aggregations"]["found"]
             counts |= {
                 str(origin_in(bucket["key"])): bucket["doc_count"] for bucket in found["buckets"]
             }
@@ -107,13 +107,13 @@ class OpenSearchWriter:
         }
         if unchanged := [id for id, change in changes.items() if change is None]:
             body = {"query": with_ids(unchanged), "_source": ["id", "origin"]}
-            sources = (hit["_source"] for hit in self._present.reading.scan(body))
+            sources = (hit["_source"] for hit in self._present.point_in_time.scan(body))
             found |= {source["id"]: origin_in(source) for source in sources}
         return found
 
     def records_from(self, origin: str) -> Iterator[Record]:
         query = {"term": {"origin": keyword(origin.encode(errors="surrogatepass"))}}
-        for hit in self._present.reading.scan({"query": query}, page=DOCUMENT_PAGE):
+        for hit in self._present.point_in_time.scan({"query": query}, page=DOCUMENT_PAGE):
             if self._spool.get(hit["_source"]["id"]) is None:
                 yield record_of(hit["_source"], self.parser)
 
@@ -240,7 +240,7 @@ class OpenSearchWriter:
             self._home.amend(fallback_language=language)
 
     def _votes_of(self, audience: Audience | None) -> dict[str, int] | None:
-        statistics = self._present.overview(audience)
+        statistics = self._present.statistics(audience)
         return statistics.facts("vote") if statistics.totals.doc_count else None
 
     def renew_stale(self) -> None:
@@ -250,7 +250,7 @@ class OpenSearchWriter:
         """
         preparer, bulk = self._preparer(), Bulk(self._connection, self._place.alias)
         is_alike = self._home.manifest.schema.fields == self._base.manifest.schema.fields
-        hits = self._present.reading.scan({"query": preparer.stale()}, page=DOCUMENT_PAGE)
+        hits = self._present.point_in_time.scan({"query": preparer.stale()}, page=DOCUMENT_PAGE)
         parser = DocumentParser(self._home.manifest.schema)
 
         def batches() -> Iterator[Batch]:

@@ -69,11 +69,11 @@ class SegmentBuilder:
             len(self._fields) / _MAX_FIELDS,
         )
 
-    def extend(self, records: list[Record], verdicts: list[DetectedLanguage]) -> None:
+    def extend(self, records: list[Record], detections: list[DetectedLanguage]) -> None:
         first = len(self._ids)
         self._ids += [record.id for record in records]
         self._store.extend([record.stored for record in records])
-        languages = self._add_languages(first, records, verdicts)
+        languages = self._add_languages(first, records, detections)
         texts: list[tuple[str, str]] = []
         docs: list[int] = []
         cuts: dict[int, Counts] = {}
@@ -141,20 +141,20 @@ class SegmentBuilder:
             self._values.add_private("origin", origin, [doc])
 
     def _add_languages(
-        self, first: int, records: list[Record], verdicts: list[DetectedLanguage]
+        self, first: int, records: list[Record], detections: list[DetectedLanguage]
     ) -> list[int]:
-        """Record each document's language, and give the number of the rules that analyse it."""
+        """Record each document's language, and return the number of its analyzer."""
         groups: defaultdict[tuple[DetectedLanguage, str | None], list[int]] = defaultdict(list)
-        keys = list(zip(verdicts, [record.contents.language for record in records], strict=True))
+        keys = list(zip(detections, [record.contents.language for record in records], strict=True))
         if keys.count(keys[0]) == len(keys):
             groups[keys[0]] += range(first, len(self))
         else:
             for doc, key in enumerate(keys, first):
                 groups[key].append(doc)
         numbers = [0] * len(records)
-        for (verdict, declared), docs in groups.items():
-            language = verdict.language
-            self._used_fallback |= verdict.is_detected
+        for (detection, declared), docs in groups.items():
+            language = detection.language
+            self._used_fallback |= detection.is_detected
             rules = analyzer_code(language)
             number = self._words.number_of(rules)
             for doc in docs:
@@ -164,6 +164,6 @@ class SegmentBuilder:
                 "lang", declared if declared and not language_code(declared) else language, docs
             )
             self._values.add_private("rules", rules, docs)
-            if verdict.vote:
-                self._values.add_private("vote", verdict.vote, docs)
+            if detection.vote:
+                self._values.add_private("vote", detection.vote, docs)
         return numbers

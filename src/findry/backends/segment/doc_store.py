@@ -25,7 +25,7 @@ _OWN = _OwnToThread()
 
 
 class DocStoreBuilder:
-    """Compresses on a second thread, a batch at a time."""
+    """Builds a segment's stored documents. It compresses on a second thread, a batch at a time."""
 
     def __init__(self) -> None:
         self.size = self._handed_on = 0
@@ -84,7 +84,10 @@ class DocStore:
         self._offsets = file.array("store_documents", np.uint32, doc_count + 1)
 
     def read(self, docs: Iterable[int]) -> Iterator[bytes]:
-        """Documents in rising order share the work on their blocks."""
+        """Read some documents' stored bytes.
+
+        Documents in rising order share the work on their blocks.
+        """
         current, block = -1, b""
         for doc in docs:
             start, end = self._offsets[doc : doc + 2].tolist()

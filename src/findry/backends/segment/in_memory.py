@@ -10,9 +10,9 @@ from findry.settings import Schema
 
 
 def analysed(
-    records: list[Record], verdicts: list[DetectedLanguage], schema: Schema
+    records: list[Record], detections: list[DetectedLanguage], schema: Schema
 ) -> LiveSegment:
     """Build one segment of the records, each in its detected language."""
-    builder = SegmentBuilder(schema.lemmas, verdicts[0].language)
-    builder.extend(records, verdicts)
+    builder = SegmentBuilder(schema.lemmas, detections[0].language)
+    builder.extend(records, detections)
     return LiveSegment(SegmentReader(HeldArrays(*builder.finish())), None)

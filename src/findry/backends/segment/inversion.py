@@ -1,4 +1,4 @@
-"""Builds the searchable part of a segment: vocabulary, word order and postings."""
+"""Builds the searchable part of a segment: vocabulary, forward index and postings."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -27,7 +27,7 @@ class _Chunks(NamedTuple):
 
 
 def spelling_key(spelling: str) -> str:
-    """Sorts a spelling among those that differ from it only by accents."""
+    """A sort key that puts a spelling among those that differ from it only by accents."""
     folded = fold_accents(spelling)
     return spelling if folded == spelling else f"{folded}\0{spelling}"
 
@@ -41,7 +41,10 @@ def invert(
     doc_count: int,
     title_field: int,
 ) -> dict[str, Array]:
-    """The `text_` arrays are by the interner's texts. It and the `words` are used up."""
+    """Turn a segment's tokens into its posting lists and forward index.
+
+    The `text_` arrays are by the interner's texts. The interner and the `words` are used up.
+    """
     tokens = interner.tokens()
     chunk_texts, characters, starts = interner.chunks()
     chunks = _Chunks(

@@ -68,7 +68,7 @@ class LiveSegment:
         return self.segment.word_counts if self.mask is None else self._tally[1]
 
     @cached_property
-    def rules(self) -> set[str]:
+    def analyzer_codes(self) -> set[str]:
         """The codes of the stemmers that analysed these documents."""
         return set(self.private_counts("rules"))
 

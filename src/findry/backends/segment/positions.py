@@ -70,7 +70,7 @@ def section_counts(
     return SectionCounts(weights, *map(np.concatenate, zip(*found, strict=True))) if found else None
 
 
-class Marker:
+class Highlighter:
     """Finds what to highlight. It serves all the hits of one query."""
 
     def __init__(self, planner: Planner, query: Query) -> None:
@@ -98,7 +98,7 @@ class Marker:
             ]
             self._phrases.append((clauses, -1 if phrase.slop is None else phrase.slop, weights))
 
-    def marks(
+    def highlights(
         self,
         segment: SegmentReader,
         number: int,
@@ -163,7 +163,7 @@ def _in_characters(
     """Tokenise just the chunks that hold a match, to learn where their tokens are."""
     openings = [chunk for chunk, start in enumerate(starts) if not start]
     if starts and (starts[0] or len(openings) != len(contents.texts)):
-        raise segment.file.damaged("its word order doesn't fit its documents")
+        raise segment.file.damaged("its forward index doesn't fit its documents")
     marked, current, text, start, tokens = [], -1, 0, 0, np.empty(0, np.uint32)
     for (chunk, token), ((word, weight), exact) in sorted(found.items()):
         if chunk != current:

@@ -88,7 +88,7 @@ class SegmentReader:
 
     @cached_property
     def body_lengths(self) -> Counts:
-        """Words outside the title, not counting stop words."""
+        """Each document's number of words outside its title, not counting stop words."""
         return self.file.array("body_lengths", np.uint32, self.doc_count)
 
     @cached_property

@@ -40,7 +40,10 @@ class SectionsBuilder:
     def arrays(
         self, doc_count: int, texts: Counts, characters: Counts, lengths: Counts
     ) -> dict[str, Array]:
-        """`texts`, `characters` and `lengths` describe the chunks."""
+        """The arrays that store a segment's sections.
+
+        `texts`, `characters` and `lengths` describe the chunks.
+        """
         of_bodies, of_headings = np.zeros((2, len(texts)), np.uint32)
         for text, first, starts in self._bodies:
             low, high = np.searchsorted(texts, np.array([text, text + 1], np.uint32))

@@ -30,8 +30,10 @@ def sorted_places(
     places: list[Integers] = [np.empty(0, np.int64)]
     types: list[list[int]] = [[] for _ in order]
     values: list[list[bytes]] = [[] for _ in order]
-    for at, segment, in_segment, own_docs in by_segment(segments, bases, docs):
-        columns = [_column(segment, tables.of(key.field)[at], key, own_docs) for key in order]
+    for segment_number, segment, in_segment, own_docs in by_segment(segments, bases, docs):
+        columns = [
+            _column(segment, tables.of(key.field)[segment_number], key, own_docs) for key in order
+        ]
         best = _first(in_segment, [column[:2] for column in columns], order, depth)
         places.append(in_segment[best])
         for number, (kinds, rows, table) in enumerate(columns):

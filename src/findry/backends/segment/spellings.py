@@ -39,7 +39,10 @@ class Spellings:
         return range(self._keys.rank(prefix), self._keys.rank(prefix + b"\xff"))
 
     def near(self, folded: str, edits: int, least: float = 1) -> list[tuple[int, int]]:
-        """Rows, and their distances. Words that occur less than `least` times may be left out."""
+        """The rows within some edits of a spelling, and their distances.
+
+        Words that occur less than `least` times may be left out.
+        """
         if least < _MIN_COMMON:
             return _spellings.near(self._keys, folded, edits)
         if (floor := 1 << int(least).bit_length() - 1) not in self._common:

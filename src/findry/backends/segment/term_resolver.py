@@ -1,4 +1,4 @@
-"""Binds a query's words to the terms, statistics and posting lists of one snapshot."""
+"""Resolves a query's words to the terms, statistics and posting lists of one snapshot."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
@@ -46,7 +46,7 @@ class Words(Protocol):
     def doc_count(self) -> int: ...
 
     @property
-    def rules(self) -> list[str]:
+    def analyzer_codes(self) -> list[str]:
         """The codes of the stemmers that analysed its documents."""
 
     def near(self, spelling: str, edits: int) -> list[Spelling]: ...
@@ -79,14 +79,16 @@ def variant_terms(
 
 
 class TermResolver(dict[Leaf, ResolvedWord]):
-    """Looks each word up the first time that it is asked for."""
+    """Resolves query words to their terms and posting lists, each the first time that it is asked
+    for.
+    """
 
     def __init__(self, parts: Sequence[LiveSegment], vocabulary: Words, lemmas: bool) -> None:
         self._parts = parts
         self._vocabulary = vocabulary
         self._doc_count = vocabulary.doc_count
-        codes = vocabulary.rules
-        self._rules = [analyzer_for(code, lemmas) for code in codes]
+        codes = vocabulary.analyzer_codes
+        self._analyzers = [analyzer_for(code, lemmas) for code in codes]
         self._bits = {f"/{code}/stop": 1 << number for number, code in enumerate(codes)}
 
     def __missing__(self, leaf: Leaf) -> ResolvedWord:
@@ -179,7 +181,7 @@ class TermResolver(dict[Leaf, ResolvedWord]):
                 text = spellings[row]
                 (exact if text == spelling else alike)[number].append(word)
                 written.append((text, segment.terms.text(segment.word_terms.item(word))))
-        return variant_terms(spelling, self._rules, written), exact if any(exact) else alike
+        return variant_terms(spelling, self._analyzers, written), exact if any(exact) else alike
 
     def _lists(
         self, word: Leaf, terms: Mapping[str, float], exact: Sequence[Iterable[int]]

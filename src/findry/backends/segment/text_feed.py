@@ -10,7 +10,10 @@ _BATCH_CHARACTERS = 2**22  # beside which the thread's waits for the GIL are sho
 
 
 class TextFeed:
-    """The counts lag one batch behind, so they never depend on how far the thread has got."""
+    """Feeds texts to the tokeniser on a second thread.
+
+    The counts lag one batch behind, so they never depend on how far the thread has got.
+    """
 
     def __init__(self, words: NewWords) -> None:
         self._words = words
@@ -21,7 +24,7 @@ class TextFeed:
         self._start_batch()
 
     def extend(self, texts: list[str], languages: list[int], cuts: dict[int, Counts]) -> None:
-        """`cuts` are where sections start, for some of the texts by their place."""
+        """Add texts. `cuts` are where sections start, for some of the texts by their place."""
         self._cuts.update((len(self._texts) + number, starts) for number, starts in cuts.items())
         self._texts += texts
         self._languages += languages

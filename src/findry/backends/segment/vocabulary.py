@@ -15,7 +15,7 @@ class Vocabulary:
     def __init__(self, parts: Sequence[LiveSegment]) -> None:
         self._parts = parts
         self.doc_count = sum(part.doc_count for part in parts)
-        self.rules = sorted({code for part in parts for code in part.rules})
+        self.analyzer_codes = sorted({code for part in parts for code in part.analyzer_codes})
         # Typo tolerance asks twice: to choose a distance, and to search at it.
         self._near = lru_cache(maxsize=1024)(partial(_near, parts))
 
@@ -52,7 +52,10 @@ class Vocabulary:
         )
 
     def completions(self, prefix: str, limit: int) -> list[Spelling]:
-        """Exact, by reading each segment's commonest words until the rest can't add up to more."""
+        """The commonest words with a prefix.
+
+        It is exact: each segment's commonest are read until the rest can't add up to more.
+        """
         ranked = []
         for part in self._parts:
             spellings = part.segment.spellings

@@ -18,7 +18,7 @@ def wildcard_lists(
     """Each segment's lists, the sum of their terms' document frequencies, and how many those are.
 
     A wildcard scores as the stems of the spellings that fit. Since `runn*` must not match "run",
-    the lists also name those spellings, for a match to be confirmed in word order.
+    the lists also name those spellings, for a match to be confirmed in the forward index.
     """
     words, terms = [], []
     for part in parts:

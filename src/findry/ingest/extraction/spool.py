@@ -26,7 +26,7 @@ class Spool:
         return self.size > MAX_MEMORY_BYTES
 
     def append(self, data: bytes) -> int:
-        """Returns the number by which to `read` it."""
+        """Add a byte string, and return the number by which to `read` it."""
         self.size += len(data)
         if self.is_large:
             with storage_errors(self._folder):

@@ -85,7 +85,10 @@ def _declared_label(data: bytes) -> str | None:
 
 
 def _remove_frame(body: LexborNode) -> None:
-    """A name like "menu" or "sidebar" may be on content too, so it has to look the part."""
+    """Remove a page's menus, sidebars and footers.
+
+    A name like "menu" or "sidebar" may be on content too, so it has to look the part.
+    """
     whole = len(body.text(strip=True))
     for node in reversed(body.css(_FRAME)):
         size = len(node.text(strip=True))
@@ -196,7 +199,9 @@ class _Walk:
 
 
 def _anchor_near(heading: LexborNode) -> str | None:
-    """Inside a heading, just before it, or on the section that it opens."""
+    """The anchor of a heading with no id: one inside it, just before it, or on the section that it
+    opens.
+    """
     if inner := heading.css_first("[id], a[name]"):
         return inner.id or inner.attributes.get("name")
     nearest, before = None, heading.prev

@@ -82,7 +82,10 @@ def _document(data: bytes) -> Document:
 
 
 def _people(message: EmailMessage, header: str) -> list[str]:
-    """Read leniently, since a malformed address is no reason to lose a message."""
+    """The people in an address header.
+
+    It is read leniently, since a malformed address is no reason to lose a message.
+    """
     pairs = getaddresses(_raw_headers(message, header))
     people = (f"{name} <{address}>" if name else address for name, address in pairs)
     return [_decoded(person) for person in people if person]
@@ -100,7 +103,7 @@ def _file_name(part: Message) -> str:
 
 
 def _raw_headers(message: Message, header: str) -> list[str]:
-    """Unfolded, with a character for each byte."""
+    """The values of a header, unfolded, with a character for each byte."""
     values = (str(value) for name, value in message.raw_items() if name.lower() == header)
     unfolded = (re.sub(r"[\r\n]", "", value) for value in values)
     return [value.encode(errors="surrogateescape").decode("latin-1") for value in unfolded]

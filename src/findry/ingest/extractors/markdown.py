@@ -32,7 +32,9 @@ _OWN_FIELDS = ("id", "_id", "text", "sections", "links")
 
 
 class _Loader(yaml.SafeLoader):
-    """Takes `no` for Norwegian, `007` for a code, and no aliases, which can multiply endlessly."""
+    """A YAML loader that reads `no` as Norwegian and `007` as a code, and refuses aliases, which
+    can multiply endlessly.
+    """
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):
@@ -77,7 +79,10 @@ def _renderer() -> Any:
 
 
 def _raw_html(renderer: Any, tokens: Any, position: int, options: Any, environment: Any) -> str:
-    """`List<String>`, or a mention of <script>, is text that would otherwise vanish."""
+    """Escape raw HTML that isn't markup.
+
+    `List<String>`, or a mention of <script>, would otherwise vanish.
+    """
     markup = _CLOSED_CODE.sub("", tokens[position].content)
     return _NOT_MARKUP.sub("&lt;", markup)
 

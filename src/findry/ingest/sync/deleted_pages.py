@@ -7,7 +7,9 @@ from findry.ingest.sync.link_fields import with_link_fields
 
 
 def forget_deleted_pages(writer: Writer) -> None:
-    """Drop them from their sources' state, take their link text off other pages, and commit."""
+    """Drop deleted pages from their sources' state, take their link text off other pages, and
+    commit.
+    """
     for key in source_keys(writer):
         state = SourceState(lambda: writer, key, writer.ledger(key))
         doc_counts = writer.origins(state.origin(""))

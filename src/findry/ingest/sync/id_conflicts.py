@@ -24,7 +24,7 @@ class ConflictLog:
         self._examples: dict[tuple[str, str], str] = {}
 
     def add(self, name: str, record: Record, outcome: str, owner: str | None) -> None:
-        """`owner` is the origin of the document that had the id."""
+        """Record a conflict. `owner` is the origin of the document that had the id."""
         if owner is None:
             rival = "the index"
         else:

@@ -19,7 +19,7 @@ from findry.ingest.sync.records import records_by_part
 def load(
     open_writer: OpenWriter, index_folder: Path, stream: IO[bytes], options: Mapping[str, Any]
 ) -> int:
-    """Returns how many documents were added."""
+    """Add a stream's records, and return how many there were."""
     state, registry = SourceState.unsaved(SourceOptions.of(options)), Registry()
     try:
         with NamedTemporaryFile(prefix="findry-") as copy:

@@ -93,7 +93,10 @@ def suited_to(languages: dict[str, int]) -> str:
 
 
 def _check(snapshot: Snapshot, model: Embeddings, encoder: Encoder) -> bool:
-    """Embed stored passages again. False if there are none to go by."""
+    """Check an encoder by embedding stored passages again.
+
+    Returns False if there are none to go by.
+    """
     docs, _ = snapshot.top(EVERYTHING, Bm25Params(), 10)
     contents = map(snapshot.contents, snapshot.documents(docs))
     texts = [model.passages_of(content)[0].wording(content) for content in contents]

@@ -14,7 +14,10 @@ _LEVELS = 63
 
 
 class BertWeights:
-    """The word table is most of a multilingual model, so it stays in its file."""
+    """The weights of a BERT encoder.
+
+    The word table is most of a multilingual model, so it stays in its file.
+    """
 
     def __init__(self, file: Path, config: dict[str, Any]) -> None:
         self.config = config

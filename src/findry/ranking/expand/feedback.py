@@ -100,7 +100,10 @@ class Feedback(FeedbackExpander):
 
 
 def _shortlist(scores: Floats, size: int) -> Floats:
-    """NaN for all but the highest scores above 0. Terms are in order of name, which breaks ties."""
+    """The scores, with NaN for all but the highest above 0.
+
+    Terms are in order of name, which breaks ties.
+    """
     best = np.argsort(-scores.round(12), kind="stable")[:size]
     kept = np.full(len(scores), np.nan)
     kept[best] = np.where(scores[best] > 0, scores[best], np.nan)

@@ -41,12 +41,12 @@ class Synonyms(Expander):
             return search
         snapshot = search.snapshot
         language = next(iter(snapshot.languages()), "en")
-        rules = analyzer_for(language, snapshot.schema.lemmas)
-        table = _table(search.settings.synonyms, rules)
+        analyzer = analyzer_for(language, snapshot.schema.lemmas)
+        table = _table(search.settings.synonyms, analyzer)
         longest = max(map(len, table), default=0)
 
         def alternatives(words: list[Word]) -> Iterator[Query]:
-            for text in table.get(tuple(rules.terms([word.spelling for word in words])), ()):
+            for text in table.get(tuple(analyzer.terms([word.spelling for word in words])), ()):
                 if other := together(text, words[0].field):
                     yield Boost(other, self.weight * _damping(snapshot, words, other))
 
@@ -99,12 +99,12 @@ def _damping(snapshot: Snapshot, typed: list[Word], other: Query) -> float:
 
 
 @lru_cache(maxsize=16)
-def _table(groups: tuple[tuple[str, ...], ...], rules: Analyzer) -> _Table:
+def _table(groups: tuple[tuple[str, ...], ...], analyzer: Analyzer) -> _Table:
     table: _Table = {}
     for group in groups:
         for text in group:
             for side in (0, -1):  # `e-mail` as one word and as two
                 words = [word for compound in compounds(text) for word in compound.readings[side]]
-                known = table.setdefault(tuple(rules.terms(words)), [])
+                known = table.setdefault(tuple(analyzer.terms(words)), [])
                 known += [other for other in group if other != text and other not in known]
     return table

@@ -54,7 +54,10 @@ class CrossEncoder(Reranker):
 @cache
 @deadline_paused()
 def _folder(name: str) -> Path:
-    """A pipeline's file may be a stranger's, so searching downloads only Findry's own choice."""
+    """The folder of a cross-encoder.
+
+    A pipeline's file may be a stranger's, so searching downloads only Findry's own choice.
+    """
     if folder := hub.fetched_folder(name) if name == _MODEL else hub.cached_folder(name):
         return folder
     raise ModelError(

@@ -143,7 +143,7 @@ def _profile_query(search: Search, profile: Profile, own_docs: Integers, weights
 
 
 def _clarity(search: Search, docs: Integers, scores: Floats) -> Floats | float:
-    """1 for a document with as much of the query as any has."""
+    """How much of the query each document has, where 1 is as much as any has."""
     leaves = scored_leaves(search.query)
     if not leaves or (search.vector is None and len(leaves) == 1):
         return 1.0

@@ -16,7 +16,10 @@ Weight = Annotated[float, Range(-1000, 1000)]
 
 @dataclass(frozen=True)
 class Probability(Reranker):
-    """`findry tune` fits these weights. No document gets a higher probability than one above it."""
+    """Give each hit a probability of relevance, by weights that `findry tune` fits.
+
+    No document gets a higher one than a document above it.
+    """
 
     bias: Weight = 0.0
     share_of_best: Weight = 0.0

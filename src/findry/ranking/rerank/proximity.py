@@ -1,4 +1,4 @@
-"""Prefer documents that put it the way the query does."""
+"""Reranking by term proximity and exact spelling."""
 
 from dataclasses import dataclass
 from typing import Annotated

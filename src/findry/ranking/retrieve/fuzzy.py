@@ -37,10 +37,11 @@ _BATCH_CELLS = 2_000_000  # documents times words
 
 @dataclass(frozen=True)
 class Fuzzy(Retriever):
-    """A word's membership in a document is its impact, and the query's tree combines those.
+    """Grade a Boolean query by fuzzy logic.
 
-    "min" is Zadeh's min and max, "product" their probabilistic forms, and "p-norm" is from
-    Salton, Fox and Wu (1983).
+    A word's membership in a document is its impact, and the query's tree combines those. "min" is
+    Zadeh's min and max, "product" their probabilistic forms, and "p-norm" is from Salton, Fox and
+    Wu (1983).
     """
 
     reads_hedges: ClassVar[bool] = True
@@ -182,7 +183,10 @@ class _Grader:
         )
 
     def _counts(self, query: Query) -> bool:
-        """Stop words among other words don't, and nor does an empty group."""
+        """Whether a part of a query counts in its group.
+
+        Stop words among other words don't, and nor does an empty group.
+        """
         return query in self._impacts if isinstance(query, Leaf) else query != Or(())
 
     def _weight(self, query: Query) -> float:
@@ -198,7 +202,9 @@ class _Grader:
         return np.isin(self._docs, self._snapshot.matches(crisp(query))).astype(float)
 
     def _closeness(self, near: Near) -> Floats:
-        """1 at the value, and a half at half the interquartile range from it."""
+        """Each document's closeness to a value: 1 at it, and a half at half the interquartile range
+        from it.
+        """
         is_date = isinstance(near.value, datetime)
         target = near.value.timestamp() / 86_400 if isinstance(near.value, datetime) else near.value
         every = self._snapshot.remembered(_all_numbers, near.field, is_date)

@@ -47,9 +47,10 @@ _RULES = (
 
 @dataclass(frozen=True, repr=False)
 class NeuroFuzzy(TermScorer):
-    """A rule fires by the product of its conditions, and the firing rules' outputs are averaged.
+    """Score each matching word by Mamdani rules.
 
-    That is continuous in `peaks` and the outputs, so both can be fitted as in ANFIS (Jang 1993).
+    A rule fires by the product of its conditions, and the firing rules' outputs are averaged. That
+    is continuous in `peaks` and the outputs, so both can be fitted as in ANFIS (Jang 1993).
     """
 
     peaks: tuple[tuple[float, ...], ...] = _PEAKS
@@ -87,7 +88,7 @@ class NeuroFuzzy(TermScorer):
         return values
 
     def relevance(self, inputs: Floats) -> Floats:
-        """`inputs` has a row for each of `INPUTS`."""
+        """The relevance of each match. `inputs` has a row for each of `INPUTS`."""
         strengths = self.strengths(self.memberships(inputs))
         outputs = np.array([output for _, output in self.rules])[:, None]
         mean: Floats = (strengths * outputs).sum(axis=0) / np.maximum(strengths.sum(axis=0), 1e-12)

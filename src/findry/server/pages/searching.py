@@ -66,7 +66,7 @@ def feedback_form(
     at: Annotated[Position | None, Form()] = None,
     back: Back = "/",
 ) -> Response:
-    """Pressing a button again takes its mark back."""
+    """Record a like, a dislike or a save. Pressing a button again takes its mark back."""
     member = context.require_member()
     if kind in (marks_of(context) or {}).get(id, ()):
         context.index.people.erase_history(member, id=id, kind=kind)

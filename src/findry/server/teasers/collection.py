@@ -36,7 +36,7 @@ def teasers_of(index: Index) -> Snapshot:
 class _Entry(NamedTuple):
     id: str
     teaser: Document
-    verdict: DetectedLanguage
+    detection: DetectedLanguage
     version: int  # of the document that it was made from
 
 
@@ -44,15 +44,15 @@ class _Batch(NamedTuple):
     """One segment of teasers, without those whose documents have changed or gone since."""
 
     part: LiveSegment
-    verdicts: list[DetectedLanguage]
+    detections: list[DetectedLanguage]
     versions: Integers
 
     @staticmethod
     def of(entries: list[_Entry], schema: Schema) -> "_Batch":
-        ids, teasers, verdicts, versions = map(list, zip(*entries, strict=True))
+        ids, teasers, detections, versions = map(list, zip(*entries, strict=True))
         parser = DocumentParser(schema)
         records = [parser.record(teaser, id=id) for id, teaser in zip(ids, teasers, strict=True)]
-        return _Batch(analysed(records, verdicts, schema), verdicts, np.array(versions))
+        return _Batch(analysed(records, detections, schema), detections, np.array(versions))
 
     @property
     def live_versions(self) -> Integers:
@@ -67,7 +67,7 @@ class _Batch(NamedTuple):
     def entries(self) -> list[_Entry]:
         segment, docs = self.part.segment, self.part.docs().tolist()
         return [
-            _Entry(segment.id_of(doc), teaser, self.verdicts[doc], self.versions.item(doc))
+            _Entry(segment.id_of(doc), teaser, self.detections[doc], self.versions.item(doc))
             for doc, teaser in zip(docs, segment.documents(docs), strict=True)
         ]
 
@@ -101,7 +101,10 @@ class TeaserCollection:
             return LocalSnapshot(parts, [{} for _ in parts], {}, Manifest(source.schema))
 
     def _add(self, entries: list[_Entry], schema: Schema) -> None:
-        """Takes in the last batches while they are small, so that there are never many."""
+        """Add a batch of teasers.
+
+        It takes in the last batches while they are small, so that there are never many.
+        """
         batches = list(self._batches)
         while batches and batches[-1].part.doc_count <= min(
             2 * len(entries), MAX_BATCH - len(entries)
@@ -115,7 +118,7 @@ def _entries(source: Snapshot, docs: Integers, versions: Integers) -> list[_Entr
     for start in range(0, len(docs), _DOCUMENTS_AT_ONCE):
         run = slice(start, start + _DOCUMENTS_AT_ONCE)
         documents = list(map(source.contents, source.documents(docs[run])))
-        teasers, verdicts = make_teasers(documents, source.schema.language)
+        teasers, detections = make_teasers(documents, source.schema.language)
         stored = (teaser.stored() for teaser in teasers)
-        entries += map(_Entry, source.ids(docs[run]), stored, verdicts, versions[run].tolist())
+        entries += map(_Entry, source.ids(docs[run]), stored, detections, versions[run].tolist())
     return entries

@@ -36,7 +36,10 @@ def keywords_of(text: str, language: str, limit: int) -> list[str]:
 
 
 def _words(text: str, language: str) -> Iterator[str]:
-    """Cut only at spaces where a language has them, so that no part of a code stands alone."""
+    """A text's words.
+
+    It is cut only at spaces where a language has them, so that no part of a code stands alone.
+    """
     if language not in _UNSPACED:
         return map(str.strip, text.split(), repeat(_PUNCTUATION))
     tokens = (text[start:end] for start, end, _ in tokenise(text).tolist())
@@ -48,12 +51,12 @@ def _candidate(word: str, language: str) -> tuple[str, float] | None:
     """A word's term and weight, or None if it can't be a keyword."""
     if not _is_plain(word):
         return None
-    spelling, rules = normalize(word), analyzer_for(language)
-    if spelling in rules.stop_words:
+    spelling, analyzer = normalize(word), analyzer_for(language)
+    if spelling in analyzer.stop_words:
         return None
-    is_english = rules.code == "en" and word.isascii()  # which also serves unknown languages
+    is_english = analyzer.code == "en" and word.isascii()  # which also serves unknown languages
     weight = _english_weight(spelling) if is_english else 1.0
-    return (rules.terms([spelling])[0], weight) if weight else None
+    return (analyzer.terms([spelling])[0], weight) if weight else None
 
 
 def _is_plain(word: str) -> bool:
@@ -66,7 +69,7 @@ def _is_plain(word: str) -> bool:
 
 
 def _english_weight(spelling: str) -> float:
-    """Higher for a word that is rare in English, and 0 unless it is a known noun or verb."""
+    """A keyword's weight: higher if it is rare in English, and 0 unless it is a known noun or verb."""
     dictionary = wordnet()
     uses = dictionary.use_count(spelling)
     if uses is None or len(spelling) < 3 or dictionary.is_number(spelling):

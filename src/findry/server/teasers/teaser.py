@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from findry.analysis._word_bounds import word_bounds
-from findry.analysis.detection import DetectedLanguage, language_verdicts
+from findry.analysis.detection import DetectedLanguage, detect_languages
 from findry.document.model import Contents, Document
 from findry.results.snippets import marked_title
 from findry.server.teasers.keywords import keywords_of
@@ -50,14 +50,14 @@ def make_teasers(
         Contents([("text", extract), ("title", title)], [], (), None, None, {})
         for title, (extract, _) in zip(titles, extracts, strict=True)
     ]
-    verdicts = language_verdicts(shown, language, "en")
+    detections = detect_languages(shown, language, "en")
     teasers = [
-        Teaser(title, keywords_of(f"{title} {text}", verdict.language, keyword_count), extract)
-        for title, text, (extract, keyword_count), verdict in zip(
-            titles, texts, extracts, verdicts, strict=True
+        Teaser(title, keywords_of(f"{title} {text}", detection.language, keyword_count), extract)
+        for title, text, (extract, keyword_count), detection in zip(
+            titles, texts, extracts, detections, strict=True
         )
     ]
-    return teasers, verdicts
+    return teasers, detections
 
 
 def _extract(text: str) -> tuple[str, int]:

@@ -1,4 +1,4 @@
-"""Turns word order into what a segment stores: postings by term, and a compact stream.
+"""Turns the forward index into what a segment stores: postings by term, and a compact stream.
 
 These kernels read only arrays that the builder has just made, so they check nothing.
 """

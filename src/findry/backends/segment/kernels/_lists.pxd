@@ -25,11 +25,11 @@ cdef class Postings:
     cdef const uint32_t[::1] offsets
     cdef uint8_t[::1] checked
     cdef readonly object name
-    cdef dict sieves
+    cdef dict bitsets
     cdef uint32_t doc_count, chunk_count, field_count
 
     cdef int append_lists(self, Lists lists, size_t term, double weight) except -1
-    cdef int add_sieve(self, Cursor* cursor) except -1
+    cdef int add_bitset(self, Cursor* cursor) except -1
 
 
 cdef class Lists:

@@ -15,7 +15,7 @@ import numpy as np
 from findry.errors import DamagedIndexError
 
 cdef enum:
-    SIEVE_BITS = 64  # for each posting, at most
+    BITSET_BITS = 64  # for each posting, at most
 
 
 @cython.final
@@ -28,7 +28,7 @@ cdef class Postings:
     ):
         self.name, self.data, self.offsets = name, data, offsets
         self.doc_count, self.chunk_count, self.field_count = doc_count, chunk_count, field_count
-        self.checked, self.sieves = np.zeros(len(offsets), np.uint8), {}
+        self.checked, self.bitsets = np.zeros(len(offsets), np.uint8), {}
 
     def lists(self, list terms not None, list weights=None, int64_t field=-1, list exact=[], bint only_exact=False):
         """The lists of some terms in one field or in all. `terms` and `exact` are in rising order."""
@@ -67,7 +67,7 @@ cdef class Postings:
                 word.chunk_cursor_count += 1
             elif word.field in (-1, cursor.field):
                 if cursor.blocks > 1:
-                    self.add_sieve(&cursor)
+                    self.add_bitset(&cursor)
                 reserve(<void**>&lists.cursors, &lists.cursor_capacity, word.cursor_count + 1, sizeof(Cursor))
                 lists.cursors[word.cursor_count] = cursor
                 word.cursors = lists.cursors
@@ -76,24 +76,24 @@ cdef class Postings:
         self.checked[term] = True
         return 0
 
-    cdef int add_sieve(self, Cursor* cursor) except -1:
+    cdef int add_bitset(self, Cursor* cursor) except -1:
         """Most probes of a list miss, and one bit says so far sooner than a search of its blocks."""
         cdef Cursor reader = cursor[0]
         cdef uint32_t index, place
         cdef uint64_t* bits
-        while self.doc_count >> cursor.shift > SIEVE_BITS * <size_t>cursor.total:
+        while self.doc_count >> cursor.shift > BITSET_BITS * <size_t>cursor.total:
             cursor.shift += 1
         key = <size_t>cursor.data
-        if key not in self.sieves:
-            sieve = bytearray(8 * (self.doc_count >> cursor.shift >> 6) + 8)
-            bits = <uint64_t*><char*>sieve
+        if key not in self.bitsets:
+            bitset = bytearray(8 * (self.doc_count >> cursor.shift >> 6) + 8)
+            bits = <uint64_t*><char*>bitset
             while reader.doc != END:
                 for index in range(reader.size):
                     place = doc_at(&reader, index) >> cursor.shift
                     bits[place >> 6] |= <uint64_t>1 << (place & 63)
                 enter_block(&reader, reader.block + 1)
-            self.sieves.setdefault(key, sieve)
-        cursor.sieve = <const uint64_t*><char*>self.sieves[key]
+            self.bitsets.setdefault(key, bitset)
+        cursor.bitset = <const uint64_t*><char*>self.bitsets[key]
         return 0
 
 

@@ -5,7 +5,7 @@ A condition is a `Clause`, or one of (ALL, conditions), (ANY, conditions), (NOT,
 clauses whose postings are worth checking, if not all are.
 
 Matching has two steps, as in Lucene. `advance` leaps to a document that may match, using postings
-alone; `holds` settles it, reading word order if it must. Top-k search asks the second only about
+alone; `holds` settles it, reading the forward index if it must. Top-k search asks the second only about
 documents that score well enough.
 """
 

@@ -77,7 +77,7 @@ cdef size_t find_all(Cursor* cursor, const Batch* batch, uint32_t* places, uint3
     """Which of the batch's documents are in a list, and their counts there. Gives how many."""
     cdef uint32_t[WINDOW + 1] docs, origins
     cdef size_t index, size = 0
-    if cursor.sieve == NULL:
+    if cursor.bitset == NULL:
         return look_up(cursor, batch.docs, batch.count, places, counts)
     cdef Cursor own = cursor[0]
     cdef uint32_t[WINDOW] is_kept

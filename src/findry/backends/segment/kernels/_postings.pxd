@@ -32,7 +32,7 @@ cdef struct Cursor:
     uint32_t total, blocks, field
     Peak peak
     double weight
-    const uint64_t* sieve  # or NULL: a bit for each 2 ** `shift` documents, set if the list has any of them
+    const uint64_t* bitset  # or NULL: a bit for each 2 ** `shift` documents, set if the list has any of them
     uint32_t shift
     # The current block and posting.
     const uint8_t* bits
@@ -119,7 +119,7 @@ cdef inline uint32_t seek(Cursor* cursor, uint32_t target) noexcept nogil:
 
 cdef inline bint may_hold(const Cursor* cursor, uint32_t doc) noexcept nogil:
     doc >>= cursor.shift
-    return cursor.sieve[doc >> 6] >> (doc & 63) & 1
+    return cursor.bitset[doc >> 6] >> (doc & 63) & 1
 
 
 cdef const uint8_t* open_list(Cursor* cursor, const uint8_t* at, const uint8_t* end) noexcept nogil

@@ -152,7 +152,7 @@ cdef const uint8_t* open_list(Cursor* cursor, const uint8_t* at, const uint8_t* 
     cursor.peak = (<const Peak*>at)[0]
     at += sizeof(Peak)
     cursor.blocks = (cursor.total + BLOCK - 1) // BLOCK
-    cursor.weight, cursor.sieve, cursor.shift = 1, NULL, 0
+    cursor.weight, cursor.bitset, cursor.shift = 1, NULL, 0
     if cursor.blocks == 1:
         skip = Skip(0, 0, at[0], at[1], cursor.peak)
         cursor.skips, cursor.data = NULL, at + 2

@@ -35,7 +35,7 @@ cdef struct Scan:
     const Order* order
     const Word* words[MAX_WORDS]
     int word_count
-    uint64_t sieve[16]  # a bit for each wanted term, modulo 1,024
+    uint64_t bitset[16]  # a bit for each wanted term, modulo 1,024
     bint wants_one  # whether to stop reading at the first occurrence
     int anchor  # the query word that `may_follow` looks for, or -1
     uint8_t first_bytes[256]  # a bit for each of its spellings, modulo 8, that starts with the byte

@@ -1,4 +1,4 @@
-"""Reads word order: phrases, and where in a document the query's words stand.
+"""Reads the forward index: phrases, and where in a document the query's words stand.
 
 A short document is simply read through. In a long one, each term's list of chunks says which
 paragraphs are worth reading.
@@ -43,7 +43,7 @@ cdef int begin_scan(Scan* scan, Stream stream, clauses, Py_ssize_t segment) exce
         word = scan.words[scan.word_count] = word_in(<Clause?>clause, segment)
         scan.word_count += 1
         for index in range(word.terms.count):
-            scan.sieve[word.terms.values[index] >> 6 & 15] |= <uint64_t>1 << (word.terms.values[index] & 63)
+            scan.bitset[word.terms.values[index] >> 6 & 15] |= <uint64_t>1 << (word.terms.values[index] & 63)
     return 0
 
 
@@ -136,7 +136,7 @@ cdef int read_chunks(Scan* scan, uint32_t first, uint32_t end) except -1 nogil:
         while at < stop:
             word = next_word(order, &at)
             term, span = order.word_terms[word], order.word_spans[word] & SPAN_BITS
-            if scan.sieve[term >> 6 & 15] >> (term & 63) & 1:
+            if scan.bitset[term >> 6 & 15] >> (term & 63) & 1:
                 note(scan, word, Occurrence(0, 0, 0, position, position + max(span, 1u), chunk, token, False))
                 if scan.wants_one and scan.count:
                     return 0
@@ -353,7 +353,7 @@ cdef class Stream:
             and (np.max(word_terms) < term_count if words else len(stream) == 4)
             and (chunks == 0 or np.max(chunk_fields) < field_count)
         ):
-            raise DamagedIndexError(name, "its word order is malformed")
+            raise DamagedIndexError(name, "its forward index is malformed")
         self.arrays = stream, chunk_offsets, chunk_fields, chunk_characters, doc_chunks, word_terms, word_spans
         self.doc_count, self.term_count = doc_count, term_count
         self.first_words = self.next_words = None

@@ -1,4 +1,4 @@
-"""Term vectors, counted from word order."""
+"""Term vectors, counted from the forward index."""
 
 from libc.stdint cimport int64_t, uint32_t
 from libc.stdlib cimport free

@@ -83,9 +83,9 @@ class Column:
             return lambda cell: dates.readings(_plain(cell)).get(chosen, cell)
         return None
 
-    def _choose(self, possible: set[str], given: str | None, doubt: str, option: str) -> str:
-        if given in possible:
-            return str(given)
+    def _choose(self, possible: set[str], chosen: str | None, doubt: str, option: str) -> str:
+        if chosen in possible:
+            return str(chosen)
         if len(possible) > 1 and self._doubt:
             name, choices = option.split(" ", 1)
             raise SourceError(
