@@ -33,7 +33,7 @@ class DetectedLanguage(NamedTuple):
 def detect_languages(
     documents: Sequence[Contents], fixed: str | None, main: str
 ) -> list[DetectedLanguage]:
-    """The language of each document: its own `lang`, or else the index's, or else the detected one."""
+    """Each document's language: its own `lang`, or else the index's, or else the detected one."""
     declared = [
         (document.language and language_code(document.language)) or fixed for document in documents
     ]
@@ -74,7 +74,7 @@ def elect_main_language(
 
 
 def likeliest_language(text: str, doc_counts: Mapping[str, int]) -> str:
-    """The language of a query, chosen among a collection's by their fit and their document counts."""
+    """The language of a query, among a collection's by their fit and their document counts."""
     model = language_model()
     scores = model.scores([prepared(text[: _SAMPLE * _MAX_SAMPLES])])[0].tolist()
     pairs = zip(model.codes, scores, strict=True)

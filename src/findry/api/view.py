@@ -76,7 +76,7 @@ class View:
     def search_many(
         self, queries: Iterable[str], limit: int = 10, *, threads: int | None = None, **options: Any
     ) -> list[Results]:
-        """Run a search for each query, all on one snapshot, on as many threads as there are cores."""
+        """Search for each query, all on one snapshot, on as many threads as there are cores."""
         if isinstance(queries, str) or not isinstance(queries, Iterable):
             raise UsageError("search_many takes a list of queries. For one, use search.")
         texts, request = list(queries), request_of("", limit, **options)

@@ -261,7 +261,7 @@ class Vectors(Protocol):
         """The rows that a model has derived from some documents."""
 
     def nearest(self, name: str, vector: Array, depth: int) -> tuple[Integers, Floats]:
-        """The documents that can match and whose rows are nearest to a vector, with their cosines."""
+        """The documents that can match and are nearest to a vector, with their cosines."""
 
 
 class Snapshot(

@@ -35,7 +35,8 @@ def tune(arguments: Namespace) -> None:
         index = index_about(dataset, arguments.index) if dataset else findry.open(arguments.index)
         if index is None:
             print(
-                f"{one_line(arguments.index)} doesn't hold these documents, so nothing is saved there.",
+                f"{one_line(arguments.index)} doesn't hold these documents, "
+                "so nothing is saved there.",
                 file=sys.stderr,
             )
             index, saves = findry.create(stack.enter_context(TemporaryDirectory())), False
@@ -97,6 +98,6 @@ def _as_written(stage: Any) -> str:
 
 
 def _require_folder(file: str | None) -> None:
-    """Check that an output file's folder exists, before work whose result would otherwise be lost."""
+    """Check that an output file's folder exists, before work that would otherwise be lost."""
     if file and not Path(file).parent.is_dir():
         raise findry.UsageError(f"There is no folder {Path(file).parent} to write to.")

@@ -49,7 +49,7 @@ def read_queries(path: Path) -> Queries:
 
 
 def read_qrels(path: Path) -> Judgments:
-    """Read rows of query, document and grade, under a header or with TREC's unused second column."""
+    """Read query, document and grade, under a header or with TREC's unused second column."""
     with _reading(path) as file:
         lines = [(f"line {number}", line) for number, line in _lines(file.read_text())]
         first = lines[0][1] if lines else ""

@@ -57,7 +57,7 @@ class Sample(NamedTuple):
 
 
 def training_sample(snapshot: Snapshot, most: int, seed: int) -> Sample:
-    """A sample of documents to fit a model to, with the commonest terms that any two of them share."""
+    """A sample of documents to train on, with the commonest terms that any two of them share."""
     docs, numbers = snapshot.sample(most, seed), dict[str, int]()
     found, entries = [], 0
     for start in range(0, len(docs), _BATCH):

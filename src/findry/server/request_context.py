@@ -160,7 +160,7 @@ class RequestContext:
         return self.index.original(id) if id in self.authorized.view else None
 
     def download(self, id: str) -> FileResponse:
-        """A document's original file, under a type and a policy with which no browser will run it."""
+        """A document's original file, under a type and a policy that no browser will run."""
         if not (path := self.original(id)):
             raise NotFoundError
         name, policy = path.name.encode(errors="replace").decode(), "sandbox; default-src 'none'"

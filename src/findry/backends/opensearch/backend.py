@@ -95,7 +95,7 @@ class OpenSearchBackend:
 
     @contextmanager
     def backup(self, target: Path, own_files: list[str], deriver: Deriver) -> Iterator[Path]:
-        """Copy the index as a local one, since a copy of the folder alone would hold no document."""
+        """Copy the index as a local one, since the folder alone holds no document."""
         with self._home.backup(target, own_files, deriver) as copy:
             with LocalBackend(copy, 0).writer(deriver) as writer:
                 added = writer.manifest.added

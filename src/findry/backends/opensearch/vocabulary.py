@@ -211,7 +211,7 @@ class OpenSearchVocabulary:
             self._written[word] = [completion for completion in found if completion.documents]
 
     def _listing(self, expression: str, size: int) -> Json:
-        """A request for the commonest spellings that fit, among the first documents that have any."""
+        """A request for the commonest spellings that fit, in the first documents with any."""
         found = {"field": "spellings", "include": expression, "size": size, "execution_hint": "map"}
         return {
             "query": self._statistics.among({"regexp": {"spellings": expression}}),

@@ -5,8 +5,6 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-import zstandard
-
 from findry.support.disk import storage_errors
 
 MAX_MEMORY_BYTES = 8 * 2**20
@@ -16,7 +14,7 @@ class Spool:
     """A list of byte strings. Its file has no name, so not even a kill leaves it behind."""
 
     def __init__(self, folder: Path) -> None:
-        self.size = 0  # in bytes, before compression
+        self.size = 0  # in bytes
         self._folder = folder
         self._file: IO[bytes] | None = None
         self._chunks: list[bytes | tuple[int, int]] = []  # the bytes, or their size and offset
@@ -31,9 +29,8 @@ class Spool:
         if self.is_large:
             with storage_errors(self._folder):
                 self._file = self._file or TemporaryFile(dir=self._folder)  # noqa: SIM115
-                packed = zstandard.compress(data, -1)
-                self._chunks.append((len(packed), self._file.tell()))
-                self._file.write(packed)
+                self._chunks.append((len(data), self._file.tell()))
+                self._file.write(data)
                 self._file.flush()
         else:
             self._chunks.append(data)
@@ -44,7 +41,7 @@ class Spool:
             return chunk
         assert self._file is not None
         with storage_errors(self._folder):
-            return zstandard.decompress(os.pread(self._file.fileno(), *chunk))
+            return os.pread(self._file.fileno(), *chunk)
 
     def close(self) -> None:
         self._chunks.clear()

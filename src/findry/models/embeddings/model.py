@@ -60,7 +60,7 @@ class Embeddings(Model):
         return passages_of(contents, self.words, limit)
 
     def similarity(self, cosines: Floats) -> Floats:
-        """Cosines on a scale that all models share, though the cosines of some never go below 0.7."""
+        """Cosines on a scale that all models share, though those of some never go below 0.7."""
         return (cosines - self.unrelated) / (self.alike - self.unrelated)
 
     def facts(self) -> dict[str, Any]:

@@ -89,7 +89,7 @@ class Synonyms(Expander):
 
 
 def _damping(snapshot: Snapshot, typed: list[Word], other: Query) -> float:
-    """A factor that keeps a rare synonym, or one of several words, from outscoring what was typed."""
+    """A factor that keeps a rare synonym, or one of several words, below what was typed."""
 
     def weight(query: Query) -> float:
         doc_freqs = snapshot.term_vectors(query, NO_RANKING.docs).query.doc_freqs

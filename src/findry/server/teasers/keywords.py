@@ -69,7 +69,7 @@ def _is_plain(word: str) -> bool:
 
 
 def _english_weight(spelling: str) -> float:
-    """A keyword's weight: higher if it is rare in English, and 0 unless it is a known noun or verb."""
+    """A keyword's weight: higher if rare in English, and 0 unless it is a known noun or verb."""
     dictionary = wordnet()
     uses = dictionary.use_count(spelling)
     if uses is None or len(spelling) < 3 or dictionary.is_number(spelling):
