@@ -112,6 +112,8 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         """Import a public name on first use, so that the command line can set NumPy up first."""
+        if name == "server":
+            return import_module("findry.server")
         if name not in __all__:
             raise AttributeError(f"module 'findry' has no attribute {name!r}")
         return globals().setdefault(

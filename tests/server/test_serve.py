@@ -167,3 +167,12 @@ def test_generated_requests_find_no_server_error(index, tmp_path, role):
         )
     assert run.returncode == 0, run.stdout[-5000:]
     findry.open(index.path).check()
+
+
+def test_the_application_is_made_as_the_manual_writes_it(index):
+    script = (
+        "import findry, sys; index = findry.open(sys.argv[1]);"
+        "options = findry.server.options.Options(name='Acme');"
+        "print(findry.server.app.create_app(index, options).title)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, index.path]) == b"Acme API\n"
