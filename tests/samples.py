@@ -2,12 +2,17 @@
 
 import io
 import random
+import tarfile
+import zipfile
 import zlib
+from email.message import EmailMessage
 from pathlib import Path
 
 import docx
 import numpy as np
 import openpyxl
+import pptx
+from PIL import Image, ImageDraw, ImageFont
 
 DATA = Path(__file__).with_name("data")
 
@@ -99,3 +104,58 @@ class WordEmbedder:
     def vector(self, word):
         seed = zlib.crc32(f"{self.salt}{word}".encode(errors="replace"))
         return np.random.default_rng(seed).normal(size=self.dimensions)
+
+
+def picture(*lines, size=(1400, 500)):
+    """Black words on white."""
+    image = Image.new("L", size, "white")
+    ImageDraw.Draw(image).multiline_text(
+        (60, 60), "\n".join(lines), "black", ImageFont.load_default(56), spacing=30
+    )
+    return image
+
+
+def saved(image, format, *more):
+    image, *more = (page.copy() for page in (image, *more))  # Pillow leaves its settings on each
+    image.save(
+        out := io.BytesIO(), format, **{"save_all": True, "append_images": more} if more else {}
+    )
+    return out.getvalue()
+
+
+def slides(*contents):
+    """Each slide is a title, a body and the speaker's notes."""
+    deck = pptx.Presentation()
+    for title, body, notes in contents:
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = title, body
+        slide.notes_slide.notes_text_frame.text = notes
+    deck.save(out := io.BytesIO())
+    return out.getvalue()
+
+
+def zipped(members):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+def tarred(members, compression="gz"):
+    with tarfile.open(fileobj=(out := io.BytesIO()), mode=f"w:{compression}") as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mtime = len(content), 1_700_000_000
+            archive.addfile(member, io.BytesIO(content))
+    return out.getvalue()
+
+
+def mail(subject, text, **attachments):
+    """An attachment's name has a dot in place of its last underscore."""
+    message = EmailMessage()
+    message["Subject"] = subject
+    message.set_content(text)
+    for name, content in attachments.items():
+        name = ".".join(name.rsplit("_", 1))
+        message.add_attachment(content, "application", "octet-stream", filename=name)
+    return bytes(message)

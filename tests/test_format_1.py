@@ -21,7 +21,9 @@ def team(tmp_path, monkeypatch):
 
 def assert_whole(index, expected):
     index.check()
-    assert sorted(index, key=lambda document: document["id"]) == expected["documents"]
+    documents = sorted(index, key=lambda document: document["id"])
+    for document, earlier in zip(documents, expected["documents"], strict=True):
+        assert document.items() >= earlier.items()
     assert {id: index.labels(id) for id in expected["labels"]} == expected["labels"]
     for pipeline, ids in expected["rankings"].items():
         assert index.search("solar power", 5, pipeline=pipeline).ids == ids
@@ -57,6 +59,7 @@ def test_sources_models_accounts_and_histories_open_whole_and_go_on_syncing(team
         assert not index.sync(source).failed
     assert json.loads((team / "index/manifest.json").read_text())["format"] == FORMAT
     assert_whole(findry.open(team / "index"), expected)
+    assert index.search("guides ext:txt").ids == ["guides/garage.txt"]
 
     (files / "guides/wind.md").unlink()
     (files / "guides/tide.md").write_text("# Tides\n\nThe moon lifts the sea.")

@@ -38,7 +38,7 @@ def test_a_sources_access_is_written_into_its_documents(make, folder):
     folder.write("a.md", "solar")
     folder.write("rows.csv", "id,text,Access\nopen,solar,public\nhr,solar,hr\n")
     index = make()
-    index.sync(folder, access="members")
+    index.sync(folder, access="members", rows="*.csv")
     index.load(io.BytesIO(b'{"id": "piped", "text": "solar"}'), access=["hr", "board"])
     copy = make(*index)
     for one in (index, copy):

@@ -76,7 +76,7 @@ def test_an_export_piped_into_a_new_index_gives_the_same_thing(run):
     exported = run("export")[1]
     subprocess.run([*PROGRAM, "index", "-", "--index", "copy"], input=exported.encode(), check=True)
     assert run("export", "--index", "copy")[1] == exported
-    assert run("--index", "copy", "search", "sun")[1] == run("search", "sun")[1]
+    assert findry.open("copy").search("sun").ids == findry.open(".findry").search("sun").ids
 
 
 def test_show_delete_info_check_backup_and_compact(run, monkeypatch):
@@ -116,10 +116,13 @@ def test_a_failure_is_one_clear_line_with_the_right_status(
 
 def test_a_run_with_a_bad_file_lists_it_and_exits_1(run, folder):
     folder.write("bad.jsonl", '{"id": 1}\n{')
-    folder.write("photo.jpg", "")
+    folder.write("film.mp4", "")
     status, out, errors = run("index")
-    assert (status, "1 file of other types (1 jpg)" in out) == (1, True)
+    assert (status, "1 file of other types (1 mp4)" in out) == (1, True)
     assert "bad.jsonl, line 2: it is not valid JSON" in errors
+    status, out, errors = run("index")
+    assert (status, errors) == (1, "Still unread: 1 file, which `findry info` lists.\n")
+    assert "bad.jsonl, line 2: it is not valid JSON" in run("info")[1]
 
 
 def test_watch_follows_changes(run, folder):

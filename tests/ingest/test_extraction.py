@@ -38,12 +38,14 @@ def test_items_inside_items_are_read_replaced_and_deleted_with_their_file(index,
     inner = bundle(("c.html.gz", gzip.compress(b"<p>heliostat")), ("t.csv", "id,text\n1,wind"))
     members = [("a.md", "solar"), ("a.md", "tide"), ("b.bundle", inner), ("x.bin", "?")]
     file = folder.write("all.bundle", bundle(*members, ("bad.json", "[{")))
-    report = index.sync(folder)
+    report = index.sync(folder, rows="*.csv")
     assert ids(index) == [
         "all.bundle!/a.md",
         "all.bundle!/a.md (2)",
         "all.bundle!/b.bundle!/c.html.gz",
         "all.bundle!/b.bundle!/t.csv#1",
+        "all.bundle!/bad.json",
+        "all.bundle!/x.bin",
     ]
     assert [problem.file for problem in report.failed] == ["all.bundle!/bad.json"]
     assert report.other_types == {"bin": 1} and index.original("all.bundle!/a.md") is None
@@ -82,7 +84,7 @@ def test_a_new_version_of_an_extractor_rereads_its_own_files_alone(make, folder,
     index = make()
     assert index.sync(folder).other_types == {"note": 1}
     register(Note)
-    assert index.sync(folder).added == 1 and index.get("a.note")["text"] == "SOLAR"
+    assert index.sync(folder).updated == 1 and index.get("a.note")["text"] == "SOLAR"
     register(type("BetterNote", (Note,), {"version": 2}))
     report = index.sync(folder)
     assert (report.updated, report.unchanged) == (1, 1)
@@ -122,6 +124,6 @@ def test_a_faulty_extractor_costs_only_its_own_file(make, folder, register):
     folder.write("a.note", "solar")
     folder.write("b.txt", "wind")
     (problem,) = (index := make()).sync(folder).failed
-    assert "not an Entry" in problem.message and ids(index) == ["b.txt"]
+    assert "not an Entry" in problem.message and ids(index) == ["a.note", "b.txt"]
     with pytest.raises(findry.UsageError, match="must be a tuple"):
         register(type("Dotted", (Note,), {"extensions": (".note",)}))

@@ -88,6 +88,7 @@ def test_a_file_changes_the_preset_that_it_extends(tmp_path):
         "feedback",
         "bm25f",
         "best-section",
+        "file-names",
         "priors",
     ]
     assert list(map(stage_name, stages)) == names

@@ -1,4 +1,5 @@
 import pytest
+import samples
 from serving import DOCUMENTS, PASSWORD, TOKEN
 
 import findry
@@ -230,7 +231,7 @@ def test_leaving_a_group_takes_effect_within_a_session(index, client):
 def test_a_file_is_offered_only_if_it_is_one_unchanged_document(folder, index, client):
     folder.write("rows.csv", "id,text,access\nrow,wind,public\nhidden,wind,board\n")
     folder.write("page.html", "<title>Wind</title><script>alert(1)</script>wind")
-    index.sync(folder)
+    index.sync(folder, rows="*.csv")
     visitor = client()
     reply = visitor.get("/file", params={"id": "page.html"})
     assert reply.content == (folder / "page.html").read_bytes()
@@ -276,3 +277,16 @@ def test_signing_out_ends_the_operators_session_on_the_server(client):
     assert thief.get("/operator").status_code == 200
     operator.submit("/sign-out")
     assert (thief.get("/operator").status_code, other.get("/operator").status_code) == (401, 200)
+
+
+def test_a_table_is_shown_as_one_and_an_attachment_is_downloaded(folder, index, client):
+    folder.write(
+        "a.eml", samples.mail("Stock", "Attached", b_csv=(table := b"item,n\n<b>rope,4\n"))
+    )
+    index.sync(folder, access="public")
+    visitor, id = client(), "a.eml!/b.csv"
+    page = visitor.get("/document", params={"id": id, "q": "rope"}).text
+    assert '<th dir="auto">item</th>' in page and "&lt;b&gt;<span" in page
+    reply = visitor.get("/file", params={"id": id})
+    assert (reply.content, reply.headers["content-type"]) == (table, "application/octet-stream")
+    assert reply.headers["content-disposition"].startswith("attachment;")

@@ -9,7 +9,7 @@ import numpy as np
 from findry.analysis.langid import language_model, prepared
 from findry.analysis.languages import is_served, language_code
 from findry.document.access import Audience
-from findry.document.model import Contents
+from findry.document.model import PLACE_FIELD, Contents
 
 # How much likelier than the main language another must be, in log probability. A few letters say
 # little, so the lead that is needed grows as the text shrinks.
@@ -22,6 +22,7 @@ _UNSERVED_VOTING_LEAD = 30
 _SAMPLE = 200  # characters
 _MAX_SAMPLES = 5
 _FEW_VOTES = 1000
+_NOT_OTHER_PROSE = ("title", "text", PLACE_FIELD)
 
 
 class DetectedLanguage(NamedTuple):
@@ -113,13 +114,15 @@ def _sample(contents: Contents) -> bytes:
     It is taken from all through the text, since an abstract or a header may be in English.
     """
     texts = contents.texts
+    if texts and texts[-1][0] == PLACE_FIELD:
+        texts = texts[:-1]
     if len(texts) == 1:
         text = texts[0][1]
     else:
         main = [text for field, text in reversed(texts) if field in ("title", "text")]
         text = " ".join(main)
         if len(text) < _SAMPLE:  # the prose may be under other names
-            others = (other for field, other in texts if field not in ("title", "text"))
+            others = (other for field, other in texts if field not in _NOT_OTHER_PROSE)
             text = " ".join(
                 [*main, *(other for other in others if len(other) > 40 or not text.strip())]
             )

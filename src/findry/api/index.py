@@ -34,6 +34,8 @@ from findry.ranking.search import Context
 from findry.settings import Schema, Settings
 
 if TYPE_CHECKING:
+    from findry.ingest.problem import FileProblem
+    from findry.ingest.sync.originals import Original
     from findry.ingest.sync.report import SyncReport
     from findry.models.classifying.comparison import Comparison
     from findry.models.embeddings.encoder import Embedder
@@ -132,6 +134,7 @@ class Index(View):
         source: PathLike,
         *,
         allow_empty: bool = False,
+        ocr_seconds: float | None = None,
         progress: Callable[[int, int, int], None] | None = None,
         model_progress: Progress | None = None,
         **options: Any,
@@ -139,19 +142,19 @@ class Index(View):
         """Add, update and drop documents to match a folder or a file. See docs/files.md.
 
         In a folder, a file that can't be read is listed in `failed`. A lone file raises.
+        OCR comes last, and after `ocr_seconds` it leaves the files that remain to the next sync.
         `progress` is called with the files done, the files to do, and the documents read, and
         `model_progress` as in `train`.
         """
-        from findry.ingest.sync.run import sync_path
+        from findry.ingest.sync.run import SyncTarget, sync_path
 
         def open_writer() -> AbstractContextManager[Writer]:
             return self._writer(self._updater(model_progress))
 
         path, backend = _folder(source), self._backend
         with backend.sync_lock():
-            return sync_path(
-                path, options, allow_empty, self.path, backend.ledgers, open_writer, progress
-            )
+            target = SyncTarget(self.path, backend.ledgers, open_writer)
+            return sync_path(path, target, options, allow_empty, ocr_seconds, progress)
 
     def load(self, stream: IO[bytes], **options: Any) -> int:
         """Add the documents of a stream of JSON Lines or a JSON array, such as standard input."""
@@ -165,13 +168,28 @@ class Index(View):
 
         return source_paths(self._backend.ledgers(), self.path)
 
+    def problems(self) -> "list[FileProblem]":
+        """Each file, or item inside one, that wasn't wholly read, with the cause."""
+        from findry.ingest.state import known_sources
+        from findry.ingest.sync.problem_log import problems_of
+
+        return problems_of(known_sources(self._backend.ledgers(), self.path))
+
     def original(self, id: str | int) -> Path | None:
         """The file that is this document, unless it has changed since it was read."""
-        from findry.ingest.sync.originals import original_file
+        return original.path if (original := self.download(id)) else None
+
+    def download(self, id: str | int) -> "Original | None":
+        """The file, attachment or archive's member that holds a document, with `name` and `open()`.
+
+        There is none if it has changed, or holds anything that this document's readers may not see.
+        """
+        from findry.ingest.sync.originals import original_of
 
         snapshot = self._snapshot()
-        origin = snapshot.origin(validation.require_doc(snapshot, id))
-        return None if origin is None else original_file(self._backend.ledgers(), self.path, origin)
+        if (origin := snapshot.origin(validation.require_doc(snapshot, id))) is None:
+            return None
+        return original_of(self._backend.ledgers(), self.path, origin, checked_id(id))
 
     def train(
         self,
@@ -271,6 +289,7 @@ class Index(View):
             "pipeline": self.pipeline.name,
             "has_people": self.has_people,
             "models": model_facts(snapshot),
+            "problems": [problem._asdict() for problem in self.problems()],
             **self._backend.facts(),
         }
 

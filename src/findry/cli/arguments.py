@@ -171,6 +171,17 @@ def _source_options(parser: argparse.ArgumentParser) -> None:
         metavar="WHO",
         help="who may see it: public, members, or groups with commas between",
     )
+    add(
+        "--rows",
+        action="append",
+        metavar="GLOB",
+        help="make a document of each row of these tables, not one of the whole file",
+    )
+    add(
+        "--ocr",
+        metavar="off|LANGUAGES",
+        help="for pictures and scans, such as de,fr (default: the collection's, if installed)",
+    )
     add("--base-url", metavar="URL", help="where the folder is published, for links to hits")
     for role in ("id", "title", "text", "date", "votes"):
         add(f"--{role}-field", metavar="NAME", help=f"the column that holds the {role}")

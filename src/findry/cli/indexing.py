@@ -4,6 +4,7 @@ import shutil
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -12,11 +13,12 @@ from typing import Any
 
 import findry
 from findry.analysis.languages import checked_language
+from findry.cli.sync_summary import print_report
 from findry.cli.terminal import counted, one_line, progress_bar, step_bar
 from findry.cli.termination import unwinding_on_termination
 from findry.errors import INPUT_ERRORS
 
-_MAX_NOTES = 10
+_OCR_TURN = 30  # seconds, after which a watcher looks for changes again
 
 
 def index(arguments: Namespace) -> int:
@@ -38,9 +40,10 @@ def index(arguments: Namespace) -> int:
                 for _ in follow(target, sources, arguments.allow_empty, Event()):
                     pass
             return 0
-        if any(result is not None for result in results):
+        results = [_with_ocr(target, *pair) for pair in zip(sources, results, strict=True)]
+        if any(results):
             print(f"{one_line(arguments.index)} holds {counted(len(target), 'document')}.")
-        return 0 if all(results) else 1
+        return 0 if all(report and not report.failed for report in results) else 1
 
 
 def source_options(arguments: Namespace) -> dict[str, Any]:
@@ -75,12 +78,12 @@ def update_all(
     allow_empty: bool,
     options: dict[str, Any],
     existed: bool,
-) -> list[bool | None]:
-    """Sync each source, and return each outcome as `_update` does.
+) -> "list[findry.SyncReport | None]":
+    """Sync each source, all but its OCR, and return each outcome as `_update` does.
 
     A first try that fails leaves no index behind.
     """
-    results = [_update(target, source, allow_empty, options) for source in sources]
+    results = [_update(target, source, allow_empty=allow_empty, **options) for source in sources]
     is_new = not existed and not target.is_on_cluster  # whose index would have no owner
     if all(result is None for result in results) and is_new and not len(target):
         shutil.rmtree(target.path)
@@ -98,20 +101,33 @@ def follow(
 
     paths = {Path(source).expanduser().resolve(): source for source in sources}
     failures: dict[Path, str] = {}
-    for path in changes(list(paths), target.path, stop, failures):
+    unfinished: set[Path] = set()  # the sources that failed, or have more for OCR to read
+
+    def check_stop(*progress: int) -> None:
+        if stop.is_set():
+            raise CancelledError
+
+    for path in changes(list(paths), target.path, stop, unfinished):
+        unfinished.add(path)
         try:
-            report = target.sync(paths[path], allow_empty=allow_empty)
+            report = target.sync(
+                paths[path], allow_empty=allow_empty, ocr_seconds=_OCR_TURN, progress=check_stop
+            )
+        except CancelledError:
+            return
         except Exception as error:
-            if failures.get(path) != (
-                failure := f"{paths[path]} is out of step: {cause_of(error)}"
-            ):
+            failure = f"{paths[path]} is out of step: {cause_of(error)}"
+            if failures.get(path) != failure:
                 warn(failure)
             failures[path] = failure
         else:
             failures.pop(path, None)
-            if report.added or report.updated or report.removed or report.failed:
+            if not report.awaiting_ocr:
+                unfinished.discard(path)
+            has_changed = report.added or report.updated or report.removed or report.read_by_ocr
+            if has_changed or not report.repeated.issuperset(report.failed):
                 with suppress(OSError):  # as when the terminal has gone
-                    _print_report(paths[path], report)
+                    print_report(paths[path], report)
         yield list(failures.values())
 
 
@@ -160,55 +176,45 @@ def open_or_create(arguments: Namespace, wait: float = 10) -> findry.Index:
 
 
 def _update(
-    target: findry.Index, source: str, allow_empty: bool, options: dict[str, Any]
-) -> bool | None:
-    """Whether every file was read, or None if the source itself couldn't be."""
+    target: findry.Index, source: str, allow_empty: bool, **options: Any
+) -> "findry.SyncReport | None":
+    """Sync one source, all but its OCR. Gives None if the source itself couldn't be read."""
     try:
-        with progress_bar(f"Indexing {Path(source).name[:30]}") as show:
-            if source == "-":
-                with unwinding_on_termination():  # which removes its copy of the input
-                    count = target.load(sys.stdin.buffer, **options)
-            else:
-
-                def progress(done: int, total: int, documents: int) -> None:
-                    show(done, total if total > 1 else None, counted(documents, "document"))
-
-                report = target.sync(
-                    source,
-                    allow_empty=allow_empty,
-                    progress=progress,
-                    model_progress=lambda step, done, total: show(done, total, step),
-                    **options,
-                )
+        if source == "-":
+            # Unwinding removes its copy of the input.
+            with progress_bar("Indexing"), unwinding_on_termination():
+                count = target.load(sys.stdin.buffer, **options)
+            print(f"Added {counted(count, 'document')}.")
+            return findry.SyncReport(documents=count)
+        label = f"Indexing {Path(source).name[:30]}"
+        report = _sync(target, source, label, allow_empty=allow_empty, ocr_seconds=0, **options)
     except INPUT_ERRORS as error:
         warn(str(error))
         return None
-    if source == "-":
-        print(f"Added {counted(count, 'document')}.")
-        return True
-    _print_report(source, report)
-    return not report.failed
+    print_report(source, report)
+    return report
 
 
-def _print_report(source: str, report: "findry.SyncReport") -> None:
-    counts = {name: getattr(report, name) for name in ("added", "updated", "removed", "unchanged")}
-    summary = ", ".join(
-        f"{counted(count, 'file')} {name}" for name, count in counts.items() if count
-    )
-    print(f"{one_line(source)}: {summary or 'no files indexed'}.", flush=True)
-    if others := report.other_types:
-        kinds = ", ".join(f"{count:,} {one_line(name)}" for name, count in list(others.items())[:6])
-        more = ", …" if len(others) > 6 else ""
-        files = counted(sum(others.values()), "file")
-        print(f"Passed over {files} of other types ({kinds}{more}).", flush=True)
-    for note in report.notes[:_MAX_NOTES]:
-        print(f"Note: {one_line(str(note))}", file=sys.stderr)
-    if len(report.notes) > _MAX_NOTES:
-        print(f"And {counted(len(report.notes) - _MAX_NOTES, 'such note')} more.", file=sys.stderr)
-    if report.failed:
-        files = counted(len(report.failed), "file")
-        print(
-            f"Skipped {files}; no view shows a changed one until it can be read:", file=sys.stderr
+def _with_ocr(
+    target: findry.Index, source: str, report: "findry.SyncReport | None"
+) -> "findry.SyncReport | None":
+    """Let OCR read what a sync has left for it."""
+    if report and report.awaiting_ocr:
+        print_report(
+            source, report := _sync(target, source, "Reading pictures and scans"), is_brief=True
         )
-    for problem in report.failed:
-        print(f"  {one_line(str(problem))}", file=sys.stderr)
+    return report
+
+
+def _sync(target: findry.Index, source: str, label: str, **options: Any) -> "findry.SyncReport":
+    with progress_bar(label) as show:
+
+        def progress(done: int, total: int, documents: int) -> None:
+            show(done, total if total > 1 else None, counted(documents, "document"))
+
+        return target.sync(
+            source,
+            progress=progress,
+            model_progress=lambda step, done, total: show(done, total, step),
+            **options,
+        )

@@ -31,8 +31,9 @@ def delete(arguments: Namespace) -> None:
 
 
 def info(arguments: Namespace) -> None:
-    """Describe the index."""
+    """Describe the index, and list the files that weren't wholly read."""
     facts = findry.open(arguments.index).info()
+    problems = facts["problems"]
     if arguments.json:
         print(json.dumps(facts))
         return
@@ -53,9 +54,13 @@ def info(arguments: Namespace) -> None:
         "Models": ", ".join(described(*item) for item in facts["models"].items()),
         "Storage": f"{facts['bytes'] / 1e6:,.1f} MB in {counted(facts['segments'], 'segment')}, "
         f"format {facts['format']}, with {counted(facts['deleted'], 'deleted document')}",
+        "Problems": f"{counted(len(problems), 'problem')} with reading files" if problems else "",
     }
     for label, text in lines.items():
         print(f"{styled(f'{label:<10}', BOLD)} {one_line(text) or 'none'}")
+    for source, id, cause, when in map(dict.values, problems):
+        place = f"{Path(source).name}/" * (len(facts["sources"]) > 1 and Path(source).is_dir())
+        print(f"  {one_line(str(findry.Problem(place + id, cause)))} ({when[:10]})")
 
 
 def check(arguments: Namespace) -> None:

@@ -21,7 +21,12 @@ EMPHASIS_FIELD = "emphasis"
 ANCHOR_FIELD = "anchor_text"  # of the links that lead to the page
 LINK_LIST_FIELD = "link_list"  # in place of the text, if that is mostly links
 DUPLICATE_FIELD = "duplicate_of"
-DERIVED_TEXT_FIELDS = ("file_name", HEADING_FIELD, EMPHASIS_FIELD, ANCHOR_FIELD)  # not prose
+NAME_FIELD = "file_name"
+PLACE_FIELD = "file_place"  # the words of a file's folders, kind and date
+KIND_FIELD = "file_kind"  # all that `type:` may call a file
+BLOCKS_FIELD = "text_blocks"  # where a file's text has tables and code
+# These are searched, but are not prose.
+DERIVED_TEXT_FIELDS = (NAME_FIELD, PLACE_FIELD, HEADING_FIELD, EMPHASIS_FIELD, ANCHOR_FIELD)
 
 
 class Section(NamedTuple):

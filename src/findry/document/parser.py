@@ -6,10 +6,12 @@ from functools import lru_cache, partial
 from operator import itemgetter
 from typing import NamedTuple
 
+from findry.document import files
 from findry.document.access import groups_in, narrower
 from findry.document.codec import MAX_BYTES, encode, plain
 from findry.document.field_roles import usual_roles
 from findry.document.model import (
+    BLOCKS_FIELD,
     DUPLICATE_FIELD,
     HEADING_FIELD,
     MAX_FIELDS,
@@ -18,13 +20,13 @@ from findry.document.model import (
     MAX_NESTING,
     MAX_VALUE_LENGTH,
     MAX_VALUES,
+    PLACE_FIELD,
     Contents,
     Document,
     Record,
     Section,
     Value,
 )
-from findry.document.origin import origin_parts
 from findry.errors import DocumentError, LimitError
 from findry.settings import Schema
 
@@ -70,12 +72,11 @@ class DocumentParser:
             document = dict(document)
         layout = self._layout(*document)
         contents = _contents(document, layout)
-        if origin and "file_type" not in document and (name := origin_parts(origin)[1]):
-            # A record stays as it was given, but is still counted under the file that it is in.
-            folder, _, name = name.removesuffix(".gz").rpartition("/")
-            contents.values.append(("file_type", name.rpartition(".")[2].lower() or "text"))
-            if "folder" not in document:
-                contents.values.append(("folder", folder or "."))
+        if origin and "file_type" not in document:
+            text, values = files.record_facts(origin, "folder" in document)
+            contents.values.extend(values)
+            if text:  # it comes last, so that the texts before it are those of `contents`
+                contents.texts.append((PLACE_FIELD, text))
         return _new(Record, (id or self._id(document, layout), encode(document), contents, origin))
 
     def id_of(self, document: Document) -> str:
@@ -106,6 +107,7 @@ def _contents(document: Document, layout: _Layout) -> Contents:
     values: list[tuple[str, Value]] = []
     sections: Sequence[Section] = ()
     language = groups = None
+    is_file = "ext" in document and files.is_file(document)
     for name, field in layout.fields:
         value = document[name]
         if field == "text" and type(value) is str:
@@ -114,12 +116,17 @@ def _contents(document: Document, layout: _Layout) -> Contents:
             texts += [(HEADING_FIELD, section.heading) for section in sections if section.heading]
         elif field == "lang" and isinstance(value, str):
             language = value.strip() or None
-        else:
+        elif is_file and field in files.UNSEARCHED_FILE_FIELDS:
+            _flatten(field, value, [], values, 1)
+        elif not (is_file and field == BLOCKS_FIELD):
             if field == "access":
                 groups = narrower(groups, groups_in(value))
             _flatten(field, value, texts, values, 1)
     for name in layout.aliases:  # each can still be filtered by its own name
         _flatten(name, document[name], [], values, 1)
+    if is_file:
+        texts += files.file_texts(document)
+        values += files.file_values(document, has_date=any(pair[0] == "date" for pair in values))
     if len(texts) > 1 or values or sections:
         texts.sort(key=itemgetter(0))
         if len(texts) + len(values) + len(sections) > 2 * MAX_VALUES:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from xxhash import xxh3_128
 
@@ -22,6 +22,16 @@ from findry.ingest.problem import reading_errors
 MEMBER_SEPARATOR = "!/"
 _BLOCK = 2**16
 _NO_OPTIONS = SourceOptions()
+_SAMPLED_BYTES = 8 * 2**20
+_SAMPLED_MARK = "s"
+
+
+class Listed(NamedTuple):
+    """An item as its folder or its archive lists it, with any wrapper such as gzip still on."""
+
+    name: str = ""
+    size: int | None = None  # in bytes
+    modified: int = 0  # in nanoseconds since 1970
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,10 @@ class Item:
     charset: str | None = None  # as HTTP or MIME declared it
     fields: Mapping[str, Any] = field(default_factory=dict)  # that its documents inherit
     groups: Groups = None  # the most that the items around it allow
+    listed: Listed = Listed()  # noqa: RUF009
+    is_source: bool = False  # whether the caller gave this very file, not a folder or an archive
+    is_named: bool = False  # whether the caller asked for its file, which may then hold credentials
+    ocr_languages: str = ""  # as Tesseract takes them, if pictures are to be read now
 
     @staticmethod
     def of_file(
@@ -45,14 +59,28 @@ class Item:
         options: SourceOptions = _NO_OPTIONS,
         *,
         name: str | None = None,
-        size: int | None = None,
+        status: os.stat_result | None = None,
+        is_source: bool = True,
+        is_named: bool = True,
     ) -> "Item":
         path = os.fspath(path)
         key = key or path.rpartition("/")[2]
-        if size is None:
+        name = name or key.rpartition("/")[2]
+        if status is None:
             with reading_errors():
-                size = Path(path).stat().st_size
-        return Item(key, name or key.rpartition("/")[2], key, options, path, size=size)
+                status = Path(path).stat()
+        listed = Listed(name, status.st_size, status.st_mtime_ns)
+        return Item(
+            key,
+            name,
+            key,
+            options,
+            path,
+            size=listed.size,
+            listed=listed,
+            is_source=is_source,
+            is_named=is_named,
+        )
 
     @property
     def extension(self) -> str:
@@ -80,12 +108,26 @@ class Item:
     def read_text(self) -> str:
         return text_of(self.read(), self.charset)
 
-    def digest(self) -> str:
+    def head(self, size: int) -> bytes:
+        """Its first bytes."""
+        with self.open() as stream:
+            return stream.read(size)
+
+    def digest(self, is_sampled: bool = False) -> str:
+        """A hash of its bytes. For a video, say, a sample is enough: its size and its two ends."""
         digest = xxh3_128()
         with reading_errors(), self.open() as stream:
+            if is_sampled and (size := self.size or 0) > 2 * _SAMPLED_BYTES:
+                digest.update(stream.read(_SAMPLED_BYTES))
+                stream.seek(size - _SAMPLED_BYTES)
+                digest.update(stream.read(_SAMPLED_BYTES))
+                return f"{_SAMPLED_MARK}{size}:{digest.hexdigest()}"
             while block := stream.read(16 * _BLOCK):
                 digest.update(block)
         return digest.hexdigest()
+
+    def has_digest(self, digest: str) -> bool:
+        return self.digest(is_sampled=digest.startswith(_SAMPLED_MARK)) == digest
 
     def member(
         self,
@@ -95,19 +137,34 @@ class Item:
         media_type: str | None = None,
         charset: str | None = None,
         fields: Mapping[str, Any] | None = None,
+        size: int | None = None,
+        modified: float | None = None,
     ) -> "Item":
-        """An item inside this one, for an extractor to yield. `content` is bytes, or opens them."""
+        """An item inside this one, for an extractor to yield.
+
+        `content` is bytes, or opens them. `modified` is in seconds since 1970.
+        """
+        own_name = name.rpartition("/")[2]
+        size = len(content) if isinstance(content, bytes) else size
+        time = self.listed.modified if modified is None else int(modified * 10**9)
         return Item(
             f"{self.key}{MEMBER_SEPARATOR}{name}",
-            name.rpartition("/")[2],
+            own_name,
             self.file,
             self.options,
             opener=partial(io.BytesIO, content) if isinstance(content, bytes) else content,
-            size=len(content) if isinstance(content, bytes) else None,
+            size=size,
             media_type=media_type,
             charset=charset,
             fields=fields or {},
+            listed=Listed(own_name, size, time),
+            is_named=self.is_named,
+            ocr_languages=self.ocr_languages,
         )
+
+    def retyped(self, media_type: str) -> "Item":
+        """The same item, for the extractor of the format that its bytes show it to be in."""
+        return replace(self, media_type=media_type)
 
     def unwrapped(self, name: str, opener: Callable[[], IO[bytes]]) -> "Item":
         """The same item without a wrapper such as gzip. It keeps its key."""

@@ -7,8 +7,10 @@ from typing import Any
 from findry.document.access import PUBLIC, Groups, groups_in
 from findry.errors import UsageError, did_you_mean
 
+COLUMN_ROLES = ("id", "title", "text", "date", "votes")
+
 _CHOICES = {"date_order": ("dmy", "mdy"), "decimal": (".", ",")}
-_LISTS = ("include", "exclude", "access")
+_LISTS = ("include", "exclude", "access", "rows")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class SourceOptions:
     votes_field: str | None = None
     date_order: str | None = None
     decimal: str | None = None
+    rows: tuple[str, ...] = ()
+    ocr: str | None = None
 
     @property
     def groups(self) -> Groups:
@@ -34,6 +38,10 @@ class SourceOptions:
     @property
     def is_restricted(self) -> bool:
         return self.groups not in (None, [PUBLIC])
+
+    @property
+    def names_a_column(self) -> bool:
+        return any(getattr(self, f"{role}_field") for role in COLUMN_ROLES)
 
     def updated(self, changes: Mapping[str, Any]) -> "SourceOptions":
         """These options with some replaced.

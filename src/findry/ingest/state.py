@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from findry.backends.writer import Ledgers, Writer
 from findry.document.access import Groups
@@ -14,6 +14,14 @@ from findry.ingest.options import SourceOptions
 
 # A source's main ledger is named by its key. Its others add a zero byte and a word.
 _PAGES = "\0pages"
+# Findry 0.1 made a record of each row of these, and its sources go on doing so.
+_FORMAT_1_TABLES = [
+    f"*.{kind}{gz}"
+    for kind in ("[cCtT][sS][vV]", "[xX][lL][sS][xXmM]", "json")
+    for gz in ("", ".gz")
+]
+
+WIKI_LINK_MARK = "[["  # starts the target of a link that names a page wherever it is
 
 
 class FileRecord(NamedTuple):
@@ -29,6 +37,20 @@ class FileRecord(NamedTuple):
     is_named: bool = False  # it was asked for by name, and so not checked for credentials
     pages: Sequence[str] = ()  # the keys of its pages, each without the file's name at its start
     versions: Mapping[str, int] = {}  # of the extractors that read it
+    is_unread: bool = False  # it couldn't be read, so its one page has only its name
+    # The keys, like those of `pages`, of the items that can't be downloaded: each holds something
+    # that was left out, or documents for different audiences.
+    undownloadable: Sequence[str] = ()
+
+
+class SavedProblem(NamedTuple):
+    """Why a file, or an item inside it, wasn't wholly read."""
+
+    id: str
+    cause: str
+    # "passing" is a failure that each sync has to meet again, and "ocr" waits for OCR.
+    kind: Literal["failed", "passing", "note", "ocr"]
+    when: str = ""
 
 
 class PageFacts(NamedTuple):
@@ -44,6 +66,7 @@ class PageFacts(NamedTuple):
     modified: int = 0  # its file's time, in nanoseconds
     digest: str = ""  # its file's
     file: str = ""  # the name of that file, if the page is an item inside it
+    heading: str = ""  # its first, unless that is its title
 
 
 class SavedPage(NamedTuple):
@@ -59,6 +82,7 @@ class KnownSource(NamedTuple):
     options: SourceOptions
     files: dict[str, FileRecord]
     memory: dict[str, Any]
+    problems: dict[str, list[SavedProblem]]  # by file or folder
 
 
 class SourceState:
@@ -73,7 +97,7 @@ class SourceState:
         self._pages: dict[str, SavedPage] | None = None
         self.key = key
         self.is_new = not saved
-        self.options = self._saved_options = SourceOptions.of(saved.get("options", {}))
+        self.options = self._saved_options = _saved_options(saved)
         self.files = saved_files(ledgers, key, saved)
         self.is_one_file: bool = saved.get(
             "is_one_file", self.files.keys() == {Path(saved.get("path", "")).name}
@@ -82,6 +106,8 @@ class SourceState:
         self.left_out: list[str] = saved.get("left_out", [])  # folders, by default
         self.brought_back: list[str] = saved.get("brought_back", [])  # as in `Selection`
         self.memory: dict[str, Any] = deepcopy(saved.get("memory", {}))  # the source's own notes
+        self.problems = _saved_problems(saved)
+        self.reported: list[str] = saved.get("reported", [])  # digests of the last run's messages
 
     @staticmethod
     def of_path(ledgers: Callable[[], Ledgers], path: Path, index_folder: Path) -> "SourceState":
@@ -126,12 +152,20 @@ class SourceState:
         return origin_of(self.key, "" if self.is_one_file else name)
 
     def set_options(self, options: SourceOptions) -> None:
-        """A change in how files are read makes every file outdated."""
+        """A change in how files are read makes every file outdated.
+
+        A change of exclusions does so to the files that hold others.
+        """
         before, after = asdict(self.options), asdict(options)
-        if any(before[name] != after[name] for name in after.keys() - {"include", "exclude"}):
-            self.files = {
-                name: record._replace(is_outdated=True) for name, record in self.files.items()
-            }
+        changed = {name for name in after if before[name] != after[name]} - {"include"}
+        for name, record in self.files.items() if changed else ():
+            if (
+                changed != {"exclude"}
+                or len(record.versions) > 1
+                or any(record.pages)
+                or record.undownloadable
+            ):
+                self.files[name] = record._replace(is_outdated=True)
         self.options = options
 
     def save(self, writer: Writer) -> None:
@@ -145,6 +179,8 @@ class SourceState:
             "left_out": self.left_out,
             "brought_back": self.brought_back,
             "memory": deepcopy(self.memory),
+            "problems": {name: list(map(list, rows)) for name, rows in self.problems.items()},
+            "reported": self.reported,
         }
         if ledger != self._saved:
             writer.set_ledger(self.key, ledger)
@@ -172,9 +208,10 @@ def known_source(ledgers: Ledgers, key: str, index_folder: Path) -> KnownSource 
     return KnownSource(
         key,
         beside.resolve() if beside.exists() and not path.exists() else path,
-        SourceOptions.of(saved["options"]),
+        _saved_options(saved),
         saved_files(lambda: ledgers, key, saved),
         saved.get("memory", {}),
+        _saved_problems(saved),
     )
 
 
@@ -207,6 +244,17 @@ def saved_files(
             for name, record in files.items()
         }
     return files
+
+
+def _saved_options(saved: dict[str, Any]) -> SourceOptions:
+    is_format_1 = saved and "memory" not in saved
+    rows = {"rows": _FORMAT_1_TABLES} if is_format_1 else {}
+    return SourceOptions.of(saved.get("options", {}) | rows)
+
+
+def _saved_problems(saved: dict[str, Any]) -> dict[str, list[SavedProblem]]:
+    rows = saved.get("problems", {})
+    return {name: [SavedProblem(*row) for row in rows[name]] for name in rows}
 
 
 def _as_read_back(value: Any) -> Any:

@@ -9,6 +9,8 @@ from findry.errors import LimitError
 from findry.ingest.item import Item
 
 MAX_DEPTH = 8
+MAX_MEMBERS = 50_000
+_MAX_MEMBER_BYTES = 2**30  # in all, or else twice the size of the file
 # Real text packs about 4 to 1, and repetitive logs up to about 100 to 1.
 _MAX_EXPANSION = 200
 _ALWAYS_UNPACKED = 32 * 2**20
@@ -26,12 +28,21 @@ def check_expansion(unpacked: int, packed: int) -> None:
         )
 
 
+def check_members(count: int, size: int, packed: int) -> None:
+    """Refuse an archive by the number and the size of its members."""
+    check_expansion(size, packed)
+    if size > max(_MAX_MEMBER_BYTES, 2 * packed):
+        raise UnpackingError(f"it unpacks to over {_MAX_MEMBER_BYTES >> 30} GiB. Unpack it.")
+    if count > MAX_MEMBERS:
+        raise UnpackingError(f"it holds over {MAX_MEMBERS:,} files. Unpack it.")
+
+
 class UnpackingBudget:
     """One allowance for all the items inside a file, at any depth."""
 
     def __init__(self, packed_size: int) -> None:
         self.packed_size = packed_size
-        self._spent = 0
+        self._spent = self._member_bytes = 0
 
     def admit(self, item: Item, depth: int) -> Item:
         """The same item, whose bytes count against the allowance as they are first read."""
@@ -39,6 +50,8 @@ class UnpackingBudget:
             raise UnpackingError(f"it holds files nested more than {MAX_DEPTH} deep.")
         self._spend(_BYTES_PER_ITEM + (item.size or 0))
         if item.size is not None:
+            self._member_bytes += item.size
+            check_members(1, self._member_bytes, self.packed_size)
             return item
         furthest = 0
 

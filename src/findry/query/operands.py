@@ -1,5 +1,7 @@
 """What one operand means: words, a phrase, a wildcard, or a test on a field."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,12 +9,14 @@ from typing import NamedTuple
 from findry.analysis.characters import UNSPACED, kind_of
 from findry.analysis.normalization import fold_accents, normalize
 from findry.analysis.scalars import number_in, period_in
+from findry.document.model import KIND_FIELD
 from findry.errors import LimitError, QueryError
 from findry.query import words
 from findry.query.fields import FieldInfos, Kind, known_field
 from findry.query.lexer import Operand
 from findry.query.tree import (
     Boost,
+    Equals,
     Exists,
     Graded,
     Near,
@@ -29,6 +33,7 @@ from findry.query.values import COMPARISON, comparison, equality
 MAX_SLOP = 1000
 MAX_EDITS = 3
 _LETTERS_FOR_WILDCARDS = str.maketrans("*?", "xx")
+_FILE_TYPE_NAMES = ("type", "filetype", "ext")
 _TYPED = Kind.NUMBER | Kind.DATE | Kind.BOOLEAN | Kind.MODELLED
 
 
@@ -75,6 +80,38 @@ def search_part(operand: Operand, field_infos: FieldInfos, query_text: str) -> P
     """An operand from a search box. A test that doesn't fit its field is taken as words."""
     if operand.field is None:
         return _words_part(operand, None)
+    return _with_file_type(_field_part, operand, field_infos, query_text)
+
+
+def is_searchable_field(name: str, field_infos: FieldInfos) -> bool:
+    """Whether `name:` in a query is a field, and not just a word before a colon."""
+    return bool(field_infos.field(name)[1]) or _asks_for_file_type(name, field_infos)
+
+
+def _asks_for_file_type(name: str, field_infos: FieldInfos) -> bool:
+    return name.lower() in _FILE_TYPE_NAMES and bool(field_infos.field(KIND_FIELD)[1])
+
+
+def _with_file_type(
+    read: Callable[[Operand, FieldInfos, str], Part | None],
+    operand: Operand,
+    field_infos: FieldInfos,
+    query_text: str,
+) -> Part | None:
+    """Read an operand. `type:pdf` also matches files of that type, beside any field called so."""
+    if not _asks_for_file_type(name := operand.field or "", field_infos) or operand.text == "*":
+        return read(operand, field_infos, query_text)
+    kind = operand.text.lower().lstrip("*.")
+    test: Query = any_of([Equals(KIND_FIELD, kind), Equals(KIND_FIELD, kind.removesuffix("s"))])
+    test = Equals(KIND_FIELD, f".{kind}") if name.lower() == "ext" else test
+    with suppress(QueryError):
+        if field_infos.field(name)[1] and (own := read(operand, field_infos, query_text)):
+            test = any_of([test, own.query]) if own.role == Role.RESTRICTING else test
+    return part_of(test, Role.RESTRICTING)
+
+
+def _field_part(operand: Operand, field_infos: FieldInfos, query_text: str) -> Part | None:
+    assert operand.field is not None
     field, kinds = field_infos.field(operand.field)
     if field == "id" and operand.text.isalnum() and field_infos.find(operand.text) is None:
         return text_part(f"{operand.field}:{operand.text}")  # every index has ids, and so do logs
@@ -111,8 +148,12 @@ def fuzzy_part(operand: Operand, field_infos: FieldInfos, query_text: str) -> Pa
     return part and part._replace(role=Role.OPTIONAL).boosted(operand.weight)
 
 
-def filter_part(operand: Operand, field_infos: FieldInfos, query_text: str) -> Part:
+def filter_part(operand: Operand, field_infos: FieldInfos, query_text: str) -> Part | None:
     """An operand from a filter, where a field's whole value must match unless it is prose."""
+    return _with_file_type(_filter_part, operand, field_infos, query_text)
+
+
+def _filter_part(operand: Operand, field_infos: FieldInfos, query_text: str) -> Part:
     if operand.field is None:
         raise QueryError(
             f'"{operand.text:.60}" is not a filter. Write field:value, as in year:>2020 or '

@@ -25,6 +25,7 @@ from findry.query.operands import (
     Role,
     filter_part,
     fuzzy_part,
+    is_searchable_field,
     part_of,
     search_part,
     text_part,
@@ -78,7 +79,7 @@ def parse(text: str, field_infos: FieldInfos, syntax: bool = True) -> Query:
     if text.strip() == "*":
         return EVERYTHING
     text = text.replace("\0", " ")  # which the lexer keeps for its own use
-    tokens = tokens_of(text, lambda name: bool(field_infos.field(name)[1]), has_flags=True)
+    tokens = tokens_of(text, lambda name: is_searchable_field(name, field_infos), has_flags=True)
     if text.isupper() and any(type(a) is type(b) is str for a, b in pairwise(tokens)):
         # In a sentence that is all in capitals, AND is only a word.
         tokens = tokens_of(text.lower(), lambda name: False, has_flags=True)
@@ -99,7 +100,7 @@ def parse_fuzzy(text: str, field_infos: FieldInfos) -> Query:
     _check_length(text, "query")
     if text.strip() == "*":
         return EVERYTHING
-    tokens = fuzzy_tokens_of(text, lambda name: bool(field_infos.field(name)[1]))
+    tokens = fuzzy_tokens_of(text, lambda name: is_searchable_field(name, field_infos))
     items = _items(tokens, lambda operand: fuzzy_part(operand, field_infos, text), is_strict=False)
     return _Parser(items, is_strict=False, is_fuzzy=True).query()
 

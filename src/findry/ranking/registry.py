@@ -38,6 +38,7 @@ STAGES = {
     "probability": "rerank.probability.Probability",
     "likeness": "rerank.term_smoothing.TermSmoothing",
     "best-section": "rerank.sections.BestSection",
+    "file-names": "rerank.file_names.FileNames",
     "wording": "rerank.proximity.Proximity",
 }
 

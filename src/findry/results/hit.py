@@ -10,6 +10,7 @@ from urllib.parse import quote
 import numpy as np
 
 from findry.backends.snapshot import Highlight
+from findry.document.files import record_path, record_title
 from findry.document.model import DUPLICATE_FIELD, Contents, Document, Section, Value
 from findry.query.explanation import Explanation
 from findry.ranking.rerank.sections import BestSection
@@ -23,6 +24,7 @@ from findry.results.snippets import (
     marked_text,
     marked_title,
 )
+from findry.results.table_rows import as_row
 from findry.support.lazy import lazy
 
 if TYPE_CHECKING:
@@ -44,13 +46,21 @@ class Hit(HitBase):
     def snippet(self) -> Snippet:
         """The words around the best match. By meaning, that is the nearest passage."""
         if self._search.vector is not None:
-            return next(self._by_meaning(_SNIPPET_WORDS, is_snippet=True)).snippet
-        return next(excerpts(self.contents, *self._matches, _SNIPPET_WORDS)).snippet
+            best = next(self._by_meaning(_SNIPPET_WORDS, is_snippet=True))
+        else:
+            best = next(excerpts(self.contents, *self._matches, _SNIPPET_WORDS))
+        return as_row(best.snippet, self._stored, self.contents, self._matches[0])
 
     @lazy
     def title(self) -> Snippet:
-        """The whole title with its highlights. Its text is empty if the document has none."""
-        return marked_title(self.contents, self._matches[0])
+        """The whole title with its highlights.
+
+        A file's record that has none is called after the file. Any other's text is then empty.
+        """
+        title = marked_title(self.contents, self._matches[0])
+        if title.text or not (path := self._record_path):
+            return title
+        return Snippet(record_title(path, self.id, self.contents), [], "title")
 
     @property
     def url(self) -> str | None:
@@ -133,7 +143,16 @@ class Hit(HitBase):
     @lazy
     def contents(self) -> Contents:
         """The document's fields as the index read them, whatever the caller does to `document`."""
-        return self._search.snapshot.contents(self._search.snapshot.document(self._doc))
+        return self._search.snapshot.contents(self._stored)
+
+    @lazy
+    def _stored(self) -> Document:
+        return self._search.snapshot.document(self._doc)
+
+    @lazy
+    def _record_path(self) -> str | None:
+        origin = self._search.snapshot.origin(self._doc)
+        return origin and record_path(origin)
 
     @lazy
     def _matches(self) -> tuple[list[Highlight], dict[int, float]]:
@@ -177,7 +196,7 @@ class Hit(HitBase):
     def _url_of(self, section: Section) -> str | None:
         url = next((value for field, value in self.contents.values if field == "url"), None)
         if not isinstance(url, str):
-            return None
+            return self._record_path and quote(self._record_path)
         fragment = (
             quote(section.anchor) if section.anchor else section.page and f"page={section.page}"
         )

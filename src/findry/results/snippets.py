@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -23,7 +23,10 @@ _MAX_WORD_LENGTH = 40  # on average, for deciding how much text to look at
 
 @dataclass(frozen=True)
 class Snippet:
-    """A piece of one field, exactly as written. `highlights` are (start, end) pairs in `text`."""
+    """A piece of one field, exactly as written, or a table's row with its columns' names.
+
+    `highlights` are (start, end) pairs in `text`.
+    """
 
     text: str
     highlights: list[tuple[int, int]]
@@ -143,6 +146,17 @@ def marked_text(contents: Contents, marks: list[Highlight]) -> Snippet:
     return Snippet(BETWEEN_ITEMS.join(items), highlights)
 
 
+def merged_spans(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Spans in order of their starts, with those that touch made one."""
+    merged: list[tuple[int, int]] = []
+    for first, last in spans:
+        if merged and first <= merged[-1][1]:
+            first, previous = merged.pop()
+            last = max(last, previous)
+        merged.append((first, last))
+    return merged
+
+
 def _clusters(
     contents: Contents, marks: list[Highlight], section_scores: Mapping[int, float], width: int
 ) -> Iterator[tuple[float, float, int, int]]:
@@ -252,14 +266,11 @@ def _snippet(
     contents: Contents, number: int, start: int, end: int, marks: list[Highlight], section: Section
 ) -> Snippet:
     field, text = contents.texts[number]
-    highlights: list[tuple[int, int]] = []
-    for text_number, low, high, _, _ in marks:
-        if text_number == number and low < end and high > start:
-            first, last = max(low, start) - start, min(high, end) - start
-            if highlights and first <= highlights[-1][1]:
-                first, previous = highlights.pop()
-                last = max(last, previous)
-            highlights.append((first, last))
+    highlights = merged_spans(
+        (max(low, start) - start, min(high, end) - start)
+        for text_number, low, high, _, _ in marks
+        if text_number == number and low < end and high > start
+    )
     return Snippet(
         text[start:end],
         highlights,

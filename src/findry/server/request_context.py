@@ -1,13 +1,14 @@
 """One request: who makes it, and what they may do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
-from pathlib import Path
-from typing import Annotated
+from functools import partial
+from typing import IO, TYPE_CHECKING, Annotated
+from urllib.parse import quote
 
 from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
-from starlette.responses import FileResponse
+from starlette.responses import FileResponse, Response, StreamingResponse
 
 from findry.api.index import Index
 from findry.errors import AccountError, SecretError, UsageError, did_you_mean
@@ -22,10 +23,14 @@ from findry.server.parameters import check_parameters
 from findry.support._deadline import lift_deadline
 from findry.support.lazy import lazy
 
+if TYPE_CHECKING:
+    from findry.ingest.sync.originals import Original
+
 SESSION_COOKIE, OPERATOR_COOKIE = "findry_session", "findry_operator"
 SESSION_SECONDS = 7 * 86_400
 
 _ANYONES_PIPELINES = ("default", "bm25")
+_SANDBOX = "sandbox; default-src 'none'"
 
 
 class RequestContext:
@@ -156,16 +161,20 @@ class RequestContext:
             raise UsageError(f"There is no such pipeline. {did_you_mean(name, names)}")
         self.require_operator()
 
-    def original(self, id: str) -> Path | None:
-        return self.index.original(id) if id in self.authorized.view else None
+    def original(self, id: str) -> "Original | None":
+        return self.index.download(id) if id in self.authorized.view else None
 
-    def download(self, id: str) -> FileResponse:
+    def download(self, id: str) -> Response:
         """A document's original file, under a type and a policy that no browser will run."""
-        if not (path := self.original(id)):
+        if not (original := self.original(id)):
             raise NotFoundError
-        name, policy = path.name.encode(errors="replace").decode(), "sandbox; default-src 'none'"
-        headers = {"Content-Security-Policy": policy}
-        return FileResponse(path, 200, headers, "application/octet-stream", filename=name)
+        headers, media_type = {"Content-Security-Policy": _SANDBOX}, "application/octet-stream"
+        if original.path:
+            return FileResponse(original.path, 200, headers, media_type, filename=original.name)
+        if not (stream := original.open()):
+            raise NotFoundError
+        headers["Content-Disposition"] = f"attachment; filename*=utf-8''{quote(original.name)}"
+        return StreamingResponse(_blocks_of(stream), 200, headers, media_type)
 
     @lazy
     def _bearer(self) -> str:
@@ -197,3 +206,8 @@ async def _context(request: Request) -> RequestContext:
 
 
 CurrentRequest = Annotated[RequestContext, Depends(_context)]
+
+
+def _blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
+    with stream:
+        yield from iter(partial(stream.read, 2**16), b"")

@@ -10,6 +10,7 @@ from findry.models.registry import EMBEDDINGS
 from findry.ranking.parameters import hints_of
 from findry.ranking.pipeline import Pipeline
 from findry.ranking.registry import stage_name, stage_type
+from findry.ranking.rerank.file_names import has_files
 from findry.ranking.stage import AnyStage, Expander
 
 Genome: TypeAlias = tuple[AnyStage | None, ...]  # a stage, or none, for each slot
@@ -25,6 +26,7 @@ _SLOTS: dict[str, tuple[dict[str, Any], str]] = {
     "meaning": ({}, "share feedback"),
     "neighbours": ({}, "strength count"),
     "likeness": ({}, "strength focus depth"),
+    "file-names": ({}, "name title place stem"),
     "priors": ({}, "date votes views half_life_days"),
     "pagerank": ({}, "strength"),
 }
@@ -45,6 +47,7 @@ class SearchSpace:
             "topic-likelihood": "lda" in snapshot.models,
             "meaning": EMBEDDINGS in snapshot.models,
             "neighbours": EMBEDDINGS in snapshot.models,
+            "file-names": has_files(snapshot),
             "priors": any(snapshot.field(name)[1] for name in ("date", "votes", "views")),
             "pagerank": bool(snapshot.field("links")[1]) and snapshot.capabilities.follows_links,
         }
@@ -61,6 +64,7 @@ class SearchSpace:
 
     def pipeline_of(self, genome: Genome) -> Pipeline:
         stages = dict(zip(self._names, genome, strict=True))
+        stages.setdefault("file-names", self._kept.get("file-names"))  # for files yet to come
         first = [stages["bm25f"], stages["wording"], stages.pop("feedback")]
         listed = [
             *map(self._kept.get, self._opening),

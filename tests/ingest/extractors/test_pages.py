@@ -27,7 +27,7 @@ def test_html_gives_its_main_content_with_sections(read):
     (page,) = read("guide.html", HTML)
     assert (
         page["text"]
-        == "Roofs\n\nFace due south.\n\nSecond\n\na b\n\nsun.angle(day)\n\nDegrees\n\nx = 1\n  y"
+        == "Roofs\n\nFace due south.\n\nSecond\n\na\tb\n\nsun.angle(day)\n\nDegrees\n\nx = 1\n  y"
     )
     assert (page["title"], page["date"], page["emphasis"]) == (
         "Solar guide",
@@ -62,8 +62,10 @@ def test_markdown_gives_front_matter_headings_and_plain_text(read):
     assert headings(page) == [("Set up", "set-up", "Set"), ("Set up", "set-up-1", "Set")]
 
 
-@pytest.mark.parametrize("front_matter", ["access: [board", "title: Notes: 2", "a: &a [1]\nb: *a"])
-def test_front_matter_that_cannot_be_read_is_never_passed_over(read, front_matter):
+@pytest.mark.parametrize(
+    "front_matter", ["access: [board", "title: Notes: 2\nAccess: hr", "a: &a [hr]\naccess: *a"]
+)
+def test_front_matter_that_sets_access_is_never_passed_over(read, front_matter):
     with pytest.raises(findry.SourceError, match="front matter"):
         read("a.md", f"---\n{front_matter}\n---\nSalaries")
 
@@ -95,7 +97,7 @@ def test_a_message_keeps_all_its_text_despite_malformed_addresses(read):
         "multipart/mixed; boundary=B\n\n"
         "--B\n\nOne\n--B\nContent-Type: message/rfc822\n\nSubject: x\n\nTwo\n--B--\n",
     )
-    assert mail["text"] == "One\n\nTwo"
+    assert mail["text"] == "One\n\nSubject: x\n\nTwo"
 
 
 def test_restructured_text_has_headings(read):
@@ -112,7 +114,7 @@ def test_restructured_text_has_headings(read):
 def test_the_encoding_and_line_ends_make_no_difference(read, name, encoding):
     text = "Plain words.\n" * 9000 + "\nThe café’s “crème brûlée” costs 5 €.\n"
     (page,) = read(name, text.replace("\n", "\r\n").encode(encoding))
-    assert page == read(name, text)[0]
+    assert page | {"size": 0, "modified": ""} == read(name, text)[0] | {"size": 0, "modified": ""}
     assert page["text"].endswith("café’s “crème brûlée” costs 5 €.")
 
 
@@ -174,7 +176,7 @@ def test_a_hit_in_a_pdf_names_its_page_and_broken_words_are_whole(make, folder):
 
 def test_word_gives_headings_and_tables_in_order(read):
     (page,) = read("survey.docx", samples.word())
-    assert page["text"] == "Site survey\n\nThe roof faces south\n\nCosts\n\ninverter\n900"
+    assert page["text"] == "Site survey\n\nThe roof faces south\n\nCosts\n\ninverter\t900"
     assert (page["title"], headings(page)[1][0]) == ("Site survey", "Costs")
 
 
@@ -198,7 +200,8 @@ AAAA
 
 
 def test_a_message_gives_its_subject_people_and_body(read):
-    (mail,) = read("a.eml", MAIL)
+    mail, attached = read("a.eml", MAIL)
+    assert attached["id"] == "a.eml!/menu.bin"
     assert (mail["title"], mail["text"], mail["date"]) == (
         "Café plans",
         "Crème\n\ntoday",
@@ -216,4 +219,5 @@ def test_a_mailbox_gives_each_message(read):
     mails = read(
         "inbox.mbox", f"{separator}{MAIL}\n{separator}Subject: Two\n\n>From here\nFrom there\n"
     )
-    assert [mail["text"] for mail in mails] == ["Crème\n\ntoday", "From here\nFrom there"]
+    assert [mail["text"] for mail in mails] == ["Crème\n\ntoday", "From here\nFrom there", ""]
+    assert mails[-1]["id"] == "inbox.mbox!/menu.bin"

@@ -183,7 +183,6 @@ BAD_FILES = {
     ),
     "deep.jsonl": ('{"id": 1}\n{"x": ' + "[" * 100_000, "line 2: it is nested too deep"),
     "syntax.json": ('[\n{"id": 1},\n}]', "line 3: it is not valid JSON"),
-    "wide.csv": ("id,text\n1,a\n2,b\n3,c,d", "line 4: it has 3 cells"),
     "quote.csv": ('id,text\n1,"a\n2,b', "line 2: a quote is never closed"),
     "mixed.csv": ("id,x\n1,31/01/2024\n2,01/31/2024", "line 3: .* the other way round"),
     "cut.jsonl.gz": (gzip.compress(LINES.encode())[:-20], "cut short"),
@@ -192,10 +191,9 @@ BAD_FILES = {
     "locked.xlsx": (b"\xd0\xcf\x11\xe0" + bytes(100), "encrypted"),
     "locked.pdf": (samples.pdf(["x"], encrypted=True), "encrypted"),
     "cut.pdf": (samples.pdf(["x"])[:200], "cut short"),
-    "scan.pdf": (samples.pdf([]), "probably a scan"),
     "old.mbox": ("From ada Sun Mar 31 10:00:00 2024\rSubject: x\r\rHi", "bare carriage return"),
     "cut.trec": ("<DOC><DOCNO>1</DOCNO>", "line 1: this <DOC> is never closed"),
-    "photo.jpg": (b"\xff\xd8", "doesn't read this type"),
+    "film.mp4": (b"\xff\xd8", "doesn't read this type"),
 }
 
 
@@ -257,3 +255,42 @@ def test_a_document_near_the_limit_crashes_nothing_under_a_memory_cap(tmp_path):
 def test_a_cell_past_the_limit_is_refused_as_that(read):
     with pytest.raises(findry.LimitError, match="line 2: the row is over 128 MiB"):
         read("a.csv", b"id,text\n1," + b"x" * 129 * 2**20)
+
+
+@pytest.mark.parametrize(
+    ("rows", "note", "expected"),
+    [
+        ("1,2\n2,3,4\n3,4", "line 3: it has 3 cells", [("1", 2), ("2", 3), ("3", 4)]),
+        (",m2\n1,2.5\n2,3", "line 2: it holds units", [("1", 2.5), ("2", 3)]),
+        ("1,2\n1,3", 'line 3: the id "1" is taken', [("1", 2), ("1 (2)", 3)]),
+        ("1,n/a\n2,3", None, [("1", "n/a"), ("2", 3)]),
+        (
+            "1,31/01/2024\n2,01/30/2024\n3,29/01/2024",
+            'line 3: "01/30/2024" has its day and month the other way',
+            [("1", "2024-01-31"), ("2", "01/30/2024"), ("3", "2024-01-29")],
+        ),
+    ],
+)
+def test_an_odd_row_costs_a_note_and_not_the_file(make, folder, rows, note, expected):
+    index = make()
+    notes = index.sync(folder.write("a.csv", f"id,x\n{rows}")).notes
+    assert [(row["id"], row["x"]) for row in index] == expected
+    assert [one.message.startswith(note) for one in notes] == [True] * bool(note)
+    assert len(index.problems()) == len(notes)
+
+
+def test_a_row_whose_access_may_have_slipped_is_hidden(make, folder):
+    index = make()
+    index.sync(folder.write("a.csv", "id,x,access\n1,a,public\n2,b,public,board\n3,c,public"))
+    assert sorted(row["id"] for row in index.view()) == ["1", "3"]
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_a_record_is_found_by_its_files_name_and_links_to_it(make, folder, is_named):
+    index, file = make("other"), folder.write("Shed stock2024.csv", "item,shelf\ntrowel,A1")
+    index.sync(file if is_named else folder, rows="*.csv")
+    (hit,) = index.search("shed stock type:csv")
+    assert (hit.title.text, hit.url) == ("Shed stock2024: trowel, A1", "Shed%20stock2024.csv")
+    assert hit.document.keys() == {"id", "item", "shelf"} and hit.snippet.highlights == []
+    with index.download(hit.id).open() as stream:
+        assert stream.read() == file.read_bytes()

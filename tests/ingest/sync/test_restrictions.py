@@ -70,7 +70,7 @@ class TestMoves:
         index.sync(folder, **options)
         assert seen(index) == ["menu.txt"]
         index.sync(folder / "board [old]", access="board")
-        assert seen(index, "board") == ["menu.txt", "minutes.md", "new.txt", "newer.txt", "row"]
+        assert seen(index, "board") == ["menu.txt", "minutes.md", "new.txt", "newer.txt", "pay.csv"]
 
     def test_a_renamed_folder_that_was_only_excluded_stays_out_until_asked_for(self, make, folder):
         folder.write("dept/hr/pay.txt", "salary")

@@ -33,7 +33,7 @@ def test_only_what_changed_is_read_and_what_has_gone_is_dropped(make, folder):
     for name in ("keep.txt", "edit.txt", "gone.txt", "touch.txt"):
         folder.write(name, f"old {name}")
     folder.write("sub/rows.csv", "id,text\n1,x\n2,y")
-    assert counts(index.sync(folder)) == (5, 0, 0, 0)
+    assert counts(index.sync(folder, rows="*.csv")) == (5, 0, 0, 0)
 
     times = (folder / "edit.txt").stat()
     os.utime(folder.write("edit.txt", "new edit.txt"), ns=(times.st_atime_ns, times.st_mtime_ns))
@@ -67,7 +67,7 @@ def test_two_files_with_the_same_ids_are_reported_and_keep_both(make, folder):
     folder.write("customers.csv", "id,name\n1,Ada")
     folder.write("orders.csv", "id,name\n1,Lamp")
     index = make()
-    (note,) = index.sync(folder).notes
+    (note,) = index.sync(folder, rows="*.csv").notes
     assert ids(index) == ["1", "orders.csv#1"]
     assert str(note).startswith("orders.csv: 1 of its ids is also in customers.csv")
 
@@ -77,7 +77,7 @@ def test_a_record_may_move_between_files(make, folder):
     for first, second in (("2", "1\n3"), ("1\n2", "3")):
         folder.write("a.csv", f"id\n{first}")
         folder.write("b.csv", f"id\n{second}")
-        assert not index.sync(folder).notes
+        assert not index.sync(folder, rows="*.csv").notes
         assert ids(index) == ["1", "2", "3"]
 
 
@@ -169,7 +169,7 @@ def test_what_nobody_would_want_searched_is_skipped(folder, tmp_path):
         "~$lock.txt",
     ):
         folder.write(name, "no")
-    for name in ("yes.txt", "keep.log.txt", "own.txt", "photo.jpg"):
+    for name in ("yes.txt", "keep.log.txt", "own.txt", "film.mp4"):
         folder.write(name, "yes")
     folder.write(".gitignore", "build/\n*.log.txt\n!keep.log.txt")
     folder.write("sub/.gitignore", "own.txt")
@@ -180,8 +180,8 @@ def test_what_nobody_would_want_searched_is_skipped(folder, tmp_path):
     index = findry.create(folder / "index", "en")
     report = index.sync(folder)
     assert (ids(index), report.other_types, report.failed) == (
-        ["keep.log.txt", "own.txt", "yes.txt"],
-        {"jpg": 1},
+        ["film.mp4", "keep.log.txt", "own.txt", "yes.txt"],
+        {"mp4": 1},
         [],
     )
 
@@ -240,7 +240,7 @@ def test_a_reader_that_crashes_or_hangs_costs_only_its_own_file(
     index = make()
     crashed, hung = index.sync(folder).failed
     assert ("crashed" in crashed.message, "still busy" in hung.message) == (True, True)
-    assert ids(index) == ["a.html", "y.html", "z.html"]
+    assert sorted(page["id"] for page in index if page["text"]) == ["a.html", "y.html", "z.html"]
 
 
 def test_an_interrupted_sync_resumes_where_it_stopped(make, folder, monkeypatch, no_fsync):
@@ -277,7 +277,7 @@ def test_tables_of_two_sources_keep_both_and_a_replaced_record_stays_replaced(ma
 
 def test_a_bad_files_records_survive_another_file_taking_their_ids(make, folder):
     index = make()
-    index.sync(folder.write("b.csv", "id,text\n2,old").parent)
+    index.sync(folder.write("b.csv", "id,text\n2,old").parent, rows="*.csv")
     folder.write("a.csv", "id,text\n2,new")
     folder.write("b.csv", 'id,text\n2,"open')
     index.sync(folder)

@@ -162,12 +162,15 @@ def _in_characters(
 ) -> list[Highlight]:
     """Tokenise just the chunks that hold a match, to learn where their tokens are."""
     openings = [chunk for chunk, start in enumerate(starts) if not start]
-    if starts and (starts[0] or len(openings) != len(contents.texts)):
+    unstored = len(openings) - len(contents.texts)  # a record has its file's name as a last text
+    if starts and (starts[0] or unstored not in (0, 1)):
         raise segment.file.damaged("its forward index doesn't fit its documents")
     marked, current, text, start, tokens = [], -1, 0, 0, np.empty(0, np.uint32)
     for (chunk, token), ((word, weight), exact) in sorted(found.items()):
         if chunk != current:
             current, start, text = chunk, starts[chunk], bisect_right(openings, chunk) - 1
+            if text == len(contents.texts):
+                break
             following = starts[chunk + 1] if chunk + 1 < len(starts) else 0
             tokens = tokenise(
                 contents.texts[text][1][start : following + _OVERHANG if following else None]

@@ -10,11 +10,12 @@ from multiprocessing.connection import Connection
 
 from findry.errors import FindryError, SourceError
 from findry.ingest.extraction.step import Output
-from findry.ingest.extractors.extractor import Extractor
+from findry.ingest.extractors.extractor import Extractor, Working
 from findry.ingest.item import Item
 
 SECONDS_PER_ITEM = 60.0
 _SECONDS_PER_MEGABYTE = 5.0
+_SECONDS_PER_OCR_PAGE = 240.0
 
 
 class ChildProcess:
@@ -37,6 +38,7 @@ class ChildProcess:
         """
         _, connection = self._running = self._running or self._start()
         seconds = SECONDS_PER_ITEM + _SECONDS_PER_MEGABYTE * (item.size or 0) / 2**20
+        seconds += _SECONDS_PER_OCR_PAGE * bool(item.ocr_languages)
         deadline, is_idle = time.monotonic() + seconds, False
         try:
             connection.send((extractor, item, packed_size, folder))
@@ -46,6 +48,8 @@ class ChildProcess:
                     return
                 if is_idle := isinstance(output, FindryError):
                     raise output
+                if isinstance(output, Working):
+                    deadline = time.monotonic() + seconds
                 yield output
             raise SourceError(f"its reader was still busy after {seconds:.0f} s, and was stopped.")
         except (EOFError, OSError):

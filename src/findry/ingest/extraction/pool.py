@@ -1,12 +1,14 @@
 """Extracts many files in order, on all cores, and decides which extractors run in a child."""
 
 import queue
+import shutil
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
 
 from findry.errors import INPUT_ERRORS, FindryError
 from findry.ingest.extraction.child_process import ChildProcess
@@ -14,12 +16,14 @@ from findry.ingest.extraction.recursion import Extraction
 from findry.ingest.extraction.step import Chunk, Output, run_extractor
 from findry.ingest.extractors.extractor import Extractor
 from findry.ingest.extractors.registry import Registry
-from findry.ingest.item import Item
+from findry.ingest.item import MEMBER_SEPARATOR, Item
+from findry.ingest.problem import reading_errors
 from findry.ingest.unpacking import UnpackingBudget
 from findry.support.cpu import usable_cores
 
 _MIN_FILES_FOR_CHILDREN = 200  # for fewer, starting a process takes longer than reading them
 _FILES_AHEAD_PER_CORE = 8  # which bounds the memory of what waits to be written
+_SECONDS_BETWEEN_CALLS = 0.5
 
 
 class ExtractionPool:
@@ -35,16 +39,18 @@ class ExtractionPool:
         spool_folder: Path,
         on_entries: Callable[[int], None] = lambda count: None,
     ) -> None:
-        """`on_entries` is told as entries are read, if that happens on the caller's thread."""
+        """`on_entries` is called on the caller's thread: as entries are read there, or else with
+        0 now and then while it waits.
+        """
         self._files = files
         self._registry = registry
         self._spool_folder = spool_folder
         self._has_many = len(files) >= _MIN_FILES_FOR_CHILDREN
         is_parallel = self._has_many or any(
-            extractor.child_process == "always" for extractor, _ in files
+            extractor.child_process == "always" or file.ocr_languages for extractor, file in files
         )
         self._threads = min(usable_cores(), len(files)) if is_parallel else 0
-        self._on_entries = None if self._threads else on_entries
+        self._on_entries = on_entries
         self._children = [ChildProcess() for _ in range(max(self._threads, 1))]
         self._idle: queue.SimpleQueue[ChildProcess] = queue.SimpleQueue()
         for child in self._children:
@@ -53,10 +59,7 @@ class ExtractionPool:
 
     def extractions(self) -> Generator[Extraction | FindryError, None, None]:
         """What each file holds, or why it can't be read. Closing it stops the child processes."""
-        with ExitStack() as stack:
-            for child in self._children:
-                stack.callback(child.stop)
-            self._scratch = stack.enter_context(TemporaryDirectory(prefix="findry-"))
+        with self._running() as stack:
             if not self._threads:
                 yield from (self._extract(*file) for file in self._files)
                 return
@@ -66,17 +69,57 @@ class ExtractionPool:
             for file in self._files:
                 ahead.append(threads.submit(self._extract, *file))
                 if len(ahead) > _FILES_AHEAD_PER_CORE * self._threads:
-                    yield ahead.popleft().result()
+                    yield self._result_of(ahead.popleft())
             while ahead:
-                yield ahead.popleft().result()
+                yield self._result_of(ahead.popleft())
+
+    def copy_member(self, key: str, copy: IO[bytes]) -> bool:
+        """Copy the bytes of an item inside the first file, and return whether there is one."""
+        extractor, file = self._files[0]
+        with self._running():
+            return self._copy_member(extractor, file, key, copy, UnpackingBudget(file.size or 0))
+
+    @contextmanager
+    def _running(self) -> Iterator[ExitStack]:
+        with ExitStack() as stack:
+            self._scratch = stack.enter_context(TemporaryDirectory(prefix="findry-"))
+            for child in self._children:
+                stack.callback(child.stop)
+            yield stack
+
+    def _copy_member(
+        self, extractor: Extractor, item: Item, key: str, copy: IO[bytes], budget: UnpackingBudget
+    ) -> bool:
+        with closing(self._step(extractor, item, budget)) as outputs:
+            for member in outputs:
+                if not isinstance(member, Item):
+                    continue
+                if member.key == key:
+                    with reading_errors(), budget.admit(member, 1).open() as stream:
+                        shutil.copyfileobj(stream, copy)
+                    return True
+                if (
+                    key.startswith(member.key + MEMBER_SEPARATOR)
+                    and (inner := self._registry.extractor_for(member))
+                    and self._copy_member(inner, budget.admit(member, 1), key, copy, budget)
+                ):
+                    return True
+        return False
+
+    def _result_of(self, future: Future[Extraction | FindryError]) -> Extraction | FindryError:
+        while not wait([future], _SECONDS_BETWEEN_CALLS).done:
+            self._on_entries(0)
+        return future.result()
 
     def _extract(self, extractor: Extractor, file: Item) -> Extraction | FindryError:
         try:
-            return Extraction(extractor, file, self._registry, self._step, self._spool_folder)
+            return Extraction(file, self._registry, self._spool_folder).read(extractor, self._step)
         except INPUT_ERRORS as error:
             return error
 
-    def _step(self, extractor: Extractor, item: Item, budget: UnpackingBudget) -> Iterator[Output]:
+    def _step(
+        self, extractor: Extractor, item: Item, budget: UnpackingBudget
+    ) -> Generator[Output, None, None]:
         is_worth_a_child = self._has_many and item.path and extractor.child_process == "optional"
         if extractor.child_process == "always" or is_worth_a_child:
             outputs = self._step_in_child(extractor, item, budget)
@@ -85,7 +128,7 @@ class ExtractionPool:
         for output in outputs:
             if self._is_stopping:
                 raise CancelledError
-            if self._on_entries and isinstance(output, Chunk):
+            if not self._threads and isinstance(output, Chunk):
                 self._on_entries(output.size)
             yield output
 
@@ -108,7 +151,7 @@ class ExtractionPool:
             yield from found
         finally:
             for temporary in found if saved is item else [*found, saved]:
-                Path(temporary.path or "").unlink()
+                Path(temporary.path or "").unlink(missing_ok=True)
 
     def _interrupt(self, threads: ThreadPoolExecutor) -> None:
         self._is_stopping = True

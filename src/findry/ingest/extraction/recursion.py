@@ -1,19 +1,21 @@
 """Extracts a whole file: each item that an extractor yields goes back through the registry."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
 from findry.document.access import Groups
-from findry.errors import INPUT_ERRORS
+from findry.errors import INPUT_ERRORS, FindryError
+from findry.ingest.credentials import CredentialError
 from findry.ingest.extraction.spool import Spool
-from findry.ingest.extraction.step import Chunk, Output, entries_in
+from findry.ingest.extraction.step import Chunk, Output, entries_in, page_chunk
 from findry.ingest.extractors.extractor import Entry, Extractor, Kind
 from findry.ingest.extractors.registry import Registry
-from findry.ingest.item import Item
-from findry.ingest.problem import Problem, problem
+from findry.ingest.extractors.unread import UNKNOWN
+from findry.ingest.item import MEMBER_SEPARATOR, Item
+from findry.ingest.problem import AccessError, NeedsOcr, Problem, Remark, problem
+from findry.ingest.sources.globs import Globs
 from findry.ingest.state import PageFacts
 from findry.ingest.unpacking import UnpackingBudget, UnpackingError
 
@@ -31,12 +33,12 @@ class Part:
     chunks: list[int] = field(default_factory=list)
     size: int = 0  # in entries
     page: PageFacts | None = None
-    is_blank: bool = True
 
     def add(self, chunk: Chunk) -> None:
         self.chunks.append(self.spool.append(chunk.data))
         self.size += chunk.size
-        self.page, self.is_blank = chunk.page, chunk.is_blank
+        if chunk.page:
+            self.page, self.kind = chunk.page, "page"
 
     def entries(self) -> Iterator[Entry]:
         for number in self.chunks:
@@ -46,59 +48,88 @@ class Part:
 class Extraction:
     """All that one file holds, with each item's part before those of the items inside it.
 
-    It raises if the file itself can't be read. An item inside it that can't be costs only itself.
+    An item that can't be read costs only itself, and leaves a page that is found by its name.
     """
 
-    def __init__(
-        self, extractor: Extractor, file: Item, registry: Registry, step: Step, spool_folder: Path
-    ) -> None:
+    def __init__(self, file: Item, registry: Registry, spool_folder: Path) -> None:
         self.spool = Spool(spool_folder)
         self.parts: list[Part] = []
         self.failed: list[Problem] = []
         self.notes: list[Problem] = []
-        self.other_types: list[str] = []  # the extension of each item that nothing reads
+        self.remarks: list[Problem] = []
+        self.unread_by_ocr: list[Problem] = []
+        self.withheld: list[str] = []  # the keys of the items that no download may hold
+        self.is_unread = False
         self.versions: dict[str, int] = {}  # of the extractors that were used
+        self._file = file
         self._registry = registry
-        self._step = step
-        self._key_counts: Counter[str] = Counter()
         self._budget = UnpackingBudget(file.size or 0)
-        self._extract(extractor, file, depth=0)
-        self.parts = [part for part in self.parts if part.size]
 
     @property
     def size(self) -> int:
         """How many documents it has."""
         return sum(part.size for part in self.parts)
 
-    def _extract(self, extractor: Extractor, item: Item, depth: int) -> None:
+    def read(self, extractor: Extractor, step: Step) -> "Extraction":
+        """Read the file, or raise if it can't be read itself."""
+        self._extract(extractor, self._file, step, depth=0)
+        self.parts = [part for part in self.parts if part.size]
+        return self
+
+    def by_name_alone(self, error: FindryError) -> "Extraction":
+        """Stand in for a file that can't be read."""
+        self._add_unread(self._file, error)
+        self.is_unread = True
+        return self
+
+    def _extract(self, extractor: Extractor, item: Item, step: Step, depth: int) -> None:
         self.versions[self._registry.id_of(extractor)] = extractor.version
+        first = len(self.parts)
         self.parts.append(part := Part(item.key, extractor.kind, item.groups, self.spool))
-        for output in self._step(extractor, item, self._budget):
+        for output in step(extractor, item, self._budget):
             if isinstance(output, Chunk):
                 part.add(output)
             elif isinstance(output, Problem):
-                self.notes.append(problem(*output))
-            else:
-                member = self._with_own_key(output.within(item), item)
-                self._descend(self._budget.admit(member, depth + 1), item, depth + 1)
+                lists: dict[type, list[Problem]] = {
+                    NeedsOcr: self.unread_by_ocr,
+                    Remark: self.remarks,
+                }
+                lists.get(type(output), self.notes).append(problem(*output))
+            elif isinstance(output, Item):
+                inner = self._budget.admit(output.within(item), depth + 1)
+                self._descend(inner, item, step, depth + 1)
+        if not item.is_source and not any(part.size for part in self.parts[first:]):
+            self._add_page(item, extractor.name, item.groups)
 
-    def _with_own_key(self, item: Item, parent: Item) -> Item:
-        """Number an item whose key is taken, as when two attachments have one name."""
-        if item.key == parent.key:
-            return item
-        self._key_counts[item.key] += 1
-        count = self._key_counts[item.key]
-        return item if count == 1 else replace(item, key=f"{item.key} ({count})")
-
-    def _descend(self, item: Item, parent: Item, depth: int) -> None:
+    def _descend(self, item: Item, parent: Item, step: Step, depth: int) -> None:
+        if item.key == parent.key:  # its wrapper has come off, so its failure is the parent's
+            return self._extract(self._registry.extractor_for(item) or UNKNOWN, item, step, depth)
+        if Globs.of_option(item.options.exclude).covers(item.key.replace(MEMBER_SEPARATOR, "/")):
+            return self.withheld.append(item.key)
         count = len(self.parts)
         try:
-            if extractor := self._registry.extractor_for(item):
-                self._extract(extractor, item, depth)
-            else:
-                self.other_types.append(item.extension)
-        except INPUT_ERRORS as error:
-            if item.key == parent.key or isinstance(error, UnpackingError):
-                raise
+            self._extract(self._registry.extractor_for(item) or UNKNOWN, item, step, depth)
+        except UnpackingError:
+            raise
+        except CredentialError as error:
             del self.parts[count:]
-            self.failed.append(problem(item.key, error))
+            self.withheld.append(item.key)
+            self.notes.append(problem(item.key, f"left out, since {error}."))
+        except INPUT_ERRORS as error:
+            del self.parts[count:]
+            self._add_unread(item, error)
+        return None
+
+    def _add_unread(self, item: Item, error: FindryError) -> None:
+        self.failed.append(problem(item.key, error))
+        inner = self._registry.unwrapped(item)
+        extractor = self._registry.named_like(inner) or UNKNOWN
+        self.versions[self._registry.id_of(extractor)] = extractor.version
+        if extractor.may_restrict:
+            self.withheld.append(item.key)
+        self._add_page(inner, extractor.name, [] if isinstance(error, AccessError) else item.groups)
+
+    def _add_page(self, item: Item, file_type: str, groups: Groups) -> None:
+        """Add a page with no text, by which an item is found that gave no document."""
+        self.parts.append(part := Part(item.key, "page", groups, self.spool))
+        part.add(page_chunk({**item.fields, "text": ""}, item, file_type))

@@ -20,6 +20,14 @@ class Entry(NamedTuple):
 
     document: Document
     place: str = ""
+    is_page: bool = False  # from an extractor of records, for an item that turns out to hold none
+
+
+class Working:
+    """A sign of life from a slow extractor, which restarts its time limit."""
+
+
+Yielded: TypeAlias = Entry | Item | Problem | Working
 
 
 class Extractor(ABC):
@@ -34,13 +42,17 @@ class Extractor(ABC):
     # files use all cores. Both need a class that another process can import.
     child_process: Literal["never", "optional", "always"] = "never"
     has_site_titles: bool = False  # whether titles tend to end with the name of their site
+    has_subjects: bool = False  # whether pages may rightly share a title, as a thread's mails do
+    # Whether an item's content can have an `access` of its own. If so, and it can't be read, its
+    # file can't be downloaded.
+    may_restrict: bool = True
 
     def accepts(self, item: Item) -> bool:
         """Whether to read an item whose media type is unknown or no extractor's."""
         return item.extension in self.extensions
 
     @abstractmethod
-    def extract(self, item: Item) -> Iterator[Entry | Item | Problem]:
+    def extract(self, item: Item) -> Iterator[Yielded]:
         """Yield the item's documents, the items inside it, and notes on what was passed over.
 
         An error fails the whole item.

@@ -7,15 +7,19 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from findry.analysis.dates import certain_date
-from findry.document.model import EMPHASIS_FIELD, LINK_LIST_FIELD, Document
+from findry.document.model import BLOCKS_FIELD, EMPHASIS_FIELD, LINK_LIST_FIELD, Document
 from findry.ingest.decoding import text_of
 from findry.ingest.extractors.extractor import Entry, Extractor
-from findry.ingest.extractors.page import Page, slug, tidy
+from findry.ingest.extractors.page import Page, slug, tidy, typed_title
 from findry.ingest.item import Item
 
+# A tab or an accordion hides its content only until it is clicked.
 _UNSEEN = (
-    "script, style, template, noscript, svg, select, button:not(h1 *, h2 *, h3 *, h4 *, "
-    "dt *), [hidden], a.headerlink"
+    "script, style, template, noscript, svg, select, a.headerlink, "
+    "button:not(h1 *, h2 *, h3 *, h4 *, h5 *, dt *, [role=tab], [class*=accordion]), "
+    "[hidden]:not([hidden=until-found], [role=tabpanel], [role=region], [aria-labelledby], "
+    "[class*=tab-], [class*=tabs], [class*=tabpanel], [class~=tab], [class*=accordion], "
+    "[class*=collaps], [class*=panel])"
 )
 _MENUS = (
     "nav, [role=navigation], [role=search], [role=banner], [role=contentinfo], "
@@ -36,7 +40,10 @@ _BLOCKS = _HEADINGS | frozenset(
     figure footer form header hr legend li main ol p pre section summary table tr ul
     """.split()
 )
-_GAPS = frozenset({"br", "td", "th"})
+_GAPS = frozenset({"br", "td", "th", "button"})
+_LAYOUT = "table, h1, h2, h3, h4, pre, ol, dl, td > p + p + p"  # no table of data has these
+_LIST_STYLES = {"a": "lower-alpha", "A": "upper-alpha", "i": "lower-roman", "I": "upper-roman"}
+_SELF_CLOSED = re.compile(r"<(?!br\b)([a-zA-Z][\w:-]*)((?:\s[^<>]{0,2000}?)?)/>")
 _EMPHASIS = frozenset({"b", "strong", "em", "mark", "dfn"})
 _XML_DECLARATION = re.compile(r"""<\?xml[^>]*encoding=["']([\w.:-]+)""")
 _CHARSET = re.compile(r"""(?i)charset\s*=\s*["']?([\w.:-]+)""")
@@ -52,20 +59,24 @@ class Html(Extractor):
     media_types = ("text/html", "application/xhtml+xml")
     child_process = "always"
     has_site_titles = True
+    may_restrict = False
 
     def extract(self, item: Item) -> Iterator[Entry]:
-        tree = LexborHTMLParser(text_of(data := item.read(), item.charset or _declared_label(data)))
+        markup = text_of(data := item.read(), item.charset or _declared_label(data))
+        if item.extension == "xhtml" or "http://www.w3.org/1999/xhtml" in markup[:2000]:
+            markup = _SELF_CLOSED.sub(r"<\1\2></\1>", markup)  # to HTML, <script/> never ends
+        tree = LexborHTMLParser(markup)
         title = tree.css_first("head > title")
         dates = (
             node.attributes.get("content") or node.attributes.get("datetime")
             for node in tree.css(_DATES)
         )
         fields = {
-            "title": title and tidy(title.text()),
+            "title": title and typed_title(title.text()),
             "date": next(filter(None, map(certain_date, dates)), None),
         }
-        found = tree.css("main, [role=main]")
-        content = found[0] if found and found[0].text(strip=True) else tree.body
+        found = tree.css(":is(main, [role=main]):not([hidden], [hidden] *)")
+        content = next((main for main in found if main.text(strip=True)), tree.body)
         if content is not None and not found:
             _remove_frame(content)
         document = _Walk(content, f"{_UNSEEN}, {_MENUS}", makes_anchors=False).document()
@@ -114,6 +125,8 @@ class _Walk:
         self._slugs: Counter[str] = Counter()
         self._pieces: list[str] = []  # of the block so far
         self._in_code = 0
+        self._rows: list[list[str]] | None = None  # of the table of data that the walk is in
+        self._numbers: list[tuple[int, str] | None] = []  # each open list's next number and style
         self._emphasised: dict[str, None] = {}
         self._links: dict[tuple[str, str], None] = {}
         self._link_count = self._link_letters = 0
@@ -130,6 +143,7 @@ class _Walk:
         letters = sum(map(len, document["text"].split()))
         if self._link_count >= _LINK_LIST_LINKS and self._link_letters > _LINK_LIST_SHARE * letters:
             document.pop("sections", None)
+            document.pop(BLOCKS_FIELD, None)
             return document | {"text": "", LINK_LIST_FIELD: document["text"]}
         return document | ({EMPHASIS_FIELD: list(self._emphasised)} if self._emphasised else {})
 
@@ -149,21 +163,54 @@ class _Walk:
                 self._pieces.append(node.text_content or "")
                 node = node.next
             else:
-                if name in _BLOCKS:
-                    self._end_block()
-                    self._in_code += name == "pre"
-                elif name in _GAPS:
-                    self._pieces.append("\n")
+                if name in _BLOCKS or name in _GAPS:
+                    self._enter(node, name)
                 stack.append((node, name, len(self._pieces)))
                 node = node.child
         self._end_block()
 
+    def _enter(self, node: LexborNode, tag: str) -> None:
+        if tag == "tr" and self._rows is not None:
+            self._rows.append([])
+        elif tag in _GAPS or self._rows is not None:
+            self._pieces.append("\n")
+        else:
+            self._end_block()
+            if tag == "pre":
+                self._in_code += 1
+            elif tag == "table" and not self._in_code and _holds_data(node):
+                self._rows = []
+            elif tag in ("ol", "ul"):
+                self._numbers.append(_first_number(node) if tag == "ol" else None)
+            elif tag == "li" and self._numbers and (numbered := self._numbers[-1]):
+                self._page.start_item(*numbered)
+                self._numbers[-1] = numbered[0] + 1, numbered[1]
+
+    def _leave_in_table(self, node: LexborNode, tag: str, rows: list[list[str]]) -> None:
+        if tag == "table":
+            self._page.add_table(rows, node.css_first("tr:first-child > th + th") is not None)
+            self._rows = None
+        elif tag == "caption":
+            self._end_block()
+        elif tag in ("td", "th") and rows:
+            rows[-1].append("".join(self._pieces))
+            self._pieces.clear()
+        else:
+            self._pieces.append("\n")
+
     def _leave(self, node: LexborNode, tag: str, start: int) -> None:
-        if tag in _BLOCKS:
+        if self._rows is not None and (tag in _BLOCKS or tag in _GAPS):
+            self._leave_in_table(node, tag, self._rows)
+        elif tag in _BLOCKS:
             if tag in _HEADINGS or (tag == "dt" and node.id):
                 self._start_section(node, tidy("".join(self._pieces)))
             self._end_block()
-            self._in_code -= tag == "pre"
+            if tag == "pre":
+                self._in_code -= 1
+            elif tag in ("ol", "ul"):
+                self._numbers.pop()
+            elif tag == "li":
+                self._page.end_item()
         elif tag == "a" and (href := node.attributes.get("href")):
             text = tidy("".join(self._pieces[start:]))
             self._link_count += 1
@@ -194,8 +241,22 @@ class _Walk:
     def _end_block(self) -> None:
         if self._pieces:
             text = "".join(self._pieces)
-            self._page.add(text if self._in_code else tidy(text))
+            if self._in_code:
+                self._page.add_code(text)
+            else:
+                self._page.add(tidy(text))
             self._pieces.clear()
+
+
+def _holds_data(table: LexborNode) -> bool:
+    """Whether a table is rows of cells, and doesn't merely lay the page out."""
+    return all(node == table for node in table.css(_LAYOUT))
+
+
+def _first_number(ordered_list: LexborNode) -> tuple[int, str]:
+    start, style = map(ordered_list.attributes.get, ("start", "type"))
+    is_given = start and start.isdecimal() and len(start) < 10
+    return int(start or 1) if is_given else 1, _LIST_STYLES.get(style or "", "decimal")
 
 
 def _anchor_near(heading: LexborNode) -> str | None:

@@ -1,4 +1,4 @@
-"""JSON Lines, JSON arrays and BEIR corpora: an object to a document."""
+"""JSON Lines, JSON arrays and BEIR corpora: an object to a document. Other JSON is a page."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -9,18 +9,23 @@ from typing import IO, Any
 from findry.analysis.dates import readings
 from findry.analysis.scalars import period_in
 from findry.document.codec import MAX_BYTES
-from findry.document.field_roles import usual_roles
+from findry.document.field_roles import bare, usual_roles
 from findry.document.model import Document
 from findry.errors import LimitError, SourceError
+from findry.ingest import credentials
 from findry.ingest.extractors.extractor import Entry, Extractor
+from findry.ingest.extractors.page import Page
 from findry.ingest.extractors.tables.columns import Column, converters
 from findry.ingest.extractors.tables.renaming import renamings, require_chosen
+from findry.ingest.extractors.tables.table import wants_rows
 from findry.ingest.item import Item
 
 # Python's own parser, because the faster ones turn integers past 64 bits into floats. NaN, which
 # pandas writes for an empty cell, becomes null.
 _DECODER = json.JSONDecoder(parse_constant=lambda name: None)
 _MAX_ARRAY_BYTES = 2 * MAX_BYTES
+_MAX_WRAPPING_LENGTH = 200  # characters of JSON around the records, such as their count
+_MAX_INDENT = 8
 
 
 class Json(Extractor):
@@ -34,6 +39,9 @@ class Json(Extractor):
         """Each record as it is, except that its file settles a date such as 03/04/2024."""
         date_reader = cache(partial(_date_reader, item))
         for entry in _named_entries(item):
+            if entry.is_page:
+                yield entry
+                return
             name, written = _date_in(entry.document)
             is_doubtful = (
                 written and not period_in(written) and len(set(readings(written).values())) > 1
@@ -59,7 +67,7 @@ def _date_in(document: Document) -> tuple[str, str]:
 
 def _date_reader(item: Item) -> Callable[[str], Any] | None:
     column = Column("date", may_be_numbers=False)
-    for document, place in _named_entries(item):
+    for document, place, _ in _named_entries(item):
         if written := _date_in(document)[1]:
             column.see(place, written)
     return converters([column], item.options)[0]
@@ -68,6 +76,9 @@ def _date_reader(item: Item) -> Callable[[str], Any] | None:
 def _named_entries(item: Item) -> Iterator[Entry]:
     names: dict[str, None] = {}
     for place, value in _values(item):
+        if not place:
+            yield Entry(_page(value, item), is_page=True)
+            return
         if not isinstance(value, dict):
             raise SourceError(
                 f'{place}: a record is an object like {{"id": …}}, not {json.dumps(value):.40}.'
@@ -81,7 +92,27 @@ def _named_entries(item: Item) -> Iterator[Entry]:
         require_chosen(list(names), item.options)
 
 
+def _page(value: object, item: Item) -> Document:
+    """JSON that isn't records, as a `name: value` line for each of its values."""
+    lines, pending = [], [("", value, 0)]
+    while pending:
+        name, value, depth = pending.pop()
+        label = f"{'  ' * min(depth - 1, _MAX_INDENT)}{name}:" if name else ""
+        if isinstance(value, dict):
+            pending += ((key, inner, depth + 1) for key, inner in reversed(value.items()))
+        elif isinstance(value, list):
+            pending += (("", inner, depth + 1) for inner in reversed(value))
+        elif value is not None:
+            credentials.check_setting(item, name, text := str(value))
+            label = f"{label} {text}" if label else f"{'  ' * min(depth - 1, _MAX_INDENT)}{text}"
+        lines.append(label)
+    page = Page()
+    page.add_code("\n".join(filter(None, lines)))
+    return page.document()
+
+
 def _values(item: Item) -> Iterator[tuple[str, object]]:
+    """Each record with its place, or else the whole of the JSON, with none."""
     with item.open_text() as stream:
         lines = _lines(stream, _MAX_ARRAY_BYTES)
         number, first = next(lines, (0, ""))
@@ -94,7 +125,9 @@ def _values(item: Item) -> Iterator[tuple[str, object]]:
                     f"it is over {_MAX_ARRAY_BYTES >> 20} MiB. "
                     "Save it as JSON Lines, which streams."
                 )
-            for position, record in enumerate(_records(_parsed(text, 1)), 1):
+            if (records := _records(whole := _parsed(text, 1), item)) is None:
+                yield "", whole
+            for position, record in enumerate(records or (), 1):
                 yield f"record {position}", record
         elif first:
             for number, line in chain([(number, first)], lines):  # noqa: B020
@@ -119,17 +152,33 @@ def _lines(stream: IO[str], longest: int) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
-def _records(value: object) -> list[object]:
-    """An array, the one array of objects that an export is wrapped around, or a lone record."""
-    if isinstance(value, dict) and value.keys().isdisjoint(("id", "_id", "title", "text")):
-        arrays = [
-            field_value
-            for field_value in value.values()
-            if isinstance(field_value, list) and field_value and isinstance(field_value[0], dict)
-        ]
-        if len(arrays) == 1:
-            return arrays[0]
-    return value if isinstance(value, list) else [value]
+def _records(value: object, item: Item) -> list[Any] | None:
+    """An array, the one array of objects that an export is wrapped around, or a lone record.
+
+    In a folder, an object without a record's fields is no record, and gives None.
+    """
+    if isinstance(value, list):
+        has_objects = not value or any(isinstance(element, dict) for element in value)
+        return value if has_objects else None
+    if not isinstance(value, dict):
+        return None
+    if not value.keys().isdisjoint(("id", "_id", "title", "text")):
+        return [value]
+    arrays = [name for name, inner in value.items() if _is_array_of_objects(inner)]
+    if len(arrays) == 1:
+        records, wrapping = value[arrays[0]], json.dumps(value | {arrays[0]: None})
+        is_wrapper = len(wrapping) <= max(_MAX_WRAPPING_LENGTH, len(str(records[:100])) / 10)
+        if is_wrapper or wants_rows(item) or any(map(_has_access, records)):
+            return list(records)
+    return [value] if wants_rows(item) or _has_access(value) else None
+
+
+def _is_array_of_objects(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
+def _has_access(record: object) -> bool:
+    return isinstance(record, dict) and "access" in map(bare, record)
 
 
 def _parsed(text: str, first_line: int) -> object:

@@ -8,6 +8,7 @@ from importlib.metadata import entry_points
 from findry.document.model import Document
 from findry.errors import SourceError, UsageError
 from findry.ingest.extractors.extractor import Entry, Extractor, Wrapper
+from findry.ingest.extractors.unread import UNKNOWN
 from findry.ingest.item import Item
 from findry.ingest.problem import reading_errors
 
@@ -15,21 +16,39 @@ ENTRY_POINT_GROUP = "findry.extractors"
 
 # The first that accepts an item reads it. Of one page in two formats, the earlier one is shown.
 _BUILT_IN = (
-    "compressed.Gzip",
+    "compressed.Compressed",
     "html.Html",
-    "pdf.Pdf",
-    "word.Word",
+    "pdf.extractor.Pdf",
+    "office.word.Word",
+    "office.word.OldWord",
+    "office.slides.PowerPoint",
+    "office.slides.OldPowerPoint",
+    "office.open_document.OpenText",
+    "office.open_document.OpenSlides",
+    "office.rich_text.RichText",
+    "office.rich_text.Epub",
     "markdown.Markdown",
-    "mail.Mail",
-    "mail.Mailbox",
+    "notebook.Notebook",
+    "mail.internet.Mail",
+    "mail.internet.Mailbox",
+    "mail.outlook.OutlookMail",
     "trec.Trec",
     "text.RestructuredText",
+    "code.Code",
+    "code.Configuration",
     "text.Text",
     "tables.delimited.Csv",
     "tables.delimited.Tsv",
     "tables.workbook.Workbook",
+    "tables.workbook.OldWorkbook",
+    "tables.workbook.OpenWorkbook",
     "json_records.Json",
     "json_records.JsonLines",
+    "xml.Svg",
+    "xml.Xml",
+    "picture.Picture",
+    "archives.Zip",
+    "archives.Tar",
 )
 _registered: dict[str, Extractor] = {}
 
@@ -59,12 +78,23 @@ class Registry:
             return None
         return extractor
 
+    def named_like(self, item: Item) -> Extractor | None:
+        """The extractor for an item's media type or extension, found without opening the item."""
+        return next(
+            (
+                found
+                for found in self._all
+                if item.media_type in found.media_types or item.extension in found.extensions
+            ),
+            None,
+        )
+
     def required_extractor(self, item: Item) -> Extractor:
         if extractor := self.extractor_for(item):
             return extractor
-        extensions = dict.fromkeys(name for found in self._all for name in found.extensions)
+        formats = dict.fromkeys(name for found in self._all for name in found.extensions[:1])
         raise SourceError(
-            f"Findry doesn't read this type of file. It reads {', '.join(extensions)}."
+            f"Findry doesn't read this type of file. It reads {', '.join(formats)} and the like."
         )
 
     def unwrapped(self, item: Item) -> Item:
@@ -96,7 +126,8 @@ class Registry:
         """Whether the item would now be read by other extractors, or other versions, than these."""
         if any(self._versions.get(id, version) != version for id, version in versions.items()):
             return True
-        if not self._has_added or not (extractor := self.extractor_for(item)):
+        may_differ = self._has_added or versions.keys() == {UNKNOWN.name}
+        if not may_differ or not (extractor := self.extractor_for(item)):
             return False
         return self.id_of(extractor) not in versions
 
@@ -111,7 +142,8 @@ class Registry:
 @cache
 def _built_in() -> list[Extractor]:
     paths = (path.rpartition(".") for path in _BUILT_IN)
-    return [getattr(import_module(f"{__package__}.{module}"), name)() for module, _, name in paths]
+    found = [getattr(import_module(f"{__package__}.{module}"), name) for module, _, name in paths]
+    return [*(extractor() for extractor in found), UNKNOWN]
 
 
 @cache

@@ -7,7 +7,7 @@ from findry.ingest.extractors.extractor import Entry, Extractor
 from findry.ingest.extractors.page import Page
 from findry.ingest.item import Item
 
-_PLAIN_NAMES = ("readme", "license", "licence", "changelog", "notes", "todo")
+_PLAIN_NAMES = ("readme", "license", "licence", "changelog", "notes", "todo", "authors", "copying")
 _RULE = r"""(?P<rule>[-=~^"'`*+#])(?P=rule){2,}[ \t]*"""
 _UNDERLINE = re.compile(rf"\n{_RULE}$", re.MULTILINE)
 _OVERLINE = re.compile(_RULE)
@@ -16,9 +16,21 @@ _INLINE_MARKUP = re.compile(r":[\w:-]{1,30}:(?=`)|[`*]|(?<=`)[~!]")
 
 class Text(Extractor):
     name = "text"
-    extensions: tuple[str, ...] = ("txt", "text")
+    extensions: tuple[str, ...] = (
+        "txt",
+        "text",
+        "log",
+        "adoc",
+        "asciidoc",
+        "org",
+        "srt",
+        "vtt",
+        "ics",
+        "vcf",
+    )
     media_types = ("text/plain",)
     child_process = "optional"
+    may_restrict = False
 
     def accepts(self, item: Item) -> bool:
         return super().accepts(item) or item.name.lower() in _PLAIN_NAMES

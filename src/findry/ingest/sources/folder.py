@@ -38,7 +38,7 @@ class FolderSource:
             return self._scan_folder(state)
         if self._path.is_file():
             item = Item.of_file(self._path, self._path.name, state.options)
-            return Scan({item.key: _found(item, self._path.stat(), None, is_named=True)})
+            return Scan({item.key: _found(item, self._path.stat(), None)})
         if not state.files:
             raise SourceError(f"There is no file or folder at {self._path}.")
         if not self._allow_empty:
@@ -52,9 +52,15 @@ class FolderSource:
         scan = Scan(refused=listing.unreadable, notes=notes)
         selection, root = Selection(state.options, state.brought_back), os.fspath(self._path)
         for name, status in sorted(listing.files.items()):
-            item = Item.of_file(f"{root}/{name}", name, state.options, size=status.st_size)
-            owner_only = listing.owner_only.get(name)
-            scan.found[name] = _found(item, status, owner_only, selection.asks_for(name))
+            item = Item.of_file(
+                f"{root}/{name}",
+                name,
+                state.options,
+                status=status,
+                is_source=False,
+                is_named=selection.asks_for(name),
+            )
+            scan.found[name] = _found(item, status, listing.owner_only.get(name))
         state.left_out = sorted(listing.dependency_folders)
         scan.notes += [
             left_out(name, "it holds other people's packages") for name in state.left_out
@@ -120,11 +126,11 @@ def left_out(name: str, cause: str) -> Problem:
     return problem(name, f"left out, since {cause}. {remedy}")
 
 
-def _found(item: Item, status: os.stat_result, owner_only: str | None, is_named: bool) -> Found:
+def _found(item: Item, status: os.stat_result, owner_only: str | None) -> Found:
     # A file that is this new could change again within the same tick of its clock.
     is_settled = abs(time.time_ns() - status.st_ctime_ns) >= _SETTLED_NS
     stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}" if is_settled else ""
-    return Found(item, stamp, status.st_mtime_ns, status.st_ino, owner_only, is_named)
+    return Found(item, stamp, status.st_mtime_ns, status.st_ino, owner_only)
 
 
 def _is_still_guarded(source: KnownSource, folder: str, state: SourceState) -> bool:

@@ -17,7 +17,6 @@ class Found(NamedTuple):
     modified: int = 0  # in nanoseconds since 1970
     inode: int = 0
     owner_only: str | None = None  # the file or folder whose permissions shut all others out
-    is_named: bool = False  # the caller asked for it by name, so it may hold credentials
 
 
 @dataclass

@@ -18,6 +18,8 @@ _DEPENDENCY_FOLDERS = frozenset(
 # A name such as "env" or "vendor" may hold a team's own work, so these go by what is in them.
 _ENVIRONMENT_FILES = frozenset({"pyvenv.cfg", "conda-meta"})
 _VENDORED_FILES = {"vendor": {"modules.txt", "autoload.php", "bundle"}, "Pods": {"Manifest.lock"}}
+_HIDDEN_PREFIXES = (".", "~$")  # Office keeps a ~$ file beside each one that is open
+_SYSTEM_FILES = frozenset({"Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__"})
 _BEIR_CORPORA = ("corpus.jsonl", "corpus.jsonl.gz")
 
 
@@ -45,6 +47,14 @@ class _Folder(NamedTuple):
 
 def list_folder(root: Path, selection: Selection) -> Listing:
     return _Walk(root, selection).listing
+
+
+def is_passed_over(path: str) -> bool:
+    """Whether an archive's member is one that a folder's walk would pass over by its name."""
+    return any(
+        step.startswith(_HIDDEN_PREFIXES) or step in _DEPENDENCY_FOLDERS or step in _SYSTEM_FILES
+        for step in path.split("/")
+    )
 
 
 class _Walk:
@@ -126,8 +136,9 @@ def _candidates(entries: dict[str, os.DirEntry[str]]) -> Iterator[os.DirEntry[st
         return
     is_beir = "queries.jsonl" in entries and not entries.keys().isdisjoint(_BEIR_CORPORA)
     for name, entry in entries.items():
-        # Office keeps a ~$ file beside each one that is open.
-        if not name.startswith((".", "~$")) and not (
-            is_beir and name in ("queries.jsonl", "qrels")
+        if (
+            name not in _SYSTEM_FILES
+            and not name.startswith(_HIDDEN_PREFIXES)
+            and not (is_beir and name in ("queries.jsonl", "qrels"))
         ):
             yield entry

@@ -9,7 +9,7 @@ from findry.errors import INPUT_ERRORS
 from findry.ingest.extraction.recursion import Extraction
 from findry.ingest.extractors.extractor import Extractor
 from findry.ingest.state import FileRecord, SavedPage, SourceState
-from findry.ingest.sync import credentials
+from findry.ingest.sync.downloads import Downloads
 from findry.ingest.sync.file_access import FileAccess
 from findry.ingest.sync.id_conflicts import ConflictLog, IdConflicts
 from findry.ingest.sync.link_fields import with_link_fields
@@ -35,7 +35,8 @@ class Batch:
         """Put a file's new documents in the place of its old ones, or raise and change nothing."""
         record = self._access.settle(job.name, job.digest, extraction)
         pages: dict[str, SavedPage] = {}
-        records = self._checked(job, extraction, record, pages)
+        downloads = Downloads(extraction.withheld)
+        records = self._checked(job, extraction, record, pages, downloads)
         if extraction.spool.is_large:
             self._stream(job.name, records)
         else:
@@ -47,11 +48,13 @@ class Batch:
             self._state.pages.update(pages)
             self._state.links_are_stale = True
         self._state.files[job.name] = record._replace(
-            stamp=job.found.stamp,
+            stamp=job.found.stamp if job.digest else "",
             documents=extraction.size,
-            is_named=job.found.is_named,
+            is_named=job.found.item.is_named,
             pages=[key.removeprefix(job.name) for key in pages],
             versions=extraction.versions,
+            is_unread=extraction.is_unread,
+            undownloadable=[key.removeprefix(job.name) for key in downloads.refused()],
         )
 
     def leave_out(self, job: Job, cause: str) -> None:
@@ -70,6 +73,7 @@ class Batch:
         self._replaced.append(name)
         self._state.forget_pages(self._state.pages_of(name))
         self._state.files.pop(name, None)
+        self._state.problems.pop(name, None)
 
     def hide(self, name: str) -> None:
         """Keep a file's documents, but show them to no view."""
@@ -116,17 +120,23 @@ class Batch:
             raise
 
     def _checked(
-        self, job: Job, extraction: Extraction, file: FileRecord, pages: dict[str, SavedPage]
+        self,
+        job: Job,
+        extraction: Extraction,
+        file: FileRecord,
+        pages: dict[str, SavedPage],
+        downloads: Downloads,
     ) -> Iterator[Record]:
-        """A file's records, each with an id that is free. It adds the file's pages to `pages`."""
+        """A file's records, each with an id that is free. It fills `pages` and `downloads`."""
         earlier, origin = self._state.files.get(job.name), self._state.origin(job.name)
         is_changed = earlier is None or earlier.digest != job.digest
         self._conflicts.log.forget(job.name)
-        parts = records_by_part(extraction, self._writer.parser, job.name, origin, file.groups)
+        parts = records_by_part(
+            extraction, self._writer.parser, job.found.item, origin, file.groups
+        )
         for part, records in parts:
-            if not job.found.is_named:
-                records = credentials.without_credentials(records, is_whole_item=part.size == 1)
             for record in self._conflicts.settle(records, job.name, part.kind, is_changed):
+                downloads.see(part.key, record.contents.groups)
                 if part.page:
                     facts = part.page._replace(
                         id=record.id,

@@ -14,6 +14,8 @@ from findry.ingest.sources.source import Scan
 from findry.ingest.state import FileRecord, SourceState
 from findry.ingest.sync.provenance import Provenance
 
+_MAX_BLANK_BYTES = 4  # a byte-order mark, or a line's end
+
 
 class FileAccess:
     """The source's access, narrowed by a file's permissions and by where its content came from.
@@ -40,12 +42,12 @@ class FileAccess:
     def settle(self, name: str, digest: str, extraction: Extraction) -> FileRecord:
         """The record of a file that was just read, with what it inherits and who may see it."""
         earlier, inode = self._state.files.get(name), self._found[name].inode
+        is_blank = (self._found[name].item.size or 0) <= _MAX_BLANK_BYTES
         sketch = next((part.page.sketch for part in extraction.parts if part.page), "")
         inherits: set[str] = set()
         if not self._is_released(name):
             inherits.update(earlier.inherits if earlier else ())
             # All blank files are alike, and a file that is only read again has come from nowhere.
-            is_blank = all(part.is_blank for part in extraction.parts)
             if not is_blank and not (earlier and earlier.digest == digest):
                 inherits.update(self._provenance.sources_of(name, digest, inode, sketch))
         record = FileRecord("", digest, 0, inherits=sorted(inherits))

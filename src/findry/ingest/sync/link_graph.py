@@ -1,4 +1,4 @@
-"""What only the pages of a source taken together can tell: links, a site's name, duplicates."""
+"""What only the pages of a source taken together can tell: links, titles, duplicates."""
 
 import posixpath
 import re
@@ -11,15 +11,16 @@ from findry.document.access import reaches
 from findry.document.model import ANCHOR_FIELD, DUPLICATE_FIELD, Document
 from findry.ingest.duplicates import duplicate_groups
 from findry.ingest.extractors.extractor import Extractor
-from findry.ingest.state import PageFacts
+from findry.ingest.state import WIKI_LINK_MARK, PageFacts
+from findry.ingest.sync.titles import titles_of
 from findry.ingest.sync.versions import Version, latest
 
 LINK_FIELDS = ("links", ANCHOR_FIELD, DUPLICATE_FIELD)
 
-_SEPARATOR = re.compile(r" (?:[-–—|·•»/]|::) ")
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:|//")
 _MAX_ANCHOR_TEXTS = 50
 _MAX_REPEATS = 3
+_MAX_NAMESAKES = 100
 
 
 def link_fields(
@@ -29,11 +30,8 @@ def link_fields(
 
     `extractors` are by name, in their order of preference.
     """
-    site_types = {name for name, extractor in extractors.items() if extractor.has_site_titles}
-    suffix = _shared_suffix([page.title for page in pages.values() if page.file_type in site_types])
     fields: dict[str, Document] = {
-        name: {"title": page.title.removesuffix(suffix) or page.title}
-        for name, page in pages.items()
+        name: {"title": title} for name, title in titles_of(pages, extractors).items()
     }
     ranks = {file_type: rank for rank, file_type in enumerate(extractors)}
     names = sorted(pages, key=lambda name: (ranks.get(pages[name].file_type, 0), len(name), name))
@@ -43,10 +41,15 @@ def link_fields(
 
     # Nothing about a page may reach one that has a wider audience: not even its name.
     anchors: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    namesakes = _by_short_name(names)
     for name in names:
         targets: dict[str, None] = {}
         for written, text in pages[name].links:
-            if (target := _resolved(written, name, pages, base_url)) and target != name:
+            if written.startswith(WIKI_LINK_MARK):
+                target = _wiki_target(written.removeprefix(WIKI_LINK_MARK), name, namesakes)
+            else:
+                target = _resolved(written, name, pages, base_url)
+            if target and target != name:
                 source_groups, other = pages[name].groups, pages[target].groups
                 if reaches(other, source_groups):
                     targets[pages[target].id] = None
@@ -76,13 +79,28 @@ def _superseded(pages: Mapping[str, PageFacts]) -> dict[str, str]:
     return superseded
 
 
-def _shared_suffix(titles: list[str]) -> str:
-    """The longest ending, such as " | Acme Docs", that nearly every title has."""
-    counts = Counter(
-        title[found.start() :] for title in titles for found in _SEPARATOR.finditer(title)
+def _by_short_name(names: list[str]) -> dict[str, list[str]]:
+    """The pages under each name that a wiki's link may use: their own, with or without .md."""
+    found: defaultdict[str, list[str]] = defaultdict(list)
+    for name in names:
+        found[_short_name(name)].append(name)
+    return found
+
+
+def _short_name(path: str) -> str:
+    return path.rpartition("/")[2].casefold().removesuffix(".md")
+
+
+def _wiki_target(written: str, name: str, namesakes: Mapping[str, list[str]]) -> str | None:
+    """The page that [[written]] names: one in the linking page's folder, or else the nearest."""
+    ending = f"/{written.casefold().removesuffix('.md').lstrip('./')}"
+    found = (
+        other
+        for other in namesakes.get(_short_name(written), ())[:_MAX_NAMESAKES]
+        if f"/{other}".casefold().removesuffix(".md").endswith(ending)
     )
-    shared = [suffix for suffix, count in counts.items() if count >= max(2, 0.7 * len(titles))]
-    return max(shared, key=len, default="")
+    folder = posixpath.dirname(name)
+    return max(found, key=lambda other: posixpath.dirname(other) == folder, default=None)
 
 
 def _resolved(

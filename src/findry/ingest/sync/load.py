@@ -6,7 +6,7 @@ from tempfile import NamedTemporaryFile
 from typing import IO, Any
 
 from findry.backends.writer import OpenWriter
-from findry.errors import INPUT_ERRORS, FindryError
+from findry.errors import INPUT_ERRORS, FindryError, SourceError
 from findry.ingest.extraction.pool import ExtractionPool
 from findry.ingest.extractors.registry import Registry
 from findry.ingest.options import SourceOptions
@@ -28,8 +28,12 @@ def load(
             (extraction,) = ExtractionPool([file], registry, index_folder).extractions()
         if isinstance(extraction, FindryError):
             raise extraction
+        if any(part.page for part in extraction.parts):
+            raise SourceError('it holds no records, which are objects like {"id": …}.')
         with open_writer() as writer:
-            parts = records_by_part(extraction, writer.parser, "input", None, state.options.groups)
+            parts = records_by_part(
+                extraction, writer.parser, found.item, None, state.options.groups
+            )
             count = writer.add(record for _, records in parts for record in records)
             writer.commit()
     except INPUT_ERRORS as error:

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from findry.ingest.ocr import languages
 from findry.ingest.options import SourceOptions, forgets
-from findry.ingest.sources.globs import spells_out
+from findry.ingest.sources.globs import Globs, spells_out
 from findry.ingest.state import SourceState
 
 
@@ -30,4 +31,7 @@ def apply_options(state: SourceState, changes: Mapping[str, Any]) -> None:
         changes["include"] = [glob for glob in globs if glob not in state.brought_back]
         if not changes["include"]:
             del changes["include"]
+    if changes.get("ocr") not in (None, "", languages.OFF):
+        languages.named_languages(changes["ocr"], languages.installed_languages())
+    Globs.of_option(SourceOptions.of(changes).rows)
     state.set_options(state.options.updated(changes))

@@ -1,16 +1,14 @@
 """Compares a scan with a source's state, to find which files have to be read."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from findry.errors import INPUT_ERRORS, FindryError, SourceError
 from findry.ingest.extractors.extractor import Extractor
 from findry.ingest.extractors.registry import Registry
-from findry.ingest.problem import Problem, problem
+from findry.ingest.extractors.unread import UNKNOWN
 from findry.ingest.sources.source import Found, Scan
 from findry.ingest.state import FileRecord, SourceState
-from findry.ingest.sync.credentials import is_key_file
 from findry.ingest.sync.file_access import FileAccess
 
 
@@ -39,8 +37,6 @@ class Plan:
         self.gone = scan.gone_among(state.files)
         self.failed: dict[str, FindryError] = {}
         self.unchanged = 0
-        self.other_types: Counter[str] = Counter()  # by extension
-        self.notes: list[Problem] = []
         self._state = state
         self._doc_counts = doc_counts
         self._registry = registry
@@ -58,10 +54,10 @@ class Plan:
         if (
             record
             and self._is_current(name, found, record)
-            and ((found.stamp and found.stamp == record.stamp) or item.digest() == record.digest)
+            and ((found.stamp and found.stamp == record.stamp) or item.has_digest(record.digest))
         ):
             self._state.files[name] = record._replace(stamp=found.stamp)
-            self.unchanged += not record.credentials
+            self.unchanged += not (record.credentials or record.is_unread)
         elif extractor := self._registry.extractor_for(item):
             self.jobs.append(Job(name, found, extractor, item.digest()))
         elif record and (lacking := self._registry.lacks(record.versions)):
@@ -69,21 +65,16 @@ class Plan:
         elif self._state.is_one_file:
             self._registry.required_extractor(item)
         else:
-            if record:  # its type was told from bytes that have changed
-                self.gone.append(name)
-            if is_key_file(item):
-                self.notes.append(problem(name, "left out, since it is a private key."))
-            else:
-                self.other_types[self._registry.unwrapped(item).extension] += 1
+            self.jobs.append(Job(name, found, UNKNOWN, item.digest(is_sampled=True)))
 
     def _is_current(self, name: str, found: Found, record: FileRecord) -> bool:
         """Whether the index holds all the documents that the same bytes would give now."""
         if record.is_outdated or self._registry.has_newer(found.item, record.versions):
             return False
         if record.credentials:
-            return not found.is_named
+            return not found.item.is_named
         return (
             record.documents == self._doc_counts.get(self._state.origin(name), 0)
             and record.groups == self._access.groups(name, record)
-            and (found.is_named or not record.is_named)
+            and (found.item.is_named or not record.is_named)
         )

@@ -7,17 +7,19 @@ from itertools import islice
 from xxhash import xxh3_64_intdigest
 
 from findry.document.access import Groups, narrower
+from findry.document.field_roles import bare
 from findry.document.model import Document, Record
 from findry.document.parser import DocumentParser
 from findry.errors import DocumentError, LimitError
+from findry.ingest._seen import Seen
+from findry.ingest.extraction.page_fields import url_of
 from findry.ingest.extraction.recursion import Extraction, Part
-from findry.ingest.item import MEMBER_SEPARATOR
+from findry.ingest.item import MEMBER_SEPARATOR, Item
 from findry.ingest.problem import printable
-from findry.ingest.sync._seen import Seen
 
 
 def records_by_part(
-    extraction: Extraction, parser: DocumentParser, file: str, origin: str | None, groups: Groups
+    extraction: Extraction, parser: DocumentParser, file: Item, origin: str | None, groups: Groups
 ) -> Iterator[tuple[Part, Iterator[Record]]]:
     """Each part with its records, none wider in access than `groups` or than a page around it.
 
@@ -25,14 +27,18 @@ def records_by_part(
     """
     page_groups: dict[str, Groups] = {}  # by key
     for part in extraction.parts:
-        steps = part.key.split(MEMBER_SEPARATOR)
-        parents = (MEMBER_SEPARATOR.join(steps[:depth]) for depth in range(1, len(steps)))
         access = groups
-        for limit in (part.groups, *map(page_groups.get, parents)):
+        for limit in (part.groups, *map(page_groups.get, keys_around(part.key))):
             access = access if limit is None else narrower(access, limit)
         if part.page and len(extraction.parts) > 1:
             page_groups[part.key] = parser.contents(next(part.entries()).document).groups
-        yield part, _checked_records(part, parser, part.key != file, origin, access)
+        yield part, _checked_records(part, parser, file, origin, access)
+
+
+def keys_around(key: str) -> list[str]:
+    """The keys of the items that one is inside, the outermost first."""
+    steps = key.split(MEMBER_SEPARATOR)
+    return [MEMBER_SEPARATOR.join(steps[:depth]) for depth in range(1, len(steps))]
 
 
 def restricted(document: Document, groups: Groups, access: list[str]) -> Document:
@@ -43,15 +49,16 @@ def restricted(document: Document, groups: Groups, access: list[str]) -> Documen
 
 
 def _checked_records(
-    part: Part, parser: DocumentParser, is_member: bool, origin: str | None, access: Groups
+    part: Part, parser: DocumentParser, file: Item, origin: str | None, access: Groups
 ) -> Iterator[Record]:
     """A record with no id gets its item's key and a hash of its fields, which reordering keeps.
 
     In an item inside a file, a record's own id follows the key too, since two items may share it.
     """
     name, ids, contents = printable(part.key), Seen(), Seen()
-    prefix = f"{name}#" if is_member and not part.page else ""
-    for number, (document, place) in enumerate(part.entries(), 1):
+    prefix = f"{name}#" if part.key != file.key and not part.page else ""
+    base_url = file.options.base_url if origin else None
+    for number, (document, place, _) in enumerate(part.entries(), 1):
         try:
             if not parser.has_id(document):
                 key = _hash(json.dumps(document, sort_keys=True, default=str))
@@ -60,6 +67,8 @@ def _checked_records(
                 document = {**document, parser.id_name: id}
             elif prefix:
                 document = {**document, parser.id_name: prefix + parser.id_of(document)}
+            if base_url and "url" not in map(bare, document):
+                document = {**document, "url": url_of(file.key, base_url)}
             if access is not None:
                 document = restricted(document, parser.contents(document).groups, access)
             record = parser.record(document, origin)

@@ -1,27 +1,32 @@
 """One sync of one source: scan it, plan, read with no lock held, and write in batches."""
 
+import math
 import time
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from findry.backends.writer import Ledgers, OpenWriter
 from findry.errors import INPUT_ERRORS, FindryError
+from findry.ingest.credentials import CredentialError
 from findry.ingest.extraction.pool import ExtractionPool
 from findry.ingest.extraction.recursion import Extraction
 from findry.ingest.extractors.registry import Registry
-from findry.ingest.problem import problem
+from findry.ingest.extractors.unread import UNKNOWN, UNKNOWN_TYPE
+from findry.ingest.ocr import languages
+from findry.ingest.problem import Problem, problem
 from findry.ingest.sources.folder import FolderSource, left_out
+from findry.ingest.sources.source import Scan
 from findry.ingest.state import SourceState, known_sources
 from findry.ingest.sync.access_checks import check_moves, check_overlaps
 from findry.ingest.sync.batch import Batch
-from findry.ingest.sync.credentials import CredentialError
 from findry.ingest.sync.file_access import FileAccess
 from findry.ingest.sync.id_conflicts import ConflictLog
 from findry.ingest.sync.option_changes import apply_options
 from findry.ingest.sync.plan import Job, Plan
+from findry.ingest.sync.problem_log import ProblemLog
 from findry.ingest.sync.provenance import Provenance
 from findry.ingest.sync.report import SyncReport
 from findry.models.registry import EMBEDDINGS
@@ -33,100 +38,142 @@ BATCH_SECONDS = 10.0
 EMBEDDED_BATCH_BYTES = 2**20  # which take about as long to embed
 
 
+class SyncTarget(NamedTuple):
+    """The index that a sync writes to."""
+
+    folder: Path
+    ledgers: Callable[[], Ledgers]
+    open_writer: OpenWriter
+
+
 def sync_path(
     path: Path,
+    target: SyncTarget,
     options: Mapping[str, Any],
     allow_empty: bool,
-    index_folder: Path,
-    ledgers: Callable[[], Ledgers],
-    open_writer: OpenWriter,
+    ocr_seconds: float | None,
     progress: Progress | None,
 ) -> SyncReport:
     """Bring an index in step with a folder or a file. The caller keeps other syncs out."""
-    state = SourceState.of_path(ledgers, path, index_folder)
+    state = SourceState.of_path(target.ledgers, path, target.folder)
     apply_options(state, options)
-    known = known_sources(ledgers(), index_folder)
+    known = known_sources(target.ledgers(), target.folder)
     others = [source for source in known if source.key != state.key]
     scan = FolderSource(path, known, allow_empty).scan(state)
     check_overlaps(path, state.options, scan.found, others)
 
-    with open_writer() as writer:
+    with target.open_writer() as writer:
         doc_counts = writer.origins(state.origin(""))
         is_embedded = EMBEDDINGS in writer.snapshot().models
     registry = Registry()
-    access = FileAccess(state, scan, Provenance(ledgers, state, known), options)
+    access = FileAccess(state, scan, Provenance(target.ledgers, state, known), options)
     plan = Plan(scan, state, doc_counts, registry, access)
     if state.is_new and "access" not in options:
         check_moves(path, {job.name: job.digest for job in plan.jobs}, others)
 
-    run = _Run(state, access, registry, index_folder, open_writer, progress)
+    run = _Run(state, scan, access, registry, target, progress)
     run.max_bytes = EMBEDDED_BATCH_BYTES if is_embedded else BATCH_BYTES
-    report = run.carry_out(plan, to_hide=scan.refused_among(state.files))
+    run.carry_out(plan)
     for error in run.errors.values() if state.is_one_file else ():
         raise type(error)(str(problem(str(path), error))) from None
-    report.failed[:0] = [problem(*pair) for pair in (scan.refused | scan.out_of_reach).items()]
-    report.notes[:0] = scan.notes
-    return report
+    if state.options.ocr != languages.OFF:
+        run.read_pictures(math.inf if ocr_seconds is None else ocr_seconds)
+    return run.report()
 
 
 class _Run:
     """Carries a plan out. A file's documents change together or not at all.
 
     A changed file that can't be read keeps its last version, but hidden: the edit that broke it
-    may also have restricted it.
+    may also have restricted it. One that has no last version is found by its name.
     """
 
     def __init__(
         self,
         state: SourceState,
+        scan: Scan,
         access: FileAccess,
         registry: Registry,
-        index_folder: Path,
-        open_writer: OpenWriter,
+        target: SyncTarget,
         progress: Progress | None,
     ) -> None:
         self.max_bytes = BATCH_BYTES
         self.errors: dict[str, FindryError] = {}  # by file
         self._state = state
+        self._scan = scan
         self._access = access
         self._registry = registry
-        self._index_folder = index_folder
-        self._open_writer = open_writer
+        self._target = target
         self._progress = progress or (lambda done, total, documents: None)
         self._conflicts = ConflictLog()
-        self._report = SyncReport()
-        self._other_types: Counter[str] = Counter()
+        self._problems = ProblemLog(
+            state, present=state.files.keys() - scan.gone_among(state.files)
+        )
+        self._report = SyncReport(notes=list(scan.notes))
         self._written: set[str] = set()
         # What waits for the next batch.
         self._to_drop: list[str] = []
-        self._to_hide: list[str] = []
-        self._to_write: list[tuple[Job, Extraction]] = []
+        self._to_hide = scan.refused_among(state.files)
+        self._to_write: list[tuple[Job, Extraction | FindryError]] = []
 
-    def carry_out(self, plan: Plan, to_hide: list[str]) -> SyncReport:
-        self._to_drop, self._to_hide = plan.gone, to_hide
+    def carry_out(self, plan: Plan) -> None:
+        self._to_drop = plan.gone
         self._report.unchanged, self._report.removed = plan.unchanged, len(plan.gone)
+        for name, cause in (self._scan.refused | self._scan.out_of_reach).items():
+            self._problems.record_failure(name, cause)
         for name, error in plan.failed.items():
-            self._fail(name, None, error)
+            self._to_write.append((Job(name, self._scan.found[name], UNKNOWN, ""), error))
         self._read(plan.jobs)
         # A record that has moved between two files met its old self there. Now its id is free.
         if contested := [job for job in plan.jobs if self._is_contested(job.name)]:
             self._read(contested)
 
-        report, other_types = self._report, plan.other_types + self._other_types
-        report.other_types = {kind or "no extension": n for kind, n in other_types.most_common()}
-        report.failed += [problem(*pair) for pair in sorted(self.errors.items())]
-        files = self._state.files.items()
+    def read_pictures(self, seconds: float) -> None:
+        """Read again, with OCR, the files that need it. None is begun after `seconds`."""
+        names = [
+            name
+            for name in self._problems.awaiting_ocr()
+            if name in self._scan.found and name not in self.errors
+        ]
+        if names and not (installed := languages.installed_languages()):
+            remedy = f"To read them, run: {languages.install_command()}"
+            cause = f"{len(names):,} of its files hold pictures or scans, which need Tesseract."
+            self._report.notes.insert(0, Problem("OCR", f"{cause} {remedy}"))
+        elif names:
+            if seconds:
+                with self._target.open_writer() as writer:
+                    doc_counts = writer.snapshot().languages()
+                chosen = languages.named_languages(self._state.options.ocr or "", installed)
+                codes = "+".join(chosen or languages.chosen_languages(doc_counts, installed))
+                self._read([job for name in names for job in self._ocr_job(name, codes)], seconds)
+            self._report.awaiting_ocr = len(set(names).intersection(self._problems.awaiting_ocr()))
+
+    def report(self) -> SyncReport:
+        report, files = self._report, self._state.files.items()
+        report.other_types = self._problems.other_types()
+        report.failed = self._problems.failures()
         report.notes += [
-            *plan.notes,
             *(left_out(name, record.credentials) for name, record in files if record.credentials),
             *self._access.notes(),
             *self._conflicts.notes(),
         ]
+        earlier = self._state.reported
+        report.repeated = self._problems.repeated_among([*report.failed, *report.notes])
+        if self._state.reported != earlier:
+            self._write(is_last=True)
         return report
 
-    def _read(self, jobs: Sequence[Job]) -> None:
+    def _ocr_job(self, name: str, codes: str) -> list[Job]:
+        found, digest = self._scan.found[name], self._state.files[name].digest
+        found = found._replace(item=replace(found.item, ocr_languages=codes))
+        with suppress(*INPUT_ERRORS):  # the next sync will find what has become of it
+            return [Job(name, found, self._registry.required_extractor(found.item), digest)]
+        return []
+
+    def _read(self, jobs: Sequence[Job], seconds: float = math.inf) -> None:
         done = documents = partly_read = size = 0
         started = time.monotonic()
+        deadline = started + seconds
 
         def on_entries(count: int) -> None:
             nonlocal partly_read
@@ -134,16 +181,16 @@ class _Run:
             self._progress(done, len(jobs), documents + partly_read)
 
         files = [(job.extractor, job.found.item) for job in jobs]
-        pool = ExtractionPool(files, self._registry, self._index_folder, on_entries)
+        pool = ExtractionPool(files, self._registry, self._target.folder, on_entries)
         with closing(pool.extractions()) as extractions:
             for job, extraction in zip(jobs, extractions, strict=True):
-                if isinstance(extraction, FindryError):
-                    self._fail(job.name, job.digest, extraction)
-                else:
-                    self._to_write.append((job, extraction))
+                self._to_write.append((job, extraction))
+                if isinstance(extraction, Extraction):
                     documents, size = documents + extraction.size, size + extraction.spool.size
                 done, partly_read = done + 1, 0
                 self._progress(done, len(jobs), documents)
+                if time.monotonic() > deadline:
+                    break
                 is_due = size > self.max_bytes or time.monotonic() > started + BATCH_SECONDS
                 if is_due and done < len(jobs):
                     self._write(is_last=False)
@@ -151,14 +198,19 @@ class _Run:
         self._write(is_last=True)
 
     def _write(self, is_last: bool) -> None:
-        with self._open_writer() as writer:
+        with self._target.open_writer() as writer:
             batch = Batch(writer, self._state, self._access, self._conflicts)
             for name in self._to_drop:
                 batch.drop(name)
             batch.flush()
-            for job, extraction in self._to_write:
-                with closing(extraction.spool):
-                    self._replace(batch, job, extraction)
+            for job, outcome in self._to_write:
+                error = (
+                    self._replace(batch, job, outcome)
+                    if isinstance(outcome, Extraction)
+                    else outcome
+                )
+                if error:
+                    self._fail(batch, job, error)
             if self._state.is_one_file and self.errors and not self._to_hide:
                 return  # so a wrong option, or a file that was never read, isn't remembered
             for name in self._to_hide:
@@ -169,31 +221,46 @@ class _Run:
                 batch.commit_with_links(self._registry.named())
         self._to_drop, self._to_hide, self._to_write = [], [], []
 
-    def _replace(self, batch: Batch, job: Job, extraction: Extraction) -> None:
+    def _replace(self, batch: Batch, job: Job, extraction: Extraction) -> FindryError | None:
+        """Write a file's documents, or return why they are refused."""
         earlier, report = self._state.files.get(job.name), self._report
         try:
-            batch.replace(job, extraction)
-        except CredentialError as error:
-            batch.leave_out(job, str(error))
-            report.removed += bool(earlier and earlier.documents)
+            with closing(extraction.spool):
+                batch.replace(job, extraction)
         except INPUT_ERRORS as error:
-            self._fail(job.name, job.digest, error)
-        else:
-            if job.name not in self._written:
-                self._written.add(job.name)
-                is_new = earlier is None or bool(earlier.credentials)
-                report.added, report.updated = report.added + is_new, report.updated + (not is_new)
-                report.documents += extraction.size
-                report.failed += extraction.failed
-                report.notes += extraction.notes
-                self._other_types.update(extraction.other_types)
+            return error
+        self._problems.record_reading(job.name, extraction)
+        if job.found.item.ocr_languages:
+            report.read_by_ocr += 1
+        elif job.name not in self._written and not extraction.is_unread:
+            self._written.add(job.name)
+            is_new = earlier is None or bool(earlier.credentials) or earlier.is_unread
+            report.added, report.updated = report.added + is_new, report.updated + (not is_new)
+            report.documents += extraction.size
+            report.notes += [note for note in extraction.notes if note.message != UNKNOWN_TYPE]
+            report.notes += extraction.remarks
+        return None
 
-    def _fail(self, name: str, digest: str | None, error: FindryError) -> None:
+    def _fail(self, batch: Batch, job: Job, error: FindryError) -> None:
+        name, record = job.name, self._state.files.get(job.name)
+        has_version = record is not None and record.documents > 0 and not record.is_unread
+        if isinstance(error, CredentialError):
+            batch.leave_out(job, str(error))
+            self._problems.record_credentials(name, str(error))
+            self._report.removed += has_version
+            return
+        if job.found.item.ocr_languages:
+            self._problems.record_failed_ocr(name, error)
+            return
         self.errors[name] = error
-        if (record := self._state.files.get(name)) and (
-            digest != record.digest or record.groups != self._access.groups(name, record)
-        ):
-            self._to_hide.append(name)
+        if record and has_version:
+            if job.digest != record.digest or record.groups != self._access.groups(name, record):
+                self._to_hide.append(name)
+        elif not self._state.is_one_file:
+            by_name = Extraction(job.found.item, self._registry, self._target.folder)
+            if not self._replace(batch, job, by_name.by_name_alone(error)):
+                return
+        self._problems.record_failure(name, error)
 
     def _is_contested(self, name: str) -> bool:
         return name in self._written and not self._written.isdisjoint(self._conflicts.rivals(name))

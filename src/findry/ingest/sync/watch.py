@@ -12,22 +12,22 @@ _RECHECK_SECONDS = 60  # network drives report no events, and a remounted drive 
 
 
 def changes(
-    sources: list[Path], ignored: Path, stop: Event, failing: Collection[Path]
+    sources: list[Path], ignored: Path, stop: Event, unfinished: Collection[Path]
 ) -> Iterator[Path]:
     """Yields each source after it changes, and all of them now and then, until `stop`.
 
-    The caller keeps `failing` up to date, and those sources are yielded again every few seconds.
+    The caller keeps `unfinished` up to date, and those sources are yielded again every few seconds.
     """
     while not stop.is_set():
         try:
-            yield from _watch_for_a_while(sources, ignored, stop, failing)
+            yield from _watch_for_a_while(sources, ignored, stop, unfinished)
         except (OSError, RuntimeError):  # the second for a name that isn't UTF-8
             yield from sources  # they can't be watched, so they are polled
             stop.wait(RETRY_SECONDS)
 
 
 def _watch_for_a_while(
-    sources: list[Path], ignored: Path, stop: Event, failing: Collection[Path]
+    sources: list[Path], ignored: Path, stop: Event, unfinished: Collection[Path]
 ) -> Iterator[Path]:
     def touched(changed: str) -> list[Path]:
         path = Path(changed)
@@ -51,7 +51,7 @@ def _watch_for_a_while(
             due = dict.fromkeys(sources)
             began = retried = time.monotonic()
         elif time.monotonic() > retried + RETRY_SECONDS:
-            due |= dict.fromkeys(failing)
+            due |= dict.fromkeys(unfinished)
             retried = time.monotonic()
         yield from due
         if time.monotonic() > began + _RECHECK_SECONDS:

@@ -29,7 +29,7 @@ def get_document(context: CurrentRequest, id: Id) -> Response:
 
 @router.get("/files/{id:id}", response_class=Response)
 def get_file(context: CurrentRequest, id: Id) -> Response:
-    """The file that a document was read from, if it holds no other and hasn't changed since."""
+    """The file or attachment that holds a document, if all of it is for the same readers."""
     return context.download(id)
 
 

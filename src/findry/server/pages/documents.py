@@ -1,16 +1,23 @@
 """One document, its original file, and the API's description."""
 
 import json
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import Query, Response
 
-from findry.document.model import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, LINK_LIST_FIELD, Section
+from findry.document.model import (
+    BLOCKS_FIELD,
+    DERIVED_TEXT_FIELDS,
+    DUPLICATE_FIELD,
+    LINK_LIST_FIELD,
+    Section,
+)
 from findry.results.hit import Hit
 from findry.results.snippets import BETWEEN_ITEMS, Snippet
+from findry.results.table_rows import TextBlock, text_blocks
 from findry.server.limits import Id, Position, Text
 from findry.server.pages.forms import page_router
 from findry.server.pages.refining import label_of
@@ -19,9 +26,10 @@ from findry.server.pages.searching import marks_of
 from findry.server.request_context import CurrentRequest, RequestContext
 
 _PART = 60_000  # characters to a page, so that a book doesn't stall the browser
+_MAX_LINE_LENGTH = 5000
 _RELATED = 5
 _UNSHOWN = {"id", "_id", "sections", "links", "url", "access", DUPLICATE_FIELD}
-_UNSHOWN |= {LINK_LIST_FIELD, *DERIVED_TEXT_FIELDS}
+_UNSHOWN |= {LINK_LIST_FIELD, BLOCKS_FIELD, "ext", *DERIVED_TEXT_FIELDS}
 
 router = page_router()
 
@@ -30,6 +38,15 @@ class Block(NamedTuple):
     snippet: Snippet
     is_heading: bool
     page: int | None  # that starts here
+    shape: TextBlock | None = None  # the table or the code that it is part of
+
+    @property
+    def rows(self) -> list[list[Snippet]]:
+        return [_split(line, "\t") for line in _split(self.snippet, "\n")]
+
+    @property
+    def opens_with_header(self) -> bool:
+        return bool(self.shape and self.shape.has_header and self.shape.start == self.snippet.start)
 
 
 @router.get("/document")
@@ -47,8 +64,9 @@ def document_page(
         _record_click(context, id, q, at)
     text = hit.marked_text()
     match = _place_of(hit.snippet, text) if q and hit.snippet.field == "text" else None
-    parts = len(text.text) // _PART + 1
-    part = min(part or (match or 0) // _PART + 1, parts)
+    parts = max(len(text.text) - 1, 0) // _PART + 1
+    starts = [_part_start(text.text, number) for number in range(1, parts + 1)]
+    part = min(part or bisect_right(starts, match or 0), parts)
     return page(
         context,
         "document",
@@ -57,6 +75,7 @@ def document_page(
         fields=list(_fields(hit, text.text)),
         blocks=list(_blocks(hit, text, part)),
         match=match,
+        page_noun="Slide" if hit.document.get("file_type") in ("pptx", "ppt", "odp") else "Page",
         part=part,
         part_count=parts,
         has_original=context.original(id) is not None,
@@ -80,7 +99,9 @@ def _place_of(snippet: Snippet, whole: Snippet) -> int:
 
     In a list of texts, its own `start` counts only from its item.
     """
-    return whole.text.find(snippet.text, snippet.start) + (snippet.highlights or [(0, 0)])[0][0]
+    start = max(whole.text.find(snippet.text, snippet.start), snippet.start)
+    following = whole.highlights[bisect_left(whole.highlights, (start,)) :]
+    return following[0][0] if snippet.highlights and following else start
 
 
 def _record_click(context: RequestContext, id: str, query: str, position: int) -> None:
@@ -102,20 +123,45 @@ def _fields(hit: Hit, text: str) -> Iterator[tuple[str, str]]:
             yield label_of(name), shown[:_PART]
 
 
+def _part_start(text: str, part: int) -> int:
+    """Where a part begins: with a line, if one begins shortly before, so that rows stay whole."""
+    if (start := (part - 1) * _PART) >= len(text):
+        return len(text)
+    return text.rfind("\n", max(start - _MAX_LINE_LENGTH, 0), start) + 1 or start
+
+
 def _blocks(hit: Hit, whole: Snippet, part: int) -> Iterator[Block]:
     """One part of the text, cut at its sections and after their headings."""
     text, marks = whole.text, whole.highlights
-    low, high = (part - 1) * _PART, min(part * _PART, len(text))
+    low, high = (_part_start(text, number) for number in (part, part + 1))
     sections = {section.start: section for section in hit.contents.sections}
     headings = {
         start: start + len(section.heading)
         for start, section in sections.items()
         if section.heading and text.startswith(section.heading, start)
     }
-    cuts = sorted(cut for cut in {low, high, *sections, *headings.values()} if low <= cut <= high)
+    shapes = [
+        block for block in text_blocks(hit.document) if block.start < high and block.end > low
+    ]
+    edges = {low, high, *sections, *headings.values(), *(edge for b in shapes for edge in b[:2])}
+    cuts = sorted(cut for cut in edges if low <= cut <= high)
+    shape_at = {max(block.start, low): block for block in shapes}
     for start, end in pairwise(cuts):
         first = end - len(text[start:end].lstrip("\n"))
         inside = marks[bisect_left(marks, (first,)) : bisect_left(marks, (end,))]
         highlights = [(begin - first, min(other, end) - first) for begin, other in inside]
         snippet = Snippet(text[first:end].rstrip("\n"), highlights, start=first)
-        yield Block(snippet, start in headings, sections.get(start, Section()).page)
+        yield Block(
+            snippet, start in headings, sections.get(start, Section()).page, shape_at.get(start)
+        )
+
+
+def _split(snippet: Snippet, separator: str) -> list[Snippet]:
+    pieces, start, marks = [], 0, snippet.highlights
+    for text in snippet.text.split(separator):
+        end = start + len(text)
+        inside = marks[bisect_left(marks, (start,)) : bisect_left(marks, (end,))]
+        highlights = [(begin - start, min(other, end) - start) for begin, other in inside]
+        pieces.append(Snippet(text, highlights, start=snippet.start + start))
+        start = end + len(separator)
+    return pieces

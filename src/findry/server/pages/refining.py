@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from findry.backends.snapshot import Searching, Snapshot, Statistics
-from findry.document.model import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, Value
+from findry.document.model import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, KIND_FIELD, Value
 from findry.errors import UsageError
 from findry.models.clusters import CLUSTER_FIELD
 from findry.models.overview import Group
@@ -17,6 +17,7 @@ _FIRST = ["category", "label", "tags", "folder", "file_type", "year", "author"]
 _FIRST += [CLUSTER_FIELD, "lang"]
 _NEVER = {"id", "title", "text", "url", "links", "access", "date", "votes", "views"}
 _NEVER |= {DUPLICATE_FIELD, *DERIVED_TEXT_FIELDS}
+_OF_FILES = {"ext", "size", "modified", KIND_FIELD}
 _LABELS = {"lang": "Language", "file_type": "Type", CLUSTER_FIELD: "Topic"}
 _TOPIC = ".cluster"  # the map's clusters in an address, since documents may have a `cluster` too
 _SORTS = {
@@ -84,6 +85,7 @@ def _refinements(snapshot: Snapshot) -> Refinements:
         names.add(CLUSTER_FIELD)
         if snapshot.facet(EVERYTHING, "cluster") == snapshot.facet(EVERYTHING, CLUSTER_FIELD):
             names.discard("cluster")  # no document has its own
+    names -= _OF_FILES if KIND_FIELD in names else set()
     others = sorted(name for name in names - _NEVER - set(_FIRST) if "=" not in name)
     tried = [name for name in _FIRST if name in names] + others[:_MAX_TRIED]
     sample = snapshot.within(snapshot.sample(_SAMPLE))

@@ -11,6 +11,7 @@ from findry.ingest.options import SourceOptions
 
 _DIGIT = re.compile(r"\d")
 _BOOLEANS = {"true": True, "false": False}
+_MAX_COUNTED = 40
 _GROUPERS = " \u00a0\u202f'’"
 
 
@@ -37,6 +38,8 @@ class Column:
         self._is_boolean = may_be_numbers
         self._doubt: tuple[str, str] | None = None  # the first cell that reads in two ways
         self._conflict: tuple[str, str] | None = None
+        # For each order of day and month, the first few cells that read in no other.
+        self._only: dict[str, list[tuple[str, str]]] = {order: [] for order in dates.ORDERS}
 
     @property
     def is_text(self) -> bool:
@@ -56,14 +59,24 @@ class Column:
         if self.orders or self._conflict:
             found = dates.readings(cell)
             self.orders &= found.keys()
+            if len(found) == 1 and len(cells := self._only[min(found)]) < _MAX_COUNTED:
+                cells.append((place, cell))
             self._conflict = (
                 (self._conflict or (place, cell)) if found and not self.orders else None
             )
             if len(set(found.values())) > 1:
                 self._doubt = self._doubt or (place, cell)
 
+    def odd_dates(self) -> list[tuple[str, str]]:
+        """The place and text of each of a few dates that are the other way round from the rest."""
+        fewer, more = sorted(self._only.values(), key=len)
+        return fewer if self._conflict and 2 * len(fewer) <= len(more) else []
+
     def converter(self, decimal: str | None, order: str | None) -> Callable[[str], Any] | None:
         """How to read its cells, given what the caller or the other columns say. None for text."""
+        if self.odd_dates():
+            usual = max(self._only, key=lambda order: len(self._only[order]))
+            return lambda cell: dates.readings(_plain(cell)).get(usual, cell)
         if self._conflict:
             raise SourceError(
                 f'{self._conflict[0]}: "{self._conflict[1]}" in column "{self.name}" has its day '

@@ -1,4 +1,4 @@
-"""CSV and TSV, a row to a document."""
+"""CSV and TSV, as one page or with a row to a document."""
 
 import csv
 import re
@@ -11,7 +11,9 @@ from findry.document.codec import MAX_BYTES
 from findry.errors import LimitError, SourceError
 from findry.ingest.extractors.extractor import Entry, Extractor
 from findry.ingest.extractors.tables.rows import Row, table_entries
+from findry.ingest.extractors.tables.table import TablePage, wants_rows
 from findry.ingest.item import Item
+from findry.ingest.problem import Problem
 
 _DECLARED = re.compile(r'"?sep=(.)"?\s')  # Excel's first line
 _LONG_WORD = re.compile(r"""[^\s,;|"']{100,}""")
@@ -25,9 +27,16 @@ class Csv(Extractor):
     kind = "rows"
     child_process = "optional"
 
-    def extract(self, item: Item) -> Iterator[Entry]:
-        rows, delimiter = row_reader(item)
-        yield from table_entries(rows, item.options, has_semicolons=delimiter == ";")
+    def extract(self, item: Item) -> Iterator[Entry | Problem]:
+        as_records = wants_rows(item)
+        rows, delimiter = row_reader(item, is_strict=as_records)
+        if as_records:
+            yield from table_entries(rows, item, has_semicolons=delimiter == ";")
+            return
+        page = TablePage(item)
+        page.add_sheet(cells for _, cells in rows())
+        yield Entry(page.document(), is_page=True)
+        yield from page.problems()
 
 
 class Tsv(Csv):
@@ -36,8 +45,11 @@ class Tsv(Csv):
     media_types = ("text/tab-separated-values",)
 
 
-def row_reader(item: Item) -> tuple[Callable[[], Iterator[Row]], str]:
-    """A function that reads the rows, and the separator that it uses."""
+def row_reader(item: Item, is_strict: bool = True) -> tuple[Callable[[], Iterator[Row]], str]:
+    """A function that reads the rows, and the separator that it uses.
+
+    Unless it `is_strict`, quotes that don't pair up are read as text.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     with item.open_text() as stream:
         sample = "".join(
@@ -52,7 +64,7 @@ def row_reader(item: Item) -> tuple[Callable[[], Iterator[Row]], str]:
         else _delimiter(sample)
     )
     # Many programs write tab-separated files in which a quote is only a quote.
-    is_quoted = delimiter != "\t" or _is_valid(item, delimiter)
+    is_quoted = (is_strict and delimiter != "\t") or _is_valid(item, delimiter)
 
     def rows() -> Iterator[Row]:
         return islice(_rows(item, delimiter, is_quoted), bool(declared), None)

@@ -5,9 +5,7 @@ from functools import lru_cache
 
 from findry.document.field_roles import bare
 from findry.errors import SourceError, did_you_mean
-from findry.ingest.options import SourceOptions
-
-_ROLES = ("id", "title", "text", "date", "votes")
+from findry.ingest.options import COLUMN_ROLES, SourceOptions
 
 
 @lru_cache(maxsize=256)
@@ -32,4 +30,4 @@ def require_chosen(names: Sequence[str], options: SourceOptions) -> None:
 
 
 def _chosen(options: SourceOptions) -> dict[str, str]:
-    return {role: name for role in _ROLES if (name := getattr(options, f"{role}_field"))}
+    return {role: name for role in COLUMN_ROLES if (name := getattr(options, f"{role}_field"))}

@@ -1,0 +1,1 @@
+"""E-mail, in the Internet's format and in Outlook's."""

@@ -1,0 +1,1 @@
+"""Word processors' and presentation programs' formats, and e-books."""

@@ -1,0 +1,1 @@
+"""Reads the words in pictures and scans, with the Tesseract program."""

@@ -1,0 +1,111 @@
+"""Runs Tesseract on pictures, and keeps the words that it is sure of."""
+
+import io
+import os
+import re
+import subprocess
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import groupby
+from operator import attrgetter
+from statistics import fmean
+from typing import TYPE_CHECKING, NamedTuple
+
+from findry.errors import SourceError
+from findry.ingest.ocr.languages import PROGRAM
+from findry.support.cpu import usable_cores
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MAX_PIXELS = 9_000_000  # an A4 page at 300 dpi
+
+# Tesseract's arguments for each try. The next is made only if the last read little, or doubtfully.
+PAGE_TRIES = ("--psm 3", "--psm 1 -c thresholding_method=2")  # columns; then turned or shaded
+PHOTO_TRIES = ("--psm 6 -c thresholding_method=2", "--psm 1", "--psm 6")  # rows, as on a receipt
+
+_SECONDS = 75
+_SURE, _MIN_LINE_CONFIDENCE, _MIN_WORD_CONFIDENCE = 80, 50, 20
+_ENOUGH_LETTERS, _ENOUGH_SURE_SHARE = 20, 0.7
+_MIN_LETTERS = 6  # that are sure. A photograph's grain always gives a few
+_UNSPACED_GAP = re.compile(r"(?<=[\u3000-\u9fff]) (?=[\u3000-\u9fff])")
+
+
+class _Word(NamedTuple):
+    paragraph: tuple[str, ...]
+    line: str
+    confidence: float  # from 0 to 100
+    text: str
+
+
+def texts_in(pictures: Iterable["Image"], languages: str, tries: tuple[str, ...]) -> Iterator[str]:
+    """The text of each picture. A few are read at a time, on all cores."""
+    with ThreadPoolExecutor(cores := usable_cores(), "findry") as threads:
+        ahead: deque[Future[str]] = deque()
+        for picture in pictures:
+            picture.convert("L").save(data := io.BytesIO(), "PPM")
+            ahead.append(threads.submit(_text_in, data.getvalue(), languages, tries))
+            if len(ahead) >= cores:
+                yield ahead.popleft().result()
+        yield from (future.result() for future in ahead)
+
+
+def _text_in(picture: bytes, languages: str, tries: tuple[str, ...]) -> str:
+    best: list[_Word] = []
+    for arguments in tries:
+        best = max(best, _words_in(picture, languages, arguments), key=_sure_letters)
+        letters = sum(len(word.text) for word in best)
+        if _sure_letters(best) >= max(_ENOUGH_LETTERS, _ENOUGH_SURE_SHARE * letters):
+            break
+    if _sure_letters(best) < _MIN_LETTERS:
+        return ""
+    paragraphs = (_paragraph_text(words) for _, words in groupby(best, attrgetter("paragraph")))
+    return _UNSPACED_GAP.sub("", "\n\n".join(filter(None, paragraphs)))
+
+
+def _words_in(picture: bytes, languages: str, arguments: str) -> list[_Word]:
+    command = [PROGRAM, "stdin", "stdout", "-l", languages, *arguments.split()]
+    try:
+        table = subprocess.run(
+            [*command, "-c", "tessedit_create_tsv=1"],
+            input=picture,
+            capture_output=True,
+            check=True,
+            timeout=_SECONDS,
+            env={**os.environ, "OMP_THREAD_LIMIT": "1"},  # its own threads only slow it down
+        ).stdout.decode(errors="replace")
+    except subprocess.TimeoutExpired:
+        raise SourceError(f"Tesseract was still busy after {_SECONDS} s on one page.") from None
+    except subprocess.CalledProcessError as error:
+        cause = " ".join(error.stderr.decode(errors="replace").split())
+        raise SourceError(f"Tesseract failed on it: {cause:.150}") from None
+    rows = (line.split("\t") for line in table.splitlines()[1:])
+    return [
+        _Word(tuple(row[2:4]), row[4], float(row[10]), row[11].strip())
+        for row in rows
+        if len(row) == 12 and row[11].strip()
+    ]
+
+
+def _is_sure(word: _Word) -> bool:
+    """Whether a word is surely there. Specks are read as a letter or two with great confidence."""
+    return word.confidence >= _SURE and (
+        sum(map(str.isalnum, word.text)) >= 3 or (word.text[0] > "\u3000" and word.text.isalpha())
+    )
+
+
+def _sure_letters(words: list[_Word]) -> int:
+    return sum(len(word.text) for word in words if _is_sure(word))
+
+
+def _paragraph_text(words: Iterable[_Word]) -> str:
+    lines = []
+    for _, run in groupby(words, attrgetter("line")):
+        line = list(run)
+        mean = fmean([word.confidence for word in line], [len(word.text) for word in line])
+        is_clear = mean >= _MIN_LINE_CONFIDENCE and max(len(word.text) for word in line) > 1
+        least = _MIN_WORD_CONFIDENCE if is_clear else _SURE
+        kept = [word for word in line if word.confidence >= least and (is_clear or _is_sure(word))]
+        lines.append(" ".join(word.text for word in kept))
+    return "\n".join(filter(None, lines))
