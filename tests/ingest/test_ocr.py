@@ -4,7 +4,7 @@ import random
 
 import pytest
 import samples
-from PIL import Image
+from PIL import Image, ImageOps
 
 import findry
 from findry.ingest.ocr.languages import chosen_languages
@@ -76,3 +76,10 @@ def test_ocr_can_be_off_or_in_named_languages(make, folder):
 )
 def test_languages_come_from_the_collection_and_from_those_installed(doc_counts, installed, chosen):
     assert chosen_languages(doc_counts, installed) == chosen
+
+
+def test_a_receipt_that_lies_askew_on_a_dark_table_is_read(read):
+    receipt = samples.picture("MILLER HARDWARE", "HEMP ROPE 12.00", "TOTAL 48.20", size=(700, 400))
+    photo = ImageOps.expand(receipt, 200, 70).rotate(8, Image.Resampling.BICUBIC, fillcolor=70)
+    (page,) = read("a.jpg", samples.saved(photo, "JPEG"))
+    assert page["text"] == "MILLER HARDWARE\nHEMP ROPE 12.00\nTOTAL 48.20"

@@ -88,6 +88,7 @@ def test_an_outlook_message_gives_its_people_and_attachments(read):
         ("a.yaml", "port: 80\npassword: ${SECRET}\n", "port: 80\npassword: ${SECRET}"),
         ("a.json", '{"port": 80, "hosts": {"mill": ["a"]}}', "port: 80\nhosts:\n  mill:\n    a"),
         ("a.json", '["caf\\u00e9", 2]', "café\n2"),
+        ("a.json", '// port\n{"a": 80,}', '// port\n{"a": 80,}'),
         ("a.md", "3. dig\n4. sow\n   - early\n", "3. dig\n\n4. sow\n\nearly"),
         ("a.html", "<ol type=I><li><p>dig<li>sow</ol>", "I. dig\n\nII. sow"),
         ("a.doc", r"{\rtf1 really rich text}", "really rich text"),

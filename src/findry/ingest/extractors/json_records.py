@@ -1,6 +1,7 @@
 """JSON Lines, JSON arrays and BEIR corpora: an object to a document. Other JSON is a page."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import chain
@@ -26,6 +27,8 @@ _DECODER = json.JSONDecoder(parse_constant=lambda name: None)
 _MAX_ARRAY_BYTES = 2 * MAX_BYTES
 _MAX_WRAPPING_LENGTH = 200  # characters of JSON around the records, such as their count
 _MAX_INDENT = 8
+_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"?')
+_LAX_JSON = re.compile(r"/[/*]|,\s*+[}\]]")
 
 
 class Json(Extractor):
@@ -37,6 +40,10 @@ class Json(Extractor):
 
     def extract(self, item: Item) -> Iterator[Entry]:
         """Each record as it is, except that its file settles a date such as 03/04/2024."""
+        if (text := _commented_settings(item)) is not None:
+            credentials.check_settings(item, text)
+            yield Entry(_as_code(text), is_page=True)
+            return
         date_reader = cache(partial(_date_reader, item))
         for entry in _named_entries(item):
             if entry.is_page:
@@ -106,9 +113,23 @@ def _page(value: object, item: Item) -> Document:
             credentials.check_setting(item, name, text := str(value))
             label = f"{label} {text}" if label else f"{'  ' * min(depth - 1, _MAX_INDENT)}{text}"
         lines.append(label)
+    return _as_code("\n".join(filter(None, lines)))
+
+
+def _as_code(text: str) -> Document:
     page = Page()
-    page.add_code("\n".join(filter(None, lines)))
+    page.add_code(text)
     return page.document()
+
+
+def _commented_settings(item: Item) -> str | None:
+    """The text of settings that have comments or trailing commas, as many a .json file does."""
+    if item.extension != "json" or wants_rows(item) or not 0 < (item.size or 0) < 2**20:
+        return None
+    text = item.read_text()
+    is_lax = _LAX_JSON.search(_STRING.sub('""', text)) and text.rstrip().endswith("}")
+    is_lax = is_lax and not re.search(r"}\s*\n{", text)  # which is JSON Lines with a fault
+    return text if is_lax and '"access"' not in text.lower() else None
 
 
 def _values(item: Item) -> Iterator[tuple[str, object]]:

@@ -64,6 +64,9 @@ class Page:
             self._sections.pop()
         self._sections.append(section)
 
+    def has_heading(self, text: str) -> bool:
+        return any(section.get("heading") == text for section in self._sections)
+
     def document(self, **fields: Any) -> Document:
         """The page as a document, with those of the given fields that aren't empty."""
         sections = [section for section in self._sections if section["start"] < self._size]

@@ -7,12 +7,14 @@ import subprocess
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, partial
 from itertools import groupby
 from operator import attrgetter
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
 from findry.errors import SourceError
+from findry.ingest.ocr import paper
 from findry.ingest.ocr.languages import PROGRAM
 from findry.support.cpu import usable_cores
 
@@ -21,14 +23,28 @@ if TYPE_CHECKING:
 
 MAX_PIXELS = 9_000_000  # an A4 page at 300 dpi
 
-# Tesseract's arguments for each try. The next is made only if the last read little, or doubtfully.
-PAGE_TRIES = ("--psm 3", "--psm 1 -c thresholding_method=2")  # columns; then turned or shaded
-PHOTO_TRIES = ("--psm 6 -c thresholding_method=2", "--psm 1", "--psm 6")  # rows, as on a receipt
+
+class Try(NamedTuple):
+    """One run of Tesseract on a picture."""
+
+    arguments: str
+    is_flattened: bool = False  # as a photograph of paper
+    is_last_resort: bool = False  # made only if the others read little, or doubtfully
+
+
+# Mode 3 finds columns, 6 keeps rows whole, as a receipt needs, and 1 finds which way is up.
+PAGE_TRIES = (Try("--psm 3"), Try("--psm 1", is_flattened=True, is_last_resort=True))
+PHOTO_TRIES = (
+    Try("--psm 6", is_flattened=True),
+    Try("--psm 6"),
+    Try("--psm 1", is_flattened=True, is_last_resort=True),
+)
 
 _SECONDS = 75
 _SURE, _MIN_LINE_CONFIDENCE, _MIN_WORD_CONFIDENCE = 80, 50, 20
 _ENOUGH_LETTERS, _ENOUGH_SURE_SHARE = 20, 0.7
 _MIN_LETTERS = 6  # that are sure. A photograph's grain always gives a few
+_MIN_NEW_LETTERS = 4
 _UNSPACED_GAP = re.compile(r"(?<=[\u3000-\u9fff]) (?=[\u3000-\u9fff])")
 
 
@@ -39,37 +55,50 @@ class _Word(NamedTuple):
     text: str
 
 
-def texts_in(pictures: Iterable["Image"], languages: str, tries: tuple[str, ...]) -> Iterator[str]:
+def texts_in(pictures: Iterable["Image"], languages: str, tries: tuple[Try, ...]) -> Iterator[str]:
     """The text of each picture. A few are read at a time, on all cores."""
     with ThreadPoolExecutor(cores := usable_cores(), "findry") as threads:
         ahead: deque[Future[str]] = deque()
         for picture in pictures:
-            picture.convert("L").save(data := io.BytesIO(), "PPM")
-            ahead.append(threads.submit(_text_in, data.getvalue(), languages, tries))
+            ahead.append(threads.submit(_text_in, picture.convert("L"), languages, tries))
             if len(ahead) >= cores:
                 yield ahead.popleft().result()
         yield from (future.result() for future in ahead)
 
 
-def _text_in(picture: bytes, languages: str, tries: tuple[str, ...]) -> str:
-    best: list[_Word] = []
-    for arguments in tries:
-        best = max(best, _words_in(picture, languages, arguments), key=_sure_letters)
-        letters = sum(len(word.text) for word in best)
-        if _sure_letters(best) >= max(_ENOUGH_LETTERS, _ENOUGH_SURE_SHARE * letters):
-            break
+def _text_in(picture: "Image", languages: str, tries: tuple[Try, ...]) -> str:
+    """The best reading, and then the lines of the others that have sure words which it lacks."""
+    readings: list[list[_Word]] = []
+    flat = cache(partial(paper.flattened, picture))
+    for arguments, is_flattened, is_last_resort in tries:
+        if not (is_last_resort and any(map(_is_enough, readings))):
+            readings.append(_words_in(flat() if is_flattened else picture, languages, arguments))
+    best, *others = sorted(readings, key=_sure_letters, reverse=True)
     if _sure_letters(best) < _MIN_LETTERS:
         return ""
-    paragraphs = (_paragraph_text(words) for _, words in groupby(best, attrgetter("paragraph")))
+    paragraphs = [_paragraph_text(words) for _, words in groupby(best, attrgetter("paragraph"))]
+    for reading in others:
+        known = "".join(paragraphs).lower()
+        for _, run in groupby(reading, attrgetter("paragraph", "line")):
+            line = list(run)
+            new = [word for word in line if word.text.lower().strip(".,:;") not in known]
+            if _sure_letters(new) >= _MIN_NEW_LETTERS:
+                paragraphs.append(_paragraph_text(line))
     return _UNSPACED_GAP.sub("", "\n\n".join(filter(None, paragraphs)))
 
 
-def _words_in(picture: bytes, languages: str, arguments: str) -> list[_Word]:
+def _is_enough(words: list[_Word]) -> bool:
+    letters = sum(len(word.text) for word in words)
+    return _sure_letters(words) >= max(_ENOUGH_LETTERS, _ENOUGH_SURE_SHARE * letters)
+
+
+def _words_in(picture: "Image", languages: str, arguments: str) -> list[_Word]:
+    picture.save(data := io.BytesIO(), "PPM")
     command = [PROGRAM, "stdin", "stdout", "-l", languages, *arguments.split()]
     try:
         table = subprocess.run(
             [*command, "-c", "tessedit_create_tsv=1"],
-            input=picture,
+            input=data.getvalue(),
             capture_output=True,
             check=True,
             timeout=_SECONDS,

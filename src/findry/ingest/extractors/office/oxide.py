@@ -34,8 +34,10 @@ def tree_of(item: Item, format: Any) -> Node:
 
 def document_of(page: Page, tree: Node) -> Document:
     metadata = tree["metadata"]
+    title = typed_title(metadata.get("title"))
     return page.document(
-        title=typed_title(metadata.get("title")) or page.first_heading,
+        # With no title, office-oxide gives the first heading that it knows of.
+        title=title if title and not page.has_heading(title) else page.first_heading,
         author=tidy(metadata.get("author") or ""),
         date=certain_date((metadata.get("created") or "")[:10]),
     )

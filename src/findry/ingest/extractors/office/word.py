@@ -45,7 +45,9 @@ class OldWord(Word):
 def _mark_title(tree: oxide.Node) -> None:
     """Make a heading of an opening line in large type. The tree doesn't name the Title style."""
     elements = (element for part in tree["sections"] for element in part.get("elements") or ())
-    first = next((element for element in elements if oxide.text_of(element).strip()), {})
+    first: oxide.Node = next(
+        (element for element in elements if oxide.text_of(element).strip()), {}
+    )
     if first.get("type") == "paragraph" and len(oxide.text_of(first)) <= _MAX_TITLE_LENGTH:
         runs = (run for run in first["content"] if (run.get("text") or "").strip())
         sizes = [run.get("font_size_half_pt") or 0 for run in runs]
