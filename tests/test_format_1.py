@@ -1,6 +1,8 @@
 """Indexes that Findry 0.1 wrote. A released format's fixtures are never rebuilt."""
 
+import errno
 import json
+import os
 import shutil
 
 import pytest
@@ -76,3 +78,25 @@ def test_training_moves_old_embeddings_to_passages_sized_in_tokens(team):
     index.train("semantic")
     assert index.info()["models"]["semantic"]["revision"]
     assert index.search("vehicle maintenance").ids == ["guides/garage.txt"]
+
+
+def test_opening_analyses_again_and_says_how_far_it_is(tmp_path):
+    steps = []
+    folder = shutil.copytree(DATA / "format-1", tmp_path / "copy")
+    findry.open(folder, progress=lambda *step: steps.append(step))
+    findry.open(folder, progress=lambda *step: steps.append(None))
+    assert steps == [("Analysing again", 0, len(findry.open(folder)))]
+
+
+def test_an_index_on_a_read_only_disk_is_searched_as_it_is(tmp_path, monkeypatch):
+    folder, real_open = shutil.copytree(DATA / "format-1", tmp_path / "copy"), os.open
+
+    def read_only(path, flags, *rest, **options):
+        if flags & (os.O_WRONLY | os.O_RDWR):
+            raise OSError(errno.EROFS, os.strerror(errno.EROFS), path)
+        return real_open(path, flags, *rest, **options)
+
+    monkeypatch.setattr(os, "open", read_only)
+    (hit,) = findry.open(folder).search('"solar panels"')
+    assert hit.snippet.highlights
+    assert json.loads((folder / "manifest.json").read_text())["format"] == 1

@@ -41,7 +41,7 @@ def pieces(text):
         ("図書館で", "[図書] 図 [書館] 書 [館で] 館 で"),
         ("ป่าปู", "[ป่าปู] ป่า ปู"),
         ("iPhone手机", "[iPhone] i Phone [手机] 手 机"),
-        ("🎒compass", "compass"),
+        ("🎒compass", "🎒 compass"),
     ],
 )
 def test_text_splits_into_wholes_and_parts(text, expected):
@@ -54,12 +54,12 @@ def test_plain_words_are_what_a_regular_expression_finds(text):
 
 
 @given(st.lists(st.text("aZé9_-'.,+# 京ปู\U00020000"), max_size=20))
-def test_interned_words_are_the_tokens_with_ascii_in_lower_case(texts):
+def test_interned_words_are_the_tokens_with_all_ascii_but_acronyms_in_lower_case(texts):
     interner = Interner()
     interner.extend(texts, [0] * len(texts), {})
     words = interner.words()[0].split("\n")
     expected = [
-        text[start:end].encode().lower().decode()
+        word if re.fullmatch("Z{2,4}", word := text[start:end]) else word.encode().lower().decode()
         for text in texts
         for start, end, _ in tokenise(text)
     ]

@@ -83,13 +83,15 @@ def test_a_file_changes_the_preset_that_it_extends(tmp_path):
     names = [
         "synonyms",
         "typos",
+        "loose-forms",
         "bm25f",
         "likeness",
         "feedback",
         "bm25f",
         "best-section",
+        "as-typed",
         "file-names",
         "priors",
     ]
     assert list(map(stage_name, stages)) == names
-    assert (stages[2].b, stages[5].b) == (0.3, 0.3)
+    assert (stages[3].b, stages[6].b) == (0.3, 0.3)

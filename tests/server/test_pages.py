@@ -51,7 +51,8 @@ def test_links_page_narrow_and_sort(reports):
 
 
 def test_a_half_typed_word_is_finished_and_a_typo_is_corrected(reports):
-    assert texts(tree(reports, "/", q="sol"), "#count") == ["25 results for solar"]
+    assert texts(tree(reports, "/", q="so"), "#count") == ["25 results for solar"]
+    assert texts(tree(reports, "/", q="sol"), "#count") == ["25 results"]
     assert texts(tree(reports, "/", q="reprot"), ".suggestion") == ["Did you mean report?"]
 
 

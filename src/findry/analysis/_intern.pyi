@@ -1,6 +1,7 @@
 from findry.support.arrays import Bytes, Counts
 
 MAX_WORD_LENGTH: int
+MAX_ACRONYM_LENGTH: int
 
 class Interner:
     word_count: int

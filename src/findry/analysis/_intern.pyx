@@ -8,7 +8,7 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memcmp, memcpy
 
 from findry.support._buffer cimport __builtin_prefetch, reserve
-from findry.analysis._tokens cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ, Token, Tokeniser
+from findry.analysis._tokens cimport UPPER, PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ, Token, Tokeniser
 
 import numpy as np
 
@@ -16,8 +16,9 @@ cdef enum:
     CHUNK_TOKENS = 128
     MAX_LENGTH = 256
     BATCH = 32
+    MAX_ACRONYM = 4
 
-MAX_WORD_LENGTH = MAX_LENGTH
+MAX_WORD_LENGTH, MAX_ACRONYM_LENGTH = MAX_LENGTH, MAX_ACRONYM
 
 
 cdef struct Slot:
@@ -64,10 +65,26 @@ cdef inline uint32_t hash_of(const uint8_t* word, uint32_t shape) noexcept nogil
     return ((mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15ULL) >> 32
 
 
+cdef inline bint put_acronym(uint8_t* out, Tokeniser tokeniser, Token token) noexcept nogil:
+    """Write a token as it is if it is a few ASCII capitals, which may tell IT from it."""
+    cdef size_t at
+    cdef uint32_t letter
+    if tokeniser.kinds[token.start + 1] != UPPER or not 2 <= token.end - token.start <= MAX_ACRONYM:
+        return False
+    for at in range(token.start, token.end):
+        letter = PyUnicode_READ(tokeniser.width, tokeniser.text, at)
+        if letter - 65u >= 26u:
+            return False
+        out[at - token.start] = letter
+    return True
+
+
 cdef inline size_t put_word(uint8_t* out, Tokeniser tokeniser, Token token) noexcept nogil:
     """Write a token as UTF-8 with its ASCII letters in lower case, and return its size."""
     cdef size_t length = min(token.end - token.start, <uint32_t>MAX_LENGTH), size = 0, at
     cdef uint64_t eight = 0, seen = 0, ones = 0x0101010101010101ULL
+    if put_acronym(out, tokeniser, token):
+        return length
     if tokeniser.width == 1 and token.end + 8 <= tokeniser.length:  # eight letters at a time
         for at in range(0, length, 8):
             memcpy(&eight, <const uint8_t*>tokeniser.text + token.start + at, 8)

@@ -1,6 +1,10 @@
 from libc.stdint cimport uint8_t, uint32_t
 
 
+cdef enum Kind:
+    UNKNOWN, LOWER, UPPER, DIGIT, MARK, UNSPACED, EMOJI, UNDERSCORE
+    HYPHEN, APOSTROPHE, DOT, COMMA, AT, PLUS, HASH, SPACE
+
 cdef struct Token:
     uint32_t start
     uint32_t end
@@ -17,6 +21,7 @@ cdef class Tokeniser:
     cdef size_t length
 
     cdef int scan(self, const void* text, int width, size_t length) except -1 nogil
+    cdef bint is_flag_letter(self, size_t at) noexcept nogil
     cdef int classify(self) except -1 nogil
     cdef Py_ssize_t compound(self, size_t start) except -1 nogil
     cdef int piece(self, size_t start, size_t end) except -1 nogil

@@ -1,7 +1,7 @@
 """Finds the words in a text.
 
-A compound (`get_user`, `camelCase`, `e-mail`, `3.11`) gives one token for the whole, then one for
-each part. Scripts without spaces work the same way: each pair of characters is a whole, and each
+A compound (`get_user`, `camelCase`, `e-mail`, `3.11`, `ida@mill.example`) gives one token for the
+whole, then one for each part. Scripts without spaces work the same way: each pair of characters is a whole, and each
 character a part.
 """
 
@@ -16,10 +16,6 @@ import numpy as np
 
 from findry.analysis.characters import kind_of
 
-
-cdef enum Kind:
-    UNKNOWN, LOWER, UPPER, DIGIT, MARK, UNSPACED, UNDERSCORE
-    HYPHEN, APOSTROPHE, DOT, COMMA, PLUS, HASH, SPACE
 
 cdef enum:
     LOOKAHEAD = 16
@@ -52,12 +48,8 @@ cdef inline size_t skip_run(const uint8_t* kinds, size_t at, uint8_t kind) noexc
         at += 8
 
 
-cdef inline bint is_one_letter(const uint8_t* kinds, size_t at) noexcept nogil:
-    return is_letter(kinds[at]) and kinds[skip(kinds, at + 1, MARK)] > DIGIT
-
-
-cdef inline size_t next_piece(const uint8_t* kinds, size_t start, size_t end) noexcept nogil:
-    """Where the compound goes on after the piece from `start` to `end`, or 0 if it stops."""
+cdef inline size_t next_piece(const uint8_t* kinds, size_t end) noexcept nogil:
+    """Where the compound goes on after the piece that ends at `end`, or 0 if it stops."""
     cdef uint8_t joiner = kinds[end]
     cdef size_t after = end + 1
     cdef bint joined = False
@@ -66,13 +58,15 @@ cdef inline size_t next_piece(const uint8_t* kinds, size_t start, size_t end) no
     if joiner == UNDERSCORE:
         after = skip(kinds, end, UNDERSCORE)
         joined = kinds[after] <= DIGIT
-    elif joiner == HYPHEN:
+    elif joiner == HYPHEN or joiner == AT:
         joined = kinds[after] <= DIGIT
     elif joiner == APOSTROPHE:
         joined = is_letter(kinds[after])
-    elif joiner == DOT:  # 3.11 and U.S.A
-        joined = (kinds[end - 1] == DIGIT and kinds[after] == DIGIT) or (
-            is_one_letter(kinds, start) and is_one_letter(kinds, after)
+    elif joiner == DOT:  # 3.11, U.S.A, Node.js and ASP.NET, but not two sentences.With no space
+        joined = (
+            (kinds[end - 1] == DIGIT and kinds[after] == DIGIT)
+            or kinds[after] == LOWER
+            or (kinds[after] == UPPER and kinds[after + 1] != LOWER)
         )
     elif joiner == COMMA:  # 1,000
         joined = kinds[end - 1] == DIGIT and skip(kinds, after, DIGIT) == after + 3
@@ -109,9 +103,16 @@ cdef class Tokeniser:
                     self.emit(at, skip(kinds, end + 1, MARK), 2)
                 self.emit(at, end, 0)
                 at = end
+            elif kinds[at] == EMOJI:
+                end = skip(kinds, at + 1 + (self.is_flag_letter(at) and self.is_flag_letter(at + 1)), MARK)
+                self.emit(at, end, 0)
+                at = end
             else:
                 at += 1
         return 0
+
+    cdef inline bint is_flag_letter(self, size_t at) noexcept nogil:
+        return at < self.length and <uint32_t>PyUnicode_READ(self.width, self.text, at) - 0x1F1E6u < 26u
 
     cdef int classify(self) except -1 nogil:
         cdef size_t length = self.length
@@ -146,7 +147,7 @@ cdef class Tokeniser:
                 end += 1
             end = self.suffix_end(at, end)
             self.piece(at, end)
-            following = next_piece(kinds, at, end)
+            following = next_piece(kinds, end)
             if not following:
                 break
             at = following

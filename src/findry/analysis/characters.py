@@ -3,8 +3,8 @@
 import unicodedata
 
 # The tokeniser's `Kind` has the same numbers.
-LOWER, UPPER, DIGIT, MARK, UNSPACED, UNDERSCORE = range(1, 7)
-HYPHEN, APOSTROPHE, DOT, COMMA, PLUS, HASH, SPACE = range(7, 14)
+LOWER, UPPER, DIGIT, MARK, UNSPACED, EMOJI, UNDERSCORE = range(1, 8)
+HYPHEN, APOSTROPHE, DOT, COMMA, AT, PLUS, HASH, SPACE = range(8, 16)
 
 APOSTROPHES = "'’‘ʼ´`′＇"
 HYPHENS = "-‐‑﹣－"
@@ -16,6 +16,7 @@ _PUNCTUATION = {
     **dict.fromkeys(".．", DOT),
     **dict.fromkeys("+＋", PLUS),
     **dict.fromkeys("#＃♯", HASH),
+    **dict.fromkeys("@＠", AT),
     ",": COMMA,
     "\N{ZERO WIDTH SPACE}": SPACE,
 }
@@ -41,6 +42,19 @@ _TRAILING_BLOCKS = (
     (0xFF9E, 0xFF9F),  # half-width voicing marks
 )
 
+# Tick boxes and arrows are left out, since they are bullets.
+_EMOJI_BLOCKS = (
+    (0x231A, 0x231B),
+    (0x23E9, 0x23FA),
+    (0x2600, 0x260F),
+    (0x2613, 0x2767),
+    (0x2B50, 0x2B55),
+    (0x1F000, 0x1F0FF),
+    (0x1F18E, 0x1F1FF),  # squared words, and the letters of flags
+    (0x1F300, 0x1FAFF),
+)
+SKIN_TONES = range(0x1F3FB, 0x1F400)
+
 
 def kind_of(code_point: int) -> int:
     """The part that a character plays. The tokeniser asks once for each that it meets."""
@@ -50,9 +64,11 @@ def kind_of(code_point: int) -> int:
     category = unicodedata.category(character)
     if category in ("Mn", "Mc", "Cf") or _within(code_point, _TRAILING_BLOCKS):
         return MARK
+    if _within(code_point, _EMOJI_BLOCKS):
+        return MARK if code_point in SKIN_TONES else EMOJI
     if category == "Nd":
         return DIGIT
-    if category == "So":  # ⓐ and ⼭ are letters in another form; ™ and ☃ are not
+    if category == "So":  # ⓐ and ⼭ are letters in another form; ™ and ° are not
         plain = unicodedata.normalize("NFKC", character)
         return kind_of(ord(plain)) if len(plain) == 1 and plain != character else SPACE
     if category[0] not in "LN":

@@ -10,11 +10,12 @@ from pathlib import Path
 import Stemmer
 
 from findry.analysis.normalization import fold_accents, normalize, where_not_ascii
+from findry.analysis.ukrainian import UkrainianStemmer
 from findry.errors import UsageError, did_you_mean
 from findry.support.cpu import ForkSafeLock
 
 # Raise this whenever a text would give other terms: indexes are then analysed again on opening.
-ANALYSER_VERSION = 1
+ANALYSER_VERSION = 2
 
 _STEMMERS = {
     "ar": "arabic",
@@ -50,6 +51,7 @@ _STEMMERS = {
     "sv": "swedish",
     "ta": "tamil",
     "tr": "turkish",
+    "uk": "ukrainian",
     "yi": "yiddish",
 }
 
@@ -92,8 +94,9 @@ CODES = {
 _ARABIC_AND = re.compile(r"(?m)^و(?=(?:[بك]?ال|لل)...)")
 _BATCH = 4096  # words whose intermediate forms fit in the cache
 _STOP = "/stop"
-# What a compound loses, so that e-mail is email. Between digits, 1-2 and 1.2 must not become 12.
-_JOINERS = re.compile(r"[',.-](?!(?<=\d[-.])\d)")
+# What a compound loses, so that e-mail is email. Between digits, 1-2 and 1.2 must not become 12,
+# and before the @ of an address every character counts.
+_JOINERS = re.compile(r"[',.-](?!(?<=\d[-.])\d)(?![^\n@]*@)")
 
 
 def language_code(name: str) -> str | None:
@@ -129,14 +132,16 @@ class Analyzer:
     """Turns words into one language's terms, such as `solar/en` and `the/en/stop`.
 
     A term names its language, so one language's stems never match another's. Stop words are kept
-    apart from stems, or "willing" would match every "will".
+    apart from stems, or "willing" would match every "will". One in capitals is an acronym, and
+    has a term of its own: `IT/en/stop`.
     """
 
     def __init__(self, code: str, lemmas: bool) -> None:
         self.code = code
         self.stop_words = _stop_words(code)
+        self._with_acronyms = self.stop_words | {word.upper() for word in self.stop_words}
         self._lemmas = lemmas
-        self._stemmer = Stemmer.Stemmer(_STEMMERS[code], 0)
+        self._stemmer = UkrainianStemmer() if code == "uk" else Stemmer.Stemmer(_STEMMERS[code], 0)
         self._lock = ForkSafeLock()  # a stemmer keeps its work in itself
 
     def terms(self, spellings: Sequence[str]) -> list[str]:
@@ -148,7 +153,7 @@ class Analyzer:
                     self.terms(spellings[start : start + _BATCH]) for start in starts
                 )
             )
-        lines = "\n".join(spellings)
+        lines = "\n".join(spellings).lower()
         if not lines.isalnum():
             lines = _JOINERS.sub("", f"{lines}\n".replace("'s\n", "\n"))[:-1]
         if self.code == "ar":  # the stemmer takes "the" off a word, but not "and the"
@@ -166,8 +171,9 @@ class Analyzer:
         terms = (f"{ending}\n".join(words) + ending).split("\n")
         if self.code != "en":
             where_not_ascii(fold_accents, terms)
-        for position in compress(count(), map(self.stop_words.__contains__, spellings)):
-            terms[position] = fold_accents(spellings[position]) + ending + _STOP
+        for position in compress(count(), map(self._with_acronyms.__contains__, spellings)):
+            word = spellings[position]
+            terms[position] = (word if word.isupper() else fold_accents(word)) + ending + _STOP
         return terms
 
 

@@ -24,7 +24,7 @@ class _Translation(dict[int, str]):
 _ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u0653-\u0655]")
 _UNWRITTEN = re.compile(
     "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670\ufe00-\ufe0f"
-    "\U000e0100-\U000e01ef]"
+    "\U000e0100-\U000e01ef\U0001f3fb-\U0001f3ff]"  # the last are an emoji's skin tones
 )
 _SAME_LETTER = {**dict.fromkeys(APOSTROPHES, "'"), **dict.fromkeys(HYPHENS, "-"), "♯": "#"}
 _PLAIN_LETTER = {
@@ -77,8 +77,8 @@ def normalize(word: str) -> str:
 
 
 def fold_accents(spelling: str) -> str:
-    """A spelling without its accents."""
-    return spelling if spelling.isascii() else spelling.translate(_FOLDINGS)
+    """A spelling without its accents, or the capitals that tell IT from it."""
+    return spelling.lower() if spelling.isascii() else spelling.translate(_FOLDINGS)
 
 
 def where_not_ascii(change: Callable[[str], str], words: list[str]) -> list[str]:

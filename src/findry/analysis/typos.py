@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import product
 
-from findry.analysis.characters import UNSPACED, kind_of
+from findry.analysis.characters import EMOJI, UNSPACED, kind_of
 from findry.analysis.normalization import fold_accents
 
 # For each level, the shortest word that may have one, two and three edits.
@@ -16,6 +16,7 @@ _MIN_LENGTH = {
     "very": (3, 5, 9),
     "extremely": (2, 4, 7),
 }
+_UNFINISHED_COST = 1.0  # of leaving out all the rest of a word
 _VOWELS = frozenset("aeiouy")
 _KEYBOARD = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _KEYS = {
@@ -32,7 +33,7 @@ def allowed_edits(spelling: str, level: str) -> int:
     A number or a code gets none, since its nearest neighbour is simply another one.
     """
     if not (spelling.isascii() and spelling.isalpha()) and any(
-        letter.isdigit() or letter in "_+#." or kind_of(ord(letter)) == UNSPACED
+        letter.isdigit() or letter in "_+#.@" or kind_of(ord(letter)) in (UNSPACED, EMOJI)
         for letter in spelling
     ):
         return 0
@@ -45,11 +46,16 @@ def likelihoods(typed: str, candidates: Sequence[tuple[str, int]]) -> list[tuple
     This is a noisy channel (Kernighan, Church and Gale 1990) with costs set by kind of slip.
     """
     scored = sorted(
-        (slip_cost(fold_accents(typed), fold_accents(word)) - 0.08 * math.log(count), word)
+        (_cost(fold_accents(typed), fold_accents(word)) - 0.08 * math.log(count), word)
         for word, count in candidates
-        if not any(map(str.isdigit, word)) or any(map(str.isdigit, typed))
+        if not any(map(str.isdigit, word)) or any(map(str.isdigit, typed)) or word.startswith(typed)
     )
     return [(word, max(math.exp(2 * (scored[0][0] - cost)), 0.01)) for cost, word in scored]
+
+
+def _cost(typed: str, meant: str) -> float:
+    is_unfinished = len(meant) > len(typed) + 1 and meant.startswith(typed)
+    return _UNFINISHED_COST if is_unfinished else slip_cost(typed, meant)
 
 
 def slip_cost(typed: str, meant: str) -> float:

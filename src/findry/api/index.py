@@ -20,7 +20,14 @@ from findry.backends.writer import Writer
 from findry.document.access import Audience
 from findry.document.model import Record
 from findry.document.parser import DocumentParser, checked_id
-from findry.errors import DocumentError, LimitError, LockedError, UsageError, did_you_mean
+from findry.errors import (
+    DocumentError,
+    LimitError,
+    LockedError,
+    StorageError,
+    UsageError,
+    did_you_mean,
+)
 from findry.models.column_updater import ColumnUpdater, model_facts
 from findry.models.model import Progress, Training
 from findry.models.registry import EMBEDDINGS
@@ -52,7 +59,11 @@ class Index(View):
     """Every document of a collection, to read and to change. Threads may share it."""
 
     def __init__(
-        self, path: PathLike, wait: float = _WAIT, embedder: "Embedder | None" = None
+        self,
+        path: PathLike,
+        wait: float = _WAIT,
+        embedder: "Embedder | None" = None,
+        progress: Progress | None = None,
     ) -> None:
         self.path = _folder(path)
         self._open: Backend | None = _opened(self.path, wait)
@@ -64,7 +75,7 @@ class Index(View):
             IndexContext(index_settings, context, people, SavedPipeline(self.path)),
         )
         if not self._open.is_analysed_under(index_settings.schema):
-            self._adopt(index_settings.schema)
+            self._adopt(index_settings.schema, progress)
         if embedder is not None and EMBEDDINGS in (snapshot := self._snapshot()).models:
             self._context.for_stages.encoders().require_own(snapshot)
 
@@ -345,12 +356,18 @@ class Index(View):
             raise UsageError(f"The index at {self.path} is closed. Open it again.")
         return backend
 
-    def _adopt(self, schema: Schema) -> None:
-        """Analyse the documents again, and renew whatever knew the old terms, in one commit."""
-        with self._writer(updater := self._updater()) as writer:
+    def _adopt(self, schema: Schema, progress: Progress | None) -> None:
+        """Analyse the documents again, and renew whatever knew the old terms, in one commit.
+
+        An index that can't be written goes on with its old terms, if only the analyser is newer.
+        """
+        is_same_schema = schema == self._backend.schema
+        may_wait = (StorageError, LockedError) if is_same_schema else ()
+        with suppress(*may_wait), self._writer(updater := self._updater(progress)) as writer:
             if not self._backend.is_analysed_under(schema):
-                writer.rewrite(schema)
-                updater.refit_all(writer)
+                writer.rewrite(schema, partial(progress or (lambda *step: None), "Analysing again"))
+                if not is_same_schema:  # a newer analyser changes too few terms to spoil a model
+                    updater.refit_all(writer)
                 writer.commit()
 
     def _updater(self, progress: Progress | None = None) -> ColumnUpdater:
@@ -396,9 +413,18 @@ def create(
     return Index(folder, wait, embedder)
 
 
-def open(path: PathLike, *, embedder: "Embedder | None" = None, wait: float = _WAIT) -> Index:
-    """Open an index that exists. `embedder` and `wait` are as for `create`."""
-    return Index(path, wait, embedder)
+def open(
+    path: PathLike,
+    *,
+    embedder: "Embedder | None" = None,
+    wait: float = _WAIT,
+    progress: Progress | None = None,
+) -> Index:
+    """Open an index that exists. `embedder` and `wait` are as for `create`.
+
+    `progress` is called as in `Index.train`, if the documents have to be analysed again.
+    """
+    return Index(path, wait, embedder, progress)
 
 
 def _opened(folder: Path, wait: float) -> Backend:

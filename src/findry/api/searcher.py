@@ -56,7 +56,7 @@ class Searcher:
         self._snapshot, self._pipeline, self._request = snapshot, pipeline, request
         self._page = offset, offset + limit, facets
         depth = max(offset + limit, pipeline.depth)
-        self._search_fields = settings, context, depth, order, relevant, None, NO_RANKING
+        self._search_fields = settings, context, depth, order, relevant, None, None, NO_RANKING
         self._recorded_for = user if context.profile and request.record and not offset else None
 
     def search(self, query: str) -> Results:

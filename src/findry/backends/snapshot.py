@@ -1,14 +1,15 @@
 """The protocols of a `Snapshot`: all that ranking may know about a collection."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol, Self, TypeVar
 
+from findry.analysis.word_forms import Shape
 from findry.backends.bm25 import Bm25Params
 from findry.backends.derived import Column, SavedModel
 from findry.document.model import Contents, Document, Value
 from findry.query.explanation import Explanation
 from findry.query.fields import FieldInfos
-from findry.query.tree import Leaf, Query
+from findry.query.tree import Leaf, Query, Word
 from findry.settings import Schema
 from findry.support.arrays import Array, Floats, Integers
 
@@ -85,6 +86,11 @@ class Spelling(NamedTuple):
     edits: int = 0
 
 
+class WordFacts(NamedTuple):
+    doc_freq: int
+    is_stop_word: bool  # in any of the collection's languages
+
+
 class Capabilities(NamedTuple):
     """What a backend can do at a bearable cost. A call that needs more raises an error."""
 
@@ -139,6 +145,9 @@ class Searching(Protocol):
 
     def count(self, query: Query) -> int: ...
 
+    def counts(self, queries: Sequence[Query]) -> list[int]:
+        """How many documents match each of several queries."""
+
     def facet(self, query: Query, field: str) -> list[tuple[Value, int]]:
         """How many matches have each value of a field."""
 
@@ -181,6 +190,14 @@ class TermDictionary(Protocol):
 
     def has_match(self, leaf: Leaf) -> bool:
         """Whether any document holds any form of the word."""
+
+    def word_facts(self, word: Word) -> WordFacts: ...
+
+    def written_among(self, spellings: Collection[str]) -> set[str]:
+        """Those of some spellings that a document has, with or without their accents."""
+
+    def spellings_shaped(self, shapes: Sequence[Shape], limit: int) -> list[list[Spelling]]:
+        """The commonest words of each shape, whatever their accents."""
 
     def terms_of(self, query: Query) -> list[tuple[Leaf, float, list[str]]]:
         """Each word that scores, its weight, and those of its terms that a document holds."""

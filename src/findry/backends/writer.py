@@ -24,6 +24,9 @@ class Derivation:
     is_searched: bool = False  # by `Snapshot.nearest`, often enough to deserve an index
 
 
+Counting: TypeAlias = Callable[[int, int], None]  # documents done, and documents in all
+
+
 class Ledgers(Protocol):
     """What an index remembers about its sources."""
 
@@ -69,7 +72,7 @@ class Writer(Ledgers, Protocol):
 
     def set_ledger(self, source: str, ledger: Any) -> None: ...
 
-    def rewrite(self, schema: Schema | None = None) -> None:
+    def rewrite(self, schema: Schema | None = None, progress: Counting | None = None) -> None:
         """Analyse every document again under a schema, or with none just purge deleted ones."""
 
     def commit(self) -> None:

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import findry
+from findry.cli.opening import open_index
 from findry.cli.searching import print_results
 from findry.cli.terminal import BOLD, DIM, counted, one_line, step_bar, styled
 from findry.support.text_table import table
@@ -18,7 +19,7 @@ _MAX_MATRIX_WIDTH = 20
 
 def train(arguments: Namespace) -> None:
     """Fit what a pipeline needs, such as semantic, lsi, lda or cluster."""
-    index = findry.open(arguments.index)
+    index = open_index(arguments)
     if arguments.drop:
         index.untrain(arguments.name)
         print(f"Dropped {one_line(arguments.name)}.")
@@ -39,9 +40,7 @@ def train(arguments: Namespace) -> None:
 
 def related(arguments: Namespace) -> None:
     """Find the documents that go with one."""
-    results = findry.open(arguments.index).related(
-        arguments.id, arguments.limit, filter=arguments.filter
-    )
+    results = open_index(arguments).related(arguments.id, arguments.limit, filter=arguments.filter)
     print_results(results, arguments)
 
 
@@ -49,7 +48,7 @@ def keywords(arguments: Namespace) -> None:
     """Show what a document is about."""
     from findry.analysis.wordnet import wordnet
 
-    words = (index := findry.open(arguments.index)).keywords(arguments.id, arguments.limit)
+    words = (index := open_index(arguments)).keywords(arguments.id, arguments.limit)
     is_english = index.search("", filter={"id": arguments.id, "lang": "en"}, pipeline="bm25").total
     seen, synonyms = {word.lower() for word in words}, {}
     for word in words:
@@ -69,7 +68,7 @@ def topics(arguments: Namespace) -> None:
     """Show the collection's topics, fitting them first if need be."""
     from findry.models.topics import TOPIC_MODELS
 
-    index = findry.open(arguments.index)
+    index = open_index(arguments)
     name = arguments.model or next(
         (model for model in TOPIC_MODELS if model in index.info()["models"]), "lda"
     )
@@ -86,7 +85,7 @@ def topics(arguments: Namespace) -> None:
 
 def clusters(arguments: Namespace) -> None:
     """Show groups of similar documents, finding them first if need be."""
-    index = findry.open(arguments.index)
+    index = open_index(arguments)
     _fit_if_needed(index, "clusters", "clusters", arguments)
     found = index.clusters()
     if arguments.json:
@@ -98,7 +97,7 @@ def clusters(arguments: Namespace) -> None:
 
 def classify(arguments: Namespace) -> None:
     """Learn a field from the documents that have it, and label the rest."""
-    index = findry.open(arguments.index)
+    index = open_index(arguments)
     with step_bar("Learning") as progress:
         result = index.classify(arguments.field, seed=arguments.seed, progress=progress)
     if arguments.json:

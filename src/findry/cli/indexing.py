@@ -13,6 +13,7 @@ from typing import Any
 
 import findry
 from findry.analysis.languages import checked_language
+from findry.cli.opening import open_index
 from findry.cli.sync_summary import print_report
 from findry.cli.terminal import counted, one_line, progress_bar, step_bar
 from findry.cli.termination import unwinding_on_termination
@@ -144,7 +145,7 @@ def warn(message: str) -> None:
 def open_or_create(arguments: Namespace, wait: float = 10) -> findry.Index:
     semantic = arguments.model or arguments.semantic
     try:
-        target = findry.open(arguments.index, wait=wait)
+        target = open_index(arguments, wait)
     except findry.IndexNotFoundError:
         if not arguments.sources:
             raise findry.UsageError("Name a folder or a file to index.") from None
@@ -157,7 +158,7 @@ def open_or_create(arguments: Namespace, wait: float = 10) -> findry.Index:
         from findry.backends.opensearch.creating import change_nodes
 
         change_nodes(LocalBackend(target.path, wait), arguments.cluster)
-        target = findry.open(arguments.index, wait=wait)
+        target = open_index(arguments, wait)
     if arguments.take_over:
         from findry.backends.local.backend import LocalBackend
         from findry.backends.opensearch.creating import take_over

@@ -11,6 +11,7 @@ from typing import IO
 
 import findry
 from findry.cli.exploring import described
+from findry.cli.opening import open_index
 from findry.cli.terminal import BOLD, counted, one_line, progress_bar, styled
 from findry.cli.termination import unwinding_on_termination
 from findry.support.disk import storage_errors, sync_file
@@ -22,7 +23,7 @@ def delete(arguments: Namespace) -> None:
     """Delete documents by id, or by filter. Those from files return with the next index run."""
     if bool(arguments.ids) == (arguments.filter is not None):
         raise findry.UsageError("Give either ids or --filter.")
-    count = findry.open(arguments.index).delete(arguments.ids or None, filter=arguments.filter)
+    count = open_index(arguments).delete(arguments.ids or None, filter=arguments.filter)
     unknown = len(set(arguments.ids)) - count
     print(
         f"Deleted {counted(count, 'document')}."
@@ -32,7 +33,7 @@ def delete(arguments: Namespace) -> None:
 
 def info(arguments: Namespace) -> None:
     """Describe the index, and list the files that weren't wholly read."""
-    facts = findry.open(arguments.index).info()
+    facts = open_index(arguments).info()
     problems = facts["problems"]
     if arguments.json:
         print(json.dumps(facts))
@@ -65,7 +66,7 @@ def info(arguments: Namespace) -> None:
 
 def check(arguments: Namespace) -> None:
     """Verify every checksum."""
-    index = findry.open(arguments.index)
+    index = open_index(arguments)
     with progress_bar("Checking"):
         index.check()
     print(f"OK: {counted(len(index), 'document')}, and no damage.")
@@ -73,7 +74,7 @@ def check(arguments: Namespace) -> None:
 
 def export(arguments: Namespace) -> None:
     """Write every document as JSON Lines, which `findry index` reads."""
-    index = findry.open(arguments.index)
+    index = open_index(arguments)
     if arguments.file in (None, "-"):
         _write_documents(index, sys.stdout.buffer, shows_progress=not sys.stdout.isatty())
         return
@@ -96,7 +97,7 @@ def backup(arguments: Namespace) -> None:
     from findry.people.judgments import default_judgments_file
     from findry.people.secret import secret_place
 
-    index = findry.open(arguments.index)
+    index = open_index(arguments)
     with unwinding_on_termination(), progress_bar("Copying"):
         has_marks = index.backup(arguments.folder)
     marks = default_judgments_file(index.path)
@@ -120,7 +121,7 @@ def backup(arguments: Namespace) -> None:
 
 def compact(arguments: Namespace) -> None:
     """Rewrite the index, leaving nothing of deleted documents in its files."""
-    index = findry.open(arguments.index)
+    index = open_index(arguments)
     with progress_bar("Compacting"):
         index.compact()
     print(f"The index now takes {index.info()['bytes'] / 1e6:,.1f} MB.")

@@ -7,13 +7,14 @@ from argparse import Namespace
 from collections.abc import Iterable
 
 import findry
+from findry.cli.opening import open_index
 from findry.cli.terminal import counted, one_line
 from findry.document.access import MEMBERS, PUBLIC
 
 
 def feedback(arguments: Namespace) -> None:
     """Record what someone did with some documents."""
-    index = findry.open(arguments.index)
+    index = open_index(arguments)
     require_ids(index, arguments.ids)
     count = index.feedback(
         arguments.user, arguments.ids, arguments.kind, arguments.query, arguments.position
@@ -23,7 +24,7 @@ def feedback(arguments: Namespace) -> None:
 
 def profile(arguments: Namespace) -> None:
     """Show someone's profile and history as JSON, or change them."""
-    people = findry.open(arguments.index).people
+    people = open_index(arguments).people
     account = people.accounts.get(arguments.user)
     user = account.name if account else arguments.user
     if account and account.is_private:
@@ -40,14 +41,14 @@ def profile(arguments: Namespace) -> None:
 
 def forget(arguments: Namespace) -> None:
     """Erase someone's history and account, and withdraw what they taught."""
-    was_known = findry.open(arguments.index).forget(arguments.name)
+    was_known = open_index(arguments).forget(arguments.name)
     erased = "Erased, with their settings and any pause. Backups keep their copy."
     print(erased if was_known else "Nobody has that name.")
 
 
 def list_accounts(arguments: Namespace) -> None:
     """List the accounts."""
-    index = findry.open(arguments.index)
+    index = open_index(arguments)
     accounts = index.people.accounts.all() if index.has_people else []
     for account in accounts:
         details = [account.email, ", ".join(account.groups), "(private)" * account.is_private]
@@ -57,7 +58,7 @@ def list_accounts(arguments: Namespace) -> None:
 
 def add_account(arguments: Namespace) -> None:
     """Add an account. The password is asked for, or read from standard input."""
-    index = findry.open(arguments.index)
+    index = open_index(arguments)
     member = index.people.accounts.add(
         arguments.name, _new_password(), arguments.email, arguments.group or ()
     )
@@ -67,16 +68,14 @@ def add_account(arguments: Namespace) -> None:
 
 def set_groups(arguments: Namespace) -> None:
     """Set the groups of an account. With none, it is only in members."""
-    (index := findry.open(arguments.index)).people.accounts.set_groups(
-        arguments.name, arguments.groups
-    )
+    (index := open_index(arguments)).people.accounts.set_groups(arguments.name, arguments.groups)
     _note_idle_groups(index, arguments.groups)
     print(one_line(f"{arguments.name} is in {', '.join(['members', *arguments.groups])}."))
 
 
 def reset_password(arguments: Namespace) -> None:
     """Give an account a new password. A private history can't survive that."""
-    people = findry.open(arguments.index).people
+    people = open_index(arguments).people
     accounts = people.accounts
     if (
         (account := accounts.get(arguments.name))
@@ -98,7 +97,7 @@ def reset_password(arguments: Namespace) -> None:
 def invite(arguments: Namespace) -> None:
     """Make an invitation, with which one person can register."""
     print(
-        (index := findry.open(arguments.index)).people.accounts.invite(
+        (index := open_index(arguments)).people.accounts.invite(
             arguments.group or (), arguments.days
         )
     )
@@ -109,7 +108,7 @@ def show_key(arguments: Namespace) -> None:
     """Print the operator's key, for writing documents over HTTP and for the operator's page."""
     from findry.server.operator_key import operator_key
 
-    print(operator_key(findry.open(arguments.index)))
+    print(operator_key(open_index(arguments)))
 
 
 def require_ids(index: findry.Index, ids: Iterable[str]) -> None:

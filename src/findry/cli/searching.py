@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 import findry
 from findry.api.request import options_in
+from findry.cli.opening import open_index
 from findry.cli.terminal import BOLD, DIM, LINK, MATCH, counted, harmless, one_line, styled
 from findry.ranking.pipeline_file import preset_descriptions
 
@@ -21,9 +22,7 @@ def search(arguments: Namespace) -> None:
         arguments.query.append(Path(arguments.saved).read_text("utf-8-sig", "replace").strip())
     if not (arguments.query or arguments.filter or arguments.facet or arguments.sort):
         raise findry.UsageError('Say what to search for, as in: findry search "solar storage"')
-    results = findry.open(arguments.index).search(
-        " ".join(arguments.query), **options_in(vars(arguments))
-    )
+    results = open_index(arguments).search(" ".join(arguments.query), **options_in(vars(arguments)))
     print_results(results, arguments, arguments.offset)
 
 
@@ -49,7 +48,7 @@ def print_results(results: findry.Results, arguments: Namespace, offset: int = 0
 
 def show(arguments: Namespace) -> None:
     """Print one document."""
-    document = (index := findry.open(arguments.index)).get(arguments.id)
+    document = (index := open_index(arguments)).get(arguments.id)
     if document is None:
         raise findry.FindryError(
             f'No document has the id "{arguments.id}". `findry search` shows ids.'

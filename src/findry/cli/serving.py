@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import findry
 from findry.cli import indexing
+from findry.cli.opening import open_index
 from findry.cli.terminal import BOLD, counted, styled
 from findry.support.cpu import usable_cores
 
@@ -78,7 +79,7 @@ def mcp(arguments: Namespace) -> None:
     """Offer search and fetch to a language model, by MCP on standard input and output."""
     from findry.server.mcp import mcp_server
 
-    index = findry.open(arguments.index)
+    index = open_index(arguments)
     mcp_server(index if arguments.all else index.view(arguments.group or ())).run("stdio")
 
 

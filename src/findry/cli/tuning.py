@@ -11,6 +11,7 @@ from typing import Any
 
 import findry
 from findry.cli.evaluating import index_about
+from findry.cli.opening import open_index
 from findry.cli.people import require_ids
 from findry.cli.terminal import counted, harmless, one_line, step_bar
 from findry.ranking.registry import stage_name
@@ -23,7 +24,7 @@ def tune(arguments: Namespace) -> None:
     from findry.tuning.tuner import training_set
 
     if arguments.undo:
-        was_undone = SavedPipeline(findry.open(arguments.index).path).undo()
+        was_undone = SavedPipeline(open_index(arguments).path).undo()
         print("Undid the last tuning." if was_undone else "There is no tuning to undo.")
         return
     _require_folder(arguments.output)
@@ -32,7 +33,7 @@ def tune(arguments: Namespace) -> None:
         not arguments.dry_run,
     )
     with ExitStack() as stack:
-        index = index_about(dataset, arguments.index) if dataset else findry.open(arguments.index)
+        index = index_about(dataset, arguments.index) if dataset else open_index(arguments)
         if index is None:
             print(
                 f"{one_line(arguments.index)} doesn't hold these documents, "
@@ -65,7 +66,7 @@ def tune(arguments: Namespace) -> None:
 def learn_query(arguments: Namespace) -> None:
     """Turn liked and disliked documents into a query."""
     index, ids = (
-        findry.open(arguments.index),
+        open_index(arguments),
         {"like": arguments.like or [], "dislike": arguments.dislike or []},
     )
     require_ids(index, ids["like"] + ids["dislike"])

@@ -13,10 +13,20 @@ from findry.document.model import Value
 from findry.support.arrays import Integers
 
 HEAVIEST = 1000.0
+LOOSE_SHARE = 0.3  # of a word's idf: the most for its looser forms, and the least for itself
+
+FormKind: TypeAlias = Literal["begun", "code", "compound", "prefixed", "respelled", "split"]
+
+
+class Form(NamedTuple):
+    """A looser form of a query word: another word that a searcher may have meant by it."""
+
+    spelling: str  # with spaces if it is several words, which a phrase beside the word then finds
+    kind: FormKind
 
 
 class Word(NamedTuple):
-    """Any form of a word, and any spelling within `edits` of it.
+    """Any inflection of a word, and below it any spelling within `edits`, and its looser `forms`.
 
     A tuple, because every search hashes each of its words.
     """
@@ -24,6 +34,8 @@ class Word(NamedTuple):
     spelling: str
     field: str | None = None
     edits: int = 0
+    forms: tuple[Form, ...] = ()
+    stands_for: str = ""  # what was typed, if this word is part of another way to write that
 
     def __str__(self) -> str:
         return self.spelling

@@ -13,7 +13,7 @@ from findry.analysis.normalization import normalize
 from findry.query.tree import Or, Phrase, Query, Word, any_of
 
 _MAX_READINGS = 9  # of one phrase; two compounds can be read in this many ways
-_PROSE_JOINERS = re.compile(r"(?<!\d)-|-(?!\d)|'")
+_PROSE_JOINERS = re.compile(r"(?<!\d)-|-(?!\d)|['@]|\.[^\W\d]{2}|[^\W\d]{2}\.")
 
 
 class Compound(NamedTuple):

@@ -16,7 +16,7 @@ _MIN_MATCHED = 0.45  # of a query's words, by their weight or by their number
 def wanted_text(search: Search) -> str:
     """The query as it was typed, without its exclusions, fields and operators."""
     leaves = scored_leaves(search.query)
-    wanted = {leaf.spelling for leaf in leaves if isinstance(leaf, Word) and not leaf.field}
+    wanted = {leaf.spelling.lower() for leaf in leaves if isinstance(leaf, Word) and not leaf.field}
     pieces = []
     for piece in search.text.split():
         words = set(map(str, plain_words(piece).children))
@@ -34,7 +34,7 @@ def familiarity(search: Search, text: str) -> float:
     terms = [
         (leaf, word_terms)
         for leaf, _, word_terms in snapshot.terms_of(search.query)
-        if Word(str(leaf)) in typed
+        if Word(str(leaf).lower()) in typed
     ]
     if all(word_terms for _, word_terms in terms) and len(terms) <= 3:
         return 1.0
@@ -49,7 +49,7 @@ def is_stray(search: Search, text: str) -> bool:
         return False
     docs, _ = search.snapshot.top(query, Bm25Params(), 10)
     found = search.snapshot.occurrences(query, docs)
-    is_typed = np.array([Word(str(leaf)) in typed for leaf in found.leaves], bool)
+    is_typed = np.array([Word(str(leaf).lower()) in typed for leaf in found.leaves], bool)
     has_word = np.zeros((len(docs), len(found.leaves)))
     has_word[found.rows, found.words] = 1
     has_word *= [

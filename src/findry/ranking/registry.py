@@ -6,6 +6,8 @@ from typing import Any
 # Modules are imported when they are first named, so a search pays only for its own stages.
 STAGES = {
     "typos": "expand.typos.Typos",
+    "loose-forms": "expand.loose.stage.LooseForms",
+    "as-typed": "rerank.as_typed.AsTyped",
     "synonyms": "expand.synonyms.Synonyms",
     "soft-fields": "expand.soft_fields.SoftFields",
     "related-words": "expand.related_words.RelatedWords",

@@ -7,7 +7,7 @@ import numpy as np
 
 from findry.backends.snapshot import Snapshot, SortKey
 from findry.query.explanation import Explanation
-from findry.query.tree import Query
+from findry.query.tree import NOTHING, Query
 from findry.settings import Settings
 from findry.support.arrays import Floats, Integers
 
@@ -65,6 +65,15 @@ class Context(NamedTuple):
     profile: "Profile | None" = None  # of whoever is searching
 
 
+class Typed(NamedTuple):
+    """What tells a match of the query as it was typed from a looser one."""
+
+    exactly: Query  # every word, as typed
+    loosely: Query  # any looser form of a word
+    codes: Query = NOTHING  # every code in the query, however it is grouped
+    code_share: float = 0.0  # of the query's weight, that its codes have
+
+
 class Search(NamedTuple):
     """A search in progress. A tuple, since every stage of every search makes one."""
 
@@ -77,6 +86,7 @@ class Search(NamedTuple):
     order: Sequence[SortKey] = ()  # the caller's own order, which stages leave alone
     relevant: Integers = NO_RANKING.docs  # documents that the caller marked
     vector: Floats | None = None  # the query's embedding, once a stage has made it
+    typed: Typed | None = None  # if the query has codes, or has been given looser forms
     ranking: Ranking = NO_RANKING
 
     def with_query(self, query: Query) -> "Search":

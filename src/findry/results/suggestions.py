@@ -5,17 +5,21 @@ import numpy as np
 from findry.analysis.normalization import normalize
 from findry.analysis.typos import allowed_edits, likelihoods
 from findry.backends.snapshot import Snapshot, TermDictionary
-from findry.query.tree import Query, Word, scored_leaves
+from findry.query.tree import Phrase, Query, Word, all_of, scored_leaves
 from findry.query.words import compounds, plain_words
 from findry.ranking.people import Crowd
 
 _MAX_CORRECTED = 16
+_CANDIDATES = 40  # for the last word, of which the earlier words choose
+_MAX_EARLIER_WORDS = 3
 _DWARFED = 200  # a word is taken for a typo in the collection if a neighbour is this much commoner
 
 
 def did_you_mean(snapshot: TermDictionary, text: str, query: Query, level: str) -> str | None:
     """The text with its doubtful words corrected and all else as typed, if it has any."""
-    searched = {leaf.spelling for leaf in scored_leaves(query) if isinstance(leaf, Word)}
+    words = [leaf for leaf in scored_leaves(query) if isinstance(leaf, Word)]
+    searched = {word.spelling for word in words if all(form.kind == "begun" for form in word.forms)}
+    searched -= {part for word in words for part in word.stands_for.split()}
     level = "normal" if level == "off" else level
     pieces, position, budget = [], 0, _MAX_CORRECTED
     for compound in compounds(text):
@@ -38,15 +42,37 @@ def did_you_mean(snapshot: TermDictionary, text: str, query: Query, level: str) 
 
 
 def completions(snapshot: Snapshot, text: str, limit: int, crowd: Crowd | None) -> list[str]:
-    """Other people's queries, then the text with its last word finished in the commonest ways."""
+    """Other people's queries, then the text with its last word finished in the likeliest ways."""
     last = max(compounds(text), default=None)
     if last is None or not limit:
         return []
     found = _good_queries(snapshot, crowd.examples(text), (limit + 1) // 2) if crowd else []
     if not text[last.end :].strip("_-'"):
-        spellings = snapshot.completions(normalize(text[last.start :]), limit)
-        found += [text[: last.start] + spelling.text for spelling in spellings]
+        earlier = [
+            word for compound in compounds(text[: last.start]) for word in compound.readings[-1]
+        ]
+        words = _last_words(
+            snapshot, earlier[-_MAX_EARLIER_WORDS:], normalize(text[last.start :]), limit
+        )
+        found += [text[: last.start] + word for word in words]
     return list(dict.fromkeys(found))[:limit]
+
+
+def _last_words(snapshot: Snapshot, earlier: list[str], prefix: str, limit: int) -> list[str]:
+    """The words with a prefix: those that follow the word before, then those that share documents
+    with the earlier words, then the commonest.
+    """
+    candidates = snapshot.completions(prefix, max(limit, _CANDIDATES) if earlier else limit)
+    words = [Word(spelling.text) for spelling in candidates]
+    if earlier:
+        context = [
+            Word(word) for word in earlier if not snapshot.word_facts(Word(word)).is_stop_word
+        ]
+        tests: list[Query] = [Phrase((Word(earlier[-1]), word)) for word in words]
+        tests += [all_of([*context, word]) for word in words]
+        counts = np.reshape(snapshot.counts(tests), (2, -1))
+        words = [words[position] for position in np.lexsort(-counts[::-1])]
+    return [word.spelling for word in words[:limit]]
 
 
 def _good_queries(

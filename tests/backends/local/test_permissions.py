@@ -63,6 +63,7 @@ def test_every_file_of_an_index_a_backup_and_an_export_is_private(umask, make, t
 def test_an_index_that_is_open_to_everyone_becomes_private_at_its_next_write(write, tmp_path):
     folder = shutil.copytree(DATA / "format-1", tmp_path / "old")
     (outside := tmp_path / "outside").write_text("")
+    findry.open(folder)
     set_modes(tmp_path, 0o755)
     index = findry.open(folder)
     index.check()

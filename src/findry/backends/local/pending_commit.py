@@ -17,7 +17,7 @@ from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.segment.array_file import write_arrays
 from findry.backends.segment.builder import SegmentBuilder
 from findry.backends.segment.live_segment import LiveSegment
-from findry.backends.writer import Derivation
+from findry.backends.writer import Counting, Derivation
 from findry.document.access import Audience
 from findry.document.model import Record
 from findry.document.parser import DocumentParser
@@ -87,7 +87,7 @@ class PendingCommit:
         """Delete the documents in a mask for each segment, and return how many there were."""
         return sum(self._delete_in(place, mask) for place, mask in enumerate(masks))
 
-    def rewrite(self, places: Sequence[int]) -> None:
+    def rewrite(self, places: Sequence[int], progress: Counting | None = None) -> None:
         """Merge segments by analysing their stored documents again.
 
         That is half as fast as splicing postings would be, but one builder then serves adding,
@@ -95,7 +95,9 @@ class PendingCommit:
         """
         old_entries = [self._entries[place] for place in places]
         old_parts = [self.parts[place] for place in places]
-        built = list(self._build(record for part in old_parts for record in self.records(part)))
+        records = (record for part in old_parts for record in self.records(part))
+        total = sum(part.doc_count for part in old_parts)
+        built = list(self._build(_reported(records, total, progress) if progress else records))
         self._carry_columns(old_entries, old_parts, built)
         pairs = list(zip(self._entries, self.parts, strict=True))
         pairs[places[0] :] = built + [
@@ -103,12 +105,12 @@ class PendingCommit:
         ]
         self._entries, self.parts = [entry for entry, _ in pairs], [part for _, part in pairs]
 
-    def rewrite_under(self, schema: Schema) -> None:
+    def rewrite_under(self, schema: Schema, progress: Counting | None) -> None:
         if schema.fields != self._manifest.schema.fields:  # other texts give other rows
             self._entries = [replace(entry, columns={}) for entry in self._entries]
         self._manifest = replace(self._manifest, schema=schema, analyser=ANALYSER_VERSION)
         if self.parts:
-            self.rewrite(range(len(self.parts)))
+            self.rewrite(range(len(self.parts)), progress)
 
     def settle_language(self) -> list[int]:
         """Follow the collection's main language. Gives the segments that assumed another."""
@@ -217,6 +219,13 @@ class PendingCommit:
         parser, docs = DocumentParser(self._manifest.schema), part.docs().tolist()
         for doc, document in zip(docs, part.segment.documents(docs), strict=True):
             yield parser.record(document, part.segment.origin_of(doc), part.segment.id_of(doc))
+
+
+def _reported(records: Iterable[Record], total: int, progress: Counting) -> Iterator[Record]:
+    for done, record in enumerate(records):
+        if done % _BATCH_RECORDS == 0:
+            progress(done, total)
+        yield record
 
 
 def batches_of(records: Iterable[Record], most: int) -> Iterator[list[Record]]:

@@ -2,13 +2,14 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import accumulate, groupby
 from operator import itemgetter
 
 import numpy as np
 
+from findry.analysis.word_forms import Shape
 from findry.backends.bm25 import Bm25Params
 from findry.backends.derived import Column, SavedModel, joined
 from findry.backends.local.collapsing import duplicate_pairs
@@ -33,6 +34,7 @@ from findry.backends.snapshot import (
     SortKey,
     Spelling,
     TermVectors,
+    WordFacts,
 )
 from findry.backends.snapshot_base import SnapshotBase
 from findry.document.model import Contents, Document, Value
@@ -40,7 +42,7 @@ from findry.document.parser import DocumentParser
 from findry.errors import ModelError
 from findry.query.explanation import Explanation
 from findry.query.fields import Kind
-from findry.query.tree import EVERYTHING, Leaf, Listed, Query, scored_leaves
+from findry.query.tree import EVERYTHING, Leaf, Listed, Query, Word, scored_leaves
 from findry.support._deadline import check_deadline
 from findry.support.arrays import Array, Floats, Integers, Mask
 
@@ -175,6 +177,9 @@ class LocalSnapshot(SnapshotBase):
     def count(self, query: Query) -> int:
         return sum(int(np.count_nonzero(mask)) for mask in self.masks(query))
 
+    def counts(self, queries: Sequence[Query]) -> list[int]:
+        return list(map(self.count, queries))
+
     def facet(self, query: Query, field: str) -> list[tuple[Value, int]]:
         return self._facet(field, self.masks(query))
 
@@ -197,6 +202,16 @@ class LocalSnapshot(SnapshotBase):
 
     def has_match(self, leaf: Leaf) -> bool:
         return self._planner().resolve(leaf).doc_freq > 0
+
+    def word_facts(self, word: Word) -> WordFacts:
+        resolved = self._resolver[word]
+        return WordFacts(resolved.doc_freq, bool(resolved.stop_in))
+
+    def written_among(self, spellings: Collection[str]) -> set[str]:
+        return set(filter(self._vocabulary.count, spellings))
+
+    def spellings_shaped(self, shapes: Sequence[Shape], limit: int) -> list[list[Spelling]]:
+        return [self._vocabulary.shaped(shape, limit) for shape in shapes]
 
     def spelling_count(self, spelling: str) -> int:
         return self._vocabulary.count(spelling)

@@ -21,7 +21,7 @@ from findry.backends.segment.array_file import write_arrays
 from findry.backends.segment.kernels._strings import sort_strings
 from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.value_keys import private_key
-from findry.backends.writer import Deriver
+from findry.backends.writer import Counting, Deriver
 from findry.document.model import Record
 from findry.document.parser import DocumentParser
 from findry.errors import StorageError
@@ -128,8 +128,8 @@ class LocalWriter:
             _log.warning("Put off merging segments. %s", error)
             self.roll_back()
 
-    def rewrite(self, schema: Schema | None = None) -> None:
-        self._pending.rewrite_under(schema or self._base.manifest.schema)
+    def rewrite(self, schema: Schema | None = None, progress: Counting | None = None) -> None:
+        self._pending.rewrite_under(schema or self._base.manifest.schema, progress)
 
     def roll_back(self) -> None:
         self._base = self._latest()

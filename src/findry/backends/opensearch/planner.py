@@ -15,7 +15,8 @@ from findry.backends.segment.kernels._lists import Clause
 from findry.backends.segment.kernels._match import ALL, ANY, MASK, NOT
 from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.planner import Planner
-from findry.query.tree import Listed, Query, Test
+from findry.query.graded import nodes
+from findry.query.tree import Listed, Phrase, Query, Test
 
 EVERY_PLACE = (("text", ""), ("title", ""), ("other", ""))
 
@@ -40,9 +41,14 @@ class OpenSearchPlanner(Planner):
         self._values = values
 
     def matching(self, query: Query) -> Json:
-        condition = self.condition(query)
-        self._words.doc_freqs([term + END for term in _phrase_terms(condition)])
-        return self._translated(condition)
+        self.look_up_phrases(query)
+        return self._translated(self.condition(query))
+
+    def look_up_phrases(self, query: Query) -> None:
+        """Fetch, in one round trip, which of the words in a query's phrases are compounds."""
+        phrases = [node for node in nodes(query) if isinstance(node, Phrase)]
+        words = (self.resolve(word).clause for phrase in phrases for word in phrase.words)
+        self._words.doc_freqs([term + END for word in words for term in forms_of(word).terms])
 
     def _listed(self, query: Listed) -> object:
         return MASK, with_ids(self._point_in_time.ids(query.docs))
@@ -126,13 +132,3 @@ class OpenSearchPlanner(Planner):
 
 def _is_plain(condition: object) -> bool:
     return isinstance(condition, Clause) and not forms_of(condition).field
-
-
-def _phrase_terms(condition: Any) -> list[str]:
-    if isinstance(condition, Clause) or condition[0] == MASK:
-        return []
-    kind, operand, *_ = condition
-    if kind in (ALL, ANY, NOT):
-        children = [operand] if kind == NOT else operand
-        return [term for child in children for term in _phrase_terms(child)]
-    return [term for word in map(forms_of, operand) if not word.pattern for term in word.terms]

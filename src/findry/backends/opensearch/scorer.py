@@ -45,7 +45,9 @@ for (def word : params.words) {
       }
     }
   }
-  if (frequency > 0) { score += word.floor + word.idf * frequency / (params.k1 + frequency); }
+  if (frequency > 0) {
+    score += Math.max(word.floor, word.idf * frequency / (params.k1 + frequency));
+  }
 }
 return score;
 """

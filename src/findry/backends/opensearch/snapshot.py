@@ -1,10 +1,11 @@
 """The `Snapshot` protocol over a cluster."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import copy
 
 import numpy as np
 
+from findry.analysis.word_forms import Shape
 from findry.backends.bm25 import Bm25Params
 from findry.backends.derived import Column, SavedModel
 from findry.backends.local.manifest import Manifest
@@ -30,6 +31,7 @@ from findry.backends.snapshot import (
     SortKey,
     Spelling,
     TermVectors,
+    WordFacts,
 )
 from findry.backends.snapshot_base import SnapshotBase
 from findry.document.model import DUPLICATE_FIELD, Contents, Document, Value
@@ -38,7 +40,17 @@ from findry.errors import NotOnClusterError
 from findry.query.explanation import Explanation
 from findry.query.fields import Kind
 from findry.query.graded import nodes
-from findry.query.tree import EVERYTHING, Equals, Leaf, Listed, Not, Query, Word, scored_leaves
+from findry.query.tree import (
+    EVERYTHING,
+    Equals,
+    Leaf,
+    Listed,
+    Not,
+    Query,
+    Word,
+    any_of,
+    scored_leaves,
+)
 from findry.support.arrays import Array, Floats, Integers
 
 _MAX_CORRECTED = _MAX_COLLAPSED_WORDS = 32
@@ -183,6 +195,15 @@ class OpenSearchSnapshot(SnapshotBase):
     def count(self, query: Query) -> int:
         return total_of(self._point_in_time.search(counting(self._matching(query))))
 
+    def counts(self, queries: Sequence[Query]) -> list[int]:
+        planner = self._planner(any_of(queries))
+        planner.look_up_phrases(any_of(queries))
+        bodies = [
+            counting(self._statistics.among(*self._filters, planner.matching(query)))
+            for query in queries
+        ]
+        return list(map(total_of, self._point_in_time.search_all(bodies)))
+
     def facet(self, query: Query, field: str) -> list[tuple[Value, int]]:
         return self._values.facet(self._matching(query), field)
 
@@ -261,6 +282,16 @@ class OpenSearchSnapshot(SnapshotBase):
 
     def has_match(self, leaf: Leaf) -> bool:
         return self._planner(leaf).resolve(leaf).doc_freq > 0
+
+    def word_facts(self, word: Word) -> WordFacts:
+        resolved = self._planner(word).resolve(word)
+        return WordFacts(resolved.doc_freq, bool(resolved.stop_in))
+
+    def written_among(self, spellings: Collection[str]) -> set[str]:
+        return self._words.written_among(spellings)
+
+    def spellings_shaped(self, shapes: Sequence[Shape], limit: int) -> list[list[Spelling]]:
+        return self._words.shaped(shapes, limit)
 
     def spelling_count(self, spelling: str) -> int:
         return self._words.count(spelling)

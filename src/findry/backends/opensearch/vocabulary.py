@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from math import ceil
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from rapidfuzz.distance import OSA
 
 from findry.analysis.languages import analyzer_for
 from findry.analysis.normalization import fold_accents
+from findry.analysis.word_forms import Shape
 from findry.backends.opensearch.connection import READ_SECONDS, Json
 from findry.backends.opensearch.mapping import EVERY, literal, token
 from findry.backends.opensearch.statistics import CollectionStatistics, counting, total_of
@@ -49,6 +50,8 @@ class OpenSearchVocabulary:
         self._estimates: dict[str, int] = {}
         self._written: dict[str, list[Written]] = {}  # by folded spelling
         self._near: dict[tuple[str, int], list[Spelling]] = {}
+        self._is_written: dict[str, bool] = {}
+        self._shaped: dict[tuple[Shape, int], list[Spelling]] = {}
         self._fitting: dict[str, dict[str, list[str]]] = {}
 
     @property
@@ -72,6 +75,9 @@ class OpenSearchVocabulary:
         near = (nearest(self.near(word.spelling, word.edits)) for word in words if word.edits)
         spellings = {word.spelling for word in words} | {
             neighbour.text for neighbours in near for neighbour in neighbours
+        }
+        spellings |= {
+            form.spelling for word in words for form in word.forms if form.kind != "split"
         }
         terms = {leaf.name for leaf in leaves if isinstance(leaf, Term)}
         self._fetch(map(fold_accents, spellings), terms.union(*map(self._own_terms, spellings)))
@@ -165,6 +171,33 @@ class OpenSearchVocabulary:
             Spelling(*pair)
             for pair in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:limit]
         ]
+
+    def written_among(self, spellings: Collection[str]) -> set[str]:
+        folded = {fold_accents(spelling) for spelling in spellings}
+        missing = sorted(folded - self._is_written.keys())
+        ways = (
+            [{"term": {"spellings": word}}, {"prefix": {"spellings": f"{word} "}}]
+            for word in map(token, missing)
+        )
+        bodies = [
+            counting(self._statistics.among({"bool": {"should": way}})) | {"terminate_after": 1}
+            for way in ways
+        ]
+        totals = map(total_of, self._point_in_time.search_all(bodies))
+        self._is_written |= zip(missing, map(bool, totals), strict=True)
+        return {spelling for spelling in spellings if self._is_written[fold_accents(spelling)]}
+
+    def shaped(self, shapes: Sequence[Shape], limit: int) -> list[list[Spelling]]:
+        missing = [shape for shape in dict.fromkeys(shapes) if (shape, limit) not in self._shaped]
+        bodies = [
+            self._listing(f"{before}{literal(token(fold_accents(core)))}{after}( .*)?", limit)
+            for before, core, after in missing
+        ]
+        for shape, reply in zip(missing, self._point_in_time.search_all(bodies), strict=True):
+            self._shaped[shape, limit] = [
+                Spelling(text, count) for text, _, count in _listed(reply)
+            ]
+        return [self._shaped[shape, limit] for shape in shapes]
 
     def fitting(self, pattern: str) -> dict[str, list[str]]:
         """The entries of `spellings` that fit a wildcard, each with its terms."""

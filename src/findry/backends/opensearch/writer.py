@@ -21,7 +21,7 @@ from findry.backends.opensearch.point_in_time import MAX_PAGE_SIZE
 from findry.backends.opensearch.preparer import Preparer, stamps_of
 from findry.backends.opensearch.snapshot import OpenSearchSnapshot
 from findry.backends.opensearch.spool import Change, Spool
-from findry.backends.writer import Deriver
+from findry.backends.writer import Counting, Deriver
 from findry.document.access import Audience
 from findry.document.codec import decode
 from findry.document.model import Record
@@ -126,7 +126,7 @@ class OpenSearchWriter:
     def set_ledger(self, source: str, ledger: Any) -> None:
         self._ledgers[source] = ledger
 
-    def rewrite(self, schema: Schema | None = None) -> None:
+    def rewrite(self, schema: Schema | None = None, progress: Counting | None = None) -> None:
         if schema is None:
             path = f"/{self._place.alias}/_forcemerge"
             self._connection.send_with_retry(
@@ -134,7 +134,7 @@ class OpenSearchWriter:
             )
         else:
             self._home.rewrite(schema)
-            self.renew_stale()
+            self.renew_stale(progress)
 
     def commit(self) -> None:
         """Send the spooled changes, and publish them.
@@ -243,7 +243,7 @@ class OpenSearchWriter:
         statistics = self._present.statistics(audience)
         return statistics.facts("vote") if statistics.totals.doc_count else None
 
-    def renew_stale(self) -> None:
+    def renew_stale(self, progress: Counting | None = None) -> None:
         """Write again each document that was analysed otherwise, or that lacks a model's rows.
 
         It keeps the rows of the committed models too, which readers use until the commit.
@@ -254,9 +254,12 @@ class OpenSearchWriter:
         parser = DocumentParser(self._home.manifest.schema)
 
         def batches() -> Iterator[Batch]:
+            done = 0
             while not bulk.breakdown and (
                 sources := [hit["_source"] for hit in islice(hits, DOCUMENT_PAGE)]
             ):
+                if progress:
+                    progress(done := done + len(sources), self.snapshot().doc_count)
                 known_rows = (
                     {source["id"]: source["columns"] for source in sources} if is_alike else {}
                 )

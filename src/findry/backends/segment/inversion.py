@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -120,6 +121,8 @@ def _at_once(function: Callable[..., Any], /, *arguments: Any) -> Future[Any]:
 def _spelling_arrays(spellings: list[str]) -> tuple[dict[str, Array], Counts]:
     """The sorted spellings with their k-gram index, and the word in each row."""
     keys = where_not_ascii(spelling_key, spellings.copy())
+    for position in compress(count(), map(str.isupper, spellings)):
+        keys[position] = spelling_key(spellings[position])
     table, rows = sort_strings(keys, distinct=False)
     order = np.empty(len(keys), np.uint32)
     order[rows] = np.arange(len(keys))

@@ -1,5 +1,7 @@
 """The spelling and term of each distinct word of a new segment, worked out as the words arrive."""
 
+from itertools import compress, count
+
 import numpy as np
 
 from findry.analysis.languages import analyzer_for, is_stop
@@ -30,6 +32,9 @@ class NewWords:
         spellings = where_not_ascii(normalize, lines.replace("`", "'").split("\n"))
         spellings.pop()
         terms = self._terms_of(spellings, languages)
+        for position in compress(count(), map(str.isupper, spellings)):
+            if not is_stop(terms[position]):  # only a stop word needs its capitals
+                spellings[position] = spellings[position].lower()
         spans[np.fromiter(map(is_stop, terms), bool, len(terms))] |= STOP_FLAG
         self.spellings += spellings
         self.terms += terms

@@ -10,6 +10,9 @@ from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.planner import Scored
 from findry.backends.segment.reader import SegmentReader
 from findry.query.explanation import Explanation
+from findry.query.tree import Leaf, Word
+
+_MAX_FORMS_NAMED = 3
 
 
 def totals_of(parts: Sequence[LiveSegment]) -> Totals:
@@ -34,7 +37,8 @@ class Scorer:
         segment, names = self._parts[number].segment, list(self._parts[number].segment.fields)
         words = []
         for leaf, resolved, clauses, weight in scored:
-            notes = (", corrected," if resolved.is_corrected else "", ", misspelled,")
+            loosely = _looser_note(leaf)
+            notes = (loosely if resolved.is_corrected else _own_note(leaf), loosely)
             for clause, note in zip(clauses, notes, strict=False):
                 counts = clause.lists[number].counts_in(doc)
                 frequency = sum(
@@ -49,9 +53,10 @@ class Scorer:
                         f"{f' × {weight:g}' if weight != 1 else ''}: idf {clause.idf:.3f} "
                         f"({resolved.doc_freq:,} of {self._doc_count:,} documents) "
                         f"× frequency {saturation:.3f} ({places})"
-                        f"{f' + {clause.floor:.3f} for being no near miss' if clause.floor else ''}"
                     )
-                    score = weight * (clause.floor + clause.idf * saturation)
+                    if clause.floor > clause.idf * saturation:
+                        description += f", raised to {clause.floor:.3f} for being as typed"
+                    score = weight * max(clause.floor, clause.idf * saturation)
                     words.append(Explanation(score, description))
         name = "BM25F" if self._by_field else "BM25"
         return Explanation(sum(word.value for word in words), name, tuple(words))
@@ -69,3 +74,17 @@ class Scorer:
         if not self._by_field:
             body = title = whole
         return Part(segment, base, part.mask, weights, body, title, segment.fields.get("title", -1))
+
+
+def _own_note(leaf: Leaf) -> str:
+    return f', for "{leaf.stands_for}",' if isinstance(leaf, Word) and leaf.stands_for else ""
+
+
+def _looser_note(leaf: Leaf) -> str:
+    """What a word's looser clause matches."""
+    if not isinstance(leaf, Word):
+        return ""
+    forms = [form.spelling for form in leaf.forms if form.kind != "split"]
+    listed = ", ".join(forms[:_MAX_FORMS_NAMED]) + ", …" * (len(forms) > _MAX_FORMS_NAMED)
+    ways = ["corrected"] * bool(leaf.edits) + [f"as {listed}"] * bool(forms)
+    return f", {' or '.join(ways)},"

@@ -34,6 +34,9 @@ class Spellings:
     def equal_to(self, folded: str) -> range:
         return range(self._keys.rank(folded), self._keys.rank(folded + "\1"))
 
+    def between(self, low: str, high: str) -> range:
+        return range(self._keys.rank(low), self._keys.rank(high))
+
     def starting_with(self, folded: str) -> range:
         prefix = folded.encode()
         return range(self._keys.rank(prefix), self._keys.rank(prefix + b"\xff"))

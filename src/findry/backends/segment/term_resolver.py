@@ -6,16 +6,17 @@ from typing import Protocol
 from findry.analysis.languages import Analyzer, analyzer_for, is_stop
 from findry.analysis.normalization import fold_accents
 from findry.analysis.typos import likelihoods
+from findry.analysis.word_forms import COMPOUNDING
 from findry.backends.bm25 import inverse_doc_freq
 from findry.backends.segment.kernels._lists import Clause, Lists
 from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.wildcards import wildcard_lists
 from findry.backends.snapshot import Spelling
-from findry.query.tree import Leaf, Term, Wildcard, Word
+from findry.query.tree import LOOSE_SHARE, Leaf, Term, Wildcard, Word
 from findry.support._deadline import check_deadline
 
 _MAX_KEPT = 50_000
-_NEAR_SHARE = 0.5  # of a word's idf, for its near misses when the word itself is there too
+_GUESS_SHARE = 0.3  # for a correction, beside a form that really holds the word
 _MAX_NEIGHBOURS = 50
 _NO_FIELD = 2**31
 
@@ -33,7 +34,7 @@ class ResolvedWord:
         self.clause = clause  # everything that it matches
         self.doc_freq = doc_freq
         self.size = 1  # in stems
-        self.is_corrected = False  # whether it matches only near spellings
+        self.is_corrected = False  # whether it matches only looser forms
         self.stop_in = stop_in
         self.is_plain = not stop_in  # whether `clause` is also what it scores, in any query
         self.scoring: dict[int, tuple[Clause, ...]] = {stop_in: (clause,)}
@@ -72,7 +73,7 @@ def variant_terms(
     """
     terms = {analyzer.terms([spelling])[0]: 1.0 for analyzer in analyzers}
     for text, term in written:
-        # "thé" is not "the"
+        # "thé" is not "the", and nor is "IT" "it".
         if text == spelling or not is_stop(term) or fold_accents(spelling) == spelling:
             terms[term] = 1.0
     return terms
@@ -100,7 +101,7 @@ class TermResolver(dict[Leaf, ResolvedWord]):
             lists, doc_freq = self._lists(leaf, {leaf.name: 1.0}, [()] * len(self._parts))
             return self.setdefault(leaf, ResolvedWord(Clause(lists, self._idf(doc_freq)), doc_freq))
         return self.setdefault(
-            leaf, self._resolve_near(leaf) if leaf.edits else self._resolve(leaf)
+            leaf, self._resolve_loosely(leaf) if leaf.edits or leaf.forms else self._resolve(leaf)
         )
 
     def resolve_wildcard(self, leaf: Wildcard, most_stems: int) -> ResolvedWord:
@@ -127,9 +128,8 @@ class TermResolver(dict[Leaf, ResolvedWord]):
         """The terms of a word that a visible document holds, or else those of its likeliest
         correction.
         """
-        if isinstance(word, Word) and word.edits and not self[Word(word.spelling)].doc_freq:
-            near = nearest(self._vocabulary.near(word.spelling, word.edits))
-            return self.terms_of(Word(near[0].text)) if near else []
+        if isinstance(word, Word) and self[word].is_corrected:
+            return next((self.terms_of(Word(form[0])) for form in self._looser_forms(word)), [])
         terms = [word.name] if isinstance(word, Term) else self._variants(word.spelling)[0]
         no_spellings = [()] * len(self._parts)
         return [term for term in terms if self._lists(word, {term: 1.0}, no_spellings)[1]]
@@ -140,32 +140,46 @@ class TermResolver(dict[Leaf, ResolvedWord]):
         terms, exact = self._variants(word.spelling)
         lists, doc_freq = self._lists(word, terms, exact)
         stop_in = 0
-        for term in terms:
+        for term in () if word.spelling.isupper() else terms:
             stop_in |= self._stop_bit(term)
         return ResolvedWord(Clause(lists, self._idf(doc_freq)), doc_freq, stop_in)
 
-    def _resolve_near(self, word: Word) -> ResolvedWord:
+    def _resolve_loosely(self, word: Word) -> ResolvedWord:
         own_terms, exact = self._variants(word.spelling)
         own_lists, own_freq = self._lists(word, own_terms, exact)
-        found = nearest(self._vocabulary.near(word.spelling, word.edits))
-        near_terms: dict[str, float] = {}
-        for spelling, weight in likelihoods(word.spelling, [neighbour[:2] for neighbour in found]):
+        loose_terms: dict[str, float] = {}
+        for spelling, weight, languages in self._looser_forms(word):
             terms, spelled = self._variants(spelling)
             exact = exact if any(exact) else spelled  # the likeliest stands in for what was typed
-            near_terms = dict.fromkeys(terms.keys() - own_terms.keys(), weight) | near_terms
-        near_lists, near_freq = self._lists(word, near_terms, exact)
-        lists, doc_freq = self._lists(word, near_terms | own_terms, exact)
-        resolved = ResolvedWord(Clause(lists, self._idf(own_freq or near_freq)), doc_freq)
+            for term in terms.keys() - own_terms.keys():
+                if not languages or term.rpartition("/")[2] in languages:
+                    loose_terms.setdefault(term, weight)
+        loose_lists, loose_freq = self._lists(word, loose_terms, exact)
+        share = LOOSE_SHARE if own_freq else 1
+        weighted = {term: share * weight for term, weight in loose_terms.items()}
+        lists, doc_freq = self._lists(word, weighted | own_terms, exact)
+        resolved = ResolvedWord(Clause(lists, self._idf(own_freq or loose_freq)), doc_freq)
         resolved.is_corrected = not own_freq
-        if own_freq and near_freq:
-            # The word itself scores at least what any near miss can.
-            near_idf = _NEAR_SHARE * self._idf(max(own_freq, near_freq))
-            exact_clause = Clause(own_lists, self._idf(own_freq), floor=near_idf)
-            resolved.scoring[0], resolved.is_plain = (
-                (exact_clause, Clause(near_lists, near_idf)),
-                False,
-            )
+        if own_freq:
+            own = Clause(own_lists, self._idf(own_freq), floor=LOOSE_SHARE * self._idf(own_freq))
+            loose = Clause(loose_lists, LOOSE_SHARE * self._idf(max(own_freq, loose_freq)))
+            resolved.scoring[0], resolved.is_plain = (own, loose) if loose_freq else (own,), False
         return resolved
+
+    def _looser_forms(self, word: Word) -> list[tuple[str, float, tuple[str, ...]]]:
+        """What else a word matches, the likeliest first: each spelling, weight and languages."""
+        near = nearest(self._vocabulary.near(word.spelling, word.edits)) if word.edits else []
+        begun = [form.spelling for form in word.forms if form.kind == "begun"]
+        guesses = [spelling[:2] for spelling in near]
+        guesses += [(spelling, len(begun) - place) for place, spelling in enumerate(begun)]
+        certain = [
+            (spelling, 1.0, COMPOUNDING if kind == "compound" else ())
+            for spelling, kind in word.forms
+            if kind not in ("begun", "split")
+        ]
+        share = _GUESS_SHARE if certain else 1
+        ranked = likelihoods(word.spelling, guesses)
+        return certain + [(spelling, share * weight, ()) for spelling, weight in ranked]
 
     def _variants(self, spelling: str) -> tuple[dict[str, float], list[list[int]]]:
         """A spelling's terms, and the words of each segment that count as spelled that way."""

@@ -1,5 +1,6 @@
 """The spellings of the documents that one audience can see."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache, partial
@@ -7,6 +8,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from findry.analysis.normalization import fold_accents
+from findry.analysis.word_forms import NUMBERED, Shape
 from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.snapshot import Spelling
 
@@ -72,6 +74,26 @@ class Vocabulary:
                 return [Spelling(word, -count) for count, word in best]
             depth *= 4
 
+    def shaped(self, shape: Shape, limit: int) -> list[Spelling]:
+        before, core, after = shape._replace(core=fold_accents(shape.core))
+        counts: Counter[str] = Counter()
+        for part in self._parts:
+            spellings = part.segment.spellings
+            if not before and after == NUMBERED:  # which is asked of every word, so must be quick
+                rows = spellings.between(f"{core}0", f"{core}:")
+                if not rows:
+                    continue
+                found = np.arange(rows.start, rows.stop)
+            else:
+                found = spellings.fitting(f"{'*' * bool(before)}{core}{'*' * bool(after)}")
+            pairs = zip(
+                found.tolist(), part.word_counts[spellings.words[found]].tolist(), strict=True
+            )
+            for row, count in pairs:
+                if count and _has_shape(fold_accents(text := spellings[row]), before, core, after):
+                    counts[text] += count
+        return [Spelling(*pair) for pair in sorted(counts.items(), key=_commonest_first)[:limit]]
+
     def _exact_count(self, spelling: str) -> int:
         return sum(
             int(part.word_counts[part.segment.spellings.words[row]])
@@ -89,3 +111,17 @@ def _near(parts: Sequence[LiveSegment], spelling: str, edits: int) -> list[Spell
             if distance and (count := int(part.word_counts[spellings.words[row]])):
                 counts[spellings[row], distance] += count
     return [Spelling(text, count, distance) for (text, distance), count in sorted(counts.items())]
+
+
+def _commonest_first(pair: tuple[str, int]) -> tuple[int, str]:
+    return -pair[1], pair[0]
+
+
+def _has_shape(word: str, before: str, core: str, after: str) -> bool:
+    """The core stays out of the patterns, so that there are few to compile."""
+    start = word.find(core)
+    while start >= 0:
+        if re.fullmatch(before, word[:start]) and re.fullmatch(after, word[start + len(core) :]):
+            return True
+        start = word.find(core, start + 1)
+    return False

@@ -52,7 +52,8 @@ class DenseRetrieval(Retriever):
         if not len(found) and is_stray(search, text):
             return search.with_query(NOTHING).with_ranking(NO_RANKING)
         trust = min(familiarity(search, text) / _FAMILIAR, 1) ** 3 if len(found) else 1
-        share = 1 - (1 - self.share) * trust
+        # An embedding knows nothing of one invoice's number, or of one part's.
+        share = (1 - (1 - self.share) * trust) * (1 - _share_of_known_codes(search))
 
         def ranked_by(direction: Floats) -> Search:
             def measure(docs: Integers) -> Floats:
@@ -70,3 +71,9 @@ class DenseRetrieval(Retriever):
 def _moved(search: Search, vector: Floats, docs: Integers, share: float) -> Floats:
     centre = unit(mean_directions(search.snapshot.column(EMBEDDINGS, docs)).sum(axis=0))
     return unit((1 - share) * vector + share * centre)
+
+
+def _share_of_known_codes(search: Search) -> float:
+    typed = search.typed
+    is_found = typed and typed.code_share and search.snapshot.count(typed.codes)
+    return typed.code_share if typed and is_found else 0.0

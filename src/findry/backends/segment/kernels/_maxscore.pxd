@@ -18,7 +18,7 @@ cdef struct Source:
     double weight, base, slope
     double top
 
-# A word scores floor + weight × frequency / (k1 + frequency).
+# A word scores weight × frequency / (k1 + frequency), and at least its floor.
 cdef struct Scorer:
     Source* sources
     size_t count, postings
@@ -38,7 +38,7 @@ cdef struct Search:
 
 
 cdef inline int64_t saturate(const Scorer* scorer, double frequency) noexcept nogil:
-    return scorer.floor + <int64_t>(scorer.weight * (frequency / (scorer.k1 + frequency)))
+    return max(scorer.floor, <int64_t>(scorer.weight * (frequency / (scorer.k1 + frequency))))
 
 
 cdef inline double top_frequency(const Source* source, Peak peak) noexcept nogil:

@@ -195,7 +195,7 @@ cdef inline void intersect(Batch* batch, Cursor* cursor) noexcept nogil:
 
 cdef inline double least_frequency(const Scorer* scorer, int64_t needed) noexcept nogil:
     """Below this a word can't score enough. Testing that takes no division, where scoring takes two."""
-    cdef double share = (needed - scorer.floor - 1) / scorer.weight if needed > scorer.floor + 1 else 0
+    cdef double share = (needed - 1) / scorer.weight if needed > scorer.floor + 1 else 0
     return scorer.k1 * share / (1 - share) * (1 - 1e-6) if share < 1 - 1e-6 else 0
 
 
