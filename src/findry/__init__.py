@@ -32,6 +32,7 @@ if TYPE_CHECKING:
         UsageError,
     )
     from findry.evaluation.experiment import evaluate
+    from findry.evaluation.passages import evaluate_passages
     from findry.evaluation.report import Report
     from findry.ingest.extractors.extractor import Entry, Extractor
     from findry.ingest.extractors.registry import register_extractor
@@ -40,7 +41,8 @@ if TYPE_CHECKING:
     from findry.ingest.sync.report import SyncReport
     from findry.query.explanation import Explanation
     from findry.ranking.pipeline import Pipeline
-    from findry.results.hit import Hit, Passage
+    from findry.results.hit import Hit
+    from findry.results.passages import Passage
     from findry.results.results import Results
     from findry.results.snippets import Snippet
     from findry.tuning.learned_query import learn_query
@@ -83,6 +85,7 @@ __all__ = [
     "View",
     "create",
     "evaluate",
+    "evaluate_passages",
     "learn_query",
     "open",
     "register_extractor",
@@ -91,9 +94,10 @@ __all__ = [
 
 _HOMES = {
     **dict.fromkeys(("Index", "create", "open"), "api.index"),
-    **dict.fromkeys(("Hit", "Passage"), "results.hit"),
     **dict.fromkeys(("Entry", "Extractor"), "ingest.extractors.extractor"),
     "Explanation": "query.explanation",
+    "Hit": "results.hit",
+    "Passage": "results.passages",
     "Item": "ingest.item",
     "Pipeline": "ranking.pipeline",
     "Problem": "ingest.problem",
@@ -103,6 +107,7 @@ _HOMES = {
     "SyncReport": "ingest.sync.report",
     "View": "api.view",
     "evaluate": "evaluation.experiment",
+    "evaluate_passages": "evaluation.passages",
     "learn_query": "tuning.learned_query",
     "register_extractor": "ingest.extractors.registry",
     "tune": "tuning.tuner",

@@ -32,6 +32,7 @@ CALLS = [
     ("GET", "/api/health", {}, ANYONE),
     ("GET", "/api/info", {}, OPERATOR),
     ("GET", "/api/search", {"q": "solar", "explain": True, "facet": "kind"}, ANYONE),
+    ("GET", "/api/passages", {"q": "solar", "fields": "*"}, ANYONE),
     ("GET", "/api/suggest", {"q": "b"}, ANYONE),
     ("GET", "/api/related/{id:id}", {}, BOARD),
     ("GET", "/api/documents/{id:id}", {}, BOARD),

@@ -36,7 +36,7 @@ from findry.query.parser import Filter, parse_filter
 from findry.query.tree import EVERYTHING
 from findry.ranking import saved_pipeline
 from findry.ranking.pipeline import PipelineSource
-from findry.ranking.saved_pipeline import SavedPipeline
+from findry.ranking.saved_pipeline import RERANK, SavedPipeline
 from findry.ranking.search import Context
 from findry.settings import Schema, Settings
 
@@ -146,6 +146,7 @@ class Index(View):
         *,
         allow_empty: bool = False,
         ocr_seconds: float | None = None,
+        embed_seconds: float | None = None,
         progress: Callable[[int, int, int], None] | None = None,
         model_progress: Progress | None = None,
         **options: Any,
@@ -153,25 +154,46 @@ class Index(View):
         """Add, update and drop documents to match a folder or a file. See docs/files.md.
 
         In a folder, a file that can't be read is listed in `failed`. A lone file raises.
-        OCR comes last, and after `ocr_seconds` it leaves the files that remain to the next sync.
+        Documents can be searched as soon as their text is read. OCR comes next and embedding last,
+        and each leaves what remains after its seconds to the next sync.
         `progress` is called with the files done, the files to do, and the documents read, and
         `model_progress` as in `train`.
         """
         from findry.ingest.sync.run import SyncTarget, sync_path
 
         def open_writer() -> AbstractContextManager[Writer]:
-            return self._writer(self._updater(model_progress))
+            return self._writer(self._updater(model_progress, defers=True))
 
         path, backend = _folder(source), self._backend
         with backend.sync_lock():
             target = SyncTarget(self.path, backend.ledgers, open_writer)
-            return sync_path(path, target, options, allow_empty, ocr_seconds, progress)
+            report = sync_path(path, target, options, allow_empty, ocr_seconds, progress)
+        report.awaiting_embeddings = self.embed(embed_seconds, progress=model_progress)
+        return report
 
-    def load(self, stream: IO[bytes], **options: Any) -> int:
+    def embed(self, seconds: float | None = None, *, progress: Progress | None = None) -> int:
+        """Embed the documents that wait for their vectors, and give the number that still do.
+
+        Each batch is committed, and none is begun after `seconds`. `progress` is as in `train`.
+        """
+        seconds = validation.seconds("The time for embedding", seconds)
+        if self._waiting_count() and seconds:
+            from findry.models.embeddings.backlog import embed_backlog
+
+            encoders, progress = (
+                self._context.for_stages.encoders(),
+                self._updater(progress).progress,
+            )
+            embed_backlog(self._snapshot, self._backend.writer, encoders, seconds, progress)
+        return self._waiting_count()
+
+    def load(self, stream: IO[bytes], *, embed_seconds: float | None = None, **options: Any) -> int:
         """Add the documents of a stream of JSON Lines or a JSON array, such as standard input."""
         from findry.ingest.sync.load import load
 
-        return load(self._writer, self.path, stream, options)
+        count = load(lambda: self._writer(self._updater(defers=True)), self.path, stream, options)
+        self.embed(embed_seconds)
+        return count
 
     def sources(self) -> list[Path]:
         """The folders and files that have been synced."""
@@ -209,17 +231,24 @@ class Index(View):
         size: int | None = None,
         model: PathLike | None = None,
         seed: int = 0,
+        embed_seconds: float | None = None,
         progress: Progress | None = None,
     ) -> list[str]:
         """Fit whatever a pipeline needs, or one model by its name. Gives the models' names.
 
         `size` is a number of topics, dimensions or clusters, and `model` an embedding model's name
         or folder. `progress` is called with a step's name, its work done, and its work in all.
+        An index's first embeddings fill in as with `embed`. "rerank" becomes its own pipeline.
         """
         from findry.api.training import train
 
         with self._writer(updater := self._updater(progress)) as writer:
-            return train(writer, updater, name, size, model, seed)
+            names = train(writer, updater, name, size, model, seed)
+        if EMBEDDINGS in names:
+            self.embed(embed_seconds, progress=progress)
+        if name == RERANK:
+            self._context.pipeline.set_reranking(True)
+        return names
 
     def classify(
         self, field: str = "label", *, seed: int = 0, progress: Progress | None = None
@@ -234,7 +263,9 @@ class Index(View):
             return classify(writer, updater, field, seed)
 
     def untrain(self, name: str) -> None:
-        """Drop a model, by its name in `info`."""
+        """Drop a model, by its name in `info`, or with "rerank" the cross-encoder."""
+        if name == RERANK and self._context.pipeline.set_reranking(False):
+            return
         with self._writer() as writer:
             if name not in (models := writer.snapshot().models):
                 raise UsageError(
@@ -370,8 +401,12 @@ class Index(View):
                     updater.refit_all(writer)
                 writer.commit()
 
-    def _updater(self, progress: Progress | None = None) -> ColumnUpdater:
-        return ColumnUpdater(self._context.for_stages.encoders, progress)
+    def _waiting_count(self) -> int:
+        snapshot = self._snapshot()
+        return snapshot.waiting_count(EMBEDDINGS) if EMBEDDINGS in snapshot.models else 0
+
+    def _updater(self, progress: Progress | None = None, defers: bool = False) -> ColumnUpdater:
+        return ColumnUpdater(self._context.for_stages.encoders, progress, defers)
 
     def _writer(self, updater: ColumnUpdater | None = None) -> AbstractContextManager[Writer]:
         return self._backend.writer(updater or self._updater())

@@ -1,7 +1,8 @@
 """The options of a search. The library, the command line, the API and MCP all read them here."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from findry.errors import UsageError, did_you_mean
@@ -54,6 +55,9 @@ class SearchRequest:
     sort: str | Iterable[str] | None = _option(
         None, "order by a field, not by relevance; -year descends", metavar="FIELD", repeats=3
     )
+    fields: str | Iterable[str] | None = _option(
+        None, "add a field of each document to the JSON; * is all", metavar="FIELD", repeats=100
+    )
     typos: str | None = _option(None, "how many typos to tolerate", choices=tuple(TYPO_LEVELS))
     relevant: Iterable[str | int] | None = _option(
         None, "a good result, to find more like it", metavar="ID", repeats=100, maximum=2048
@@ -69,7 +73,7 @@ class SearchRequest:
 # By the name that the command line and the servers use.
 TEXT_OPTIONS: dict[str, TextOption] = {
     text.alias or option.name: text._replace(field=option.name, default=option.default)
-    for option in fields(SearchRequest)
+    for option in dataclasses.fields(SearchRequest)
     if (text := option.metadata.get("text"))
 }
 
@@ -79,7 +83,7 @@ def request_of(*arguments: Any, **options: Any) -> SearchRequest:
     try:
         return SearchRequest(*arguments, **options)
     except TypeError:
-        require_known(options, [option.name for option in fields(SearchRequest)])
+        require_known(options, [option.name for option in dataclasses.fields(SearchRequest)])
         raise
 
 

@@ -54,9 +54,20 @@ class Searcher:
         order = () if request.sort is None else validation.sort_keys(request.sort, snapshot)
         facets = () if request.facets is None else validation.facet_fields(request.facets, snapshot)
         self._snapshot, self._pipeline, self._request = snapshot, pipeline, request
-        self._page = offset, offset + limit, facets
+        fields = () if request.fields is None else validation.field_names(request.fields)
+        self._page = offset, offset + limit, facets, fields
         depth = max(offset + limit, pipeline.depth)
-        self._search_fields = settings, context, depth, order, relevant, None, None, NO_RANKING
+        self._search_fields = (
+            settings,
+            context,
+            depth,
+            order,
+            relevant,
+            None,
+            None,
+            None,
+            NO_RANKING,
+        )
         self._recorded_for = user if context.profile and request.record and not offset else None
 
     def search(self, query: str) -> Results:

@@ -1,5 +1,6 @@
 """Checks the arguments of the reading calls, and turns them into what a snapshot takes."""
 
+import math
 import operator
 from collections.abc import Iterable, Sequence
 
@@ -109,3 +110,17 @@ def _valued_field(snapshot: Snapshot, name: str, use: str) -> str:
     if kinds == Kind.WORDS:
         raise QueryError(f'Can\'t {use} "{name}": that field holds prose, not short values.')
     return field
+
+
+def seconds(name: str, value: float | None) -> float:
+    """A time limit, where None is no limit."""
+    if value is None:
+        return math.inf
+    if isinstance(value, bool) or not isinstance(value, int | float) or not value >= 0:
+        raise UsageError(f"{name} is a number of seconds, not {value!r:.60}.")
+    return value
+
+
+def field_names(requested: str | Iterable[str]) -> list[str]:
+    """The names of fields to return. One string may have several, with commas between."""
+    return [name.strip() for names in _names(requested, "fields") for name in names.split(",")]

@@ -1,6 +1,7 @@
 """The calls that read an index, for one audience."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from inspect import signature
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
@@ -15,7 +16,7 @@ from findry.query.parser import Filter, parse_filter
 from findry.query.tree import EVERYTHING
 from findry.ranking.pipeline import Pipeline
 from findry.ranking.search import Search
-from findry.results.hit import Passage
+from findry.results.passages import Passage, best_passages
 from findry.results.results import Results
 from findry.results.suggestions import completions
 from findry.support.cpu import usable_cores
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from findry.models.overview import Group, Topic
 
 _BATCH = 128  # queries that go through a pipeline together
+_PASSAGE_CANDIDATES = 20  # documents, at least
 
 _Parameters = ParamSpec("_Parameters")
 
@@ -99,10 +101,24 @@ class View:
         self, query: str, limit: int = 5, words: int = 200, **options: Any
     ) -> list[Passage]:
         """The best stretches of at most `words` words. It takes the options of `search`."""
-        limit, words = validation.count("limit", limit), validation.count("words", words, least=1)
-        hits = self.search(query, 2 * limit, **options)
-        found = [passage for hit in hits for passage in hit.passages(limit, words)]
-        return sorted(found, key=lambda passage: -passage.score)[:limit]
+        return self.run_for_passages(request_of(query, limit, **options), words)
+
+    def run_for_passages(self, request: SearchRequest, words: int) -> list[Passage]:
+        """Find passages for a request that is already made, whose limit and offset count them."""
+        words, start = (
+            validation.count("words", words, 1),
+            validation.count("offset", request.offset),
+        )
+        end = start + validation.count("limit", request.limit)
+        depth = max(2 * end, _PASSAGE_CANDIDATES)
+        context = self._context._replace(
+            for_stages=self._context.for_stages._replace(wants_passages=True)
+        )
+        request = replace(request, limit=depth, offset=0, record=request.record and not start)
+        search = Searcher(self._snapshot(), context, request).search(request.query).search
+        docs, scores = search.ranking.docs[:depth], search.ranking.scores[:depth]
+        search.snapshot.expect(docs)
+        return best_passages(search, docs, scores, end, words)[start:]
 
     def related(self, id: str | int, limit: int = 10, *, filter: Filter | None = None) -> Results:
         """The documents that go with one, by their words, meaning and links."""
@@ -113,7 +129,7 @@ class View:
         if filter is not None:
             snapshot = snapshot.filtered(parse_filter(filter, snapshot))
         search = Search(snapshot, EVERYTHING, "", *self._context[:2], limit)
-        return Results(related(search, doc), "", 0, limit, ())
+        return Results(related(search, doc), "", 0, limit)
 
     def keywords(self, id: str | int, limit: int = 10) -> list[str]:
         """The nouns and verbs that say best what a document is about, as it writes them."""

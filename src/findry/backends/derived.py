@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from findry.document.model import Value
-from findry.support.arrays import Array, Integers
+from findry.support.arrays import Array, Integers, Mask
 
 HIDDEN = "\1"  # starts the name of a field that only Findry's own stages filter by
+WAITING, NO_SPAN = -2, -3  # in place of a span's text
 
 
 class Labelling(NamedTuple):
@@ -38,10 +39,15 @@ class SavedModel:
 
 
 class Column(NamedTuple):
-    """A model's rows for some documents: at least one each, such as a vector for each passage."""
+    """A model's rows for some documents: at least one each, such as a vector for each passage.
+
+    `spans` has the text, start and end of the passage that each row is for, if those are known.
+    A document that waits for its rows has one of zeros, with `WAITING` as its text.
+    """
 
     rows: Array
     counts: Integers
+    spans: Array | None = None
 
     @staticmethod
     def of(rows: Array) -> "Column":
@@ -51,13 +57,30 @@ class Column(NamedTuple):
     def starts(self) -> Integers:
         return np.cumsum(self.counts) - self.counts
 
-    def select(self, places: Integers) -> "Column":
+    @property
+    def is_waiting(self) -> Mask:
+        """Whether each document still waits for its rows."""
+        if self.spans is None:
+            return np.zeros(len(self.counts), bool)
+        is_waiting: Mask = self.spans[self.starts, 0] == WAITING
+        return is_waiting
+
+    def select(self, places: Integers, starts: Integers | None = None) -> "Column":
+        """The rows of some documents. A caller who has `starts` spares working them out."""
         counts = self.counts[places]
-        return Column(self.rows[spread(self.starts[places], counts)], counts)
+        chosen = spread((self.starts if starts is None else starts)[places], counts)
+        return Column(self.rows[chosen], counts, None if self.spans is None else self.spans[chosen])
 
 
 def joined(columns: list[Column]) -> Column:
-    return Column(*(np.concatenate(arrays) for arrays in zip(*columns, strict=True)))
+    rows, counts, spans = zip(*columns, strict=True)
+    if all(known is None for known in spans):
+        return Column(np.concatenate(rows), np.concatenate(counts))
+    filled = [
+        np.full((len(column.rows), 3), NO_SPAN, np.int32) if column.spans is None else column.spans
+        for column in columns
+    ]
+    return Column(np.concatenate(rows), np.concatenate(counts), np.concatenate(filled))
 
 
 def spread(starts: Array, counts: Array) -> Integers:

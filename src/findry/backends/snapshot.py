@@ -77,7 +77,36 @@ class Highlight(NamedTuple):
     start: int  # in characters
     end: int
     word: int  # equal for occurrences of the same query word
-    weight: float
+    weight: float  # its idf times its weight in the query
+    is_exact: bool  # whether it is spelled as typed
+
+
+class Stretch(NamedTuple):
+    """A part of one of a document's texts."""
+
+    text: int  # which of `Contents.texts`
+    start: int  # in characters
+    end: int
+
+
+class ChunkCounts(NamedTuple):
+    """How often a query's words occur in each chunk, or paragraph, of some documents' prose.
+
+    A document with no sections that is short enough to read through is left out.
+    """
+
+    # One entry for each word that scores.
+    words: list[int]  # as a `Highlight` numbers it
+    weights: Floats  # as a `Highlight` weighs it
+    boosts: Floats  # as the query gives them
+    by_section: SectionCounts | None
+    title_counts: Floats  # a row for each document asked about: its title, file name and folders
+    # One entry, or row, for each chunk, in the order of its document.
+    rows: Integers  # which of the documents asked about
+    texts: Integers  # which of its `Contents.texts`
+    starts: Integers  # in characters
+    sections: Integers  # which of its `Contents.sections`, or -1
+    counts: Floats
 
 
 class Spelling(NamedTuple):
@@ -262,10 +291,15 @@ class CandidateAnalysis(Protocol):
         them has sections.
         """
 
+    def chunk_counts(self, query: Query, docs: Integers) -> ChunkCounts | None:
+        """Where in some documents a query's words are, or None if all are short and have no
+        sections. This reads no text.
+        """
+
     def highlights(
-        self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
+        self, query: Query, doc: int, contents: Contents, stretches: Sequence[Stretch] | None = None
     ) -> list[Highlight]:
-        """What to highlight in the best paragraphs of a document and of some of its sections."""
+        """What to highlight in a document's titles and some stretches of it, or else in all."""
 
 
 class Vectors(Protocol):
@@ -276,6 +310,11 @@ class Vectors(Protocol):
 
     def column(self, name: str, docs: Integers) -> Column:
         """The rows that a model has derived from some documents."""
+
+    def waiting(self, name: str) -> Integers:
+        """Some of the documents whose rows are still to come, or none if there are none."""
+
+    def waiting_count(self, name: str) -> int: ...
 
     def nearest(self, name: str, vector: Array, depth: int) -> tuple[Integers, Floats]:
         """The documents that can match and are nearest to a vector, with their cosines."""

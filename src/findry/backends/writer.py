@@ -53,6 +53,9 @@ class Writer(Ledgers, Protocol):
     def add(self, records: Iterable[Record]) -> int:
         """Insert documents, replacing any with the same ids. Gives their number."""
 
+    def renew(self, ids: Sequence[str]) -> None:
+        """Write again those of some documents that are committed, so that they get new rows."""
+
     def delete(self, ids: Iterable[str]) -> int:
         """Delete documents by id, and return how many there were."""
 

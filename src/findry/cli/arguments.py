@@ -38,6 +38,8 @@ data sets:
   a BEIR folder    corpus.jsonl, queries.jsonl and qrels/test.tsv
   a TREC folder    files with "topics" and "qrels" in their names, and the documents
   a sheet          CSV, TSV or XLSX with a query and a relevant id in each row, for your own index
+  questions        JSON Lines with a query, its file, and its pages or excerpts, to score passages;
+                   or a folder with questions.jsonl and files/
 
 A folder's documents are indexed for the run. tune uses your own index if that holds them.
 """
@@ -399,6 +401,11 @@ def _eval_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="results to score for each query (default: 1000)",
     )
+    add(
+        "--passages", type=int, metavar="N", help="how many to score for each question (default: 5)"
+    )
+    add("--words", type=int, metavar="N", help="the most in each passage (default: 200)")
+    add("--within-file", action="store_true", help="ask each question of its own file alone")
     add("--split", default="test", help="which of a BEIR folder's qrels to use (default: test)")
     add("--topics", metavar="FILE", help="the queries, if they are not in DATASET")
     add("--qrels", metavar="FILE", help="the judgments, if they are not in DATASET")

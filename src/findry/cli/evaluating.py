@@ -16,7 +16,15 @@ def evaluate(arguments: Namespace) -> None:
     """Compare pipelines on queries whose right answers are known."""
     from findry.evaluation.dataset import load_dataset
     from findry.evaluation.measures import DEFAULT_MEASURES
+    from findry.evaluation.questions import questions_file
 
+    if questions_file(Path(arguments.dataset)) and not (arguments.topics or arguments.qrels):
+        _evaluate_passages(arguments)
+        return
+    if arguments.passages or arguments.words or arguments.within_file:
+        raise findry.UsageError(
+            "--passages, --words and --within-file are for a file of questions."
+        )
     files = [path and Path(path) for path in (arguments.topics, arguments.qrels)]
     dataset = load_dataset(Path(arguments.dataset), arguments.split, *files)
     index = (
@@ -38,6 +46,27 @@ def evaluate(arguments: Namespace) -> None:
         report.write(arguments.output)
         if not arguments.json:
             print(f"Wrote {one_line(arguments.output)}/report.html, report.json and the run files.")
+
+
+def _evaluate_passages(arguments: Namespace) -> None:
+    from findry.evaluation.questions import FILES_FOLDER
+
+    if arguments.measure or arguments.output:
+        raise findry.UsageError("Passages have one measure and no report. Use --json to keep it.")
+    has_files = Path(arguments.dataset, FILES_FOLDER).is_dir()
+    index = None if has_files else findry.open(arguments.index)
+    with progress_bar("Evaluating passages") as show:
+        report = findry.evaluate_passages(
+            arguments.dataset,
+            arguments.pipeline or ["default" if index is None else index.pipeline],
+            index=index,
+            limit=5 if arguments.passages is None else arguments.passages,
+            words=200 if arguments.words is None else arguments.words,
+            within_file=arguments.within_file,
+            language=arguments.language,
+            progress=lambda done, total: show(done, total, f"{done:,} searches"),
+        )
+    print(json.dumps(report.to_dict()) if arguments.json else harmless(str(report)))
 
 
 def index_about(dataset: "Dataset", folder: str) -> findry.Index | None:

@@ -34,7 +34,9 @@ def train(arguments: Namespace) -> None:
         )
     for name in names:
         print(f"Trained {one_line(described(name, index.info()['models'][name]))}.")
-    if not names:
+    if arguments.name == "rerank":
+        print("Searches now use the cross-encoder. To stop that: findry train rerank --drop")
+    elif not names:
         print(f"{one_line(arguments.name)} needs no training.")
 
 

@@ -14,12 +14,12 @@ from typing import Any
 import findry
 from findry.analysis.languages import checked_language
 from findry.cli.opening import open_index
-from findry.cli.sync_summary import print_report
+from findry.cli.sync_summary import print_embedding, print_report
 from findry.cli.terminal import counted, one_line, progress_bar, step_bar
 from findry.cli.termination import unwinding_on_termination
 from findry.errors import INPUT_ERRORS
 
-_OCR_TURN = 30  # seconds, after which a watcher looks for changes again
+_TURN = 30  # seconds of OCR or of embedding, after which a watcher looks for changes again
 
 
 def index(arguments: Namespace) -> int:
@@ -32,7 +32,7 @@ def index(arguments: Namespace) -> int:
     existed = Path(arguments.index).expanduser().exists()
     with open_or_create(arguments) as target:
         sources = arguments.sources or [str(path) for path in target.sources()]
-        if not (sources or arguments.take_over):
+        if not (sources or arguments.take_over or target.embed(0)):
             raise findry.UsageError("Name a folder or a file to index.")
         results = update_all(target, sources, arguments.allow_empty, options, existed)
         if arguments.watch and None not in results:
@@ -42,6 +42,8 @@ def index(arguments: Namespace) -> int:
                     pass
             return 0
         results = [_with_ocr(target, *pair) for pair in zip(sources, results, strict=True)]
+        if any(results) or not sources:
+            embed_backlog(target)
         if any(results):
             print(f"{one_line(arguments.index)} holds {counted(len(target), 'document')}.")
         return 0 if all(report and not report.failed for report in results) else 1
@@ -80,7 +82,7 @@ def update_all(
     options: dict[str, Any],
     existed: bool,
 ) -> "list[findry.SyncReport | None]":
-    """Sync each source, all but its OCR, and return each outcome as `_update` does.
+    """Sync each source, all but its OCR and embeddings, and return each outcome as `_update` does.
 
     A first try that fails leaves no index behind.
     """
@@ -102,9 +104,10 @@ def follow(
 
     paths = {Path(source).expanduser().resolve(): source for source in sources}
     failures: dict[Path, str] = {}
-    unfinished: set[Path] = set()  # the sources that failed, or have more for OCR to read
+    was_embedding = False
+    unfinished: set[Path] = set()  # the sources that failed, or have more to read or embed
 
-    def check_stop(*progress: int) -> None:
+    def check_stop(*progress: object) -> None:
         if stop.is_set():
             raise CancelledError
 
@@ -112,7 +115,12 @@ def follow(
         unfinished.add(path)
         try:
             report = target.sync(
-                paths[path], allow_empty=allow_empty, ocr_seconds=_OCR_TURN, progress=check_stop
+                paths[path],
+                allow_empty=allow_empty,
+                ocr_seconds=_TURN,
+                embed_seconds=_TURN,
+                progress=check_stop,
+                model_progress=check_stop,
             )
         except CancelledError:
             return
@@ -123,7 +131,11 @@ def follow(
             failures[path] = failure
         else:
             failures.pop(path, None)
-            if not report.awaiting_ocr:
+            if report.awaiting_embeddings or was_embedding:
+                with suppress(OSError):
+                    print_embedding(report.awaiting_embeddings)
+            was_embedding = report.awaiting_embeddings > 0
+            if not (report.awaiting_ocr or was_embedding):
                 unfinished.discard(path)
             has_changed = report.added or report.updated or report.removed or report.read_by_ocr
             if has_changed or not report.repeated.issuperset(report.failed):
@@ -172,19 +184,19 @@ def open_or_create(arguments: Namespace, wait: float = 10) -> findry.Index:
         )
     if semantic:
         with step_bar("Adding embeddings") as progress:
-            target.train("semantic", model=arguments.model, progress=progress)
+            target.train("semantic", model=arguments.model, embed_seconds=0, progress=progress)
     return target
 
 
 def _update(
     target: findry.Index, source: str, allow_empty: bool, **options: Any
 ) -> "findry.SyncReport | None":
-    """Sync one source, all but its OCR. Gives None if the source itself couldn't be read."""
+    """Sync one source, all but its OCR and embeddings. Gives None if it can't be read."""
     try:
         if source == "-":
             # Unwinding removes its copy of the input.
             with progress_bar("Indexing"), unwinding_on_termination():
-                count = target.load(sys.stdin.buffer, **options)
+                count = target.load(sys.stdin.buffer, embed_seconds=0, **options)
             print(f"Added {counted(count, 'document')}.")
             return findry.SyncReport(documents=count)
         label = f"Indexing {Path(source).name[:30]}"
@@ -207,6 +219,16 @@ def _with_ocr(
     return report
 
 
+def embed_backlog(target: findry.Index) -> None:
+    """Embed the documents that a sync has left waiting."""
+    if waiting := target.embed(0):
+        print_embedding(waiting)
+        with progress_bar("Embedding") as show:
+            target.embed(
+                progress=lambda _, done, total: show(done, total, f"{done:,} of {total:,}")
+            )
+
+
 def _sync(target: findry.Index, source: str, label: str, **options: Any) -> "findry.SyncReport":
     with progress_bar(label) as show:
 
@@ -215,6 +237,7 @@ def _sync(target: findry.Index, source: str, label: str, **options: Any) -> "fin
 
         return target.sync(
             source,
+            embed_seconds=0,
             progress=progress,
             model_progress=lambda step, done, total: show(done, total, step),
             **options,

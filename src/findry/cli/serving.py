@@ -104,10 +104,15 @@ def _announce(doc_count: int, address: str, options: "Options") -> None:
 
 
 def _keep_up(state: "AppState", arguments: Namespace, stop: Event) -> None:
-    """Follow the sources, and renew the clusters of the map when they fall behind."""
-    if not arguments.sources:
-        return
+    """Follow the sources, embed what waits, and renew the map when it falls behind."""
     index, tried_at = state.index, 0
+    if not arguments.sources:
+        try:
+            while not stop.is_set() and index.embed(1):
+                pass
+        except findry.FindryError as error:
+            indexing.warn(f"Some documents have no embeddings: {error}")
+        return
     for failures in indexing.follow(index, arguments.sources, arguments.allow_empty, stop):
         state.sync_failures = failures
         try:

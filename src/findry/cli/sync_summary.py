@@ -38,6 +38,12 @@ def print_report(source: str, report: "findry.SyncReport", is_brief: bool = Fals
         print(f"Still unread: {files}, which `findry info` lists.", file=sys.stderr)
 
 
+def print_embedding(waiting: int) -> None:
+    documents = counted(waiting, "document")
+    rest = f"Words find everything already. Embedding {documents} for search by meaning."
+    print(rest if waiting else "Every document is embedded.", flush=True)
+
+
 def _print_some(lines: list[str], noun: str, remark: str = "") -> None:
     for line in lines[:_MAX_LISTED]:
         indent = line[: len(line) - len(line.lstrip())]

@@ -42,6 +42,18 @@ class Comparison(NamedTuple):
     losses: int
     p: float
 
+    def cells(self) -> list[str]:
+        return [str(self.wins), str(self.losses), f"{self.p:.4f}" if self.p >= 1e-4 else "<0.0001"]
+
+
+def compared(changes: dict[str, Floats]) -> dict[str, Comparison]:
+    """Compare some pipelines with a baseline, given each one's change for each query."""
+    corrected = holm(list(map(paired_p_value, changes.values())))
+    return {
+        name: Comparison(int((change > 1e-12).sum()), int((change < -1e-12).sum()), p)
+        for (name, change), p in zip(changes.items(), corrected, strict=True)
+    }
+
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
@@ -61,12 +73,7 @@ class Evaluation:
 
     @cached_property
     def comparisons(self) -> dict[str, Comparison]:
-        changes = [self.changes(run) for run in self.runs[1:]]
-        corrected = holm(list(map(paired_p_value, changes)))
-        return {
-            run.name: Comparison(int((change > 1e-12).sum()), int((change < -1e-12).sum()), p)
-            for run, change, p in zip(self.runs[1:], changes, corrected, strict=True)
-        }
+        return compared({run.name: self.changes(run) for run in self.runs[1:]})
 
     def changes(self, run: Run) -> Floats:
         """Each query's change from the baseline, in the first measure."""
@@ -89,15 +96,7 @@ class Evaluation:
         for run in self.runs:
             means = [f"{mean:.4f}" for mean in self.means[run.name].values()]
             versus = self.comparisons.get(run.name)
-            tested = (
-                [
-                    str(versus.wins),
-                    str(versus.losses),
-                    f"{versus.p:.4f}" if versus.p >= 1e-4 else "<0.0001",
-                ]
-                if versus
-                else [""] * 3
-            )
+            tested = versus.cells() if versus else [""] * 3
             rows.append([run.name, *means, f"{1000 * run.seconds.mean():.2f}", *tested])
         return rows
 

@@ -37,7 +37,7 @@ def evaluate(
     The data set's documents are indexed for the run, and the pipelines' models trained,
     unless an `index` is given.
     """
-    named = _named(pipelines)
+    named = named_pipelines(pipelines)
     if not isinstance(dataset, Dataset):
         files = [None if path is None else Path(path) for path in (topics, qrels)]
         dataset = load_dataset(Path(dataset), split, *files)
@@ -94,7 +94,7 @@ def evaluate(
         )
 
 
-def _named(
+def named_pipelines(
     pipelines: Iterable[PipelineSource] | Mapping[str, PipelineSource],
 ) -> dict[str, Pipeline]:
     if isinstance(pipelines, Mapping):

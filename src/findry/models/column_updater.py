@@ -1,6 +1,6 @@
 """Fits models, and keeps their columns in step with the documents, during one write."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ from findry.errors import ModelError, UsageError
 from findry.models.model import Model, Progress, Training, no_progress
 from findry.models.registry import EMBEDDINGS, model_type
 from findry.query.tree import Term
-from findry.support.arrays import Integers
+from findry.support.arrays import Array, Integers
 
 if TYPE_CHECKING:
     from findry.models.embeddings.model import Embeddings
@@ -22,15 +22,24 @@ _STALE_SHARE = 0.2  # of the documents that a model was fitted to
 
 
 class ColumnUpdater:
-    """The writer's `Deriver`. No model is loaded until a document needs its rows."""
+    """The writer's `Deriver`. No model is loaded until a document needs its rows.
+
+    If it `defers`, new documents wait for their embeddings. `known` has vectors that are already
+    made, by the model's version and then by their passages.
+    """
 
     def __init__(
-        self, encoders: Callable[[], "EncoderSource"], progress: Progress | None = None
+        self,
+        encoders: Callable[[], "EncoderSource"],
+        progress: Progress | None = None,
+        defers: bool = False,
+        known: Mapping[str, Mapping[str, Array]] | None = None,
     ) -> None:
         if not (progress is None or callable(progress)):
             raise UsageError(f"progress is a function, not {progress!r:.60}.")
         self._encoders = encoders
         self.progress = progress or no_progress
+        self._defers, self._known = defers, known or {}
         self._fitted: dict[str, Model] = {}  # in this write
         self._done: dict[str, int] = {}
 
@@ -71,6 +80,7 @@ class ColumnUpdater:
         if old and choice == old.name:
             new = replace(new, is_automatic=old.is_automatic)
         if not (old and old.name == new.name and self._is_current(old, snapshot)):
+            self._defers = old is None  # another model goes on serving until this one is ready
             self.keep(writer, new, Training(EMBEDDINGS))
 
     def _is_current(self, model: "Embeddings", snapshot: Snapshot) -> bool:
@@ -159,13 +169,17 @@ class ColumnUpdater:
             progress("Folding documents in", 0, 1)
             column: Column = model.column(snapshot, docs)
             return column
-        from findry.models.embeddings.embedding import embedded
+        from findry.models.embeddings.embedding import Embedding, embedded
 
         earlier = None if is_new or before.schema.fields != pending.schema.fields else before
         encoder = (
-            self._encoders().encoder(earlier) if earlier else self._encoders().unchecked(model)
+            partial(self._encoders().encoder, earlier)
+            if earlier
+            else partial(self._encoders().unchecked, model)
         )
-        return embedded(snapshot, docs, model, encoder, earlier, progress)
+        known = self._known.get(pending.models[name].version, {})
+        how = Embedding(model, encoder, earlier, known, self._defers)
+        return embedded(snapshot, docs, how, progress)
 
 
 def model_facts(snapshot: Snapshot) -> dict[str, dict[str, Any]]:
@@ -176,7 +190,8 @@ def model_facts(snapshot: Snapshot) -> dict[str, dict[str, Any]]:
             key: value for key, value in saved.facts.items() if key != "added" and value is not None
         }
         if name == EMBEDDINGS:
-            facts |= {"documents": snapshot.doc_count, "stale": False}
+            waiting = snapshot.waiting_count(name)
+            facts |= {"documents": snapshot.doc_count - waiting, "waiting": waiting, "stale": False}
             facts.pop("seed", None)
         else:
             facts["stale"] = max(_changes(snapshot, name)) > _STALE_SHARE * facts["documents"]

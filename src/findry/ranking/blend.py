@@ -12,10 +12,12 @@ from findry.query.tree import EVERYTHING, Listed, Prefer, any_of, broadened
 from findry.ranking.search import NO_RANKING, Ranking, Search
 from findry.support.arrays import Floats, Integers
 
+_MIN_SPREAD = 0.01  # keeps a line through a few close scores from being steep
+
 
 class Measure(NamedTuple):
     description: str
-    of: Callable[[Integers], Floats]  # higher is better, and 0 or less is no match
+    of: Callable[[Integers], Floats]  # higher is better, 0 or less is no match, and NaN unknown
     found: Integers  # the documents that it adds
 
 
@@ -42,21 +44,27 @@ def blended(search: Search, measure: Measure, share: float, depth: int) -> Searc
         docs, _ = snapshot.top(query, Bm25Params(), search.depth, search.order)
 
         def reason(doc: int) -> Explanation:
-            return Explanation(float(measure.of(np.array([doc]))[0]), measure.description)
+            return Explanation(float(known(np.array([doc]))[0]), measure.description)
 
-        return search.with_query(query).with_ranking(Ranking(docs, measure.of(docs), reason))
+        def known(docs: Integers) -> Floats:
+            return np.nan_to_num(measure.of(docs))
+
+        return search.with_query(query).with_ranking(Ranking(docs, known(docs), reason))
 
     head, scores = before.docs[:depth], before.scores[:depth]
     pool = np.concatenate([head, np.setdiff1d(measure.found, head)])
     words, values = np.zeros(len(pool)), measure.of(pool)
     words[: len(head)] = (1 - share) * _scaled(scores - before.floor(depth))
-    measured = share * _scaled(np.maximum(values, 0))
+    is_unknown = np.isnan(values)
+    values[: len(head)] = imputed(values[: len(head)], _scaled(scores - before.floor(depth)))
+    measured = share * _scaled(np.fmax(values, 0))
 
     def explain(doc: int) -> Explanation:
         if doc not in pool:
             return Explanation(0.0, f"not in the first {depth:,}")
         row = int(np.argmax(pool == doc))
-        parts = [Explanation(float(measured[row]), f"{measure.description}: {values[row]:.3f}")]
+        value = "expected from its words" if is_unknown[row] else f"{values[row]:.3f}"
+        parts = [Explanation(float(measured[row]), f"{measure.description}: {value}")]
         if words[row]:
             description = f"words, scaled to at most {1 - share:g}"
             parts.insert(0, Explanation(float(words[row]), description, (before.explain(doc),)))
@@ -66,6 +74,18 @@ def blended(search: Search, measure: Measure, share: float, depth: int) -> Searc
     rest = before.docs[depth:][~np.isin(before.docs[depth:], pool)]
     ranking = Ranking(np.append(docs, rest), np.append(totals, np.zeros(len(rest))), explain)
     return search.with_query(query).with_ranking(ranking)
+
+
+def imputed(values: Floats, scores: Floats) -> Floats:
+    """Values with each NaN replaced by what a line through the others gives for its score."""
+    if (is_known := ~np.isnan(values)).all():
+        return values
+    if not is_known.any():
+        return scores
+    known, known_scores = values[is_known], scores[is_known]
+    spread = known_scores - known_scores.mean()
+    slope = max((spread * known).sum() / ((spread * spread).sum() + _MIN_SPREAD), 0)
+    return np.where(is_known, values, known.mean() + slope * (scores - known_scores.mean()))
 
 
 def _scaled(values: Floats) -> Floats:

@@ -17,10 +17,12 @@ from findry.ranking.pipeline_file import (
     stage_of,
     table_of,
 )
+from findry.ranking.registry import stage_name
 from findry.ranking.search import Search
 from findry.ranking.stage import AnyStage, FeedbackExpander, Retriever, Stage, UndeclaredStage
 
 _FINDS_NOTHING = "A pipeline needs a stage that finds documents, such as bm25."
+_CLOSING = ("as-typed", "file-names", "crowd", "personal", "probability")
 
 
 @dataclass(frozen=True, init=False)
@@ -72,6 +74,22 @@ class Pipeline:
             _declared=(*self._declared, stage),
         )
         return longer
+
+    def quick(self) -> "Pipeline":
+        """This pipeline without the stages that are too slow to run at each keystroke."""
+        pairs = zip(self.stages, self._declared, strict=True)
+        kept = [stage for stage, declared in pairs if not declared.is_slow]
+        return self if len(kept) == len(self.stages) else Pipeline(kept, self.name)
+
+    def with_cross_encoder(self, like: "Pipeline") -> "Pipeline":
+        """This pipeline with the cross-encoder of another, before the stages that close it."""
+        stages = list(self.quick().stages)
+        names = list(map(stage_name, stages))
+        end = len(names)
+        while end > 1 and names[end - 1] in _CLOSING:
+            end -= 1
+        stages[end:end] = [stage for stage in like._declared if stage.is_slow]
+        return Pipeline(stages, self.name)
 
     def all_stages(self) -> Iterator[Stage]:
         """Its stages, and those of the pipelines that it fuses."""

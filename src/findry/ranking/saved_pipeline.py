@@ -1,4 +1,4 @@
-"""An index's own pipeline: the one that tuning saved in its folder, or else a preset."""
+"""An index's own pipeline: the one that tuning or training saved, or else a preset."""
 
 import json
 import os
@@ -13,6 +13,7 @@ from findry.support.disk.permissions import close_to_others
 
 PIPELINE_FILE, PROBABILITY_FILE, UNDO_FILE = "pipeline.toml", "probability.toml", "tune.undo"
 FILE_NAMES = (PIPELINE_FILE, PROBABILITY_FILE, UNDO_FILE)
+RERANK = "rerank"
 _MAX_UNDONE = 20
 
 
@@ -45,6 +46,22 @@ class SavedPipeline:
         note = "Its last stage gives probabilities while the others are the ones in use."
         self._write(PROBABILITY_FILE, calibrated.to_toml(note) if calibrated else None)
 
+    def set_reranking(self, is_on: bool) -> bool:
+        """Add a cross-encoder to the pipeline, or take it out. Gives whether that changed it."""
+        saved = Pipeline.load(self._paths[0]) if _stamp(self._paths[0]) else None
+        preset = Pipeline.load(RERANK)
+        if is_on == bool(saved and saved.quick() != saved):
+            return False
+        if saved is None:
+            text = f'description = "Saved by findry train {RERANK}."\nextends = "{RERANK}"\n'
+            self._write(PIPELINE_FILE, text)
+        elif saved == preset:
+            self._write(PIPELINE_FILE, None)
+        else:
+            changed = saved.with_cross_encoder(preset) if is_on else saved.quick()
+            self._write(PIPELINE_FILE, changed.to_toml(f"Changed by findry train {RERANK}."))
+        return True
+
     def undo(self) -> bool:
         """Whether there was anything to undo."""
         if not (earlier := self._undone()):
@@ -55,11 +72,10 @@ class SavedPipeline:
         return True
 
     def _read_anew(self, preset: str, saved: object, calibration: object) -> Pipeline:
-        pipeline = (
-            Pipeline(Pipeline.load(self._paths[0]).stages, "tuned")
-            if saved
-            else Pipeline.load(preset)
-        )
+        pipeline = Pipeline.load(self._paths[0] if saved else preset)
+        if saved:
+            is_preset = pipeline.quick() != pipeline == Pipeline.load(RERANK)
+            pipeline = Pipeline(pipeline.stages, RERANK if is_preset else "tuned")
         if (
             calibration
             and (calibrated := Pipeline.load(self._paths[1])).stages[:-1] == pipeline.stages

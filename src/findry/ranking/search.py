@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from findry.backends.snapshot import Snapshot, SortKey
+from findry.backends.snapshot import Snapshot, SortKey, Stretch
 from findry.query.explanation import Explanation
 from findry.query.tree import NOTHING, Query
 from findry.settings import Settings
@@ -63,6 +63,7 @@ class Context(NamedTuple):
     encoders: Callable[[], "EncoderSource"]
     crowd: Callable[[], "Crowd | None"]
     profile: "Profile | None" = None  # of whoever is searching
+    wants_passages: bool = False  # which will be judged themselves, so their documents needn't be
 
 
 class Typed(NamedTuple):
@@ -72,6 +73,14 @@ class Typed(NamedTuple):
     loosely: Query  # any looser form of a word
     codes: Query = NOTHING  # every code in the query, however it is grouped
     code_share: float = 0.0  # of the query's weight, that its codes have
+
+
+class Judge(NamedTuple):
+    """A model that reads the query and a passage together, which a stage leaves in a search."""
+
+    bonuses: Callable[[list[str]], Floats]  # for some passages, as shares of the best score
+    depth: int  # how many passages it should read
+    preferred: Mapping[int, Stretch]  # the best passage of each document that it has read
 
 
 class Search(NamedTuple):
@@ -87,6 +96,7 @@ class Search(NamedTuple):
     relevant: Integers = NO_RANKING.docs  # documents that the caller marked
     vector: Floats | None = None  # the query's embedding, once a stage has made it
     typed: Typed | None = None  # if the query has codes, or has been given looser forms
+    judge: Judge | None = None
     ranking: Ranking = NO_RANKING
 
     def with_query(self, query: Query) -> "Search":

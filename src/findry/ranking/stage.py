@@ -19,6 +19,7 @@ class Stage(ABC):
     """One step of a pipeline. Each is a frozen dataclass whose fields are its parameters."""
 
     reads_hedges: ClassVar[bool] = False  # whether its queries are parsed with the fuzzy syntax
+    is_slow: ClassVar[bool] = False  # whether it is left out while someone is still typing
 
     @abstractmethod
     def apply(self, search: Search) -> Search: ...

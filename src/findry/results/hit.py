@@ -1,29 +1,19 @@
 """One matching document, with its snippet and passages. Each is worked out on first use."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from heapq import nlargest
-from itertools import islice
+from collections.abc import Collection
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 import numpy as np
 
-from findry.backends.snapshot import Highlight
+from findry.analysis._word_bounds import word_bounds
 from findry.document.files import record_path, record_title
-from findry.document.model import DUPLICATE_FIELD, Contents, Document, Section, Value
+from findry.document.model import DUPLICATE_FIELD, Contents, Document, Value
 from findry.query.explanation import Explanation
-from findry.ranking.rerank.sections import BestSection
+from findry.ranking.passages.evidence import Lead
+from findry.ranking.passages.finder import PassageFinder, Window
 from findry.results._hits import HitBase
-from findry.results.snippets import (
-    Excerpt,
-    Snippet,
-    Stretch,
-    excerpts,
-    excerpts_within,
-    marked_text,
-    marked_title,
-)
+from findry.results.passages import Passage, named_fields, passage_of, url_of
+from findry.results.snippets import Snippet, marked_text, marked_title, snippet_of
 from findry.results.table_rows import as_row
 from findry.support.lazy import lazy
 
@@ -31,7 +21,6 @@ if TYPE_CHECKING:
     from findry.results.schema import HitJson
 
 _SNIPPET_WORDS = 32
-_SNIPPET_PARAGRAPHS = 6
 _MARKED_PARAGRAPHS = 200
 
 
@@ -44,12 +33,18 @@ class Hit(HitBase):
 
     @lazy
     def snippet(self) -> Snippet:
-        """The words around the best match. By meaning, that is the nearest passage."""
-        if self._search.vector is not None:
-            best = next(self._by_meaning(_SNIPPET_WORDS, is_snippet=True))
-        else:
-            best = next(excerpts(self.contents, *self._matches, _SNIPPET_WORDS))
-        return as_row(best.snippet, self._stored, self.contents, self._matches[0])
+        """The words around the best match. One that only meaning found is its whole passage."""
+        if (window := self._window) is None:
+            return Snippet("", [])
+        contents, marks, (number, start, end) = self.contents, window.marks, window.stretch
+        ends = word_bounds(contents.texts[number][1], start, window.room, _SNIPPET_WORDS)[1]
+        stretch = window.stretch._replace(end=max(ends[-1], end))
+        snippet = snippet_of(contents, stretch, marks, window.section)
+        if not snippet.highlights and self._search.vector is not None:
+            snippet = snippet_of(
+                contents, self._finder.nearest(0, window.stretch), marks, window.section
+            )
+        return as_row(snippet, self._finder.document(0), contents, marks)
 
     @lazy
     def title(self) -> Snippet:
@@ -57,7 +52,7 @@ class Hit(HitBase):
 
         A file's record that has none is called after the file. Any other's text is then empty.
         """
-        title = marked_title(self.contents, self._matches[0])
+        title = marked_title(self.contents, self._window.marks if self._window else [])
         if title.text or not (path := self._record_path):
             return title
         return Snippet(record_title(path, self.id, self.contents), [], "title")
@@ -65,7 +60,7 @@ class Hit(HitBase):
     @property
     def url(self) -> str | None:
         """The document's `url`, pointing at the section or page of the snippet."""
-        return self._url_of(self.snippet.section)
+        return url_of(self.contents, self._record_path, self.snippet.section)
 
     @property
     def label(self) -> str | None:
@@ -105,19 +100,17 @@ class Hit(HitBase):
     def explain(self) -> Explanation:
         return self._search.ranking.explain(self._doc)
 
-    def passages(self, limit: int, words: int) -> list["Passage"]:
-        """The best stretches of this document. Each scores its own matches and the document's."""
-        if self._search.vector is not None:
-            return list(map(self._passage, islice(self._by_meaning(words), limit)))
-        matches = self._find_matches(_SNIPPET_PARAGRAPHS + limit * (1 + words // 100), limit)
-        return list(map(self._passage, islice(excerpts(self.contents, *matches, words), limit)))
+    def passages(self, limit: int, words: int) -> list[Passage]:
+        """The best stretches of this document."""
+        windows = self._finder.best(limit, words, self._preferred if limit == 1 else None)
+        return [passage_of(self._search, self._doc, self._finder, window) for window in windows]
 
     def marked_text(self) -> Snippet:
         """The whole text with its highlights, which in a book are those of its best paragraphs."""
-        return marked_text(self.contents, self._find_matches(_MARKED_PARAGRAPHS, 1)[0])
+        return marked_text(self.contents, self._finder.highlights(0, _MARKED_PARAGRAPHS))
 
-    def to_dict(self, explains: bool = False) -> "HitJson":
-        """The hit as JSON holds it."""
+    def to_dict(self, explains: bool = False, fields: Collection[str] = ()) -> "HitJson":
+        """The hit as JSON holds it, with any `fields` of its document."""
         snippet = self.snippet
         hit: HitJson = {
             "id": self.id,
@@ -129,6 +122,8 @@ class Hit(HitBase):
             "duplicates": self.duplicates,
             "snippet": {"text": snippet.text, "highlights": snippet.highlights},
         }
+        if fields:
+            hit["fields"] = named_fields(self.document, fields)
         if label := self.label:
             hit["label"] = label
         if (probability := self.probability) is not None:
@@ -143,11 +138,7 @@ class Hit(HitBase):
     @lazy
     def contents(self) -> Contents:
         """The document's fields as the index read them, whatever the caller does to `document`."""
-        return self._search.snapshot.contents(self._stored)
-
-    @lazy
-    def _stored(self) -> Document:
-        return self._search.snapshot.document(self._doc)
+        return self._finder.contents(0)
 
     @lazy
     def _record_path(self) -> str | None:
@@ -155,62 +146,15 @@ class Hit(HitBase):
         return origin and record_path(origin)
 
     @lazy
-    def _matches(self) -> tuple[list[Highlight], dict[int, float]]:
-        return self._find_matches(_SNIPPET_PARAGRAPHS, 1)
+    def _finder(self) -> PassageFinder:
+        return PassageFinder(self._search, np.array([self._doc]), np.ones(1))
 
-    def _find_matches(
-        self, paragraphs: int, sections: int
-    ) -> tuple[list[Highlight], dict[int, float]]:
-        """What to highlight, and the score of each section that matches."""
-        snapshot, query = self._search.snapshot, self._search.query
-        scores: dict[int, float] = {}
-        if self.contents.sections and (
-            found := snapshot.section_counts(query, np.array([self._doc]))
-        ):
-            values = BestSection().scores(found, snapshot.mean_length)
-            scores = dict(zip(found.sections.tolist(), values.tolist(), strict=True))
-        best = nlargest(sections + 1, scores, key=scores.__getitem__)
-        return snapshot.highlights(query, self._doc, self.contents, paragraphs, best), scores
+    @lazy
+    def _window(self) -> Window | None:
+        return next(iter(self._finder.best(1, _SNIPPET_WORDS, self._preferred)), None)
 
-    def _by_meaning(self, words: int, is_snippet: bool = False) -> Iterator[Excerpt]:
-        from findry.models.embeddings.similar_passages import similar_passages
-
-        search, contents = self._search, self.contents
-        assert search.vector is not None
-        found = similar_passages(search.snapshot, self._doc, contents, search.vector)
-        stretches = [Stretch(*span[:3], similarity) for span, similarity in found]
-        return excerpts_within(contents, self._matches[0], stretches, words, is_snippet)
-
-    def _passage(self, excerpt: Excerpt) -> "Passage":
-        section, title = excerpt.snippet.section, marked_title(self.contents, []).text
-        return Passage(
-            id=self.id,
-            text=excerpt.snippet.text,
-            heading=section.heading or title or None,
-            page=section.page,
-            url=self._url_of(section),
-            score=self.score + excerpt.score / 2,
-            highlights=excerpt.snippet.highlights,
-        )
-
-    def _url_of(self, section: Section) -> str | None:
-        url = next((value for field, value in self.contents.values if field == "url"), None)
-        if not isinstance(url, str):
-            return self._record_path and quote(self._record_path)
-        fragment = (
-            quote(section.anchor) if section.anchor else section.page and f"page={section.page}"
-        )
-        return f"{url.partition('#')[0]}#{fragment}" if fragment else url
-
-
-@dataclass(frozen=True)
-class Passage:
-    """A stretch of the document `id`. `heading` is its section's, or else the document's title."""
-
-    id: str
-    text: str
-    heading: str | None
-    page: int | None
-    url: str | None
-    score: float
-    highlights: list[tuple[int, int]]
+    @property
+    def _preferred(self) -> Lead | None:
+        """The passage that a cross-encoder liked best, if one has read the document."""
+        stretch = self._search.judge and self._search.judge.preferred.get(self._doc)
+        return Lead(0, stretch) if stretch else None

@@ -19,9 +19,16 @@ class Results(Sequence[Hit]):
     """One page of hits. It holds on to its snapshot, so later writes don't change it."""
 
     def __init__(
-        self, search: Search, text: str, start: int, end: int, facets: Sequence[tuple[str, str]]
+        self,
+        search: Search,
+        text: str,
+        start: int,
+        end: int,
+        facets: Sequence[tuple[str, str]] = (),
+        fields: Sequence[str] = (),
     ) -> None:
         self.query = text
+        self.fields = fields  # that its JSON gives of each document
         self._search = search
         self._docs = search.ranking.docs[start:end]
         self._scores = search.ranking.scores[start:end]
@@ -70,7 +77,7 @@ class Results(Sequence[Hit]):
 
     def to_dict(self, explains: bool = False) -> "ResultsJson":
         """The results as JSON holds them, and as `findry search --json` prints them."""
-        hits = [hit.to_dict(explains) for hit in self]
+        hits = [hit.to_dict(explains, self.fields) for hit in self]
         return results_json(self.query, self.total, self.suggestion, hits, self.facets)
 
     def __iter__(self) -> Iterator[Hit]:

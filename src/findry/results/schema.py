@@ -23,11 +23,29 @@ class HitJson(TypedDict):
     heading: NotRequired[str | None]
     page: NotRequired[int | None]
     duplicates: NotRequired[list[str]]
+    fields: NotRequired[dict[str, Any]]  # those of the document's that were asked for
     label: NotRequired[str]
     probability: NotRequired[float]
     explanation: NotRequired[dict[str, Any]]
     locked: NotRequired[bool]
     keywords: NotRequired[list[str]]
+
+
+class PassageJson(TypedDict):
+    """A passage: the characters from `start` to `end` of its `field`, or of that list's `item`."""
+
+    id: str
+    score: float
+    text: str
+    highlights: list[tuple[int, int]]
+    heading: str | None
+    page: int | None
+    url: str | None
+    field: str
+    item: int
+    start: int
+    end: int
+    fields: dict[str, Any]
 
 
 class FacetCountJson(TypedDict):

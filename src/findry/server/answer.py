@@ -1,5 +1,6 @@
 """What a search gives one caller."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from findry.document.model import Value
@@ -16,3 +17,4 @@ class Answer:
     suggestion: str | None = None
     facets: dict[str, dict[Value, int]] = field(default_factory=dict)
     explanations: dict[str, Explanation] = field(default_factory=dict)  # by id
+    fields: Sequence[str] = ()  # to give of each document that the caller may read

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from findry.api.index import Index
 from findry.api.request import SearchRequest
+from findry.api.validation import field_names
 from findry.api.view import View
 from findry.backends.snapshot import Snapshot
 from findry.errors import FindryError
@@ -14,7 +15,7 @@ from findry.people.history_store import Member
 from findry.query.tree import Word
 from findry.results.hit import Hit
 from findry.results.results import results_json
-from findry.results.schema import HitJson, ResultsJson
+from findry.results.schema import HitJson, PassageJson, ResultsJson
 from findry.server.answer import Answer
 from findry.server.teasers.collection import teasers_of
 from findry.server.teasers.searching import TeaserSearcher
@@ -65,11 +66,17 @@ class AuthorizedSearch:
             request = replace(request, query="*", syntax=True, record=False)
         if not (self._locked and (answer := self._locked.search(request))):
             results = self.view.run(request)
-            answer = Answer(results, results.suggestion, results.facets)
+            answer = Answer(results, results.suggestion, results.facets, fields=results.fields)
         if not explains:
             return answer
         readable = (hit for hit in answer.results if not self.teaser(hit))
         return replace(answer, explanations={hit.id: hit.explain() for hit in readable})
+
+    def passages_json(self, request: SearchRequest, words: int) -> list[PassageJson]:
+        """The best passages of what the caller may read in full."""
+        names = None if request.fields is None else field_names(request.fields)
+        passages = self.view.run_for_passages(replace(request, user=self._member), words)
+        return [replace(p, url=harmless_url(p.url)).to_dict(names) for p in passages]
 
     def open(self, id: str, text: str = "") -> Hit:
         """The document as a hit, which has highlights if it matches the text."""
@@ -97,16 +104,16 @@ class AuthorizedSearch:
         return self._locked.teaser(hit.id) if self._locked else None
 
     def answer_json(self, query: str, answer: Answer) -> ResultsJson:
-        hits = list(map(self.hit_json, answer.results))
+        hits = [self.hit_json(hit, answer.fields) for hit in answer.results]
         for hit in hits:
             if explanation := answer.explanations.get(hit["id"]):
                 hit["explanation"] = explanation.to_dict()
         return results_json(query, answer.results.total, answer.suggestion, hits, answer.facets)
 
-    def hit_json(self, hit: Hit) -> HitJson:
+    def hit_json(self, hit: Hit, fields: Sequence[str] = ()) -> HitJson:
         """As much of a hit as the caller may see."""
         if (teaser := self.teaser(hit)) is None:
-            shown = hit.to_dict()
+            shown = hit.to_dict(fields=fields)
             shown["url"] = harmless_url(shown["url"])
             return shown
         return {

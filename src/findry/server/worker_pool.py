@@ -21,7 +21,7 @@ from findry.server.request_context import OPERATOR_COOKIE
 
 Reply = tuple[str, list[Message]]  # the route's name, and what the application sent
 
-_SEARCHES = {"/", "/api/search", "/api/suggest"}
+_SEARCHES = {"/", "/api/search", "/api/passages", "/api/suggest"}
 _WORTH_STARTING = 3  # searches at once; one person's typing makes two
 _PATIENCE = 0.25  # seconds in the queue, so that a few slow searches can't hold up all the others
 _LOCAL_KEYS = ("app", ON_DISCONNECT)  # of a scope, which mean nothing in another process

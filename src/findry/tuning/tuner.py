@@ -48,7 +48,11 @@ def tune(
     check_seed(seed)
     if isinstance(minutes, bool) or not isinstance(minutes, int | float) or not 0 < minutes < 1e6:
         raise UsageError(f"minutes is a number above 0, not {minutes!r:.60}.")
-    tick, current = _clock(60 * minutes, progress or no_progress), _uncalibrated(index.pipeline)
+    # A cross-encoder is too slow to take part in a search, so it goes back in afterwards.
+    tick, current = (
+        _clock(60 * minutes, progress or no_progress),
+        _uncalibrated(index.pipeline).quick(),
+    )
     start = current if pipeline is None else _uncalibrated(Pipeline.load(pipeline))
     source, found = _examples(index, dataset, seed)
     trial, had_lsi = (
@@ -67,11 +71,7 @@ def tune(
             # The preset was fitted to none of the queries, so its gain is the surer one.
             plain = _outcome(source, trial, preset, before, trial.scores(preset))
             result = plain if plain.is_clearly_better else result
-        return (
-            _saved(index, trial, result, current)
-            if save and source != "generated queries"
-            else result
-        )
+        return _saved(index, trial, result) if save and source != "generated queries" else result
     finally:
         if not had_lsi and "lsi" in index.info()["models"] and "lsi" not in index.pipeline.needs():
             index.untrain("lsi")
@@ -108,8 +108,11 @@ def _finalists(
     )
 
 
-def _saved(index: Index, trial: Trial, result: Tuning, current: Pipeline) -> Tuning:
+def _saved(index: Index, trial: Trial, result: Tuning) -> Tuning:
+    current = _uncalibrated(index.pipeline)
     better = result.pipeline if result.is_clearly_better else None
+    if better and current.quick() != current:
+        better = better.with_cross_encoder(current)
     with_probability, error = calibrated(trial, better or current) or (None, None)
     if better or with_probability:
         SavedPipeline(index.path).save(better, with_probability)

@@ -21,7 +21,9 @@ _MIN_GRAPH_SHARE = 0.25  # of the rows: a narrower filter is quicker to scan
 
 def write_column(folder: Path, column: Column, version: str, is_searched: bool) -> str:
     arrays = {"rows": column.rows, "counts": column.counts.astype(np.uint32)}
-    if is_searched and len(column.rows) >= GRAPHED_ROWS:
+    if column.spans is not None:
+        arrays["spans"] = column.spans
+    if is_searched and len(column.rows) - column.is_waiting.sum() >= GRAPHED_ROWS:
         from findry.backends.local.hnsw import built_graph
 
         arrays["graph"] = built_graph(column.rows)
@@ -43,11 +45,17 @@ class ColumnFile:
         counts = self._file.array("counts", np.uint32, self._doc_count).astype(np.int64)
         if rows.shape[:1] != (counts.sum(),) or not counts.all():
             raise self._file.damaged("its rows don't fit its segment")
-        return Column(rows, counts)
+        spans = self._file.any_array("spans") if "spans" in self._file.names() else None
+        if spans is not None and (spans.shape != (len(rows), 3) or spans.dtype != np.int32):
+            raise self._file.damaged("its spans don't fit its rows")
+        return Column(rows, counts, spans)
+
+    @cached_property
+    def is_waiting(self) -> Mask:
+        return self.whole.is_waiting
 
     def select(self, docs: Integers) -> Column:
-        counts = self.whole.counts[docs]
-        return Column(self.whole.rows[spread(self._starts[docs], counts)], counts)
+        return self.whole.select(docs, self._starts)
 
     def nearest(
         self, vector: Array, allowed: Mask, depth: int, is_exact: bool

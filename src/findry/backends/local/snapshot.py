@@ -18,6 +18,7 @@ from findry.backends.local.links import link_pairs
 from findry.backends.local.manifest import Manifest
 from findry.backends.segment import positions, value_keys
 from findry.backends.segment.field_tables import FieldTables
+from findry.backends.segment.highlighter import Highlighter
 from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.planner import Planner
 from findry.backends.segment.reader import by_segment
@@ -28,11 +29,13 @@ from findry.backends.segment.term_vectors import DocFreqs, term_vectors
 from findry.backends.segment.vocabulary import Vocabulary
 from findry.backends.snapshot import (
     Capabilities,
+    ChunkCounts,
     Highlight,
     Occurrences,
     SectionCounts,
     SortKey,
     Spelling,
+    Stretch,
     TermVectors,
     WordFacts,
 )
@@ -81,9 +84,7 @@ class LocalSnapshot(SnapshotBase):
         self._doc_freqs = DocFreqs(parts)
         self._filter: list[Mask] | None = None
         self._scorers: dict[Bm25Params, Scorer] = {}
-        self._highlighter: positions.Highlighter | None = (
-            None  # the latest, for the next hit of its page
-        )
+        self._highlighter: Highlighter | None = None  # the latest, for the next hit of its page
         self._kinds: dict[str, Kind] = {}
         self._duplicates = cache(partial(duplicate_pairs, parts, self._bases))
         self._tables = FieldTables(parts, columns, models)
@@ -189,16 +190,15 @@ class LocalSnapshot(SnapshotBase):
     def section_counts(self, query: Query, docs: Integers) -> SectionCounts | None:
         return positions.section_counts(self._planner(), self._segments, self._bases, query, docs)
 
+    def chunk_counts(self, query: Query, docs: Integers) -> ChunkCounts | None:
+        return self._highlighter_for(query).chunk_counts(self._segments, self._bases, docs)
+
     def highlights(
-        self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
+        self, query: Query, doc: int, contents: Contents, stretches: Sequence[Stretch] | None = None
     ) -> list[Highlight]:
-        check_deadline()
         number, local = self._place(doc)
-        if not (highlighter := self._highlighter) or highlighter.query is not query:
-            highlighter = self._highlighter = positions.Highlighter(self._planner(), query)
-        return highlighter.highlights(
-            self._segments[number], number, local, contents, paragraphs, sections
-        )
+        highlighter = self._highlighter_for(query)
+        return highlighter.highlights(self._segments[number], number, local, contents, stretches)
 
     def has_match(self, leaf: Leaf) -> bool:
         return self._planner().resolve(leaf).doc_freq > 0
@@ -265,6 +265,14 @@ class LocalSnapshot(SnapshotBase):
             found.append(files[number].select(local_docs))
             placed.append(places)
         return joined(found).select(np.argsort(np.concatenate(placed)))
+
+    def waiting(self, name: str) -> Integers:
+        pairs = zip(self._parts, self._column_files(name), strict=True)
+        masks = [part.among(file.is_waiting) for part, file in pairs]
+        return np.flatnonzero(np.concatenate([np.empty(0, bool), *masks]))
+
+    def waiting_count(self, name: str) -> int:
+        return len(self.waiting(name))
 
     def nearest(self, name: str, vector: Array, depth: int) -> tuple[Integers, Floats]:
         files = self._column_files(name)
@@ -345,6 +353,12 @@ class LocalSnapshot(SnapshotBase):
     def _planner(self) -> Planner:
         check_deadline()
         return Planner(self._resolver, self._parts, self._tables)
+
+    def _highlighter_for(self, query: Query) -> Highlighter:
+        check_deadline()
+        if not (highlighter := self._highlighter) or highlighter.query is not query:
+            highlighter = self._highlighter = Highlighter(self._planner(), query)
+        return highlighter
 
     def _place(self, doc: int) -> tuple[int, int]:
         number = bisect_right(self._bases, doc) - 1

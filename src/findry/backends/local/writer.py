@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -18,7 +18,7 @@ from findry.backends.local.model_file import write_model
 from findry.backends.local.pending_commit import PendingCommit
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.segment.array_file import write_arrays
-from findry.backends.segment.kernels._strings import sort_strings
+from findry.backends.segment.kernels._strings import StringTable, sort_strings
 from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.value_keys import private_key
 from findry.backends.writer import Counting, Deriver
@@ -63,12 +63,19 @@ class LocalWriter:
     def add(self, records: Iterable[Record]) -> int:
         return self._pending.add(records)
 
+    def renew(self, ids: Sequence[str]) -> None:
+        added, table = self.manifest.added, _table_of(ids)
+        parts = [
+            LiveSegment(part.segment, part.among(part.segment.has_id_in(table)))
+            for part in self._pending.parts
+        ]
+        self.add(record for part in parts for record in self._pending.records(part))
+        self.amend(added=added)
+
     def delete(self, ids: Iterable[str]) -> int:
         count, remaining = 0, iter(ids)
-        while batch := [
-            id.encode(errors="surrogatepass") for id in islice(remaining, _DELETE_BATCH)
-        ]:
-            table, _ = sort_strings(batch, distinct=True)
+        while batch := list(islice(remaining, _DELETE_BATCH)):
+            table = _table_of(batch)
             count += self._pending.delete(
                 [part.segment.has_id_in(table) for part in self._pending.parts]
             )
@@ -147,3 +154,7 @@ class LocalWriter:
             with storage_errors(self._files.folder):
                 write_manifest(self._files.folder, manifest)
             self.roll_back()
+
+
+def _table_of(ids: Sequence[str]) -> StringTable:
+    return sort_strings([id.encode(errors="surrogatepass") for id in ids], distinct=True)[0]

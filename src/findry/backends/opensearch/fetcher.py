@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from findry.backends.derived import Column, SavedModel
+from findry.backends.derived import Column, SavedModel, joined
 from findry.backends.opensearch.candidate_segment import CandidateSegment
 from findry.backends.opensearch.connection import Json
 from findry.backends.opensearch.field_values import with_ids
@@ -13,7 +13,7 @@ from findry.backends.opensearch.mapping import unpacked
 from findry.backends.opensearch.statistics import CollectionStatistics
 from findry.errors import ClusterError, ModelError
 from findry.settings import Schema
-from findry.support.arrays import Array, Integers
+from findry.support.arrays import Integers
 
 DOCUMENT_FIELDS = ["id", "document", "language", "origin"]
 DOCUMENT_PAGE = 500
@@ -31,7 +31,7 @@ class Fetcher:
         self._models = models
         self._segments: deque[CandidateSegment] = deque(maxlen=_MAX_CANDIDATE_SEGMENTS)
         self._pages: dict[int, Integers] = {}
-        self._rows: dict[tuple[str, int], Array] = {}
+        self._rows: dict[tuple[str, int], Column] = {}
 
     def expect(self, docs: Integers) -> None:
         for page in np.split(docs, range(_PAGE_OF_HITS, len(docs), _PAGE_OF_HITS)):
@@ -93,7 +93,5 @@ class Fetcher:
             if version not in source.get("columns", ()):
                 raise ModelError(f'The model "{name}" has lost some documents. Train it again.')
             self._rows[name, doc] = unpacked(source["columns"][version])
-        rows = [self._rows[name, doc] for doc in docs.tolist()]
-        if not rows:
-            return Column.of(np.empty((0, 0), np.int8))
-        return Column(np.concatenate(rows), np.array([len(doc_rows) for doc_rows in rows]))
+        columns = [self._rows[name, doc] for doc in docs.tolist()]
+        return joined(columns) if columns else Column.of(np.empty((0, 0), np.int8))

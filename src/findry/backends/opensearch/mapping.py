@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from findry.backends.derived import Column
 from findry.backends.opensearch.connection import Json
-from findry.support.arrays import Array
 
 STACK = "|"  # between tokens at one position
 END = ">"  # after a compound's term, at the position of its last part
@@ -98,9 +98,19 @@ def digest(text: str, size: int = 16) -> str:
     return blake2b(text.encode(errors="surrogatepass"), digest_size=size).hexdigest()
 
 
-def packed(rows: Array) -> list[Any]:
-    return [rows.dtype.str, rows.shape, b64encode(rows.tobytes()).decode()]
+def packed(column: Column) -> list[Any]:
+    """One document's rows as JSON, and then their spans if it has any."""
+    rows = column.rows
+    spans = [] if column.spans is None else [column.spans.ravel().tolist()]
+    return [rows.dtype.str, rows.shape, b64encode(rows.tobytes()).decode(), *spans]
 
 
-def unpacked(stored: list[Any]) -> Array:
-    return np.frombuffer(b64decode(stored[2]), stored[0]).reshape(stored[1])
+def unpacked(stored: list[Any]) -> Column:
+    rows = np.frombuffer(b64decode(stored[2]), stored[0]).reshape(stored[1])
+    spans = np.array(stored[3], np.int32).reshape(len(rows), 3) if stored[3:] else None
+    return Column(rows, np.array([len(rows)]), spans)
+
+
+def waiting_label(version: str) -> str:
+    """The label of a document that waits for a model's rows."""
+    return f"waiting:{version}"

@@ -1,6 +1,6 @@
 """Makes records ready to be sent: analyses them, and works out their models' rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import astuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from findry.backends.opensearch.candidate_segment import analysed
 from findry.backends.opensearch.connection import Json
 from findry.backends.opensearch.entries import entries_of
 from findry.backends.opensearch.field_values import label_for
-from findry.backends.opensearch.mapping import digest, packed, unpacked
+from findry.backends.opensearch.mapping import digest, packed, unpacked, waiting_label
 from findry.backends.writer import Derivation
 from findry.document.model import Record
 
@@ -88,15 +88,21 @@ class Preparer:
                 if derivation.version not in entry["columns"]
             ]:
                 column = derivation.compute(snapshot, np.array(docs))
-                for doc, rows in zip(docs, np.split(column.rows, column.starts[1:]), strict=True):
+                starts = column.starts
+                for place, doc in enumerate(docs):
+                    rows = column.select(np.array([place]), starts)
                     entries[doc]["columns"][derivation.version] = packed(rows)
         labelling = {model.version for model in models if model.labellings}
-        for entry in entries if labelling else ():
-            rows_by_version = (
-                (version, unpacked(entry["columns"][version]))
-                for version in labelling & entry["columns"].keys()
-            )
-            entry["labels"] = [
-                label_for(version, rows.item(0)) for version, rows in rows_by_version
-            ]
+        for entry in entries:
+            entry["labels"] = list(_labels(entry["columns"], labelling))
         return {entry["id"]: entry for entry in entries}
+
+
+def _labels(columns: Json, labelling: Collection[str]) -> Iterator[str]:
+    """What a document can be found by, of its models' rows."""
+    for version, stored in columns.items():
+        column = unpacked(stored)
+        if version in labelling:
+            yield label_for(version, column.rows.item(0))
+        elif column.is_waiting.any():
+            yield waiting_label(version)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import copy
+from itertools import islice
 
 import numpy as np
 
@@ -14,22 +15,26 @@ from findry.backends.opensearch.candidate_segment import CandidateSegment, docum
 from findry.backends.opensearch.connection import Json
 from findry.backends.opensearch.fetcher import DOCUMENT_FIELDS, DOCUMENT_PAGE, Fetcher
 from findry.backends.opensearch.field_values import OpenSearchFieldValues, with_ids
+from findry.backends.opensearch.mapping import waiting_label
 from findry.backends.opensearch.planner import OpenSearchPlanner
 from findry.backends.opensearch.point_in_time import BY_ID, MAX_PAGE_SIZE
 from findry.backends.opensearch.scorer import OpenSearchScorer
 from findry.backends.opensearch.statistics import CollectionStatistics, counting, total_of
 from findry.backends.opensearch.vocabulary import OpenSearchVocabulary
 from findry.backends.segment import positions
+from findry.backends.segment.highlighter import Highlighter
 from findry.backends.segment.scorer import Scorer
 from findry.backends.segment.term_vectors import DocFreqs, term_vectors
 from findry.backends.similarity import best_cosines
 from findry.backends.snapshot import (
     Capabilities,
+    ChunkCounts,
     Highlight,
     Occurrences,
     SectionCounts,
     SortKey,
     Spelling,
+    Stretch,
     TermVectors,
     WordFacts,
 )
@@ -85,7 +90,7 @@ class OpenSearchSnapshot(SnapshotBase):
         self._is_narrow = False  # whether only listed documents can match
         self._expected: list[Leaf] = []
         self._awaited: list[Leaf] = []  # those of them that go with the next look-up
-        self._highlighter: tuple[CandidateSegment, positions.Highlighter] | None = None
+        self._highlighter: tuple[CandidateSegment, Highlighter] | None = None
         self._found: dict[str, int] = {}
         self._duplicates: dict[int, Integers] = {}
 
@@ -253,21 +258,19 @@ class OpenSearchSnapshot(SnapshotBase):
             candidates.local_docs(docs),
         )
 
+    def chunk_counts(self, query: Query, docs: Integers) -> ChunkCounts | None:
+        is_one = len(docs) == 1
+        candidates = self._candidates_around(docs[0]) if is_one else self._fetcher.candidates(docs)
+        return self._highlighter_for(query, candidates).chunk_counts(
+            candidates.segments, candidates.bases, candidates.local_docs(docs)
+        )
+
     def highlights(
-        self, query: Query, doc: int, contents: Contents, paragraphs: int, sections: Sequence[int]
+        self, query: Query, doc: int, contents: Contents, stretches: Sequence[Stretch] | None = None
     ) -> list[Highlight]:
         candidates = self._candidates_around(doc)
-        if (
-            not (known := self._highlighter)
-            or known[0] is not candidates
-            or known[1].query is not query
-        ):
-            known = self._highlighter = (
-                candidates,
-                positions.Highlighter(self._planner(query, candidates), query),
-            )
-        return known[1].highlights(
-            candidates.segments[0], 0, candidates.places[doc], contents, paragraphs, sections
+        return self._highlighter_for(query, candidates).highlights(
+            candidates.segments[0], 0, candidates.places[doc], contents, stretches
         )
 
     def explain(self, query: Query, params: Bm25Params, doc: int) -> Explanation:
@@ -347,6 +350,13 @@ class OpenSearchSnapshot(SnapshotBase):
     def column(self, name: str, docs: Integers) -> Column:
         return self._fetcher.column(name, docs)
 
+    def waiting(self, name: str) -> Integers:
+        ids = islice(self._point_in_time.scanned_ids(self._waiting_for(name)), DOCUMENT_PAGE)
+        return self._point_in_time.numbered(list(ids))
+
+    def waiting_count(self, name: str) -> int:
+        return total_of(self._point_in_time.search(counting(self._waiting_for(name))))
+
     def ids_matching(self, query: Query) -> Iterator[str]:
         return self._point_in_time.scanned_ids(self._matching(query))
 
@@ -367,6 +377,10 @@ class OpenSearchSnapshot(SnapshotBase):
     def _highest(self, field: str, are_dates: bool) -> float:
         return self._values.highest(field, are_dates)
 
+    def _waiting_for(self, name: str) -> Json:
+        label = waiting_label(self.models[name].version)
+        return self._statistics.among({"term": {"labels": label}})
+
     def _matching(self, query: Query) -> Json:
         return self._statistics.among(*self._filters, self._planner(query).matching(query))
 
@@ -380,6 +394,13 @@ class OpenSearchSnapshot(SnapshotBase):
         return OpenSearchPlanner(
             self._point_in_time, self._words, self._values, parts, self.schema.lemmas
         )
+
+    def _highlighter_for(self, query: Query, candidates: CandidateSegment) -> Highlighter:
+        known = self._highlighter
+        if not known or known[0] is not candidates or known[1].query is not query:
+            highlighter = Highlighter(self._planner(query, candidates), query)
+            known = self._highlighter = candidates, highlighter
+        return known[1]
 
     def _candidates_around(self, doc: int) -> CandidateSegment:
         return self._fetcher.candidates(self._fetcher.page_of(doc))

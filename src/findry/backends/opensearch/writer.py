@@ -1,6 +1,6 @@
 """The `Writer` protocol over a cluster. The folder's writer has the lock, models and ledgers."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -43,6 +43,7 @@ class OpenSearchWriter:
         self._connection = connection
         self._deriver = deriver
         self._spool = Spool()
+        self._added = 0
         self._begin()
         self._refresh()  # which shows whatever a killed writer left
 
@@ -62,6 +63,12 @@ class OpenSearchWriter:
         )
         self._added += count
         return count
+
+    def renew(self, ids: Sequence[str]) -> None:
+        hits = self._present.point_in_time.scan({"query": with_ids(ids)}, page=DOCUMENT_PAGE)
+        added = self._added
+        self.add(record_of(hit["_source"], self.parser) for hit in hits)
+        self._added = added
 
     def delete(self, ids: Iterable[str]) -> int:
         count, remaining = 0, iter(ids)

@@ -10,7 +10,7 @@ from findry.backends.segment.array_file import ArrayFile
 from findry.backends.segment.doc_store import DocStore
 from findry.backends.segment.field_values import FieldValues
 from findry.backends.segment.kernels._lists import Postings
-from findry.backends.segment.kernels._stream import Stream
+from findry.backends.segment.kernels._stream import SHORT_CHUNKS, Stream
 from findry.backends.segment.kernels._strings import StringTable, sort_strings
 from findry.backends.segment.sections import Sections
 from findry.backends.segment.spellings import Spellings
@@ -19,6 +19,8 @@ from findry.backends.segment.value_keys import private_key, private_value
 from findry.document.codec import decode
 from findry.document.model import HEADING_FIELD, Document
 from findry.support.arrays import Array, Bytes, Counts, Integers, Mask
+
+_MAX_READ_THROUGH = 1500  # bytes of the forward index, which are about a thousand words
 
 
 class SegmentReader:
@@ -156,6 +158,12 @@ class SegmentReader:
     def sections(self) -> Sections:
         heading_field = self.fields.get(HEADING_FIELD, -1)
         return Sections(self.file, self.doc_chunks, self.chunk_fields, heading_field)
+
+    @cached_property
+    def is_read_in_parts(self) -> Mask:
+        """Whether each document has sections, or is too long to read through for a snippet."""
+        is_long = np.diff(self.chunk_offsets[self.doc_chunks]) > _MAX_READ_THROUGH
+        return (is_long & (np.diff(self.doc_chunks) > SHORT_CHUNKS)) | self.sections.in_documents()
 
     @cached_property
     def values(self) -> FieldValues:

@@ -11,7 +11,7 @@ import numpy as np
 from findry.backends.segment.array_file import ArrayFile
 from findry.backends.segment.kernels._lists import Lists
 from findry.document.model import HEADING_FIELD, Contents
-from findry.support.arrays import Array, Counts, Integers, offsets_of
+from findry.support.arrays import Array, Counts, Integers, Mask, offsets_of
 
 
 class SectionsBuilder:
@@ -102,9 +102,10 @@ class Sections:
         docs = np.searchsorted(self._before, sections.astype(np.uint32)) - 1
         return docs, sections - self._before[docs] - 2
 
-    def chunks(self, doc: int, place: int) -> tuple[int, int]:
-        """The range of chunks that hold a section's text."""
-        first, end = self._doc_chunks[doc : doc + 2].tolist()
-        is_own = self._of_chunks[first:end] == int(self._before[doc]) + place + 2
-        chunks = np.flatnonzero(is_own & ~self._is_heading[first:end]) + first
-        return (int(chunks[0]), int(chunks[-1]) + 1) if len(chunks) else (first, first)
+    def of_chunks(self, chunks: Integers, docs: Integers) -> Integers:
+        """The place of each chunk's section among those of its document, or -1."""
+        return np.maximum(self._of_chunks[chunks].astype(np.int64) - self._before[docs] - 2, -1)
+
+    def in_documents(self) -> Mask:
+        """Whether each document has sections."""
+        return np.diff(self._before) > 0

@@ -20,3 +20,4 @@ class SyncReport:
     repeated: set[Problem] = field(default_factory=set)  # those of both that the last run gave too
     read_by_ocr: int = 0
     awaiting_ocr: int = 0  # files that Tesseract would read, given more time
+    awaiting_embeddings: int = 0  # documents of the whole index, that are found by words alone

@@ -72,7 +72,9 @@ def sync_path(
         check_moves(path, {job.name: job.digest for job in plan.jobs}, others)
 
     run = _Run(state, scan, access, registry, target, progress)
-    run.max_bytes = EMBEDDED_BATCH_BYTES if is_embedded else BATCH_BYTES
+    # A new document waits for its vectors, but a changed one is embedded as it is written.
+    if is_embedded and any(job.name in state.files for job in plan.jobs):
+        run.max_bytes = EMBEDDED_BATCH_BYTES
     run.carry_out(plan)
     for error in run.errors.values() if state.is_one_file else ():
         raise type(error)(str(problem(str(path), error))) from None

@@ -11,7 +11,7 @@ from findry.models.embeddings.model import ENGLISH, MULTILINGUAL, SHORT_NAMES, E
 from findry.models.embeddings.passages import MAX_PASSAGE_WORDS
 from findry.models.neural import hub
 from findry.models.registry import EMBEDDINGS
-from findry.query.tree import EVERYTHING
+from findry.query.tree import EVERYTHING, Listed, Not
 
 _MIN_ENGLISH = 0.8  # of the documents, for the English model
 _MIN_AGREEMENT = 0.98
@@ -97,7 +97,10 @@ def _check(snapshot: Snapshot, model: Embeddings, encoder: Encoder) -> bool:
 
     Returns False if there are none to go by.
     """
-    docs, _ = snapshot.top(EVERYTHING, Bm25Params(), 10)
+    waiting = snapshot.waiting(EMBEDDINGS)
+    among = snapshot.filtered(Not(Listed(waiting))) if len(waiting) else snapshot
+    docs, _ = among.top(EVERYTHING, Bm25Params(), 10)
+    docs = docs[~snapshot.column(EMBEDDINGS, docs).is_waiting]
     contents = map(snapshot.contents, snapshot.documents(docs))
     texts = [model.passages_of(content)[0].wording(content) for content in contents]
     kept = np.flatnonzero([bool(text) for text in texts])[:2]  # an empty one has no vector

@@ -1,5 +1,6 @@
 """Reranks with a model that reads the query and a passage together (Nogueira and Cho 2019)."""
 
+import os
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -7,15 +8,16 @@ from typing import Annotated
 
 import numpy as np
 
+from findry.backends.snapshot import Stretch
 from findry.errors import ModelError
-from findry.models.embeddings.passages import MAX_PASSAGE_WORDS, passages_of
-from findry.models.embeddings.similar_passages import similar_passages
 from findry.models.neural import hub
 from findry.ranking.parameters import Range
+from findry.ranking.passages.finder import PassageFinder
 from findry.ranking.query_text import wanted_text
-from findry.ranking.search import Search
+from findry.ranking.search import Judge, Search
 from findry.ranking.stage import Reranker
 from findry.support._deadline import deadline_paused
+from findry.support.arrays import Floats
 
 _MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _MAX_QUERY_LENGTH = 1000  # characters
@@ -24,31 +26,51 @@ _LOGIT_SCALE = 10  # about what parts a good answer from a doubtful one
 
 @dataclass(frozen=True)
 class CrossEncoder(Reranker):
-    """Rerank by a cross-encoder, which reads each document's nearest passage, or without embeddings
-    its first.
-    """
+    """Rerank by a cross-encoder, which reads each document's best `passages` under its title."""
+
+    is_slow = True
 
     model: str = _MODEL
-    strength: Annotated[float, Range(0, 100)] = 0.3
+    strength: Annotated[float, Range(0, 100)] = float(os.environ.get("CE", 1))
     depth: Annotated[int, Range(1, 1000)] = 20
+    passages: Annotated[int, Range(1, 10)] = 2
+    words: Annotated[int, Range(10, 400)] = 100
 
     def prepare(self) -> None:
         hub.fetched_folder(hub.full_name(self.model))
 
     def apply(self, search: Search) -> Search:
-        from findry.models.neural.transformer import on_all_cores, transformer
-
-        docs, text = search.ranking.docs[: self.depth], wanted_text(search)[:_MAX_QUERY_LENGTH]
-        if len(docs) < 2 or not text:
+        docs, scores = search.ranking.docs[: self.depth], search.ranking.scores
+        if not len(docs) or not (text := wanted_text(search)[:_MAX_QUERY_LENGTH]):
+            return search
+        preferred: dict[int, Stretch] = {}
+        judge = Judge(partial(self._bonuses, text), self.depth, preferred)
+        search = search._replace(judge=judge)
+        if search.context.wants_passages or len(docs) < 2:
             return search
         search.snapshot.expect(docs)
+        rows, windows, wordings = [], [], []
+        for row in range(len(docs)):
+            finder = PassageFinder(search, docs[row : row + 1], scores[row : row + 1])
+            for window in finder.best(self.passages, self.words):
+                rows.append(row)
+                windows.append(window)
+                wordings.append(finder.wording(window))
+        best = np.zeros(len(docs))
+        bonuses = judge.bonuses(wordings) if wordings else best[:0]
+        for place in np.argsort(-bonuses, kind="stable")[::-1].tolist():
+            best[rows[place]] = bonuses[place]
+            preferred[docs.item(rows[place])] = windows[place].stretch
+        bonus = {"cross-encoder": abs(scores[0]) * (best - best.min())}
+        return search.with_ranking(search.ranking.with_bonuses(bonus))
+
+    def _bonuses(self, query: str, passages: list[str]) -> Floats:
+        from findry.models.neural.transformer import on_all_cores, transformer
+
         model = transformer(_folder(hub.full_name(self.model)))
-        logits = on_all_cores(
-            partial(model.logit, text), [_passage(search, doc) for doc in docs.tolist()]
-        )
-        scale = self.strength * search.ranking.scores[0] / _LOGIT_SCALE
-        bonuses = {"cross-encoder": scale * (logits - np.min(logits))}
-        return search.with_ranking(search.ranking.with_bonuses(bonuses))
+        logits = on_all_cores(partial(model.logit, query), passages)
+        bonuses: Floats = self.strength * (logits - logits.min()) / _LOGIT_SCALE
+        return bonuses
 
 
 @cache
@@ -63,11 +85,3 @@ def _folder(name: str) -> Path:
     raise ModelError(
         f"\"{name}\" isn't on this machine. Run `findry train` on the pipeline's file."
     )
-
-
-def _passage(search: Search, doc: int) -> str:
-    contents = search.snapshot.contents(search.snapshot.document(doc))
-    if search.vector is None:
-        return passages_of(contents, MAX_PASSAGE_WORDS)[0].wording(contents)
-    found = similar_passages(search.snapshot, doc, contents, search.vector)
-    return max(found, key=lambda pair: pair[1])[0].wording(contents)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+import numpy as np
+
 from findry.backends.similarity import best_cosines, mean_directions, unit
 from findry.models.embeddings.model import Embeddings
 from findry.models.registry import EMBEDDINGS
@@ -28,15 +30,20 @@ class DenseRetrieval(Retriever):
     passage is as near as `covered`, meaning finds nothing: the collection isn't about that.
     """
 
-    needs = EMBEDDINGS
-
     share: Annotated[float, Range(0, 1)] = 0.55
     feedback: Annotated[float, Range(0, 1)] = 0.25
     covered: Annotated[float, Range(0, 1)] = 0.3
     floor: Annotated[float, Range(0, 1)] = 0.2  # for a document with none of the query's words
     depth: Annotated[int, Range(1, 10_000)] = 1000
+    optional: bool = False  # whether it is skipped on an index with no embeddings
+
+    @property
+    def needs(self) -> str | None:
+        return None if self.optional else EMBEDDINGS
 
     def apply(self, search: Search) -> Search:
+        if self.optional and EMBEDDINGS not in search.snapshot.models:
+            return search
         snapshot, model = search.snapshot, Embeddings.of(search.snapshot, EMBEDDINGS)
         if not (text := wanted_text(search)) or not snapshot.doc_count:
             return BM25().apply(search) if search.ranking is NO_RANKING else search
@@ -49,7 +56,7 @@ class DenseRetrieval(Retriever):
         found = docs[
             (best >= self.covered) & (similarities >= max(self.floor, _MIN_OF_BEST * best))
         ]
-        if not len(found) and is_stray(search, text):
+        if not len(found) and is_stray(search, text) and not snapshot.waiting_count(EMBEDDINGS):
             return search.with_query(NOTHING).with_ranking(NO_RANKING)
         trust = min(familiarity(search, text) / _FAMILIAR, 1) ** 3 if len(found) else 1
         # An embedding knows nothing of one invoice's number, or of one part's.
@@ -57,7 +64,9 @@ class DenseRetrieval(Retriever):
 
         def ranked_by(direction: Floats) -> Search:
             def measure(docs: Integers) -> Floats:
-                return model.similarity(best_cosines(snapshot.column(EMBEDDINGS, docs), direction))
+                column = snapshot.column(EMBEDDINGS, docs)
+                similarities = model.similarity(best_cosines(column, direction))
+                return np.where(column.is_waiting, np.nan, similarities)
 
             return blended(search, Measure("meaning", measure, found), share, self.depth)
 

@@ -7,12 +7,14 @@ from pydantic import BaseModel, Field, create_model
 from starlette.concurrency import run_in_threadpool
 
 from findry.api.request import SearchRequest, options_in
-from findry.results.schema import ResultsJson
+from findry.results.schema import PassageJson, ResultsJson
 from findry.server.api import schemas
 from findry.server.api.schemas import api_router, json_reply
 from findry.server.limits import Id, Limit, Text
 from findry.server.parameters import search_parameters
 from findry.server.request_context import CurrentRequest, RequestContext
+
+_MAX_PASSAGE_WORDS = 2000
 
 router = api_router("Searching")
 
@@ -23,6 +25,19 @@ SearchParameters: Any = create_model(
     explain=(bool, Field(False, description="say how each score came about")),
     **search_parameters(),
 )
+
+PassageParameters: Any = create_model(
+    "PassageParameters",
+    q=(Text, Field("", description="the query")),
+    words=(int, Field(200, ge=1, le=_MAX_PASSAGE_WORDS, description="the most in each passage")),
+    **{name: kind for name, kind in search_parameters().items() if name not in ("facet", "limit")},
+    limit=(Limit, Field(5, description="how many passages to give")),
+)
+
+
+class Passages(BaseModel):
+    query: str
+    passages: list[PassageJson]
 
 
 class Completions(BaseModel):
@@ -44,6 +59,19 @@ def _searched(context: RequestContext, parameters: SearchParameters) -> Response
     context.require_pipeline(options.get("pipeline"))
     answer = context.authorized.search(SearchRequest(parameters.q, **options), parameters.explain)
     return json_reply(context.authorized.answer_json(parameters.q, answer))
+
+
+@router.get("/passages", response_model=Passages)
+def passages(
+    context: CurrentRequest, parameters: Annotated[PassageParameters, Query()]
+) -> Response:
+    """The best stretches of text in all the documents that the caller may read."""
+    options = options_in(vars(parameters))
+    context.require_pipeline(options.get("pipeline"))
+    found = context.authorized.passages_json(
+        SearchRequest(parameters.q, **options), parameters.words
+    )
+    return json_reply({"query": parameters.q, "passages": found})
 
 
 @router.get("/suggest")

@@ -63,7 +63,7 @@ def document_page(
     if at:
         _record_click(context, id, q, at)
     text = hit.marked_text()
-    match = _place_of(hit.snippet, text) if q and hit.snippet.field == "text" else None
+    match = _place_of(hit, text) if q and hit.snippet.field == "text" else None
     parts = max(len(text.text) - 1, 0) // _PART + 1
     starts = [_part_start(text.text, number) for number in range(1, parts + 1)]
     part = min(part or bisect_right(starts, match or 0), parts)
@@ -94,12 +94,10 @@ def api_page(context: CurrentRequest) -> Response:
     return page(context, "api", spec=context.request.app.openapi())
 
 
-def _place_of(snippet: Snippet, whole: Snippet) -> int:
-    """The position of a snippet's first match in the whole text.
-
-    In a list of texts, its own `start` counts only from its item.
-    """
-    start = max(whole.text.find(snippet.text, snippet.start), snippet.start)
+def _place_of(hit: Hit, whole: Snippet) -> int:
+    """The position of a hit's first match in the whole text."""
+    snippet, items = hit.snippet, [text for field, text in hit.contents.texts if field == "text"]
+    start = snippet.start + sum(len(text) + len(BETWEEN_ITEMS) for text in items[: snippet.item])
     following = whole.highlights[bisect_left(whole.highlights, (start,)) :]
     return following[0][0] if snippet.highlights and following else start
 

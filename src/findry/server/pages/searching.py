@@ -96,6 +96,7 @@ def _results(context: RequestContext, asked: Asked) -> dict[str, Any]:
         filter=[{choice.field: choice.value} for choice in chosen] or None,
         facets=refinements.facets,
         sort=asked.sort or None,
+        pipeline=authorized.view.pipeline.quick() if is_live else None,
         record=not is_live,
     )
     answer = authorized.search(request, explains=not asked.sort and bool(text.strip()))

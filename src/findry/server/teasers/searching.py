@@ -60,7 +60,7 @@ class TeaserSearcher:
         hits = merged_page(readable.search, locked, request.offset, request.limit)
         total = readable.total + locked.snapshot.count(locked.query)
         suggestion = None if has_teaser_word else readable.suggestion
-        return Answer(Hits(hits, total), suggestion, readable.facets)
+        return Answer(Hits(hits, total), suggestion, readable.facets, fields=readable.fields)
 
     def related(self, id: str, limit: int) -> list[Hit]:
         """The documents and teasers that go with one.
@@ -87,7 +87,7 @@ class TeaserSearcher:
         It is never one that needs a model, whose rows for a document come from its whole text.
         """
         pipeline = Pipeline.load(preset) if preset else self._view.pipeline
-        return Pipeline.load("default") if pipeline.needs() else pipeline
+        return Pipeline.load("default") if pipeline.needs() else pipeline.quick()
 
     def _ranked(
         self, query: Query, readable: Search, preset: PipelineSource | None, corrects: bool = False

@@ -266,7 +266,7 @@ cdef int find_phrase(Scan* scan, uint32_t doc, int slop, size_t wanted) except -
 
 cdef int read_best_chunks(Scan* scan, uint32_t first, uint32_t end, const double* weights, size_t wanted) except -1 nogil:
     cdef uint32_t chunk, best
-    if end - first <= SHORT:
+    if end - first <= max(<size_t>SHORT, wanted):
         return read_chunks(scan, first, end)
     cdef double* scores = <double*>calloc(end - first, sizeof(double))
     cdef double count
@@ -333,6 +333,18 @@ cdef bint rises_to(const uint32_t[::1] offsets, size_t count, int64_t last):
     return rises and offsets[count] == last
 
 
+cdef int prepare_ranges(Stream stream, const uint32_t[::1] firsts, const uint32_t[::1] ends) except -1:
+    """Check some ranges of chunks, and begin to fetch them."""
+    cdef Py_ssize_t row
+    if len(firsts) != len(ends):
+        raise ValueError("each range needs an end")
+    for row in range(firsts.shape[0]):
+        if not firsts[row] <= ends[row] <= stream.order.doc_chunks[stream.doc_count]:
+            raise IndexError(ends[row])
+        prefetch_chunk(&stream.order, firsts[row])
+    return 0
+
+
 @cython.final
 cdef class Stream:
     """A segment's words in their order. Its methods give a row for each occurrence that they find:
@@ -370,12 +382,9 @@ cdef class Stream:
         cdef Scan scan
         cdef Rows rows = Rows(NULL, 0, 0)
         cdef Py_ssize_t row
-        if len(weights) != len(clauses) or len(firsts) != len(ends):
-            raise ValueError("each clause needs a weight, and each range an end")
-        for row in range(firsts.shape[0]):
-            if not firsts[row] <= ends[row] <= self.order.doc_chunks[self.doc_count]:
-                raise IndexError(ends[row])
-            prefetch_chunk(&self.order, firsts[row])
+        if len(weights) != len(clauses):
+            raise ValueError("each clause needs a weight")
+        prepare_ranges(self, firsts, ends)
         begin_scan(&scan, self, clauses, segment)
         try:
             with nogil:
@@ -399,6 +408,28 @@ cdef class Stream:
             with nogil:
                 find_phrase(&scan, doc, slop, wanted)
                 add_rows(&rows, &scan, 0)
+            return as_array(&rows)
+        finally:
+            free(scan.found)
+            free(rows.rows)
+
+    def phrases_within(
+        self, list clauses not None, Py_ssize_t segment, int slop, const uint32_t[::1] firsts, const uint32_t[::1] ends
+    ):
+        """The words of every match of a phrase in some ranges of chunks."""
+        cdef Scan scan
+        cdef Rows rows = Rows(NULL, 0, 0)
+        cdef Py_ssize_t row
+        if not clauses:
+            raise ValueError("a phrase needs a word")
+        prepare_ranges(self, firsts, ends)
+        begin_scan(&scan, self, clauses, segment)
+        try:
+            with nogil:
+                for row in range(firsts.shape[0]):
+                    scan.count = 0
+                    read_phrases(&scan, firsts[row], ends[row], slop)
+                    add_rows(&rows, &scan, row)
             return as_array(&rows)
         finally:
             free(scan.found)

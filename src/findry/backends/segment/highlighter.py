@@ -1,0 +1,191 @@
+"""Where a query's words stand in documents, by chunk and by character, for passages."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from findry.analysis._tokens import tokenise
+from findry.backends.derived import spread
+from findry.backends.segment.kernels._stream import MAX_SCANNED_WORDS
+from findry.backends.segment.planner import Planner
+from findry.backends.segment.positions import CHUNK, WORD, counts_by_section, scannable
+from findry.backends.segment.reader import SegmentReader, by_segment
+from findry.backends.snapshot import ChunkCounts, Highlight, Stretch
+from findry.document.model import DERIVED_TEXT_FIELDS, TITLE_FIELDS, Contents
+from findry.query.tree import Phrase, Query, scored_leaves, scored_parts
+from findry.support.arrays import Array, Floats, Integers
+
+_OVERHANG = 16  # characters: the last pair of a chunk ends in the next
+_MAX_PHRASES = 200  # that are counted in one document
+_MAX_TITLE_LENGTH = 2000  # characters that are highlighted, in a long document
+_EVERY_CHUNK = 2**31
+
+
+class Highlighter:
+    """Finds one query's words in documents. A phrase's words count only where they make it."""
+
+    def __init__(self, planner: Planner, query: Query) -> None:
+        self.query = query
+        parts, boosts = [part for part, _ in scored_parts(query)], scored_leaves(query)
+        numbers = {leaf: place for place, leaf in enumerate(boosts)}
+        self._leaves, self._boosts = list(boosts), list(boosts.values())
+        loose = {part for part in parts if not isinstance(part, Phrase)}
+        scored = [word for word in planner.scored(boosts.items()) if word.leaf in loose]
+        scored, self._clauses, self._weights = scannable(scored)
+        self._words = [numbers[word.leaf] for word in scored]
+        self._weight_of = dict(zip(self._words, self._weights.tolist(), strict=True))
+        self._clause_of = dict(zip(self._words, self._clauses, strict=True))
+        self._phrases = []
+        for phrase in dict.fromkeys(part for part in parts if isinstance(part, Phrase)):
+            words = phrase.words[:MAX_SCANNED_WORDS]
+            clauses = [planner.resolve(word).clause for word in words]
+            for word, clause in zip(words, clauses, strict=True):
+                self._weight_of.setdefault(numbers[word], boosts[word] * clause.idf)
+                self._clause_of.setdefault(numbers[word], clause)
+            slop = -1 if phrase.slop is None else phrase.slop
+            self._phrases.append((clauses, slop, [numbers[word] for word in words]))
+
+    def highlights(
+        self,
+        segment: SegmentReader,
+        number: int,
+        doc: int,
+        contents: Contents,
+        stretches: Sequence[Stretch] | None,
+    ) -> list[Highlight]:
+        first, end = segment.doc_chunks[doc : doc + 2].tolist()
+        chunks = _ChunkMap(segment, first, end, contents)
+        ranges = [(first, end)] if stretches is None else chunks.ranges_of(stretches)
+        firsts, ends = np.array(ranges, np.uint32).reshape(-1, 2).T.copy()
+        stream = segment.stream
+        loose = stream.occurrences(self._clauses, self._weights, number, firsts, ends, _EVERY_CHUNK)
+        scans = [(loose, self._words)] + [
+            (stream.phrases_within(clauses, number, slop, firsts, ends), words)
+            for clauses, slop, words in self._phrases
+        ]
+        found = {
+            (chunk - first, token): (words[word], self._weight_of[words[word]], exact)
+            for rows, words in scans
+            for _, word, exact, _, _, _, chunk, token in rows.tolist()
+        }
+        return chunks.in_characters(found)
+
+    def chunk_counts(
+        self, segments: Sequence[SegmentReader], bases: Sequence[int], docs: Integers
+    ) -> ChunkCounts | None:
+        words, found = list(self._weight_of), []
+        title_counts = np.zeros((len(docs), len(words)))
+        for number, segment, places, local_docs in by_segment(segments, bases, docs):
+            if (is_counted := segment.is_read_in_parts[local_docs]).any():
+                order = np.argsort(local_docs[is_counted])
+                rows, own_docs = places[is_counted][order], local_docs[is_counted][order]
+                found.append(self._in_segment(segment, number, rows, own_docs, title_counts))
+        if not found:
+            return None
+        weights = np.array(list(self._weight_of.values()))
+        return ChunkCounts(
+            words,
+            weights,
+            np.array([self._boosts[word] for word in words]),
+            counts_by_section(list(self._clause_of.values()), weights, segments, bases, docs),
+            title_counts,
+            *map(np.concatenate, zip(*found, strict=True)),
+        )
+
+    def _in_segment(
+        self,
+        segment: SegmentReader,
+        number: int,
+        rows: Integers,
+        docs: Integers,
+        title_counts: Floats,
+    ) -> tuple[Array, ...]:
+        """The entries of `ChunkCounts` for some rising documents. This fills in `title_counts`."""
+        firsts, ends = segment.doc_chunks[docs], segment.doc_chunks[docs + 1]
+        sizes = (ends - firsts).astype(np.int64)
+        chunks, owners = spread(firsts, sizes), np.repeat(np.arange(len(docs)), sizes)
+        fields, starts = segment.chunk_fields[chunks], segment.chunk_characters[chunks]
+        columns = {word: column for column, word in enumerate(self._weight_of)}
+        counts = np.zeros((len(chunks), len(columns)))
+        for word, found, found_counts in self._matches(segment, number, docs):
+            column = np.bincount(chunks.searchsorted(found), found_counts, len(chunks))
+            if (field := self._leaves[word].field) in segment.fields:
+                column *= fields == segment.fields[field]
+            counts[:, columns[word]] = column
+        is_title = _among(TITLE_FIELDS, segment)[fields]
+        np.add.at(title_counts, rows[owners[is_title]], counts[is_title])
+        openings = np.cumsum(starts == 0)
+        texts = openings - openings[np.cumsum(sizes) - sizes][owners]
+        sections = segment.sections.of_chunks(chunks, docs[owners])
+        is_prose = ~(is_title | _among(DERIVED_TEXT_FIELDS, segment)[fields])
+        entries = rows[owners], texts, starts.astype(np.int64), sections, counts
+        return tuple(values[is_prose] for values in entries)
+
+    def _matches(
+        self, segment: SegmentReader, number: int, docs: Integers
+    ) -> Iterator[tuple[int, Integers, Floats | None]]:
+        """Each word, the chunks of some documents that hold it, and how often if not once."""
+        for clauses, slop, words in self._phrases:
+            found = np.concatenate(
+                [segment.stream.phrases(clauses, number, doc, slop, _MAX_PHRASES) for doc in docs]
+            )
+            for place, word in enumerate(words):
+                yield word, found[found[:, WORD] == place, CHUNK], None
+        ranges = segment.doc_chunks[docs], segment.doc_chunks[docs + 1]
+        for word, clause in zip(self._words, self._clauses, strict=True):
+            yield word, *clause.lists[number].chunk_counts(*ranges)
+
+
+def _among(fields: Sequence[str], segment: SegmentReader) -> Array:
+    """Whether each of a segment's fields is one of some."""
+    is_among = np.zeros(len(segment.fields), bool)
+    is_among[[segment.fields[field] for field in fields if field in segment.fields]] = True
+    return is_among
+
+
+class _ChunkMap:
+    """Where the chunks of one document lie in its texts."""
+
+    def __init__(self, segment: SegmentReader, first: int, end: int, contents: Contents) -> None:
+        self._first, self._texts = first, contents.texts
+        self._starts = starts = segment.chunk_characters[first:end].tolist()
+        self._openings = [chunk for chunk, start in enumerate(starts) if not start]
+        # A record has its file's name as a last text, which isn't stored.
+        if starts and (starts[0] or len(self._openings) - len(self._texts) not in (0, 1)):
+            raise segment.file.damaged("its forward index doesn't fit its documents")
+        self._openings.append(len(starts))
+
+    def ranges_of(self, stretches: Sequence[Stretch]) -> list[tuple[int, int]]:
+        """The ranges of the segment's chunks that hold the titles and some stretches."""
+        titles = [
+            Stretch(number, 0, _MAX_TITLE_LENGTH)
+            for number, (field, _) in enumerate(self._texts)
+            if field in TITLE_FIELDS
+        ]
+        ranges = []
+        for text, start, end in [*titles, *stretches] if self._starts else ():
+            low, high = self._openings[text : text + 2]
+            first = bisect_right(self._starts, start, low, high) - 1
+            last = bisect_left(self._starts, end, first + 1, high)
+            ranges.append((self._first + first, self._first + last))
+        return ranges
+
+    def in_characters(
+        self, found: dict[tuple[int, int], tuple[int, float, int]]
+    ) -> list[Highlight]:
+        """Tokenise just the chunks that hold a match, to learn where their tokens are."""
+        starts, marks = self._starts, []
+        current, text, start, tokens = -1, 0, 0, np.empty(0, np.uint32)
+        for (chunk, token), (word, weight, exact) in sorted(found.items()):
+            if chunk != current:
+                current, start, text = chunk, starts[chunk], bisect_right(self._openings, chunk) - 1
+                if text == len(self._texts):
+                    break
+                following = starts[chunk + 1] if chunk + 1 < len(starts) else 0
+                end = following + _OVERHANG if following else None
+                tokens = tokenise(self._texts[text][1][start:end])
+            if token < len(tokens):  # another Python may know other characters as letters
+                low, high = start + tokens.item(token, 0), start + tokens.item(token, 1)
+                marks.append(Highlight(text, low, high, word, weight, exact > 0))
+        return marks

@@ -1,0 +1,1 @@
+"""Finds the best passages of documents, for snippets, `passages` and the cross-encoder."""

@@ -1,0 +1,260 @@
+"""Ranks the passages of some documents against each other.
+
+The index says which chunks of which documents are worth reading. Only those are read, and every
+window of whole sentences in them is scored. The best is taken, and what is left on either side of
+it competes again.
+"""
+
+import heapq
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import count, islice
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from findry.backends.snapshot import Highlight, Stretch
+from findry.document.model import TITLE_FIELDS, Contents, Document, Section
+from findry.ranking.passages._windows import Windows
+from findry.ranking.passages.evidence import Lead, WordEvidence
+from findry.ranking.passages.pointers import pointer_stretches
+from findry.ranking.passages.regions import (
+    Region,
+    opening,
+    page_stretches,
+    regions_around,
+    texts_to_show,
+    whole_texts,
+)
+from findry.ranking.search import Search
+from findry.support.arrays import Floats, Integers
+from findry.support.lazy import lazy
+
+if TYPE_CHECKING:
+    from findry.ranking.passages.meaning import MeaningEvidence
+
+_DOCUMENT = 0.4  # the least share of a passage's score that is its document's
+_MEANING = 0.4  # of the rest, with embeddings
+_SAME_PAGE = 0.85  # what is left of a score, for each better passage on the same page
+_LEADS_PER_PASSAGE = 4
+_NAMED_PAGE = re.compile(r"\b(?:page|slide|p\.) ?(\d{1,4})\b", re.IGNORECASE)
+_MAX_CONTEXT_LENGTH = 200  # characters
+_NO_SECTION = Section()
+
+
+class Window(NamedTuple):
+    """A passage, by where it is."""
+
+    row: int  # which of the finder's documents
+    stretch: Stretch
+    section: Section
+    score: float  # up to about 1
+    marks: list[Highlight]  # all that were found in its document
+    room: int  # where its region ends
+
+
+class _Source(NamedTuple):
+    """A region that has been read."""
+
+    row: int
+    region: Region
+    windows: Windows
+    marks: list[Highlight]
+    needs_match: bool  # or else it has been picked for another reason than its words
+
+
+class PassageFinder:
+    """Finds a search's passages in some of its documents, which have these scores."""
+
+    def __init__(self, search: Search, docs: Integers, scores: Floats) -> None:
+        self._search, self._docs, self._scores = search, docs, scores
+        self._read: dict[int, tuple[Document, Contents]] = {}
+
+    def document(self, row: int) -> Document:
+        return self._stored(row)[0]
+
+    def contents(self, row: int) -> Contents:
+        return self._stored(row)[1]
+
+    def best(self, limit: int, words: int, within: Lead | None = None) -> list[Window]:
+        """The best passages of at most `words` words. None overlaps another or crosses a section.
+
+        A document in whose text nothing matches offers its opening.
+        """
+        leads = self._leads(_LEADS_PER_PASSAGE * (limit + 1), words) if within is None else [within]
+        stretches: defaultdict[int, list[Stretch]] = defaultdict(list)
+        for row, stretch in leads:
+            stretches[row].append(stretch)
+        sources = [
+            source
+            for row in range(len(self._docs))
+            for source in self._sources(row, stretches.get(row), words, is_exclusive=bool(within))
+        ]
+        return list(islice(self._ranked(sources), limit))
+
+    def highlights(self, row: int, chunks: int) -> list[Highlight]:
+        """What to highlight in a document: in a long one, only in so many of its best chunks."""
+        stretches = None
+        if self._words and row in self._words.rows:
+            leads = self._words.leads(np.zeros(len(self._docs)), chunks, 1)
+            stretches = [lead.stretch for lead in leads if lead.row == row]
+        return self._marks(row, stretches)
+
+    def wording(self, window: Window) -> str:
+        """A passage as a model should read it: under its title and heading."""
+        texts, (number, start, end) = self.contents(window.row).texts, window.stretch
+        title = next((text for field, text in texts if field == "title"), "")
+        heading = window.section.heading or ""
+        parts = title, "" if heading in title else heading
+        context = ". ".join(part[:_MAX_CONTEXT_LENGTH] for part in parts if part)
+        return " ".join(f"{context}{'. ' * bool(context)}{texts[number][1][start:end]}".split())
+
+    def nearest(self, row: int, stretch: Stretch) -> Stretch:
+        """Of the embedded passages that touch a stretch, the nearest to the query, or else it."""
+        touching = [
+            (similarity, passage)
+            for passage, similarity in (self._meaning.passages(row) if self._meaning else ())
+            if passage.text == stretch.text
+            and max(passage.start, stretch.start) < min(passage.end, stretch.end)
+            and similarity
+        ]
+        return max(touching, key=lambda pair: pair[0], default=(0, stretch))[1]
+
+    @lazy
+    def _words(self) -> WordEvidence | None:
+        snapshot = self._search.snapshot
+        found = snapshot.chunk_counts(self._search.query, self._docs)
+        return WordEvidence(found, snapshot.mean_length) if found else None
+
+    @lazy
+    def _meaning(self) -> "MeaningEvidence | None":
+        if (vector := self._search.vector) is None or not len(self._docs):
+            return None
+        from findry.ranking.passages.meaning import MeaningEvidence
+
+        return MeaningEvidence(self._search.snapshot, self._docs, vector, self.contents)
+
+    @lazy
+    def _priors(self) -> list[float]:
+        """Each document's score, from 0 to 1."""
+        scores: list[float] = self._scores.tolist()
+        low, high = min([0, *scores]), max(scores, default=0)
+        return [(score - low) / (high - low) if high > low else 1 for score in scores]
+
+    def _stored(self, row: int) -> tuple[Document, Contents]:
+        if row not in self._read:
+            document = self._search.snapshot.document(self._docs.item(row))
+            self._read[row] = document, self._search.snapshot.contents(document)
+        return self._read[row]
+
+    def _marks(self, row: int, stretches: list[Stretch] | None) -> list[Highlight]:
+        search, doc = self._search, self._docs.item(row)
+        return search.snapshot.highlights(search.query, doc, self.contents(row), stretches)
+
+    def _leads(self, count: int, words: int) -> Iterator[Lead]:
+        """Where in the long documents to read."""
+        if self._words:
+            bonuses = _DOCUMENT / (1 - _DOCUMENT) * np.array(self._priors)
+            yield from self._words.leads(bonuses, count, words)
+            if self._meaning:
+                yield from self._meaning.leads(bonuses, count // 2)
+
+    def _sources(
+        self, row: int, leads: list[Stretch] | None, words: int, is_exclusive: bool
+    ) -> Iterator[_Source]:
+        """Read one document: all of a short one, and of a long one the parts around its leads."""
+        evidence, meaning = self._words, self._meaning
+        is_long = is_exclusive or (evidence is not None and row in evidence.rows)
+        if is_long and row and not leads and evidence and evidence.has_matches(row):
+            return  # other documents have better ones
+        if not (contents := self.contents(row)).texts:
+            return
+        pages = set(map(int, _NAMED_PAGE.findall(self._search.text))) if is_long else set()
+        named = page_stretches(contents, pages) if pages else []
+        embedded = meaning.passages(row) if meaning else []
+        near = {
+            passage.text for passage, similarity in embedded if similarity and passage.text >= 0
+        }
+        if is_long:
+            regions = regions_around(contents, [*(leads or ()), *named], words)
+            marks = self._marks(row, [Stretch(*region[:3]) for region in regions])
+        else:
+            marks = self._marks(row, None)
+            regions = list(whole_texts(contents, {mark.text for mark in marks} | near))
+        shown = texts_to_show(contents, marks) | near
+        regions = [region for region in regions if region.text in shown or contents.sections]
+        context = [mark for mark in marks if contents.texts[mark.text][0] in TITLE_FIELDS]
+        is_opening = not regions
+        for region in regions or [opening(contents, words)]:
+            number, start, end, section = region
+            field, text = contents.texts[number]
+            section_score = -1.0
+            if evidence and contents.sections and field == "text":
+                section_score = evidence.section_scores(np.array([row]), np.array([section])).item()
+            is_named = section >= 0 and contents.sections[section].page in pages
+            if evidence and is_named:
+                section_score += 2 * sum(evidence.weights.values())
+            inside = marks[bisect_left(marks, (number, start)) : bisect_left(marks, (number, end))]
+            pointers = pointer_stretches(text, start, end)
+            weights = evidence.weights if evidence else {}
+            windows = Windows(
+                text, start, end, words, inside, pointers, weights, context, section_score
+            )
+            needs_match = bool(inside) and not (is_named or is_opening or near)
+            yield _Source(row, region, windows, marks, needs_match)
+
+    def _ranked(self, sources: list[_Source]) -> Iterator[Window]:
+        firsts = [source.windows.best(*source.region[1:3]) for source in sources]
+        scale = max((first[0] for first in firsts if first), default=0) or 1
+        if self._meaning:
+            self._add_meaning(sources, scale * _MEANING / (1 - _MEANING))
+            firsts = [source.windows.best(*source.region[1:3]) for source in sources]
+        heap: list[tuple[float, int, _Source, int, int, int, int, int]] = []
+        order, taken = count(), Counter[tuple[int, int | None]]()
+
+        def offer(
+            source: _Source, low: int, high: int, found: tuple[float, int, int, int] | None
+        ) -> None:
+            if found and (found[3] or not source.needs_match):
+                value, start, end, _ = found
+                score = self._with_document(source.row, value / scale, end - start)
+                heapq.heappush(heap, (-score, next(order), source, low, start, end, high, 0))
+
+        for source, first in zip(sources, firsts, strict=True):
+            offer(source, *source.region[1:3], first)
+        while heap:
+            loss, _, source, low, start, end, high, discounts = heapq.heappop(heap)
+            row, (text, _, room, number) = source[:2]
+            section = self.contents(row).sections[number] if number >= 0 else _NO_SECTION
+            if section.page is not None and discounts < taken[row, section.page]:
+                entry = source, low, start, end, high, discounts + 1
+                heapq.heappush(heap, (loss * _SAME_PAGE, next(order), *entry))
+                continue
+            taken[row, section.page] += 1
+            yield Window(row, Stretch(text, start, end), section, -loss, source.marks, room)
+            if source.needs_match or self._meaning:
+                offer(source, low, start, source.windows.best(low, start))
+                offer(source, end, high, source.windows.best(end, high))
+
+    def _add_meaning(self, sources: list[_Source], scale: float) -> None:
+        assert self._meaning
+        for source in sources:
+            number, low, high, _ = source.region
+            source.windows.meanings = [
+                (start, end, scale * similarity)
+                for (text, start, end), similarity in self._meaning.passages(source.row)
+                if text == number and start < high and end > low
+            ]
+
+    def _with_document(self, row: int, score: float, length: int) -> float:
+        """A passage's score, mixed with its document's: the more so, the more of that it is."""
+        if self._meaning and not self._meaning.is_waiting[row]:
+            score *= 1 - _MEANING
+        if len(self._docs) == 1:
+            return score
+        texts = self.contents(row).texts
+        whole = sum(len(text) for field, text in texts if field not in TITLE_FIELDS)
+        share = _DOCUMENT + (1 - _DOCUMENT) * min(length / (whole or 1), 1)
+        return (1 - share) * score + share * self._priors[row]
