@@ -38,6 +38,13 @@ class Findry:
         self.index = findry.create(folder, language)
         self.index.add(documents)
 
+    def reopen(self) -> None:
+        self.index = findry.open(self.index.path)
+
+    def search_and_count(self, query: str) -> tuple[list[str], int]:
+        results = self.index.search(query, pipeline="bm25")
+        return [hit.id for hit in results], results.total
+
     def search(self, query: str, limit: int = 10, pipeline: str = "bm25", **options) -> list[str]:
         return [hit.id for hit in self.index.search(query, limit, pipeline=pipeline, **options)]
 
@@ -75,8 +82,14 @@ class Tantivy:
             writer.add_document(document)
         writer.commit()
         writer.wait_merging_threads()
+        self.reopen()
+
+    def reopen(self) -> None:
         self.index.reload()
         self.searcher = self.index.searcher()
+
+    def search_and_count(self, query: str):
+        return self.searcher.search(self.index.parse_query_lenient(query, ["text"])[0], 10)
 
     def search(self, query: str, limit: int = 10) -> list:
         return self.run(self.index.parse_query_lenient(query, ["text"])[0], limit)

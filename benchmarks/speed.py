@@ -1,9 +1,10 @@
 """Findry's speed, size and memory, as ratios to its peers in the same run.
 
-    python benchmarks/speed.py CORPUS_FOLDER [--only index search ...] [--copies 10]
+    python benchmarks/speed.py CORPUS_FOLDER DATA_FOLDER [--only index search ...] [--copies 10]
 
-The folder holds corpus.jsonl and queries.jsonl, as in BEIR. Everything is pinned to one core, since
-tantivy and Findry both use helper threads. docs/benchmarks.md gives the method and the figures.
+The first folder holds corpus.jsonl and queries.jsonl, as in BEIR, and the second web-queries.jsonl,
+aclimdb and wikispeedia. Everything is pinned to one core, since tantivy and Findry both use helper
+threads. docs/benchmarks.md gives the method and the figures.
 """
 
 import argparse
@@ -20,12 +21,14 @@ import time
 from functools import cached_property, partial
 from pathlib import Path
 
+from corpora import grown, web_corpus
 from engines import STOP_WORDS, Bm25s, Findry, Pisa, Tantivy, read_jsonl, read_queries, size_of
 
 import findry
 
-ROUNDS = 3
-SLICE = 250  # queries; engines take turns this often, so that noise falls on both alike
+ROUNDS = 5
+INDEXING_ROUNDS = 3
+SLICE = 40  # queries; engines take turns this often, so that noise falls on both alike
 
 
 def seconds(function, *arguments) -> float:
@@ -34,26 +37,31 @@ def seconds(function, *arguments) -> float:
     return time.perf_counter() - start
 
 
-def report(measure: str, ours: float, theirs: float, unit: str, peer: str = "tantivy") -> None:
-    print(
-        (
-            f"{measure:<44} {ours:>10,.1f} {unit:<8} {peer:<16} {theirs:>10,.1f}   "
-            f"{ours / theirs:.2f}×"
-        ),
-        flush=True,
-    )
+def report(
+    measure: str, ours: float, theirs: float, unit: str, peer: str = "tantivy", ratio: float = 0
+) -> None:
+    figures = f"{ours:>10,.1f} {unit:<8} {peer:<16} {theirs:>10,.1f}"
+    print(f"{measure:<44} {figures}   {ratio or ours / theirs:.2f}×", flush=True)
 
 
-def race(measure: str, queries: list, ours, theirs, peer: str = "tantivy") -> None:
-    """Queries a second, in the median of some rounds that follow one to warm up."""
-    rounds = []
-    for _ in range(ROUNDS + 1):
-        slices = [queries[at : at + SLICE] for at in range(0, len(queries), SLICE)]
+def race(measure: str, queries: list, engines: list, ours, theirs, peer: str = "tantivy") -> None:
+    """Microseconds for a query that a newly opened index has not seen, in the median round.
+
+    Each round opens the engines again, warms them with another fifth of the queries, and times the
+    rest once.
+    """
+    queries, rounds = list(dict.fromkeys(queries)), []
+    for number in range(ROUNDS):
+        for engine in engines:
+            engine.reopen()
+        warming = queries[number::ROUNDS]
+        timed = [query for place, query in enumerate(queries) if place % ROUNDS != number]
+        ours(warming), theirs(warming)
+        slices = [timed[at : at + SLICE] for at in range(0, len(timed), SLICE)]
         times = [(seconds(ours, some), seconds(theirs, some)) for some in slices]
-        rounds.append([len(queries) / sum(side) for side in zip(*times, strict=True)])
-    report(
-        measure, *sorted(rounds[1:], key=lambda pair: pair[0] / pair[1])[ROUNDS // 2], "q/s", peer
-    )
+        rounds.append([1e6 * sum(side) / len(timed) for side in zip(*times, strict=True)])
+    own, other = sorted(rounds, key=lambda pair: pair[0] / pair[1])[ROUNDS // 2]
+    report(measure, own, other, "µs", peer, other / own)
 
 
 def each(search):
@@ -85,20 +93,17 @@ def apart(work, cores: list[list[int]]) -> float:
 
 
 class Benchmark:
-    def __init__(self, corpus: Path, scratch: Path, copies: int):
-        self.corpus, self.scratch = corpus, scratch
-        self.documents = read_jsonl(corpus / "corpus.jsonl")
-        if copies > 1:
-            self.documents = [
-                one | {"_id": f"{copy}-{one['_id']}"}
-                for copy in range(copies)
-                for one in self.documents
-            ]
-        self.rounds = ROUNDS if copies == 1 else 1  # of indexing
+    def __init__(self, corpus: Path, data: Path, scratch: Path, copies: int):
+        self.corpus, self.data, self.scratch, self.copies = corpus, data, scratch, copies
+        self.rounds = INDEXING_ROUNDS if copies == 1 else 1
         self.queries = read_queries(corpus)
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch)) / "index"
+
+    @cached_property
+    def documents(self) -> list[dict]:
+        return grown(read_jsonl(self.corpus / "corpus.jsonl"), self.copies)
 
     @cached_property
     def findry(self) -> Findry:
@@ -123,37 +128,50 @@ class Benchmark:
         ours, theirs, detecting = (statistics.median(times[name]) for name in builders)
         report("Indexing", len(self.documents) / ours, len(self.documents) / theirs, "docs/s")
         report("Size on disk", sizes["findry"], sizes["tantivy"], "MB")
-        report("Indexing with language detection", detecting, ours, "s", 'language="en"')
+        count = len(self.documents)
+        report("Indexing with language detection", count / detecting, count / theirs, "docs/s")
+
+    def web(self) -> None:
+        documents = grown(web_corpus(self.data), self.copies)
+        ours, theirs = Findry(self.new_folder(), documents), Tantivy(self.new_folder(), documents)
+        whole = Tantivy(self.new_folder(), documents, stop_words=[])
+        listed = read_jsonl(self.data / "web-queries.jsonl")
+        for measure, kind, peer, own, other in (
+            ("bm25, any word", "or", theirs, ours.search, theirs.search),
+            ("the same, with total", "or", theirs, ours.search_and_count, theirs.search_and_count),
+            ("all words", "and", theirs, ours.search, theirs.search),
+            ("a phrase", "phrase", whole, ours.search, whole.search),
+            ("default", "or", theirs, partial(ours.search, pipeline="default"), theirs.search),
+        ):
+            queries = [query["text"] for query in listed if query["kind"] == kind]
+            race(f"Web queries: {measure}", queries, [ours, peer], each(own), each(other))
 
     def search(self) -> None:
-        ours, theirs, queries = self.findry, self.tantivy, self.queries
-        race("bm25, top 10", queries, each(ours.search), each(theirs.search))
-        race(
-            "bm25, top 1,000",
-            queries,
-            each(lambda q: ours.search(q, 1000)),
-            each(lambda q: theirs.search(q, 1000)),
-        )
-        race(
-            "bm25, top 1,000, as Results.ids",
-            queries,
-            each(lambda q: ours.index.search(q, 1000, pipeline="bm25").ids),
-            each(lambda q: theirs.search(q, 1000)),
-        )
-        race(
-            "default, top 10",
-            queries,
-            each(lambda q: ours.search(q, pipeline="default")),
-            each(theirs.search),
-        )
+        ours, theirs = self.findry, self.tantivy
+        for measure, own, limit in (
+            ("bm25, top 10", ours.search, 10),
+            ("bm25, top 1,000", partial(ours.search, limit=1000), 1000),
+            ("default, top 10", partial(ours.search, pipeline="default"), 10),
+        ):
+            other = partial(theirs.search, limit=limit)
+            race(measure, self.queries, [ours, theirs], each(own), each(other))
+        phrases = [f'"{" ".join(text.split()[:3])}"' for text in self.queries]
+        whole = Tantivy(self.new_folder(), self.documents, stop_words=[])
+        race("Phrase", phrases, [ours, whole], each(ours.search), each(whole.search))
 
     def batch(self) -> None:
         for name, peer in (
             ("bm25s", Bm25s(self.documents, k1=1.2)),
             ("PISA", Pisa(self.new_folder(), self.documents)),
         ):
+            ours = self.findry
             race(
-                "search_many, top 10", self.queries, self.findry.search_many, peer.search_many, name
+                "search_many, top 10",
+                self.queries,
+                [ours],
+                ours.search_many,
+                peer.search_many,
+                name,
             )
 
     def operators(self) -> None:
@@ -162,16 +180,14 @@ class Benchmark:
         race(
             "AND",
             [" AND ".join(some) for some in words if len(some) > 1],
+            [ours, theirs],
             each(ours.search),
             each(theirs.search),
         )
-        phrases = [f'"{" ".join(text.split()[:3])}"' for text in self.queries]
-        whole = Tantivy(self.new_folder(), self.documents, stop_words=[])
-        race("Phrase", phrases, each(ours.search), each(whole.search))
-        race("Phrase, tantivy ignoring stop words", phrases, each(ours.search), each(theirs.search))
         race(
             "Prefix of four letters",
             [some[0][:4] for some in words],
+            [ours, theirs],
             each(lambda start: ours.search(f"{start}*")),
             each(
                 lambda start: theirs.run(
@@ -179,7 +195,6 @@ class Benchmark:
                 )
             ),
         )
-        # Each round misspells afresh, since Findry remembers the neighbours of recent words.
         rng, long = random.Random(0), [some[0] for some in words if len(some[0]) > 5]
 
         def misspelled(word: str) -> str:
@@ -188,11 +203,12 @@ class Benchmark:
 
         race(
             "One typo",
-            long,
-            each(lambda word: ours.search(f"{misspelled(word)}~1")),
+            list(map(misspelled, long)),
+            [ours, theirs],
+            each(lambda word: ours.search(f"{word}~1")),
             each(
                 lambda word: theirs.run(
-                    tantivy.Query.fuzzy_term_query(theirs.schema, "text", misspelled(word), 1)
+                    tantivy.Query.fuzzy_term_query(theirs.schema, "text", word, 1)
                 )
             ),
         )
@@ -217,6 +233,7 @@ class Benchmark:
                     )
                     for text, low in starts
                 ],
+                [ours, theirs],
                 each(lambda pair: ours.search(pair[0], filter=pair[1])),
                 each(lambda pair: theirs.search(f"+({pair[0]}) +{pair[1]}")),
             )
@@ -262,6 +279,7 @@ class Benchmark:
             race(
                 f"{pipeline}, after 10,000 single writes",
                 self.queries,
+                [aged, fresh],
                 ours,
                 theirs,
                 "a fresh index",
@@ -331,7 +349,7 @@ class Benchmark:
         report("A second run over 10,000 unchanged files", second, first, "s", "the first run")
 
 
-PARTS = "index search batch threads aged operators filters start write scale folder".split()
+PARTS = "web index search batch threads aged operators filters start write scale folder".split()
 
 
 def main() -> None:
@@ -339,12 +357,13 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("corpus", type=Path)
+    parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--copies", type=int, default=1, help="of the corpus, under new ids")
+    parser.add_argument("--copies", type=int, default=1, help="of each corpus, with some new words")
     given = parser.parse_args()
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(given.corpus, Path(scratch), given.copies)
+        benchmark = Benchmark(given.corpus, given.data, Path(scratch), given.copies)
         for part in given.only:
             getattr(benchmark, part)()
 

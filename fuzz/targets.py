@@ -118,7 +118,7 @@ def use_segment(index: findry.Index, segment: SegmentReader, has_deletes: bool) 
     snapshot = LocalSnapshot(
         [LiveSegment(segment, mask)], [{}], {}, index._backend.latest().manifest
     )
-    view = findry.View(lambda: snapshot, index._shared)
+    view = findry.View(lambda: snapshot, index._context)
     for query in SEGMENT_QUERIES:
         read(view.search(query, 2, facets=["access"]))
     view.search("year:>1 OR date:2020", sort="title", pipeline="priors")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import findry
-from findry.query.words import plain_words
+from findry.query._words import plain_words
 from findry.ranking.combiners import combined
 from findry.ranking.expand.selection import SELECTORS, FeedbackSet
 from findry.ranking.fuse import Fuse

@@ -5,7 +5,7 @@ import pytest
 
 import findry
 from findry.analysis.wordnet import wordnet
-from findry.query.tree import scored_leaves
+from findry.query._walks import scored_leaves
 from findry.ranking.expand.related_words import mutual_information
 from findry.ranking.retrieve.impact import word_similarity
 from findry.support.genetic import Evolution

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from findry.analysis.langid import language_model, prepared
-from findry.analysis.languages import is_served, language_code
+from findry.analysis.languages import language_code
+from findry.document._records import Contents
 from findry.document.access import Audience
-from findry.document.model import PLACE_FIELD, Contents
+from findry.document.model import PLACE_FIELD
+from findry.support.arrays import Array
 
 # How much likelier than the main language another must be, in log probability. A few letters say
 # little, so the lead that is needed grows as the text shrinks.
@@ -87,25 +89,28 @@ def _detect(samples: list[bytes], main: str) -> list[DetectedLanguage]:
     model = language_model()
     scores, codes = model.scores(samples), model.codes
 
-    def leads_over(language: str) -> list[float]:
-        language_scores = scores[:, [code == language for code in codes]].max(
+    highest, sizes = scores.max(axis=1), np.fromiter(map(len, samples), float)
+
+    def leads_over(language: str) -> Array:
+        leads: Array = highest - scores[:, model.columns.get(language, [])].max(
             axis=1, initial=-np.inf
         )
-        return list((scores.max(axis=1) - language_scores).tolist())
+        return leads
 
-    detections, best = [], scores.argmax(axis=1).tolist()
-    for sample, column, lead, voting_lead in zip(
-        samples, best, leads_over(main), leads_over("en"), strict=True
-    ):
-        code, needed = codes[column], max(_LEAD_BY_BYTES / (len(sample) or 1), _MIN_LEAD)
-        votes = code == "en" or voting_lead > (
-            _VOTING_LEAD if is_served(code) else _UNSERVED_VOTING_LEAD
+    best = scores.argmax(axis=1)
+    needed = (_LEAD_BY_BYTES / np.maximum(sizes, 1)).clip(_MIN_LEAD, _LEAD_BY_BYTES / 16)
+    is_clear = (sizes > 0) & (leads_over(main) > needed)
+    over_english = leads_over("en")
+    voting_leads = np.where(model.is_served[best], _VOTING_LEAD, _UNSERVED_VOTING_LEAD)
+    votes = (sizes > 0) & ((over_english == 0) | (over_english > voting_leads))
+    outcomes = list(zip(best.tolist(), is_clear.tolist(), votes.tolist(), strict=True))
+    verdicts = {
+        (column, clear, vote): DetectedLanguage(
+            codes[column] if clear else main, codes[column] if vote else None
         )
-        is_clear = sample and lead > min(needed, _LEAD_BY_BYTES / 16)
-        detections.append(
-            DetectedLanguage(code if is_clear else main, code if votes and sample else None)
-        )
-    return detections
+        for column, clear, vote in set(outcomes)
+    }
+    return [verdicts[outcome] for outcome in outcomes]
 
 
 def _sample(contents: Contents) -> bytes:

@@ -34,8 +34,9 @@ class LanguageModel:
             block = weights[start : start + 2048].astype(np.float32).take(columns, axis=1)
             block = (block.max(axis=1, keepdims=True) - block) * _STEPS + 0.5
             costs[start : start + 2048] = np.minimum(block, 255)
-        handicaps = [0.0 if is_served(code) else _UNSERVED_HANDICAP for code in self.codes]
-        self._priors = priors[columns] - np.array(handicaps, np.float32)
+        self.columns = {code: np.flatnonzero(np.array(self.codes) == code) for code in self.codes}
+        self.is_served = np.array(list(map(is_served, self.codes)))
+        self._priors = priors[columns] - np.float32(_UNSERVED_HANDICAP) * ~self.is_served
         self._classifier = Classifier(
             np.asarray(model["nextmove"], np.uint32),
             np.asarray(model["nextmove_row"], np.uint32),

@@ -1,18 +1,14 @@
-"""Each language's stemmer and stop words, and the terms that they make of spellings."""
+"""Each language's stemmer and stop words."""
 
-import re
-from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import chain, compress, count
-from operator import methodcaller
 from pathlib import Path
 
 import Stemmer
 
-from findry.analysis.normalization import fold_accents, normalize, where_not_ascii
-from findry.analysis.ukrainian import UkrainianStemmer
+from findry.analysis import ukrainian
+from findry.analysis._analyzer import Analyzer
+from findry.analysis.normalization import normalize
 from findry.errors import UsageError, did_you_mean
-from findry.support.cpu import ForkSafeLock
 
 # Raise this whenever a text would give other terms: indexes are then analysed again on opening.
 ANALYSER_VERSION = 2
@@ -91,13 +87,6 @@ CODES = {
     "jpn": "ja",
 }
 
-_ARABIC_AND = re.compile(r"(?m)^و(?=(?:[بك]?ال|لل)...)")
-_BATCH = 4096  # words whose intermediate forms fit in the cache
-_STOP = "/stop"
-# What a compound loses, so that e-mail is email. Between digits, 1-2 and 1.2 must not become 12,
-# and before the @ of an address every character counts.
-_JOINERS = re.compile(r"[',.-](?!(?<=\d[-.])\d)(?![^\n@]*@)")
-
 
 def language_code(name: str) -> str | None:
     """The two-letter code for "de", "de-AT" or "German", or None if it names no language."""
@@ -125,61 +114,15 @@ def is_served(code: str) -> bool:
     return code in _STEMMERS or code in _BORROWED_RULES or code in _UNSPACED
 
 
-is_stop: Callable[[str], bool] = methodcaller("endswith", _STOP)
-
-
-class Analyzer:
-    """Turns words into one language's terms, such as `solar/en` and `the/en/stop`.
-
-    A term names its language, so one language's stems never match another's. Stop words are kept
-    apart from stems, or "willing" would match every "will". One in capitals is an acronym, and
-    has a term of its own: `IT/en/stop`.
-    """
-
-    def __init__(self, code: str, lemmas: bool) -> None:
-        self.code = code
-        self.stop_words = _stop_words(code)
-        self._with_acronyms = self.stop_words | {word.upper() for word in self.stop_words}
-        self._lemmas = lemmas
-        self._stemmer = UkrainianStemmer() if code == "uk" else Stemmer.Stemmer(_STEMMERS[code], 0)
-        self._lock = ForkSafeLock()  # a stemmer keeps its work in itself
-
-    def terms(self, spellings: Sequence[str]) -> list[str]:
-        """The term for each spelling. Most steps treat them as one text, which is far quicker."""
-        if len(spellings) > _BATCH or not spellings:
-            starts = range(0, len(spellings), _BATCH)
-            return list(
-                chain.from_iterable(
-                    self.terms(spellings[start : start + _BATCH]) for start in starts
-                )
-            )
-        lines = "\n".join(spellings).lower()
-        if not lines.isalnum():
-            lines = _JOINERS.sub("", f"{lines}\n".replace("'s\n", "\n"))[:-1]
-        if self.code == "ar":  # the stemmer takes "the" off a word, but not "and the"
-            lines = _ARABIC_AND.sub("", lines)
-        words = lines.split("\n")
-        if self.code == "en":  # other stemmers need the accents to find their endings
-            where_not_ascii(fold_accents, words)
-        if self._lemmas:
-            from findry.analysis.lemmas import lemmatise
-
-            words = lemmatise(words, self.code)
-        with self._lock:
-            words = self._stemmer.stemWords(words)
-        ending = f"/{self.code}"
-        terms = (f"{ending}\n".join(words) + ending).split("\n")
-        if self.code != "en":
-            where_not_ascii(fold_accents, terms)
-        for position in compress(count(), map(self._with_acronyms.__contains__, spellings)):
-            word = spellings[position]
-            terms[position] = (word if word.isupper() else fold_accents(word)) + ending + _STOP
-        return terms
-
-
 @cache
 def analyzer_for(code: str, lemmas: bool = False) -> Analyzer:
-    return Analyzer(analyzer_code(code), lemmas)
+    code = analyzer_code(code)
+    stem = ukrainian.stem if code == "uk" else Stemmer.Stemmer(_STEMMERS[code], 0).stemWord
+    if not lemmas:
+        return Analyzer(code, _stop_words(code), stem)
+    from findry.analysis.lemmas import lemma_of
+
+    return Analyzer(code, _stop_words(code), lambda word: stem(lemma_of(word, code)))
 
 
 def _stop_words(code: str) -> frozenset[str]:

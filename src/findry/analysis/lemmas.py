@@ -13,8 +13,8 @@ except ImportError as error:
 _CODES = {"no": "nb", "sr": "hbs"}
 
 
-def lemmatise(words: list[str], language: str) -> list[str]:
+def lemma_of(word: str, language: str) -> str:
     code = _CODES.get(language, language)
-    if code not in SUPPORTED_LANGUAGES:
-        return words
-    return [lemmatize(word, code).casefold() if word.isalpha() else word for word in words]
+    return (
+        lemmatize(word, code).casefold() if word.isalpha() and code in SUPPORTED_LANGUAGES else word
+    )

@@ -3,8 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from itertools import compress, count
-from operator import not_
 
 from findry.analysis.characters import APOSTROPHES, HYPHENS
 
@@ -79,13 +77,3 @@ def normalize(word: str) -> str:
 def fold_accents(spelling: str) -> str:
     """A spelling without its accents, or the capitals that tell IT from it."""
     return spelling.lower() if spelling.isascii() else spelling.translate(_FOLDINGS)
-
-
-def where_not_ascii(change: Callable[[str], str], words: list[str]) -> list[str]:
-    """Change the words that aren't ASCII, in place.
-
-    The rest of a vocabulary is passed over at the speed of C.
-    """
-    for position in compress(count(), map(not_, map(str.isascii, words))):
-        words[position] = change(words[position])
-    return words

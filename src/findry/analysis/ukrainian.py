@@ -17,12 +17,6 @@ _CLOSED_I = re.compile(r"(?<=[а-яіїєґ]{3})і(?=[^аеєиіїоуюя]{1,2
 _FLEETING = re.compile(r"(?<=[а-яіїєґ]{3})(?:о(?=к$)|е(?=ц$))")
 
 
-class UkrainianStemmer:
-    def stemWords(self, words: list[str]) -> list[str]:
-        """The stem of each word, under the name that PyStemmer has for this."""
-        return list(map(_stem, words))
-
-
-def _stem(word: str) -> str:
-    stem = found[1] if (found := _WORD.fullmatch(word)) else word
-    return _FLEETING.sub("", _CLOSED_I.sub("о", stem))
+def stem(word: str) -> str:
+    bare = found[1] if (found := _WORD.fullmatch(word)) else word
+    return _FLEETING.sub("", _CLOSED_I.sub("о", bare))

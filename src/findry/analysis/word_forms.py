@@ -18,6 +18,7 @@ _HEBREW_PREFIXES = list(
 )[1:]
 _LINKS = ("", "s", "n", "e", "en", "es")  # between the parts of a compound
 _LABELLED_NUMBER = re.compile(r"[^\W\d]{1,4}-?(\d[\d.-]{2,})")
+_DIGIT = re.compile(r"\d")
 _MAX_SPLIT_LENGTH = 40
 
 
@@ -42,7 +43,7 @@ def begun(word: str) -> Shape:
 
 def inside_codes(word: str) -> Shape:
     """The codes that hold a word where letters meet digits, as SHA256 holds sha, and v4.12 4.12."""
-    if not any(map(str.isdigit, word)):
+    if not _DIGIT.search(word):
         return Shape("", word, NUMBERED)
     letter, digit = "[a-z]", "[0-9]"
     before, after = (letter if end.isdigit() else digit for end in (word[0], word[-1]))
@@ -82,7 +83,8 @@ def splits(word: str) -> list[tuple[str, str]]:
 
 def respellings(word: str) -> list[str]:
     """The word with umlauts for its digraphs, or the other way round: Müller and Mueller."""
-    pieces = _RESPELLABLE.split(word, _MAX_RESPELLED)
+    if len(pieces := _RESPELLABLE.split(word, _MAX_RESPELLED)) == 1:
+        return []
     ways = [
         [piece, *_other_letters(piece)] if position % 2 else [piece]
         for position, piece in enumerate(pieces)

@@ -17,9 +17,9 @@ from findry.backends.backend import Backend
 from findry.backends.local.backend import LocalBackend
 from findry.backends.snapshot import Snapshot
 from findry.backends.writer import Writer
+from findry.document._records import Record, checked_id
 from findry.document.access import Audience
-from findry.document.model import Record
-from findry.document.parser import DocumentParser, checked_id
+from findry.document.parser import DocumentParser
 from findry.errors import (
     DocumentError,
     LimitError,

@@ -57,17 +57,7 @@ class Searcher:
         fields = () if request.fields is None else validation.field_names(request.fields)
         self._page = offset, offset + limit, facets, fields
         depth = max(offset + limit, pipeline.depth)
-        self._search_fields = (
-            settings,
-            context,
-            depth,
-            order,
-            relevant,
-            None,
-            None,
-            None,
-            NO_RANKING,
-        )
+        self._search_fields = settings, context, depth, order, relevant
         self._recorded_for = user if context.profile and request.record and not offset else None
 
     def search(self, query: str) -> Results:
@@ -92,7 +82,7 @@ class Searcher:
         snapshot.expect(tree)
         if request.filter is not None:
             snapshot = snapshot.filtered(parse_filter(request.filter, snapshot, query))
-        return tuple.__new__(Search, (snapshot, tree, query, *self._search_fields))
+        return Search(snapshot, tree, query, *self._search_fields)
 
     def _results(self, search: Search) -> Results:
         if self._recorded_for is not None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from findry.backends.snapshot import Snapshot, SortKey, Vectors
-from findry.document.parser import checked_id
+from findry.document._records import checked_id
 from findry.errors import DocumentError, QueryError, UsageError
 from findry.query.fields import FieldInfos, Kind, known_field
 from findry.query.graded import nodes

@@ -1,6 +1,5 @@
 """The one scoring function that a backend runs itself, since it has to prune with it."""
 
-import math
 from typing import NamedTuple
 
 
@@ -14,12 +13,6 @@ class Bm25Params(NamedTuple):
     k1: float = 1.2
     b: float = 0.75
     fields: tuple[tuple[str, float], ...] | None = None
-
-
-def inverse_doc_freq(doc_freq: int, doc_count: int) -> float:
-    """Lucene's idf, which is never negative (Kamphuis et al. 2020)."""
-    doc_freq = min(doc_freq, doc_count)
-    return math.log(1 + (doc_count - doc_freq + 0.5) / (doc_freq + 0.5))
 
 
 class Totals(NamedTuple):

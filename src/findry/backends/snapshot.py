@@ -6,12 +6,13 @@ from typing import NamedTuple, Protocol, Self, TypeVar
 from findry.analysis.word_forms import Shape
 from findry.backends.bm25 import Bm25Params
 from findry.backends.derived import Column, SavedModel
-from findry.document.model import Contents, Document, Value
+from findry.document._records import Contents
+from findry.document.model import Document, Value
 from findry.query.explanation import Explanation
 from findry.query.fields import FieldInfos
 from findry.query.tree import Leaf, Query, Word
 from findry.settings import Schema
-from findry.support.arrays import Array, Floats, Integers
+from findry.support.arrays import Array, Floats, Integers, Mask
 
 _Kept = TypeVar("_Kept")
 
@@ -60,7 +61,7 @@ class TermVectors(NamedTuple):
     lengths: Floats  # of each document
     # One entry for each term of each document.
     rows: Integers  # which of the documents asked about
-    terms: Integers  # numbered from 0, in order of their names
+    terms: Integers  # numbered from 0, as they first occur
     counts: Integers
     title_counts: Integers  # the share of `counts` that is in the title
     firsts: Integers  # how many words of its text come before it
@@ -173,6 +174,9 @@ class Searching(Protocol):
     def matches(self, query: Query) -> Integers: ...
 
     def count(self, query: Query) -> int: ...
+
+    def meets(self, query: Query, docs: Integers) -> Mask:
+        """Whether each of some documents that have been found matches another query."""
 
     def counts(self, queries: Sequence[Query]) -> list[int]:
         """How many documents match each of several queries."""

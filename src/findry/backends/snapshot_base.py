@@ -7,7 +7,8 @@ from typing import Self, TypeVar, cast
 import numpy as np
 
 from findry.backends.derived import HIDDEN
-from findry.document.model import Contents, Document, Value
+from findry.document._records import Contents
+from findry.document.model import Document, Value
 from findry.document.parser import DocumentParser
 from findry.query.fields import Kind
 from findry.query.tree import EVERYTHING, Listed, Query

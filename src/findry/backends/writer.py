@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeAlias
 
 from findry.backends.derived import Column, SavedModel
 from findry.backends.snapshot import Snapshot
-from findry.document.model import Record
+from findry.document._records import Record
 from findry.document.parser import DocumentParser
 from findry.query.tree import Query
 from findry.settings import Schema

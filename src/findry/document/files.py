@@ -5,7 +5,8 @@ import re
 from functools import lru_cache
 from itertools import islice
 
-from findry.document.model import KIND_FIELD, NAME_FIELD, PLACE_FIELD, Contents, Document, Value
+from findry.document._records import Contents
+from findry.document.model import KIND_FIELD, NAME_FIELD, PLACE_FIELD, Document, Value
 from findry.document.origin import origin_parts
 
 UNSEARCHED_FILE_FIELDS = frozenset({"ext", "modified"})

@@ -1,9 +1,6 @@
 """What Findry sees in a document: an id, texts to search, values to filter by, and an audience."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
-
-from findry.document.access import Groups
 
 Document: TypeAlias = dict[str, Any]
 Value: TypeAlias = str | int | float | bool
@@ -37,23 +34,3 @@ class Section(NamedTuple):
     heading: str | None = None
     anchor: str | None = None
     page: int | None = None
-
-
-class Contents(NamedTuple):
-    """A document's fields, flattened. A nested field has a dotted name, such as `author.name`."""
-
-    texts: list[tuple[str, str]]  # by field, then in the document's order
-    values: list[tuple[str, Value]]
-    sections: Sequence[Section]
-    language: str | None
-    groups: Groups
-    aliases: Mapping[str, str]  # fields that took a role by having its usual name
-
-
-class Record(NamedTuple):
-    """A checked document, ready for a writer."""
-
-    id: str
-    stored: bytes
-    contents: Contents
-    origin: str | None = None  # the file that it was read from

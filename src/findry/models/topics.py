@@ -14,8 +14,8 @@ from findry.document.model import ANCHOR_FIELD
 from findry.errors import ModelError
 from findry.models.model import CollectionModel, Training, require_fit
 from findry.models.term_matrix import Sample, TermMatrix, counts_of, query_counts, training_sample
+from findry.query._words import plain_words
 from findry.query.tree import EVERYTHING, Exists, Query
-from findry.query.words import plain_words
 from findry.support.arrays import Array, Floats, Integers
 
 TOPIC_MODELS = ("lda", "lthm", "cplsa", "plsa")

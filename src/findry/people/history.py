@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from findry.analysis.normalization import normalize
-from findry.query.words import compounds
+from findry.query._words import compounds
 
 # How much each kind of feedback says that a document was wanted.
 KINDS = {

@@ -1,5 +1,6 @@
 """Which parts of a fuzzy query are matters of degree, and which a document has to meet."""
 
+from findry.query._walks import any_of
 from findry.query.tree import (
     EVERYTHING,
     And,
@@ -13,7 +14,6 @@ from findry.query.tree import (
     Phrase,
     Prefer,
     Query,
-    any_of,
 )
 
 

@@ -4,7 +4,6 @@ Its shape decides which documents match. A match's score comes from the words th
 wherever they stand in the tree, except under `Not`.
 """
 
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple, TypeAlias
@@ -158,94 +157,3 @@ Query: TypeAlias = Leaf | Test | Phrase | And | Or | Not | Prefer | Boost | Grad
 
 EVERYTHING = And(())
 NOTHING = Or(())
-
-
-def any_of(queries: Iterable[Query]) -> Query:
-    children: list[Query] = []
-    for query in queries:
-        children += query.children if type(query) is Or else (query,)
-    return children[0] if len(children) == 1 else Or(tuple(children))
-
-
-def all_of(queries: Iterable[Query]) -> Query:
-    children: list[Query] = []
-    for query in queries:
-        children += query.children if type(query) is And else (query,)
-    return children[0] if len(children) == 1 else And(tuple(children))
-
-
-def scored_parts(query: Query, weight: float = 1.0) -> Iterator[tuple[Leaf | Phrase, float]]:
-    """The words, wildcards and phrases that add to a score, in order, with their weights."""
-    match query:
-        case Word() | Wildcard() | Term() | Phrase():
-            yield query, weight
-        case And(children) | Or(children):
-            for child in children:
-                yield from scored_parts(child, weight)
-        case Prefer(required, optional):
-            yield from scored_parts(required, weight)
-            yield from scored_parts(optional, weight)
-        case Graded(child, kind, _) if kind != "NOT":
-            yield from scored_parts(child, weight)
-        case Boost(child, factor):
-            yield from scored_parts(child, min(weight * factor, HEAVIEST))
-
-
-def scored_leaves(query: Query) -> dict[Leaf, float]:
-    """Each distinct word and wildcard that adds to a score, in order, with its total weight."""
-    weights: dict[Leaf, float] = {}
-    for child in query.children if type(query) is Or else (query,):  # most are flat
-        leaf, weight = (child.child, child.weight) if type(child) is Boost else (child, 1.0)
-        if (type(leaf) is not Word and type(leaf) is not Term) or weight > HEAVIEST:
-            break
-        weights[leaf] = weights.get(leaf, 0.0) + weight
-    else:
-        return weights
-    weights.clear()
-    for part, weight in scored_parts(query):
-        for leaf in part.words if isinstance(part, Phrase) else (part,):
-            weights[leaf] = weights.get(leaf, 0.0) + weight
-    return weights
-
-
-def replace_words(query: Query, replacement: Callable[[Word], Query]) -> Query:
-    """Rewrite the words that are neither in a phrase nor excluded."""
-    match query:
-        case Word():
-            return replacement(query)
-        case And(children) | Or(children):
-            return type(query)(tuple([replace_words(child, replacement) for child in children]))
-        case Prefer(required, optional):
-            return Prefer(
-                replace_words(required, replacement), replace_words(optional, replacement)
-            )
-        case Boost(child, weight):
-            return Boost(replace_words(child, replacement), weight)
-        case Graded(child, kind, label) if kind != "NOT":
-            return Graded(replace_words(child, replacement), kind, label)
-    return query
-
-
-def broadened(query: Query, extra: Query) -> Query:
-    """Let `extra` stand in for the query's optional words. All that it requires still holds."""
-    if _is_optional(query):
-        return any_of([query, extra])
-    if isinstance(query, And):
-        searched = [child for child in query.children if not _only_restricts(child)]
-        if len(searched) == 1 and _is_optional(searched[0]):
-            others = [child for child in query.children if child is not searched[0]]
-            return And((any_of([searched[0], extra]), *others))
-    return Prefer(query, extra)
-
-
-def _is_optional(query: Query) -> bool:
-    if isinstance(query, Boost):
-        return _is_optional(query.child)
-    if isinstance(query, Or):  # a phrase here is one reading of a compound
-        words = [child for child in query.children if not isinstance(child, Phrase)]
-        return bool(words) and all(map(_is_optional, words))
-    return isinstance(query, Word | Wildcard | Term) and query.field is None
-
-
-def _only_restricts(query: Query) -> bool:
-    return all(leaf.field for leaf in scored_leaves(query))

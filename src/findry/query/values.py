@@ -9,8 +9,9 @@ from typing import Any
 from findry.analysis.languages import language_code
 from findry.analysis.scalars import number_in, period_in
 from findry.errors import QueryError, did_you_mean
+from findry.query._walks import all_of, any_of
 from findry.query.fields import FieldInfos, Kind, known_field
-from findry.query.tree import Equals, Exists, Not, Query, Range, all_of, any_of
+from findry.query.tree import Equals, Exists, Not, Query, Range
 
 COMPARISON = re.compile(
     r"(?P<sign>[<>]=?)(?P<value>.+)"

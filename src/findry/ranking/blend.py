@@ -7,8 +7,9 @@ import numpy as np
 
 from findry.backends.bm25 import Bm25Params
 from findry.backends.snapshot import Snapshot
+from findry.query._walks import any_of, broadened
 from findry.query.explanation import Explanation
-from findry.query.tree import EVERYTHING, Listed, Prefer, any_of, broadened
+from findry.query.tree import EVERYTHING, Listed, Prefer
 from findry.ranking.search import NO_RANKING, Ranking, Search
 from findry.support.arrays import Floats, Integers
 

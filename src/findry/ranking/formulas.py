@@ -3,18 +3,11 @@
 import numpy as np
 
 from findry.backends.snapshot import TermVectors
+from findry.ranking._weights import bm25_weights, inverse_doc_freqs
 from findry.support.arrays import Array, Floats
 
-_K1, _B, _TITLE = 1.2, 0.75, 2.0
 _EARLY_BONUS, _EARLY_WORDS = 0.1, 20
 _MIN_WEIGHT = 1e-6
-
-
-def inverse_doc_freqs(doc_freqs: Array, doc_count: int) -> Floats:
-    """BM25's idf, in Lucene's form."""
-    capped = np.minimum(doc_freqs, doc_count)
-    weights: Floats = np.log1p((doc_count - capped + 0.5) / (capped + 0.5))
-    return weights
 
 
 def relevance_weight(
@@ -32,15 +25,6 @@ def relevance_weight(
         / ((doc_freqs - holders + 0.5) * (relevant - holders + 0.5))
     )
     weights: Floats = np.maximum(np.log(odds), _MIN_WEIGHT)
-    return weights
-
-
-def bm25_weights(vectors: TermVectors, doc_count: int, mean_length: float) -> Floats:
-    """The BM25 weight of each entry of some term vectors, with the title counted twice."""
-    counts = vectors.counts + (_TITLE - 1) * vectors.title_counts
-    norms = _K1 * (1 - _B + _B * vectors.lengths / max(mean_length, 1))
-    idf = inverse_doc_freqs(vectors.doc_freqs, doc_count)
-    weights: Floats = idf[vectors.terms] * counts / (counts + norms[vectors.rows])
     return weights
 
 

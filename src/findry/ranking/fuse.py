@@ -6,8 +6,8 @@ from typing import Annotated
 import numpy as np
 
 from findry.errors import UsageError
+from findry.query._walks import any_of
 from findry.query.explanation import Explanation
-from findry.query.tree import any_of
 from findry.ranking.combiners import Combiner, combined
 from findry.ranking.parameters import Range
 from findry.ranking.pipeline import Pipeline, PipelineSource

@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from findry.backends.bm25 import Bm25Params
-from findry.query.tree import EVERYTHING, Prefer, Wildcard, Word, broadened, scored_leaves
-from findry.query.words import plain_words
+from findry.query._walks import broadened, scored_leaves
+from findry.query._words import plain_words
+from findry.query.tree import EVERYTHING, Prefer, Wildcard, Word
 from findry.ranking.search import Search
 
 _SYNTAX = re.compile(r'^[+("]+|[)"]*(?:[~^][\d.]*)*$')

@@ -8,8 +8,9 @@ from findry.backends.snapshot import Snapshot, TermVectors
 from findry.models.embeddings.model import Embeddings
 from findry.models.keywords import PARAGRAPHS, shown_words
 from findry.models.registry import EMBEDDINGS
+from findry.query._walks import any_of
 from findry.query.explanation import Explanation
-from findry.query.tree import NOTHING, Boost, Listed, Term, any_of
+from findry.query.tree import NOTHING, Boost, Listed, Term
 from findry.ranking.formulas import impacts, tf_idf_weights
 from findry.ranking.rerank.links import in_degrees, links_at_hand
 from findry.ranking.search import Ranking, Search

@@ -1,6 +1,8 @@
 """A search in progress, as it passes from stage to stage."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from operator import add
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from findry.backends.snapshot import Snapshot, SortKey, Stretch
 from findry.query.explanation import Explanation
 from findry.query.tree import NOTHING, Query
+from findry.ranking._reorder import reordered
 from findry.settings import Settings
 from findry.support.arrays import Floats, Integers
 
@@ -35,12 +38,9 @@ class Ranking(NamedTuple):
         Bonuses go by their descriptions. None may take a score below the `floor`, so the rest
         stay where they are and pages never overlap.
         """
-        total = sum(bonuses.values(), np.zeros(1))
+        total = reduce(add, bonuses.values())
         count = len(total)
-        docs, scores = self.docs.copy(), self.scores.copy()
-        scores[:count] += total
-        order = np.argsort(-scores[:count], kind="stable")
-        docs[:count], scores[:count] = docs[order], scores[order]
+        docs, scores = reordered(self.docs, self.scores, total)
 
         def explain(doc: int) -> Explanation:
             before, is_doc = self.explain(doc), self.docs[:count] == doc
@@ -103,7 +103,7 @@ class Search(NamedTuple):
         return Search(self.snapshot, query, *self[2:])
 
     def with_ranking(self, ranking: Ranking) -> "Search":
-        return tuple.__new__(Search, (*self[:-1], ranking))  # half the time of the constructor
+        return Search._make((*self[:-1], ranking))
 
     def with_scores(
         self, docs: Integers, scores: Floats, explain: Callable[[int], Explanation]

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from findry.analysis._word_bounds import word_bounds
+from findry.document._records import Contents
 from findry.document.files import record_path, record_title
-from findry.document.model import DUPLICATE_FIELD, Contents, Document, Value
+from findry.document.model import DUPLICATE_FIELD, Document, Value
 from findry.query.explanation import Explanation
 from findry.ranking.passages.evidence import Lead
 from findry.ranking.passages.finder import PassageFinder, Window

@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 import numpy as np
 
+from findry.document._records import Contents
 from findry.document.files import record_path
-from findry.document.model import BLOCKS_FIELD, Contents, Document, Section
+from findry.document.model import BLOCKS_FIELD, Document, Section
 from findry.ranking.passages.finder import PassageFinder, Window
 from findry.ranking.search import Search
 from findry.results.snippets import marked_title, snippet_of

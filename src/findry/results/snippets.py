@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from findry.analysis._word_bounds import word_bounds
 from findry.backends.snapshot import Highlight, Stretch
-from findry.document.model import Contents, Section
+from findry.document._records import Contents
+from findry.document.model import Section
 
 BETWEEN_ITEMS = "\n\n"
 _NO_SECTION = Section()

@@ -5,8 +5,9 @@ import numpy as np
 from findry.analysis.normalization import normalize
 from findry.analysis.typos import allowed_edits, likelihoods
 from findry.backends.snapshot import Snapshot, TermDictionary
-from findry.query.tree import Phrase, Query, Word, all_of, scored_leaves
-from findry.query.words import compounds, plain_words
+from findry.query._walks import all_of, scored_leaves
+from findry.query._words import compounds, plain_words
+from findry.query.tree import Phrase, Query, Word
 from findry.ranking.people import Crowd
 
 _MAX_CORRECTED = 16
@@ -43,7 +44,7 @@ def did_you_mean(snapshot: TermDictionary, text: str, query: Query, level: str) 
 
 def completions(snapshot: Snapshot, text: str, limit: int, crowd: Crowd | None) -> list[str]:
     """Other people's queries, then the text with its last word finished in the likeliest ways."""
-    last = max(compounds(text), default=None)
+    last = next(reversed(compounds(text)), None)
     if last is None or not limit:
         return []
     found = _good_queries(snapshot, crowd.examples(text), (limit + 1) // 2) if crowd else []

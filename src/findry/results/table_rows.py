@@ -6,8 +6,9 @@ from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from findry.backends.snapshot import Highlight
+from findry.document._records import Contents
 from findry.document.files import is_file
-from findry.document.model import BLOCKS_FIELD, Contents, Document
+from findry.document.model import BLOCKS_FIELD, Document
 from findry.results.snippets import Snippet, merged_spans
 
 _BETWEEN_CELLS = " · "

@@ -1,6 +1,6 @@
 # Memory for kernels: a block that grows, where the size of the output is unknown, and prefetching.
 
-from libc.stdlib cimport realloc
+from libc.stdlib cimport calloc, realloc
 
 cdef extern from *:
     void __builtin_prefetch(const void* address) nogil
@@ -18,3 +18,10 @@ cdef inline int reserve(void** memory, size_t* capacity, size_t wanted, size_t i
         memory[0] = grown
         capacity[0] = wanted
     return 0
+
+
+cdef inline void* zeroed(size_t count, size_t item) except NULL:
+    cdef void* memory = calloc(count + 1, item)
+    if memory == NULL:
+        raise MemoryError()
+    return memory

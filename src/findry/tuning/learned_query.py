@@ -15,7 +15,7 @@ from findry.errors import UsageError
 from findry.models.keywords import PARAGRAPHS, written_forms
 from findry.query.parser import parse
 from findry.query.tree import NOTHING
-from findry.ranking.formulas import inverse_doc_freqs
+from findry.ranking._weights import inverse_doc_freqs
 from findry.support.arrays import Array, Integers, Mask
 from findry.support.genetic import Evolution
 

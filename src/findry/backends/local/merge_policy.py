@@ -22,7 +22,7 @@ def next_merge(parts: Sequence[LiveSegment]) -> list[int]:
         live_share = part.doc_count / part.segment.doc_count
         if live_share < 1 - _MAX_DELETED:
             return [place]
-        tier = int(-math.log(max(part.segment.fill * live_share, 1e-12), _FAN_IN))
+        tier = int(-math.log(max(part.fill, 1e-12), _FAN_IN))
         if tier > 0:
             tiers[min(tier, _TIERS)].append(place)
     full = [tier for tier, places in tiers.items() if len(places) >= _FAN_IN]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -15,17 +16,18 @@ from findry.backends.local.commit import Commit, OpenFiles
 from findry.backends.local.manifest import Manifest, SegmentEntry, new_file_name
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.segment.array_file import write_arrays
-from findry.backends.segment.builder import SegmentBuilder
+from findry.backends.segment.builder import Built, SegmentBuilder
 from findry.backends.segment.live_segment import LiveSegment
+from findry.backends.segment.merging import merged
 from findry.backends.writer import Counting, Derivation
+from findry.document._records import Record
 from findry.document.access import Audience
-from findry.document.model import Record
 from findry.document.parser import DocumentParser
 from findry.settings import Schema
 from findry.support.arrays import Mask
 from findry.support.disk import storage_errors
 
-_BATCH_RECORDS = 64  # few enough to be freed before they set off the garbage collector
+_BATCH_RECORDS = 128  # few enough to be freed before they set off the garbage collector
 _BATCH_BYTES = 2**20
 _DERIVED_BATCH = 2048  # documents
 
@@ -87,19 +89,41 @@ class PendingCommit:
         """Delete the documents in a mask for each segment, and return how many there were."""
         return sum(self._delete_in(place, mask) for place, mask in enumerate(masks))
 
-    def rewrite(self, places: Sequence[int], progress: Counting | None = None) -> None:
-        """Merge segments by analysing their stored documents again.
+    def merge(self, places: Sequence[int]) -> None:
+        """Make one segment of some, without their deleted documents."""
+        parts = [self.parts[place] for place in places]
+        # If any assumed another main language, the result says so, and is analysed again.
+        assumed = {part.segment.fallback_language for part in parts} - {None}
+        fallback = min(
+            assumed, key=lambda code: code == self._manifest.fallback_language, default=None
+        )
+        self._replace(places, [self._write(merged(parts, fallback))])
 
-        That is half as fast as splicing postings would be, but one builder then serves adding,
-        merging, and a change of language or analyser.
-        """
-        old_entries = [self._entries[place] for place in places]
-        old_parts = [self.parts[place] for place in places]
-        records = (record for part in old_parts for record in self.records(part))
-        total = sum(part.doc_count for part in old_parts)
-        built = list(self._build(_reported(records, total, progress) if progress else records))
-        self._carry_columns(old_entries, old_parts, built)
+    def purge(self) -> None:
+        """Merge every segment, as far as they fit together."""
+        place = 0
+        if emptied := [at for at, part in enumerate(self.parts) if not part.doc_count]:
+            self._replace(emptied, [])
+        while place < len(self.parts):
+            fills = accumulate(part.fill for part in self.parts[place:])
+            self.merge(range(place, place + max(sum(fill <= 1 for fill in fills), 1)))
+            place += 1
+
+    def analyse_again(self, places: Sequence[int], progress: Counting | None = None) -> None:
+        """Build segments anew from their stored documents."""
+        parts = [self.parts[place] for place in places]
+        records = (record for part in parts for record in self.records(part))
+        total = sum(part.doc_count for part in parts)
+        built = self._build(_reported(records, total, progress) if progress else records)
+        self._replace(places, list(built))
+
+    def _replace(
+        self, places: Sequence[int], built: list[tuple[SegmentEntry, LiveSegment]]
+    ) -> None:
         pairs = list(zip(self._entries, self.parts, strict=True))
+        self._carry_columns(
+            [self._entries[at] for at in places], [self.parts[at] for at in places], built
+        )
         pairs[places[0] :] = built + [
             pair for place, pair in enumerate(pairs) if place > places[0] and place not in places
         ]
@@ -110,7 +134,7 @@ class PendingCommit:
             self._entries = [replace(entry, columns={}) for entry in self._entries]
         self._manifest = replace(self._manifest, schema=schema, analyser=ANALYSER_VERSION)
         if self.parts:
-            self.rewrite(range(len(self.parts)), progress)
+            self.analyse_again(range(len(self.parts)), progress)
 
     def settle_language(self) -> list[int]:
         """Follow the collection's main language. Gives the segments that assumed another."""
@@ -191,10 +215,10 @@ class PendingCommit:
                 builder = SegmentBuilder(schema.lemmas, main)
             builder.extend(batch, detect_languages(documents, schema.language, main))
             if builder.fill >= 1:
-                yield self._write(builder)
+                yield self._write(builder.finish())
                 builder = None
         if builder is not None:
-            yield self._write(builder)
+            yield self._write(builder.finish())
 
     def _votes_of(self, audience: Audience | None) -> Counter[str] | None:
         parts = (
@@ -204,10 +228,10 @@ class PendingCommit:
             return None
         return sum((Counter(part.votes) for part in parts), Counter())
 
-    def _write(self, builder: SegmentBuilder) -> tuple[SegmentEntry, LiveSegment]:
+    def _write(self, built: Built) -> tuple[SegmentEntry, LiveSegment]:
         entry = SegmentEntry(new_file_name("segment"))
         with storage_errors(self._files.folder):
-            builder.write(self._files.data_folder / entry.file)
+            built.write(self._files.data_folder / entry.file)
             return entry, self._files.live_part(entry)
 
     def _write_column(self, column: Column, like: Derivation | ColumnFile) -> str:

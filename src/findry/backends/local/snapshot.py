@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from operator import itemgetter
 
 import numpy as np
@@ -19,13 +19,14 @@ from findry.backends.local.manifest import Manifest
 from findry.backends.segment import positions, value_keys
 from findry.backends.segment.field_tables import FieldTables
 from findry.backends.segment.highlighter import Highlighter
+from findry.backends.segment.kernels._vectors import TermCounter
 from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.planner import Planner
 from findry.backends.segment.reader import by_segment
 from findry.backends.segment.scorer import Scorer, totals_of
 from findry.backends.segment.sorting import sorted_places
 from findry.backends.segment.term_resolver import TermResolver
-from findry.backends.segment.term_vectors import DocFreqs, term_vectors
+from findry.backends.segment.term_vectors import term_vectors
 from findry.backends.segment.vocabulary import Vocabulary
 from findry.backends.snapshot import (
     Capabilities,
@@ -40,12 +41,14 @@ from findry.backends.snapshot import (
     WordFacts,
 )
 from findry.backends.snapshot_base import SnapshotBase
-from findry.document.model import Contents, Document, Value
+from findry.document._records import Contents
+from findry.document.model import Document, Value
 from findry.document.parser import DocumentParser
 from findry.errors import ModelError
+from findry.query._walks import scored_leaves, scored_parts
 from findry.query.explanation import Explanation
 from findry.query.fields import Kind
-from findry.query.tree import EVERYTHING, Leaf, Listed, Query, Word, scored_leaves
+from findry.query.tree import EVERYTHING, Leaf, Listed, Query, Wildcard, Word
 from findry.support._deadline import check_deadline
 from findry.support.arrays import Array, Floats, Integers, Mask
 
@@ -81,7 +84,8 @@ class LocalSnapshot(SnapshotBase):
         self._parser = DocumentParser(schema)
         self._vocabulary = Vocabulary(parts)
         self._resolver = TermResolver(parts, self._vocabulary, schema.lemmas)
-        self._doc_freqs = DocFreqs(parts)
+        self._totals = cache(partial(totals_of, parts))
+        self._counter = cache(partial(TermCounter, parts, self._bases))
         self._filter: list[Mask] | None = None
         self._scorers: dict[Bm25Params, Scorer] = {}
         self._highlighter: Highlighter | None = None  # the latest, for the next hit of its page
@@ -103,7 +107,7 @@ class LocalSnapshot(SnapshotBase):
         matches = np.concatenate(self.masks(query))
         is_collapsed = matches[copies] & matches[originals]
         planner = self._planner()  # one for all, so that a wildcard is looked up once
-        for word in planner.scored(scored_leaves(query).items()) if is_collapsed.any() else ():
+        for word in planner.scored(scored_leaves(query)) if is_collapsed.any() else ():
             has_word = np.concatenate(planner.masks(word.leaf))
             is_collapsed &= has_word[originals] | ~has_word[copies]
         return self.within(np.delete(np.arange(len(matches)), copies[is_collapsed]))
@@ -114,7 +118,7 @@ class LocalSnapshot(SnapshotBase):
 
     @property
     def mean_length(self) -> float:
-        return sum(part.total_lengths[0] for part in self._parts) / max(self.doc_count, 1)
+        return self._totals().body_length / max(self.doc_count, 1)
 
     def top(
         self, query: Query, params: Bm25Params, depth: int, order: Sequence[SortKey] = ()
@@ -134,7 +138,7 @@ class LocalSnapshot(SnapshotBase):
         return self._scorer(params).ranker.top_many(plans, min(depth, self.doc_count), self._filter)
 
     def explain(self, query: Query, params: Bm25Params, doc: int) -> Explanation:
-        scored = self._planner().scored(scored_leaves(query).items())
+        scored = self._planner().scored(scored_leaves(query))
         return self._scorer(params).explain(scored, *self._place(doc))
 
     def best(
@@ -162,8 +166,8 @@ class LocalSnapshot(SnapshotBase):
     def term_vectors(
         self, query: Query, docs: Integers, paragraphs: int | None = None
     ) -> TermVectors:
-        scored = self._planner().scored(scored_leaves(query).items())
-        return term_vectors(self._segments, self._bases, self._doc_freqs, scored, docs, paragraphs)
+        scored = self._planner().scored(scored_leaves(query))
+        return term_vectors(self._segments, self._counter(), scored, docs, paragraphs)
 
     def highest(self, field: str, are_dates: bool = False) -> float:
         return self.remembered(LocalSnapshot._highest, field, are_dates)
@@ -176,7 +180,21 @@ class LocalSnapshot(SnapshotBase):
         return values
 
     def count(self, query: Query) -> int:
-        return sum(int(np.count_nonzero(mask)) for mask in self.masks(query))
+        if not scored_parts(query):
+            return sum(int(np.count_nonzero(mask)) for mask in self.masks(query))
+        masks: Sequence[Mask | None] = self._filter or [part.mask for part in self._parts]
+        return sum(
+            matcher.count(None if mask is None else mask.view(np.uint8))
+            for matcher, mask in zip(self._planner().matchers(query), masks, strict=True)
+        )
+
+    def meets(self, query: Query, docs: Integers) -> Mask:
+        order, found = docs.argsort(), np.zeros(len(docs), bool)
+        bounds = pairwise(docs.searchsorted(self._bases, sorter=order).tolist())
+        matchers = self._planner().matchers(query)
+        for matcher, base, (start, end) in zip(matchers, self._bases, bounds, strict=False):
+            found[order[start:end]] = matcher.holds((docs[order[start:end]] - base).tolist())
+        return found
 
     def counts(self, queries: Sequence[Query]) -> list[int]:
         return list(map(self.count, queries))
@@ -201,20 +219,22 @@ class LocalSnapshot(SnapshotBase):
         return highlighter.highlights(self._segments[number], number, local, contents, stretches)
 
     def has_match(self, leaf: Leaf) -> bool:
-        return self._planner().resolve(leaf).doc_freq > 0
+        return (self._planner() if type(leaf) is Wildcard else self._resolver).resolve(
+            leaf
+        ).doc_freq > 0
 
     def word_facts(self, word: Word) -> WordFacts:
-        resolved = self._resolver[word]
+        resolved = self._resolver.resolve(word)
         return WordFacts(resolved.doc_freq, bool(resolved.stop_in))
 
     def written_among(self, spellings: Collection[str]) -> set[str]:
-        return set(filter(self._vocabulary.count, spellings))
+        return self._resolver.written_among(spellings)
 
     def spellings_shaped(self, shapes: Sequence[Shape], limit: int) -> list[list[Spelling]]:
         return [self._vocabulary.shaped(shape, limit) for shape in shapes]
 
     def spelling_count(self, spelling: str) -> int:
-        return self._vocabulary.count(spelling)
+        return self._resolver.occurrences(spelling)
 
     def near_spellings(self, spelling: str, edits: int, least: int = 1) -> list[Spelling]:
         if least > 1:
@@ -369,7 +389,7 @@ class LocalSnapshot(SnapshotBase):
             if len(self._scorers) >= _MAX_KEPT:
                 self._scorers = {}
             scorer = self._scorers[params] = Scorer(
-                self._parts, self._bases, params, totals_of(self._parts)
+                self._parts, self._bases, params, self._totals()
             )
         return scorer
 

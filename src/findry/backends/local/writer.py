@@ -22,7 +22,7 @@ from findry.backends.segment.kernels._strings import StringTable, sort_strings
 from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.value_keys import private_key
 from findry.backends.writer import Counting, Deriver
-from findry.document.model import Record
+from findry.document._records import Record
 from findry.document.parser import DocumentParser
 from findry.errors import StorageError
 from findry.query.tree import Query
@@ -128,15 +128,17 @@ class LocalWriter:
     def commit(self) -> None:
         self._publish()
         try:
-            while places := self._pending.settle_language()[:1] or next_merge(self._pending.parts):
-                self._pending.rewrite(places)
+            while self._tidy():
                 self._publish()
         except StorageError as error:  # the write itself is safe, and the next will try again
             _log.warning("Put off merging segments. %s", error)
             self.roll_back()
 
     def rewrite(self, schema: Schema | None = None, progress: Counting | None = None) -> None:
-        self._pending.rewrite_under(schema or self._base.manifest.schema, progress)
+        if schema is None:
+            self._pending.purge()
+        else:
+            self._pending.rewrite_under(schema, progress)
 
     def roll_back(self) -> None:
         self._base = self._latest()
@@ -147,6 +149,14 @@ class LocalWriter:
             for path in self._files.data_folder.iterdir():
                 if path.name not in self._base.files and DATA_FILE.fullmatch(path.name):
                     path.unlink()
+
+    def _tidy(self) -> bool:
+        """Follow a change of main language, or else merge. False if neither is due."""
+        if places := self._pending.settle_language()[:1]:
+            self._pending.analyse_again(places)
+        elif places := next_merge(self._pending.parts):
+            self._pending.merge(places)
+        return bool(places)
 
     def _publish(self) -> None:
         manifest = self._pending.finish(self._deriver(self) if self.manifest.models else ())

@@ -9,12 +9,12 @@ import numpy as np
 
 from findry.analysis.detection import DetectedLanguage
 from findry.backends.opensearch.connection import Json
-from findry.backends.segment.array_file import HeldArrays
-from findry.backends.segment.builder import SegmentBuilder
+from findry.backends.segment.in_memory import analysed
 from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.reader import SegmentReader
+from findry.document._records import Record
 from findry.document.codec import decode
-from findry.document.model import Document, Record
+from findry.document.model import Document
 from findry.document.parser import DocumentParser
 from findry.settings import Schema
 from findry.support.arrays import Integers
@@ -45,14 +45,6 @@ class CandidateSegment:
     @property
     def bases(self) -> list[int]:
         return [0, len(self.sources)]
-
-
-def analysed(
-    records: list[Record], detections: list[DetectedLanguage], schema: Schema
-) -> LiveSegment:
-    builder = SegmentBuilder(schema.lemmas, detections[0].language)
-    builder.extend(records, detections)
-    return LiveSegment(SegmentReader(HeldArrays(*builder.finish())), None)
 
 
 def document_of(source: Json) -> Document:

@@ -12,7 +12,7 @@ from findry.backends.opensearch.mapping import END, EVERY, MARKED, STACK, keywor
 from findry.backends.segment import value_keys
 from findry.backends.segment.kernels._stream import STOP_FLAG
 from findry.backends.segment.reader import SegmentReader
-from findry.document.model import Record
+from findry.document._records import Record
 from findry.support.arrays import Counts, Integers
 
 _SUMMARISED = ("rules", "vote", "text as", "title as")  # of a segment's private keys

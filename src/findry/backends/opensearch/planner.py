@@ -12,7 +12,7 @@ from findry.backends.opensearch.term_resolver import Forms, OpenSearchTermResolv
 from findry.backends.opensearch.vocabulary import OpenSearchVocabulary, wildcard_expression
 from findry.backends.segment.field_tables import FieldTables
 from findry.backends.segment.kernels._lists import Clause
-from findry.backends.segment.kernels._match import ALL, ANY, MASK, NOT
+from findry.backends.segment.kernels._match import Kind
 from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.planner import Planner
 from findry.query.graded import nodes
@@ -50,23 +50,23 @@ class OpenSearchPlanner(Planner):
         words = (self.resolve(word).clause for phrase in phrases for word in phrase.words)
         self._words.doc_freqs([term + END for word in words for term in forms_of(word).terms])
 
-    def _listed(self, query: Listed) -> object:
-        return MASK, with_ids(self._point_in_time.ids(query.docs))
+    def listed(self, query: Listed) -> object:
+        return Kind.MASK, with_ids(self._point_in_time.ids(query.docs))
 
-    def _tested(self, tests: list[Test]) -> object:
-        return MASK, self._values.passing(tests)
+    def tested(self, tests: list[Test]) -> object:
+        return Kind.MASK, self._values.passing(tests)
 
     def _translated(self, condition: Any) -> Json:
         if isinstance(condition, Clause):
             return self._holding(forms_of(condition))
         kind, operand, *rest = condition
-        if kind == MASK:
+        if kind == Kind.MASK:
             return dict(operand)
-        if kind == NOT:
+        if kind == Kind.NOT:
             return {"bool": {"must_not": [self._translated(operand)]}}
-        if kind == ALL:
+        if kind == Kind.ALL:
             return {"bool": {"filter": list(map(self._translated, operand))}}
-        if kind != ANY:
+        if kind != Kind.ANY:
             return self._in_a_row(list(map(forms_of, operand)), rest[0])
         # Plain words share one clause, of which OpenSearch allows only 1,024.
         terms = [term for clause in filter(_is_plain, operand) for term in forms_of(clause).terms]

@@ -10,13 +10,13 @@ from findry.backends.derived import SavedModel
 from findry.backends.local.manifest import Manifest
 from findry.backends.local.snapshot import LocalSnapshot
 from findry.backends.opensearch.bulk import Batch
-from findry.backends.opensearch.candidate_segment import analysed
 from findry.backends.opensearch.connection import Json
 from findry.backends.opensearch.entries import entries_of
 from findry.backends.opensearch.field_values import label_for
 from findry.backends.opensearch.mapping import digest, packed, unpacked, waiting_label
+from findry.backends.segment.in_memory import analysed
 from findry.backends.writer import Derivation
-from findry.document.model import Record
+from findry.document._records import Record
 
 _ANY_LANGUAGE = "main:*"  # of a document whose language didn't have to be detected
 

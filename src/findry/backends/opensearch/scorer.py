@@ -17,7 +17,7 @@ from findry.backends.opensearch.statistics import CollectionStatistics
 from findry.backends.opensearch.term_resolver import forms_of
 from findry.backends.opensearch.vocabulary import OpenSearchVocabulary
 from findry.backends.segment.kernels._lists import Clause
-from findry.backends.segment.planner import Scored
+from findry.backends.segment.kernels._planner import Scored
 from findry.support.arrays import Floats, Integers
 
 _CANDIDATES, _MIN_CANDIDATES = 4, 200  # of each shard: times the depth, and at least

@@ -23,8 +23,9 @@ from findry.backends.opensearch.statistics import CollectionStatistics, counting
 from findry.backends.opensearch.vocabulary import OpenSearchVocabulary
 from findry.backends.segment import positions
 from findry.backends.segment.highlighter import Highlighter
+from findry.backends.segment.kernels._vectors import TermCounter
 from findry.backends.segment.scorer import Scorer
-from findry.backends.segment.term_vectors import DocFreqs, term_vectors
+from findry.backends.segment.term_vectors import term_vectors
 from findry.backends.similarity import best_cosines
 from findry.backends.snapshot import (
     Capabilities,
@@ -39,24 +40,16 @@ from findry.backends.snapshot import (
     WordFacts,
 )
 from findry.backends.snapshot_base import SnapshotBase
-from findry.document.model import DUPLICATE_FIELD, Contents, Document, Value
+from findry.document._records import Contents
+from findry.document.model import DUPLICATE_FIELD, Document, Value
 from findry.document.parser import DocumentParser
 from findry.errors import NotOnClusterError
+from findry.query._walks import any_of, scored_leaves
 from findry.query.explanation import Explanation
 from findry.query.fields import Kind
 from findry.query.graded import nodes
-from findry.query.tree import (
-    EVERYTHING,
-    Equals,
-    Leaf,
-    Listed,
-    Not,
-    Query,
-    Word,
-    any_of,
-    scored_leaves,
-)
-from findry.support.arrays import Array, Floats, Integers
+from findry.query.tree import EVERYTHING, Equals, Leaf, Listed, Not, Query, Word
+from findry.support.arrays import Array, Floats, Integers, Mask
 
 _MAX_CORRECTED = _MAX_COLLAPSED_WORDS = 32
 
@@ -118,7 +111,7 @@ class OpenSearchSnapshot(SnapshotBase):
         if not self._statistics.kinds(DUPLICATE_FIELD):
             return self
         planner = self._planner(query)
-        scored = planner.scored(scored_leaves(query).items())[:_MAX_COLLAPSED_WORDS]
+        scored = planner.scored(scored_leaves(query))[:_MAX_COLLAPSED_WORDS]
         words = [planner.matching(word.leaf) for word in scored]
         ids = collapsing.collapsed_ids(self._point_in_time, self._matching(query), words)
         return self.filtered(Not(Listed(self._point_in_time.numbered(ids)))) if ids else self
@@ -138,7 +131,7 @@ class OpenSearchSnapshot(SnapshotBase):
     def top(
         self, query: Query, params: Bm25Params, depth: int, order: Sequence[SortKey] = ()
     ) -> tuple[Integers, Floats]:
-        scored = self._planner(query).scored(scored_leaves(query).items())
+        scored = self._planner(query).scored(scored_leaves(query))
         scorer = OpenSearchScorer(self._statistics, self._words, scored, params)
         sorting = list(map(self._values.sorting, order))
         return scorer.top(
@@ -200,6 +193,9 @@ class OpenSearchSnapshot(SnapshotBase):
     def count(self, query: Query) -> int:
         return total_of(self._point_in_time.search(counting(self._matching(query))))
 
+    def meets(self, query: Query, docs: Integers) -> Mask:
+        return np.isin(docs, self.within(docs).matches(query))
+
     def counts(self, queries: Sequence[Query]) -> list[int]:
         planner = self._planner(any_of(queries))
         planner.look_up_phrases(any_of(queries))
@@ -224,15 +220,9 @@ class OpenSearchSnapshot(SnapshotBase):
         self, query: Query, docs: Integers, paragraphs: int | None = None
     ) -> TermVectors:
         candidates = self._fetcher.candidates(docs)
-        scored = self._planner(query, candidates).scored(scored_leaves(query).items())
-        vectors = term_vectors(
-            candidates.segments,
-            candidates.bases,
-            DocFreqs(candidates.parts),
-            scored,
-            candidates.local_docs(docs),
-            paragraphs,
-        )
+        scored = self._planner(query, candidates).scored(scored_leaves(query))
+        counter, local_docs = TermCounter(candidates.parts, [0]), candidates.local_docs(docs)
+        vectors = term_vectors(candidates.segments, counter, scored, local_docs, paragraphs)
         names = [vectors.name_of(term) for term in range(len(vectors.doc_freqs))]
         return vectors._replace(
             doc_freqs=np.maximum(self._words.many_doc_freqs(names), vectors.doc_freqs)
@@ -275,7 +265,7 @@ class OpenSearchSnapshot(SnapshotBase):
 
     def explain(self, query: Query, params: Bm25Params, doc: int) -> Explanation:
         candidates = self._candidates_around(doc)
-        scored = self._planner(query, candidates).scored(scored_leaves(query).items())
+        scored = self._planner(query, candidates).scored(scored_leaves(query))
         return Scorer(candidates.parts, [0], params, self._statistics.totals).explain(
             scored, 0, candidates.places[doc]
         )

@@ -1,12 +1,13 @@
 """Resolves query words to the cluster's terms and statistics, and to the candidates' lists."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
 from findry.backends.opensearch.vocabulary import OpenSearchVocabulary
+from findry.backends.segment.kernels._lexicon import ResolvedWord
 from findry.backends.segment.kernels._lists import Clause, Lists
 from findry.backends.segment.live_segment import LiveSegment
-from findry.backends.segment.term_resolver import ResolvedWord, TermResolver
+from findry.backends.segment.term_resolver import TermResolver
 from findry.backends.segment.wildcards import too_many_stems, wildcard_lists
 from findry.query.tree import Leaf, Wildcard
 
@@ -37,25 +38,25 @@ class OpenSearchTermResolver(TermResolver):
             raise too_many_stems(leaf.pattern)
         terms = sorted({term for stems in fitting.values() for term in stems})
         doc_freqs = dict(zip(terms, self._words.many_doc_freqs(terms), strict=True))
-        fields = [self._field(part, leaf) for part in self._parts]
+        fields = [self.field_in(part, leaf) for part in self._parts]
         lists, _, _ = wildcard_lists(self._parts, leaf.pattern, fields, most_stems)
         present = {term: 1.0 for term in terms if doc_freqs[term]}
-        doc_freq = min(sum(doc_freqs.values()), self._doc_count)
-        clause = Clause(self._with_forms(lists, leaf, present), self._idf(doc_freq))
+        doc_freq = min(sum(doc_freqs.values()), self.doc_count)
+        clause = Clause(self._with_forms(lists, leaf, present), self.idf(doc_freq))
         resolved = ResolvedWord(clause, doc_freq)
         resolved.size = len(fitting)
         return resolved
 
-    def _variants(self, spelling: str) -> tuple[dict[str, float], list[list[int]]]:
-        return dict.fromkeys(self._words.terms_of(spelling), 1.0), super()._variants(spelling)[1]
+    def variants(self, spelling: str) -> tuple[dict[str, float], list[list[int]]]:
+        return dict.fromkeys(self._words.terms_of(spelling), 1.0), super().variants(spelling)[1]
 
-    def _lists(
-        self, word: Leaf, terms: Mapping[str, float], exact: Sequence[Iterable[int]]
+    def lists(
+        self, leaf: Leaf, terms: dict[str, float], exact: list[list[int]]
     ) -> tuple[tuple[Lists, ...], int]:
         doc_freqs = dict(zip(terms, self._words.doc_freqs(list(terms)), strict=True))
         present = {term: weight for term, weight in sorted(terms.items()) if doc_freqs[term]}
-        lists, _ = super()._lists(word, terms, exact)
-        return self._with_forms(lists, word, present), sum(doc_freqs.values())
+        lists, _ = super().lists(leaf, terms, exact)
+        return self._with_forms(lists, leaf, present), sum(doc_freqs.values())
 
     def _with_forms(self, lists: tuple[Lists, ...], leaf: Leaf, terms: dict[str, float]) -> Any:
         field = leaf.field and self._words.text_field(leaf.field)

@@ -15,7 +15,8 @@ from findry.analysis.word_forms import Shape
 from findry.backends.opensearch.connection import READ_SECONDS, Json
 from findry.backends.opensearch.mapping import EVERY, literal, token
 from findry.backends.opensearch.statistics import CollectionStatistics, counting, total_of
-from findry.backends.segment.term_resolver import nearest, variant_terms
+from findry.backends.segment.kernels._lexicon import variant_terms
+from findry.backends.segment.term_resolver import nearest
 from findry.backends.segment.wildcards import MAX_WILDCARD_STEMS
 from findry.backends.snapshot import Spelling
 from findry.query.tree import Leaf, Term, Word
@@ -90,7 +91,7 @@ class OpenSearchVocabulary:
             for term in ([known] if known else self._own_terms(text))
         )
         analyzers = [analyzer_for(code, self._lemmas) for code in self.analyzer_codes]
-        return list(variant_terms(spelling, analyzers, written))
+        return list(variant_terms(spelling, analyzers, list(written)))
 
     def doc_freqs(self, terms: Sequence[str]) -> list[int]:
         """The exact number of live documents that hold each term."""

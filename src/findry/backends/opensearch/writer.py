@@ -22,9 +22,9 @@ from findry.backends.opensearch.preparer import Preparer, stamps_of
 from findry.backends.opensearch.snapshot import OpenSearchSnapshot
 from findry.backends.opensearch.spool import Change, Spool
 from findry.backends.writer import Counting, Deriver
+from findry.document._records import Record
 from findry.document.access import Audience
 from findry.document.codec import decode
-from findry.document.model import Record
 from findry.document.parser import DocumentParser
 from findry.errors import ClusterError, PartialWriteError
 from findry.query.tree import Query

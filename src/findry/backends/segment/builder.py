@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,12 @@ from findry.backends.segment.array_file import write_arrays
 from findry.backends.segment.doc_store import DocStoreBuilder
 from findry.backends.segment.field_values import FieldValuesBuilder
 from findry.backends.segment.inversion import invert
+from findry.backends.segment.kernels._new_words import NewWords
 from findry.backends.segment.kernels._strings import sort_strings
-from findry.backends.segment.new_words import NewWords
 from findry.backends.segment.sections import SectionsBuilder
 from findry.backends.segment.string_table import table_arrays
 from findry.backends.segment.text_feed import TextFeed
-from findry.document.model import Contents, Record
+from findry.document._records import Contents, Record
 from findry.support.arrays import Array, Counts
 
 # A segment is built in memory, so these bound the memory of a write of any size.
@@ -28,16 +28,34 @@ _MAX_VALUES = 1_500_000
 _MAX_STORED_BYTES = 256 * 2**20
 _MAX_FIELDS = 20_000
 # These are large, and a search reads only a little of each, so they are never unpacked whole.
-_MAPPED = {
-    "postings",
-    "stream",
-    "store",
-    "terms",
-    "spellings",
-    "values",
-    "spelling_words",
-    "word_terms",
-}
+_MAPPED = {"postings", "stream", "pairs", "store", "values"}
+
+
+class Built(NamedTuple):
+    """A segment's arrays and facts."""
+
+    arrays: dict[str, Array]
+    facts: dict[str, Any]
+
+    def write(self, path: Path) -> None:
+        write_arrays(path, *self, squeezed=self.arrays.keys() - _MAPPED)
+
+
+def fill_of(tokens: int, words: int, docs: int, values: int, stored: int, fields: int) -> float:
+    """How much of a full segment one is, by whichever measure is nearest its limit."""
+    return max(
+        tokens / _MAX_TOKENS,
+        words / _MAX_WORDS,
+        docs / _MAX_DOCUMENTS,
+        values / _MAX_VALUES,
+        stored / _MAX_STORED_BYTES,
+        fields / _MAX_FIELDS,
+    )
+
+
+def id_arrays(ids: list[str] | list[bytes]) -> dict[str, Array]:
+    table, ranks = sort_strings(ids, distinct=False)
+    return {**table_arrays("ids", table), "id_ranks": ranks}
 
 
 class SegmentBuilder:
@@ -59,15 +77,9 @@ class SegmentBuilder:
 
     @property
     def fill(self) -> float:
-        """How much of a full segment this is, by whichever measure is nearest its limit."""
-        return max(
-            self._texts.token_count / _MAX_TOKENS,
-            self._texts.word_count / _MAX_WORDS,
-            len(self._ids) / _MAX_DOCUMENTS,
-            max(self._values.size, len(self._text_docs)) / _MAX_VALUES,
-            self._store.size / _MAX_STORED_BYTES,
-            len(self._fields) / _MAX_FIELDS,
-        )
+        texts, values = self._texts, max(self._values.size, len(self._text_docs))
+        sizes = texts.token_count, texts.word_count, len(self), values, self._store.size
+        return fill_of(*sizes, len(self._fields))
 
     def extend(self, records: list[Record], detections: list[DetectedLanguage]) -> None:
         first = len(self._ids)
@@ -77,7 +89,8 @@ class SegmentBuilder:
         texts: list[tuple[str, str]] = []
         docs: list[int] = []
         cuts: dict[int, Counts] = {}
-        for doc, (_, _, contents, origin) in enumerate(records, first):
+        for doc, record in enumerate(records, first):
+            contents, origin = record.contents, record.origin
             if contents.sections:
                 self._sections.add(doc, len(self._text_docs) + len(texts), contents)
                 starts = np.array([section.start for section in contents.sections], np.uint32)
@@ -97,16 +110,10 @@ class SegmentBuilder:
             [text for _, text in texts], [languages[doc - first] for doc in docs], cuts
         )
 
-    def write(self, path: Path) -> None:
-        arrays, facts = self.finish()
-        write_arrays(path, arrays, facts, squeezed=arrays.keys() - _MAPPED)
-
-    def finish(self) -> tuple[dict[str, Array], dict[str, Any]]:
-        """The segment's arrays and facts."""
+    def finish(self) -> Built:
         # Fields are numbered by name, so that their scores add up in one order in every segment.
         fields = sorted(self._fields)
         numbers = np.argsort([self._fields[name] for name in fields]).astype(np.uint16)
-        ids, id_ranks = sort_strings(self._ids, distinct=False)
         interner = self._texts.finish()
         facts = {
             "doc_count": len(self),
@@ -124,8 +131,8 @@ class SegmentBuilder:
             len(self),
             fields.index("title") if "title" in fields else -1,
         )
-        arrays |= {**table_arrays("ids", ids), "id_ranks": id_ranks}
-        return arrays | self._values.arrays() | self._store.arrays(), facts
+        others = id_arrays(self._ids) | self._values.arrays() | self._store.arrays()
+        return Built(arrays | others, facts)
 
     def _add_values(self, doc: int, contents: Contents, origin: str | None) -> None:
         if contents.values:

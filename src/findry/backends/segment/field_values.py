@@ -1,14 +1,14 @@
 """A segment's field values: sorted keys, each with the documents that have it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
 
 from findry.backends.segment import value_keys
 from findry.backends.segment.array_file import ArrayFile
-from findry.backends.segment.kernels._strings import StringTable, sort_strings
+from findry.backends.segment.kernels._strings import StringTable, sort_strings, united
 from findry.backends.segment.string_table import read_table, table_arrays
 from findry.backends.segment.value_keys import AFTER
 from findry.document.model import Value
@@ -148,3 +148,27 @@ class FieldValues:
             name = self.keys[row].partition(b"\0")[0]
             yield name.decode(errors="replace")
             row = max(row + 1, self.keys.rank(name + b"\1"))
+
+
+def merged_values(
+    tables: Sequence[FieldValues], new_docs: Sequence[Integers]
+) -> tuple[dict[str, Array], int]:
+    """The arrays of several segments' values, and how many of those their documents gave.
+
+    `new_docs` has each document's new number, or -1 if it is left out.
+    """
+    keys, new_rows = united([table.keys for table in tables])
+    entries = [
+        (np.repeat(rows, table.sizes(everything)), numbers[table.docs(everything)])
+        for table, rows, numbers in zip(tables, new_rows, new_docs, strict=True)
+        for everything in [range(len(table.keys))]
+    ]
+    rows, docs = map(np.concatenate, zip(*entries, strict=True))
+    rows, docs = rows[docs >= 0], docs[docs >= 0]
+    sizes = np.bincount(rows)
+    arrays = {
+        **table_arrays("values", keys.select(np.flatnonzero(sizes))),
+        "value_starts": offsets_of(sizes[sizes > 0]),
+        "value_docs": docs[np.argsort(rows, kind="stable")].astype(np.uint32),
+    }
+    return arrays, int(sizes[: keys.rank(value_keys.PRIVATE)].sum())

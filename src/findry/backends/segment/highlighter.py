@@ -12,14 +12,15 @@ from findry.backends.segment.planner import Planner
 from findry.backends.segment.positions import CHUNK, WORD, counts_by_section, scannable
 from findry.backends.segment.reader import SegmentReader, by_segment
 from findry.backends.snapshot import ChunkCounts, Highlight, Stretch
-from findry.document.model import DERIVED_TEXT_FIELDS, TITLE_FIELDS, Contents
-from findry.query.tree import Phrase, Query, scored_leaves, scored_parts
+from findry.document._records import Contents
+from findry.document.model import DERIVED_TEXT_FIELDS, TITLE_FIELDS
+from findry.query._walks import scored_leaves, scored_parts
+from findry.query.tree import Phrase, Query
 from findry.support.arrays import Array, Floats, Integers
 
 _OVERHANG = 16  # characters: the last pair of a chunk ends in the next
 _MAX_PHRASES = 200  # that are counted in one document
 _MAX_TITLE_LENGTH = 2000  # characters that are highlighted, in a long document
-_EVERY_CHUNK = 2**31
 
 
 class Highlighter:
@@ -31,10 +32,10 @@ class Highlighter:
         numbers = {leaf: place for place, leaf in enumerate(boosts)}
         self._leaves, self._boosts = list(boosts), list(boosts.values())
         loose = {part for part in parts if not isinstance(part, Phrase)}
-        scored = [word for word in planner.scored(boosts.items()) if word.leaf in loose]
-        scored, self._clauses, self._weights = scannable(scored)
+        scored = [word for word in planner.scored(boosts) if word.leaf in loose]
+        scored, self._clauses, weights = scannable(scored)
         self._words = [numbers[word.leaf] for word in scored]
-        self._weight_of = dict(zip(self._words, self._weights.tolist(), strict=True))
+        self._weight_of = dict(zip(self._words, weights.tolist(), strict=True))
         self._clause_of = dict(zip(self._words, self._clauses, strict=True))
         self._phrases = []
         for phrase in dict.fromkeys(part for part in parts if isinstance(part, Phrase)):
@@ -58,11 +59,9 @@ class Highlighter:
         chunks = _ChunkMap(segment, first, end, contents)
         ranges = [(first, end)] if stretches is None else chunks.ranges_of(stretches)
         firsts, ends = np.array(ranges, np.uint32).reshape(-1, 2).T.copy()
-        stream = segment.stream
-        loose = stream.occurrences(self._clauses, self._weights, number, firsts, ends, _EVERY_CHUNK)
-        scans = [(loose, self._words)] + [
-            (stream.phrases_within(clauses, number, slop, firsts, ends), words)
-            for clauses, slop, words in self._phrases
+        scans = [
+            (segment.stream.within(clauses, number, slop, firsts, ends), words)
+            for clauses, slop, words in [(self._clauses, None, self._words), *self._phrases]
         ]
         found = {
             (chunk - first, token): (words[word], self._weight_of[words[word]], exact)

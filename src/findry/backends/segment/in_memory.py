@@ -5,7 +5,7 @@ from findry.backends.segment.array_file import HeldArrays
 from findry.backends.segment.builder import SegmentBuilder
 from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.reader import SegmentReader
-from findry.document.model import Record
+from findry.document._records import Record
 from findry.settings import Schema
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from findry.backends.segment import value_keys
+from findry.backends.segment.kernels._lexicon import SegmentWords
 from findry.backends.segment.reader import SegmentReader
 from findry.document.access import PUBLIC, Audience
 from findry.support.arrays import Counts, Integers, Mask
@@ -17,6 +18,11 @@ class LiveSegment:
         self.doc_count = segment.doc_count if mask is None else int(np.count_nonzero(mask))
         self.mask = None if self.doc_count == segment.doc_count else mask
         self._audiences: dict[Audience, LiveSegment] = {}
+
+    @property
+    def fill(self) -> float:
+        """About how much of a full segment its documents would take."""
+        return self.segment.fill * self.doc_count / self.segment.doc_count
 
     def docs(self) -> Integers:
         return np.arange(self.segment.doc_count) if self.mask is None else np.flatnonzero(self.mask)
@@ -66,6 +72,10 @@ class LiveSegment:
     @cached_property
     def word_counts(self) -> Counts:
         return self.segment.word_counts if self.mask is None else self._tally[1]
+
+    @cached_property
+    def words(self) -> SegmentWords:
+        return SegmentWords(self.segment, self.word_counts, self.doc_freqs)
 
     @cached_property
     def analyzer_codes(self) -> set[str]:

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from findry.backends.segment.kernels._lists import Clause
-from findry.backends.segment.kernels._stream import MAX_SCANNED_WORDS, SHORT_CHUNKS
-from findry.backends.segment.planner import Planner, Scored
+from findry.backends.segment.kernels._planner import Scored
+from findry.backends.segment.kernels._stream import MAX_SCANNED_WORDS
+from findry.backends.segment.planner import Planner
 from findry.backends.segment.reader import SegmentReader, by_segment
 from findry.backends.snapshot import Occurrences, SectionCounts
 from findry.document.model import LINK_LIST_FIELD
-from findry.query.tree import Query, Term, scored_leaves
+from findry.query._walks import scored_leaves
+from findry.query.tree import Query, Term
 from findry.support.arrays import Floats, Integers
 
 # The columns of what a scan of the forward index finds.
@@ -24,16 +26,16 @@ def occurrences(
     query: Query,
     docs: Integers,
 ) -> Occurrences:
-    typed = (pair for pair in scored_leaves(query).items() if not isinstance(pair[0], Term))
+    typed = {leaf: w for leaf, w in scored_leaves(query).items() if type(leaf) is not Term}
     scored, clauses, weights = scannable(planner.scored(typed))
-    found = [np.empty((0, 8), np.int64)]
-    for number, segment, places, local_docs in by_segment(segments, bases, docs):
-        ranges = segment.doc_chunks[local_docs], segment.doc_chunks[local_docs + 1]
-        rows = segment.stream.occurrences(clauses, weights, number, *ranges, SHORT_CHUNKS)
-        # Words that stand together in a list of links say nothing about the page.
-        found.append(rows[rows[:, FIELD] != segment.fields.get(LINK_LIST_FIELD, -1)])
-        found[-1][:, ROW] = places[found[-1][:, ROW]]
-    rows = found[-1] if len(found) == 2 else np.concatenate(found)
+    # Words that stand together in a list of links say nothing about the page.
+    found = [
+        segment.stream.occurrences(
+            clauses, weights, number, docs, bases[number], segment.fields.get(LINK_LIST_FIELD, -1)
+        )
+        for number, segment in enumerate(segments)
+    ]
+    rows = found[0] if len(found) == 1 else np.concatenate([np.empty((0, 8), np.int64), *found])
     return Occurrences([word.leaf for word in scored], weights, *rows.T[: END + 1])
 
 
@@ -48,7 +50,7 @@ def section_counts(
         return None
     leaves = scored_leaves(query).items()
     _, clauses, weights = scannable(
-        planner.scored(leaf for leaf in leaves if leaf[0].field in (None, "text"))
+        planner.scored({leaf: weight for leaf, weight in leaves if leaf.field in (None, "text")})
     )
     return counts_by_section(clauses, weights, segments, bases, docs)
 

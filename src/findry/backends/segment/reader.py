@@ -10,6 +10,7 @@ from findry.backends.segment.array_file import ArrayFile
 from findry.backends.segment.doc_store import DocStore
 from findry.backends.segment.field_values import FieldValues
 from findry.backends.segment.kernels._lists import Postings
+from findry.backends.segment.kernels._pairs import Pairs
 from findry.backends.segment.kernels._stream import SHORT_CHUNKS, Stream
 from findry.backends.segment.kernels._strings import StringTable, sort_strings
 from findry.backends.segment.sections import Sections
@@ -155,6 +156,14 @@ class SegmentReader:
         )
 
     @cached_property
+    def pairs(self) -> Pairs | None:
+        """The pair filter, which a segment of format 1 lacks."""
+        if "pairs" not in self.file.names():
+            return None
+        arrays = self.file.array("pairs", np.uint64), self.file.array("pair_starts", np.uint32)
+        return Pairs(self.file.path, *arrays, self.doc_count)
+
+    @cached_property
     def sections(self) -> Sections:
         heading_field = self.fields.get(HEADING_FIELD, -1)
         return Sections(self.file, self.doc_chunks, self.chunk_fields, heading_field)
@@ -223,8 +232,11 @@ class SegmentReader:
         docs[np.repeat(np.arange(self.doc_count), np.diff(self.doc_chunks))[chunks]] = True
         return docs
 
+    def stored(self, docs: Iterable[int]) -> Iterator[bytes]:
+        return self._store.read(docs)
+
     def documents(self, docs: Iterable[int]) -> Iterator[Document]:
-        for stored in self._store.read(docs):
+        for stored in self.stored(docs):
             try:
                 document = decode(stored)
                 if not isinstance(document, dict):
@@ -244,8 +256,7 @@ class SegmentReader:
         for name, part in vars(SegmentReader).items():
             if isinstance(part, cached_property):
                 getattr(self, name)
-        for term in range(len(self.terms)):
-            self.postings.lists([term])
+        self.postings.check(len(self.terms))
         for _ in self.documents(range(self.doc_count)):
             pass
 

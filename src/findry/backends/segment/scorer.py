@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from findry.backends.bm25 import Bm25Params, Totals, length_terms
+from findry.backends.segment.kernels._planner import Scored
 from findry.backends.segment.kernels._top import Part, Ranker
 from findry.backends.segment.live_segment import LiveSegment
-from findry.backends.segment.planner import Scored
 from findry.backends.segment.reader import SegmentReader
 from findry.query.explanation import Explanation
 from findry.query.tree import Leaf, Word
@@ -36,7 +36,8 @@ class Scorer:
     def explain(self, scored: list[Scored], number: int, doc: int) -> Explanation:
         segment, names = self._parts[number].segment, list(self._parts[number].segment.fields)
         words = []
-        for leaf, resolved, clauses, weight in scored:
+        for word in scored:
+            leaf, resolved, clauses, weight = word.leaf, word.resolved, word.clauses, word.weight
             loosely = _looser_note(leaf)
             notes = (loosely if resolved.is_corrected else _own_note(leaf), loosely)
             for clause, note in zip(clauses, notes, strict=False):

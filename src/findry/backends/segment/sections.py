@@ -10,7 +10,8 @@ import numpy as np
 
 from findry.backends.segment.array_file import ArrayFile
 from findry.backends.segment.kernels._lists import Lists
-from findry.document.model import HEADING_FIELD, Contents
+from findry.document._records import Contents
+from findry.document.model import HEADING_FIELD
 from findry.support.arrays import Array, Counts, Integers, Mask, offsets_of
 
 
@@ -109,3 +110,23 @@ class Sections:
     def in_documents(self) -> Mask:
         """Whether each document has sections."""
         return np.diff(self._before) > 0
+
+
+def merged_sections(sources: Sequence[tuple[Sections, Mask, Mask]]) -> dict[str, Array]:
+    """The arrays of several segments' sections, given which documents and chunks each keeps."""
+    nothing = np.zeros(1, np.uint32)
+    counts, of_chunks, lengths, heading_lengths, total = [], [], [nothing], [nothing], 0
+    for sections, docs, chunks in sources:
+        is_kept = np.append(False, np.repeat(docs, np.diff(sections._before)))
+        numbers = (is_kept * (total + np.cumsum(is_kept))).astype(np.uint32)
+        total += int(np.count_nonzero(is_kept))
+        counts.append(np.diff(sections._before)[docs])
+        of_chunks.append(numbers[sections._of_chunks[chunks]])
+        lengths.append(sections.lengths[is_kept])
+        heading_lengths.append(sections.heading_lengths[is_kept])
+    return {
+        "doc_sections": offsets_of(np.concatenate(counts)),
+        "chunk_sections": np.concatenate(of_chunks),
+        "section_lengths": np.concatenate(lengths),
+        "heading_lengths": np.concatenate(heading_lengths),
+    }

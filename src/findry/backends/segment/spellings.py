@@ -23,23 +23,23 @@ class Spellings:
     def __init__(self, file: ArrayFile, word_counts: Counts) -> None:
         self._file, self._word_counts, word_count = file, word_counts, len(word_counts)
         self._common: dict[int, tuple[Integers, StringTable]] = {}
-        self._keys = read_table(file, "spellings")
+        self.keys = read_table(file, "spellings")
         self.words = file.array("spelling_words", np.uint32, word_count)
-        if len(self._keys) != word_count or (word_count and self.words.max() >= word_count):
+        if len(self.keys) != word_count or (word_count and self.words.max() >= word_count):
             raise file.damaged("its spellings are malformed")
 
     def __getitem__(self, row: int) -> str:
-        return self._keys[row].rpartition(b"\0")[2].decode(errors="replace")
+        return self.keys[row].rpartition(b"\0")[2].decode(errors="replace")
 
     def equal_to(self, folded: str) -> range:
-        return range(self._keys.rank(folded), self._keys.rank(folded + "\1"))
+        return range(self.keys.rank(folded), self.keys.rank(folded + "\1"))
 
     def between(self, low: str, high: str) -> range:
-        return range(self._keys.rank(low), self._keys.rank(high))
+        return range(self.keys.rank(low), self.keys.rank(high))
 
     def starting_with(self, folded: str) -> range:
         prefix = folded.encode()
-        return range(self._keys.rank(prefix), self._keys.rank(prefix + b"\xff"))
+        return range(self.keys.rank(prefix), self.keys.rank(prefix + b"\xff"))
 
     def near(self, folded: str, edits: int, least: float = 1) -> list[tuple[int, int]]:
         """The rows within some edits of a spelling, and their distances.
@@ -47,10 +47,10 @@ class Spellings:
         Words that occur less than `least` times may be left out.
         """
         if least < _MIN_COMMON:
-            return _spellings.near(self._keys, folded, edits)
+            return _spellings.near(self.keys, folded, edits)
         if (floor := 1 << int(least).bit_length() - 1) not in self._common:
             rows = np.flatnonzero(self._word_counts[self.words] >= floor)
-            self._common[floor] = rows, self._keys.select(rows)
+            self._common[floor] = rows, self.keys.select(rows)
         rows, keys = self._common[floor]
         return [
             (rows.item(position), far) for position, far in _spellings.near(keys, folded, edits)
@@ -65,7 +65,7 @@ class Spellings:
         grams = {row for literal in literals for row in _spellings.gram_rows(literal.encode())}
         holds_all = np.bitwise_and.reduce(self._grams[list(grams)])
         blocks = np.flatnonzero(np.unpackbits(holds_all, bitorder="little"))
-        return _spellings.fitting(self._keys, pattern.encode(), blocks, rows.start, rows.stop)
+        return _spellings.fitting(self.keys, pattern.encode(), blocks, rows.start, rows.stop)
 
     @cached_property
     def _grams(self) -> Bytes:

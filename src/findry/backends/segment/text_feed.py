@@ -3,7 +3,7 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from findry.analysis._intern import Interner
-from findry.backends.segment.new_words import NewWords
+from findry.backends.segment.kernels._new_words import NewWords
 from findry.support.arrays import Bytes, Counts
 
 _BATCH_CHARACTERS = 2**22  # beside which the thread's waits for the GIL are short

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
+from itertools import starmap
 
 import numpy as np
 
 from findry.analysis.normalization import fold_accents
 from findry.analysis.word_forms import NUMBERED, Shape
 from findry.backends.segment.live_segment import LiveSegment
+from findry.backends.segment.spellings import Spellings
 from findry.backends.snapshot import Spelling
 
 
@@ -19,7 +21,7 @@ class Vocabulary:
         self.doc_count = sum(part.doc_count for part in parts)
         self.analyzer_codes = sorted({code for part in parts for code in part.analyzer_codes})
         # Typo tolerance asks twice: to choose a distance, and to search at it.
-        self._near = lru_cache(maxsize=1024)(partial(_near, parts))
+        self._near = lru_cache(maxsize=64)(partial(_near, parts))
 
     def near(self, spelling: str, edits: int) -> list[Spelling]:
         return self._near(spelling, edits)
@@ -45,14 +47,6 @@ class Vocabulary:
         is_alias = roles and not any(name in part.text_fields for part in self._parts)
         return min(roles) if is_alias else name
 
-    def count(self, spelling: str) -> int:
-        folded = fold_accents(spelling)
-        return sum(
-            int(part.word_counts[part.segment.spellings.words[row]])
-            for part in self._parts
-            for row in part.segment.spellings.equal_to(folded)
-        )
-
     def completions(self, prefix: str, limit: int) -> list[Spelling]:
         """The commonest words with a prefix.
 
@@ -75,24 +69,16 @@ class Vocabulary:
             depth *= 4
 
     def shaped(self, shape: Shape, limit: int) -> list[Spelling]:
-        before, core, after = shape._replace(core=fold_accents(shape.core))
-        counts: Counter[str] = Counter()
+        before, core, after = shape.before, fold_accents(shape.core), shape.after
+        counts: dict[str, int] = {}
         for part in self._parts:
             spellings = part.segment.spellings
-            if not before and after == NUMBERED:  # which is asked of every word, so must be quick
-                rows = spellings.between(f"{core}0", f"{core}:")
-                if not rows:
-                    continue
-                found = np.arange(rows.start, rows.stop)
-            else:
-                found = spellings.fitting(f"{'*' * bool(before)}{core}{'*' * bool(after)}")
-            pairs = zip(
-                found.tolist(), part.word_counts[spellings.words[found]].tolist(), strict=True
-            )
-            for row, count in pairs:
-                if count and _has_shape(fold_accents(text := spellings[row]), before, core, after):
-                    counts[text] += count
-        return [Spelling(*pair) for pair in sorted(counts.items(), key=_commonest_first)[:limit]]
+            for row in _rows_to_try(spellings, before, core, after):
+                count, text = part.word_counts.item(spellings.words.item(row)), spellings[row]
+                if count and _has_shape(fold_accents(text), before, core, after):
+                    counts[text] = counts.get(text, 0) + count
+        commonest = sorted(counts.items(), key=_commonest_first)[:limit] if counts else ()
+        return list(starmap(Spelling, commonest))
 
     def _exact_count(self, spelling: str) -> int:
         return sum(
@@ -111,6 +97,14 @@ def _near(parts: Sequence[LiveSegment], spelling: str, edits: int) -> list[Spell
             if distance and (count := int(part.word_counts[spellings.words[row]])):
                 counts[spellings[row], distance] += count
     return [Spelling(text, count, distance) for (text, distance), count in sorted(counts.items())]
+
+
+def _rows_to_try(spellings: Spellings, before: str, core: str, after: str) -> Iterable[int]:
+    if before:
+        return list(spellings.fitting(f"*{core}{'*' * bool(after)}").tolist())
+    if after == NUMBERED:
+        return spellings.between(f"{core}0", f"{core}:")
+    return spellings.starting_with(core) if after else spellings.equal_to(core)
 
 
 def _commonest_first(pair: tuple[str, int]) -> tuple[int, str]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from findry.backends.writer import Writer
+from findry.document._records import Record
 from findry.document.codec import decode
-from findry.document.model import Record
 from findry.errors import INPUT_ERRORS
 from findry.ingest.extraction.recursion import Extraction
 from findry.ingest.extractors.extractor import Extractor

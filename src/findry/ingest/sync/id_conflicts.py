@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from findry.backends.writer import Writer
+from findry.document._records import Record
 from findry.document.codec import decode
-from findry.document.model import Record
 from findry.document.origin import origin_parts
 from findry.ingest.extractors.extractor import Kind
 from findry.ingest.problem import Problem, printable, problem

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from xxhash import xxh3_64_hexdigest
 
 from findry.backends.writer import Writer
+from findry.document._records import Record
 from findry.document.codec import decode
-from findry.document.model import Record
 from findry.ingest.extractors.extractor import Extractor
 from findry.ingest.state import SavedPage, SourceState
 from findry.ingest.sync.link_graph import LINK_FIELDS, link_fields

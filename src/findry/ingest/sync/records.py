@@ -6,9 +6,10 @@ from itertools import islice
 
 from xxhash import xxh3_64_intdigest
 
+from findry.document._records import Record
 from findry.document.access import Groups, narrower
 from findry.document.field_roles import bare
-from findry.document.model import Document, Record
+from findry.document.model import Document
 from findry.document.parser import DocumentParser
 from findry.errors import DocumentError, LimitError
 from findry.ingest._seen import Seen

@@ -12,7 +12,8 @@ from sklearn.feature_extraction import FeatureHasher
 
 from findry.analysis._tokens import tokenise
 from findry.analysis.languages import language_code
-from findry.document.model import Contents, Value
+from findry.document._records import Contents
+from findry.document.model import Value
 from findry.models.term_matrix import TermMatrix
 from findry.support.arrays import Array
 

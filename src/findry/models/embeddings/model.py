@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from findry.document.model import Contents
+from findry.document._records import Contents
 from findry.errors import ModelError
 from findry.models.embeddings.encoder import Encoder, pretrained
 from findry.models.embeddings.passages import Span, passages_of

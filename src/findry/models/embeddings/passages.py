@@ -6,7 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from findry.analysis._word_bounds import word_bounds
-from findry.document.model import DERIVED_TEXT_FIELDS, Contents
+from findry.document._records import Contents
+from findry.document.model import DERIVED_TEXT_FIELDS
 
 MAX_PASSAGE_WORDS = 170
 

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from findry.query.tree import Boost, Term, any_of, broadened
+from findry.query._walks import any_of, broadened
+from findry.query.tree import Boost, Term
 from findry.ranking.combiners import combined
 from findry.ranking.expand.selection import RIVALS, SELECTORS, FeedbackSet
 from findry.ranking.parameters import Range

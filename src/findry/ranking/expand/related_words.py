@@ -6,7 +6,8 @@ from typing import Annotated
 import numpy as np
 
 from findry.analysis.wordnet import wordnet
-from findry.query.tree import Boost, Word, any_of, broadened
+from findry.query._walks import any_of, broadened
+from findry.query.tree import Boost, Word
 from findry.ranking.parameters import Range
 from findry.ranking.retrieve.term_scorer import matches_in
 from findry.ranking.search import Search

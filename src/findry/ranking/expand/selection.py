@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from findry.backends.snapshot import TermVectors
-from findry.ranking.formulas import inverse_doc_freqs, relevance_weight
+from findry.ranking._weights import inverse_doc_freqs
+from findry.ranking.formulas import relevance_weight
 from findry.support.arrays import Array, Floats
 
 RIVALS = 50  # the documents after the feedback set, from which good terms tell it apart

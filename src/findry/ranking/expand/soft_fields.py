@@ -6,8 +6,9 @@ from typing import Annotated
 from findry.analysis.wordnet import wordnet
 from findry.models.embeddings.model import Embeddings
 from findry.models.registry import EMBEDDINGS
-from findry.query.tree import EVERYTHING, Boost, Query, Word, any_of, replace_words
-from findry.query.words import together
+from findry.query._walks import any_of, replace_words
+from findry.query._words import together
+from findry.query.tree import EVERYTHING, Boost, Query, Word
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
 from findry.ranking.stage import Expander

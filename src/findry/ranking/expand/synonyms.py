@@ -5,21 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated
 
-from findry.analysis.languages import Analyzer, analyzer_for
-from findry.backends.bm25 import inverse_doc_freq
+from findry.analysis._analyzer import Analyzer
+from findry.analysis.languages import analyzer_for
+from findry.backends._idf import inverse_doc_freq
 from findry.backends.snapshot import Snapshot
-from findry.query.tree import (
-    And,
-    Boost,
-    Or,
-    Prefer,
-    Query,
-    Word,
-    any_of,
-    replace_words,
-    scored_leaves,
-)
-from findry.query.words import compounds, together
+from findry.query._walks import any_of, replace_words, scored_leaves
+from findry.query._words import compounds, together
+from findry.query.tree import And, Boost, Or, Prefer, Query, Word
 from findry.ranking.parameters import Range
 from findry.ranking.search import NO_RANKING, Search
 from findry.ranking.stage import Expander

@@ -7,8 +7,8 @@ from findry.analysis.wordnet import wordnet
 from findry.backends.snapshot import TermVectors
 from findry.models.keywords import written_forms
 from findry.models.registry import EMBEDDINGS
+from findry.ranking._weights import bm25_weights
 from findry.ranking.expand.selection import RIVALS
-from findry.ranking.formulas import bm25_weights
 from findry.ranking.query_text import wanted_text
 from findry.ranking.search import Search
 from findry.support.arrays import Floats, Integers, Mask

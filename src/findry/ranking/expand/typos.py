@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from findry.analysis.typos import allowed_edits
-from findry.query.tree import Word, replace_words
+from findry.query._walks import free_words, replace_words
+from findry.query.tree import Word
 from findry.ranking.search import Search
 from findry.ranking.stage import Expander
 
@@ -25,11 +26,15 @@ class Typos(Expander):
     def apply(self, search: Search) -> Search:
         level = search.settings.typos if self.level == "index" else self.level
         snapshot, budget = search.snapshot, _MAX_CORRECTED
+        doubted = {
+            word
+            for word in free_words(search.query)
+            if not word.edits and (level in _DOUBTS_KNOWN_WORDS or not snapshot.has_match(word))
+        }
 
         def tolerant(word: Word) -> Word:
             nonlocal budget
-            is_known = snapshot.has_match(word)
-            if word.edits or not budget or (is_known and level not in _DOUBTS_KNOWN_WORDS):
+            if word not in doubted or not budget:
                 return word
             most = allowed_edits(word.spelling, level)
             budget -= most > 0
@@ -38,4 +43,4 @@ class Typos(Expander):
                     return word._replace(edits=edits)
             return word
 
-        return search.with_query(replace_words(search.query, tolerant))
+        return search.with_query(replace_words(search.query, tolerant)) if doubted else search

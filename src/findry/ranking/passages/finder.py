@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from findry.backends.snapshot import Highlight, Stretch
-from findry.document.model import TITLE_FIELDS, Contents, Document, Section
+from findry.document._records import Contents
+from findry.document.model import TITLE_FIELDS, Document, Section
 from findry.ranking.passages._windows import Windows
 from findry.ranking.passages.evidence import Lead, WordEvidence
 from findry.ranking.passages.pointers import pointer_stretches

@@ -7,7 +7,7 @@ import numpy as np
 from findry.backends.derived import NO_SPAN
 from findry.backends.similarity import cosines
 from findry.backends.snapshot import Stretch, Vectors
-from findry.document.model import Contents
+from findry.document._records import Contents
 from findry.errors import ModelError
 from findry.models.embeddings.model import Embeddings
 from findry.models.registry import EMBEDDINGS

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from findry.analysis._sentences import whole_sentences
 from findry.backends.snapshot import Highlight, Stretch
-from findry.document.model import DERIVED_TEXT_FIELDS, Contents
+from findry.document._records import Contents
+from findry.document.model import DERIVED_TEXT_FIELDS
 
 _CHARACTERS_PER_WORD = 7
 _MAX_LABEL_LENGTH = 80  # characters, of a value such as a tag or a name

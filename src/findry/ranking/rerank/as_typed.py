@@ -8,7 +8,7 @@ import numpy as np
 from findry.ranking.parameters import Range
 from findry.ranking.search import Ranking, Search
 from findry.ranking.stage import Reranker
-from findry.support.arrays import Integers
+from findry.support.arrays import Mask
 
 _MARGIN = 0.01  # of the best score
 
@@ -21,31 +21,27 @@ class AsTyped(Reranker):
     """
 
     code_share: Annotated[float, Range(0, 1)] = 0.5
-    depth: Annotated[int, Range(1, 10_000)] = 100
+    depth: Annotated[int, Range(1, 10_000)] = 50
 
     def apply(self, search: Search) -> Search:
         ranking, typed = search.ranking, search.typed
         if typed is None or len(ranking.docs) < 2:
             return search
-        first = search.snapshot.within(docs := ranking.docs[: self.depth])
-
+        snapshot = search.snapshot
         if typed.code_share >= self.code_share:
-            holders = first.matches(typed.codes)
-            ranking = self._lifted(ranking, holders, np.setdiff1d(docs, holders), "holds the code")
-        if len(exact := first.matches(typed.exactly)):
-            looser = np.setdiff1d(first.matches(typed.loosely), exact)
-            ranking = self._lifted(ranking, exact, looser, "is written as typed")
+            holds_code = snapshot.meets(typed.codes, ranking.docs[: self.depth])
+            ranking = _lifted(ranking, holds_code, ~holds_code, "holds the code")
+        docs = ranking.docs[: self.depth]
+        if (is_loose := snapshot.meets(typed.loosely, docs)).any():
+            is_exact = snapshot.meets(typed.exactly, docs)
+            ranking = _lifted(ranking, is_exact, is_loose & ~is_exact, "is written as typed")
         return search.with_ranking(ranking)
 
-    def _lifted(
-        self, ranking: Ranking, winners: Integers, losers: Integers, reason: str
-    ) -> Ranking:
-        """A ranking in which the winners, in their own order, are all above the losers."""
-        docs, scores = ranking.docs[: self.depth], ranking.scores[: self.depth]
-        is_winner = np.isin(docs, winners)
-        gap = scores[np.isin(docs, losers)].max(initial=-np.inf) - scores[is_winner].min(
-            initial=np.inf
-        )
-        if gap < 0:
-            return ranking
-        return ranking.with_bonuses({reason: (gap + _MARGIN * scores[0]) * is_winner})
+
+def _lifted(ranking: Ranking, is_winner: Mask, is_loser: Mask, reason: str) -> Ranking:
+    """A ranking in which the winners among the first, in their own order, are above the losers."""
+    scores = ranking.scores[: len(is_winner)]
+    gap = scores[is_loser].max(initial=-np.inf) - scores[is_winner].min(initial=np.inf)
+    if gap < 0:
+        return ranking
+    return ranking.with_bonuses({reason: (gap + _MARGIN * scores[0]) * is_winner})

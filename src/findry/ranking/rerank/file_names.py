@@ -8,8 +8,9 @@ import numpy as np
 from findry.backends.bm25 import Bm25Params
 from findry.backends.snapshot import Snapshot
 from findry.document.model import NAME_FIELD, PLACE_FIELD
+from findry.query._walks import all_of, any_of, scored_leaves
 from findry.query.explanation import Explanation
-from findry.query.tree import Boost, Equals, Query, Word, all_of, any_of, scored_leaves
+from findry.query.tree import Boost, Equals, Query, Word
 from findry.ranking.parameters import Range
 from findry.ranking.search import Ranking, Search
 from findry.ranking.stage import Reranker
@@ -32,7 +33,7 @@ class FileNames(Reranker):
     title: Annotated[float, Range(0, 10)] = 0.5
     place: Annotated[float, Range(0, 10)] = 0.3
     stem: Annotated[float, Range(0, 10)] = 0.3  # of the best score, for a name less its extension
-    depth: Annotated[int, Range(1, 10_000)] = 100
+    depth: Annotated[int, Range(1, 10_000)] = 50
 
     def apply(self, search: Search) -> Search:
         if not len(search.ranking.docs) or not has_files(search.snapshot):

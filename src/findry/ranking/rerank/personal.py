@@ -12,8 +12,9 @@ from findry.backends.similarity import best_cosines, mean_directions
 from findry.backends.snapshot import StoredDocuments
 from findry.models.pagerank import pagerank
 from findry.models.registry import EMBEDDINGS
-from findry.query.tree import Boost, Equals, Query, Term, Word, any_of, scored_leaves
-from findry.query.words import plain_words
+from findry.query._walks import any_of, scored_leaves
+from findry.query._words import plain_words
+from findry.query.tree import Boost, Equals, Query, Term, Word
 from findry.ranking.formulas import tf_idf_weights
 from findry.ranking.parameters import Range
 from findry.ranking.people import Profile

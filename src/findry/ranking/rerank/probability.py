@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from findry.query.tree import scored_leaves
+from findry.query._walks import scored_leaves
 from findry.ranking.parameters import Range
 from findry.ranking.search import Search
 from findry.ranking.stage import Reranker

@@ -6,12 +6,13 @@ from typing import Annotated
 import numpy as np
 
 from findry.query.tree import NOTHING
-from findry.ranking.formulas import bm25_weights
+from findry.ranking._weights import bm25_weights
 from findry.ranking.parameters import Range
+from findry.ranking.rerank._bonuses import likeness
 from findry.ranking.search import Search
 from findry.ranking.stage import Reranker
 
-_MAX_LIKENESS = 0.25
+_MAX_LIKENESS, _STEPS = 0.25, 1e9
 _PARAGRAPHS = 8  # of each field, so that a book isn't read through
 
 
@@ -34,14 +35,11 @@ class TermSmoothing(Reranker):
             return search
         vectors = snapshot.term_vectors(NOTHING, docs, _PARAGRAPHS)
         weights = bm25_weights(vectors, snapshot.doc_count, snapshot.mean_length)
-        weights /= np.sqrt(np.bincount(vectors.rows, weights**2))[vectors.rows]
-        votes = (scores / scores[0]) ** self.focus
-        entry_weights = weights * votes[vectors.rows]
-        others = np.bincount(vectors.terms, entry_weights)[vectors.terms] - entry_weights
-        likeness = np.bincount(vectors.rows, weights * others, len(docs)) / votes.sum()
+        best = scores.item(0)
+        cosines = likeness(vectors, weights, (scores / best) ** self.focus)
         # Past a point more likeness only shows a shared template. Rounding keeps ties tied.
-        likeness = np.minimum(likeness, _MAX_LIKENESS).round(9)
-        likeness[0] = likeness.max()
-        likeness -= likeness.min()
-        bonus = {"like the other good matches": self.strength * scores[0] * likeness}
+        shares = np.rint(np.minimum(cosines, _MAX_LIKENESS) * _STEPS)
+        shares[0] = max(shares.tolist())
+        lifts = self.strength * best / _STEPS * (shares - min(shares.tolist()))
+        bonus = {"like the other good matches": lifts}
         return search.with_ranking(search.ranking.with_bonuses(bonus))

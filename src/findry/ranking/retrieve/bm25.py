@@ -72,17 +72,25 @@ class BM25F(_Weighted):
     link_lists: Annotated[float, Range(0.001, 1000)] = 0.03
 
     def params(self, settings: Settings) -> Bm25Params:
+        params = self._params
+        return (
+            params._replace(fields=(*(params.fields or ()), *settings.weights))
+            if settings.weights
+            else params
+        )
+
+    @cached_property
+    def _params(self) -> Bm25Params:
         fields = (
             ("title", self.title),
             (HEADING_FIELD, self.headings),
             (EMPHASIS_FIELD, self.emphasis),
             (ANCHOR_FIELD, self.anchors),
             (LINK_LIST_FIELD, self.link_lists),
-            *settings.weights,
         )
         return Bm25Params(self.k1, self.b, fields)
 
 
 def _ranked(search: Search, params: Bm25Params, docs: Integers, scores: Floats) -> Search:
     explain = partial(search.snapshot.explain, search.query, params)
-    return search.with_ranking(tuple.__new__(Ranking, (docs, scores, explain, None, None)))
+    return search.with_ranking(Ranking(docs, scores, explain))

@@ -7,23 +7,10 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 import numpy as np
 
 from findry.backends.snapshot import Snapshot
+from findry.query._walks import any_of, scored_leaves, scored_parts
 from findry.query.explanation import Explanation
 from findry.query.graded import candidates, crisp, is_hard, is_test, nodes
-from findry.query.tree import (
-    EVERYTHING,
-    And,
-    Boost,
-    Graded,
-    Leaf,
-    Near,
-    Or,
-    Phrase,
-    Prefer,
-    Query,
-    any_of,
-    scored_leaves,
-    scored_parts,
-)
+from findry.query.tree import EVERYTHING, And, Boost, Graded, Leaf, Near, Or, Phrase, Prefer, Query
 from findry.ranking.formulas import impacts
 from findry.ranking.parameters import Range
 from findry.ranking.retrieve.term_scorer import matches_in

@@ -11,7 +11,8 @@ from rapidfuzz.distance import Levenshtein
 from findry.analysis.wordnet import wordnet
 from findry.backends.snapshot import TermVectors
 from findry.models.clusters import CLUSTER_FIELD, Clusters
-from findry.query.tree import Boost, Equals, Leaf, Query, Word, any_of, replace_words, scored_leaves
+from findry.query._walks import any_of, replace_words, scored_leaves
+from findry.query.tree import Boost, Equals, Leaf, Query, Word
 from findry.ranking.formulas import impacts
 from findry.ranking.parameters import Range
 from findry.ranking.retrieve.term_scorer import Matches, TermScorer

@@ -9,7 +9,7 @@ import numpy as np
 
 from findry.backends.snapshot import TermVectors
 from findry.errors import UsageError
-from findry.ranking.formulas import inverse_doc_freqs
+from findry.ranking._weights import inverse_doc_freqs
 from findry.ranking.retrieve.term_scorer import Matches, TermScorer
 from findry.ranking.search import Search
 from findry.support.arrays import Floats, Integers

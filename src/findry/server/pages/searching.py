@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from findry.api.request import SearchRequest
 from findry.errors import LimitError, QueryError, TimeLimitError
 from findry.models.overview import Group
+from findry.query._words import compounds
 from findry.query.tree import Word
-from findry.query.words import compounds
 from findry.server.authorized_search import AuthorizedSearch
 from findry.server.limits import MAX_OFFSET, Id, Name, Position, Text
 from findry.server.pages import charts
@@ -132,7 +132,7 @@ def _is_half_typed(authorized: AuthorizedSearch, text: str, is_live: bool) -> bo
 
     A submitted query must also find nothing as it stands.
     """
-    last = max(compounds(text), default=None)
+    last = next(reversed(compounds(text)), None)
     if not last or last.end < len(text):
         return False
     if authorized.has_match(Word(last.readings[0][0])):

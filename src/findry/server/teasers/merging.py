@@ -9,9 +9,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from findry.backends.bm25 import inverse_doc_freq
+from findry.backends._idf import inverse_doc_freq
 from findry.backends.snapshot import QueryWords
-from findry.query.tree import Boost, Leaf, any_of
+from findry.query._walks import any_of
+from findry.query.tree import Boost, Leaf
 from findry.ranking.retrieve.bm25 import BM25F
 from findry.ranking.search import Search
 from findry.results.hit import Hit

@@ -7,9 +7,10 @@ import numpy as np
 from findry.api.request import SearchRequest
 from findry.api.view import View
 from findry.backends.snapshot import Snapshot
+from findry.query._walks import all_of, scored_leaves
 from findry.query.graded import nodes
 from findry.query.parser import parse, parse_fuzzy
-from findry.query.tree import Listed, Not, Query, Wildcard, Word, all_of, scored_leaves
+from findry.query.tree import Listed, Not, Query, Wildcard, Word
 from findry.ranking.pipeline import Pipeline, PipelineSource
 from findry.ranking.search import Search
 from findry.results.hit import Hit

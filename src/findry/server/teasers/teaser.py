@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from findry.analysis._word_bounds import word_bounds
 from findry.analysis.detection import DetectedLanguage, detect_languages
-from findry.document.model import Contents, Document
+from findry.document._records import Contents
+from findry.document.model import Document
 from findry.results.snippets import marked_title
 from findry.server.teasers.keywords import keywords_of
 
@@ -47,7 +48,7 @@ def make_teasers(
     ]
     extracts = list(map(_extract, texts))
     shown = [
-        Contents([("text", extract), ("title", title)], [], (), None, None, {})
+        Contents([("text", extract), ("title", title)])
         for title, (extract, _) in zip(titles, extracts, strict=True)
     ]
     detections = detect_languages(shown, language, "en")

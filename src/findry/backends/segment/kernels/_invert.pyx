@@ -7,7 +7,7 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from findry.support._buffer cimport __builtin_prefetch
-from findry.backends.segment.kernels._postings cimport MAX_COUNT, count_of
+from findry.backends.segment.kernels._postings cimport MAX_COUNT, Packer, count_of
 
 import numpy as np
 
@@ -66,39 +66,50 @@ def pack_stream(
 
 def invert(
     const uint32_t[::1] terms, size_t term_count, const uint32_t[::1] run_starts,
-    const uint32_t[::1] run_ends, const uint64_t[::1] run_postings,
+    const uint32_t[::1] run_ends, const uint64_t[::1] run_postings, Packer packer not None,
 ):
-    """One posting for each distinct term in each run of tokens, by a counting sort.
+    """Give a packer one posting for each distinct term in each run of tokens, by a counting sort.
 
-    `run_postings` have a count of 0. Gives where each term's postings start, and the postings.
+    `run_postings` have a count of 0. While it is sorted a posting is 32 bits: its run, and then its
+    count. A count that outgrows its bits goes on in a second posting.
     """
+    cdef uint32_t runs = len(run_starts), run, term, count_bits = min(32 - int(len(run_starts)).bit_length(), 24)
+    cdef uint32_t full = (1u << count_bits) - 1, size, posting
     cdef uint32_t[:, ::1] memory = np.zeros((term_count + 1, 2), np.uint32)
+    cdef uint32_t[::1] starts = np.zeros(term_count + 1, np.uint32), postings
     cdef Tally* tallies = <Tally*>&memory[0, 0]
     cdef Tally* tally
-    starts = np.zeros(term_count + 1, np.uint32)
-    cdef uint32_t[::1] start_view = starts
-    cdef uint32_t runs = len(run_starts), run, term
     cdef size_t at
     with nogil:
         count_runs(tallies, &terms[0], &run_starts[0], &run_ends[0], runs)
+        for run in range(runs):
+            for at in range(run_starts[run], run_ends[run] if run_ends[run] - run_starts[run] > full else 0):
+                starts[terms[at] + 1] += 1
         for term in range(term_count):
-            start_view[term + 1] = start_view[term] + tallies[term].position
-            tallies[term] = Tally(0, start_view[term])
+            size = tallies[term].position + starts[term + 1] // full
+            starts[term + 1], tallies[term] = starts[term] + size, Tally(0, starts[term])
 
-    postings = np.zeros(start_view[term_count], np.uint64)
-    cdef uint64_t[::1] view = postings
-    cdef uint64_t posting
+    postings = np.zeros(starts[term_count] + 1, np.uint32)
     with nogil:
         for run in range(runs):
             for at in range(run_starts[run], run_ends[run]):
-                __builtin_prefetch(&view[tallies[terms[at]].position])
+                __builtin_prefetch(&postings[tallies[terms[at]].position])
             for at in range(run_starts[run], run_ends[run]):
                 tally = &tallies[terms[at]]
                 tally.position += tally.run != run + 1
                 tally.run = run + 1
-                posting = view[tally.position - 1] | run_postings[run]
-                view[tally.position - 1] = posting + (count_of(posting) < MAX_COUNT)
-    return starts, postings
+                if postings[tally.position - 1] & full == full:
+                    tally.position += 1
+                postings[tally.position - 1] = (postings[tally.position - 1] | run << count_bits) + 1
+        for term in range(term_count):
+            packer.make_room(tallies[term].position - starts[term])
+            for at in range(starts[term], tallies[term].position):
+                posting = postings[at]
+                if at == starts[term] or posting >> count_bits != postings[at - 1] >> count_bits:
+                    packer.postings[packer.count] = run_postings[posting >> count_bits]
+                    packer.count += 1
+                packer.postings[packer.count - 1] += min(posting & full, MAX_COUNT - count_of(packer.postings[packer.count - 1]))
+            packer.finish_term()
 
 
 cdef void count_runs(

@@ -23,28 +23,31 @@ cdef struct Word:
 cdef class Postings:
     cdef const uint8_t[::1] data
     cdef const uint32_t[::1] offsets
-    cdef uint8_t[::1] checked
     cdef readonly object name
-    cdef dict bitsets
     cdef uint32_t doc_count, chunk_count, field_count
 
-    cdef int append_lists(self, Lists lists, size_t term, double weight) except -1
-    cdef int add_bitset(self, Cursor* cursor) except -1
+    cdef const uint8_t* open_next(self, Cursor* cursor, const uint8_t* at, size_t term) except NULL
+    cdef void prefetch(self, size_t term) noexcept
+    cdef const uint8_t* start_of(self, size_t term) except NULL
+    cdef const uint8_t* end_of(self, size_t term) noexcept
+    cpdef Lists lists(self, list terms, list weights=*, int64_t field=*, list exact=*, bint only_exact=*)
 
 
 cdef class Lists:
     cdef Word word
-    cdef Cursor* cursors
-    cdef Cursor* chunk_cursors
-    cdef size_t cursor_capacity, chunk_cursor_capacity
-    cdef list owners
-
-    cdef Numbers keep(self, list numbers) except *
+    cdef void* memory
+    cdef Postings owner
 
 
 cdef class Clause:
     cdef readonly tuple lists
     cdef readonly double idf, floor
+
+
+cdef inline Clause clause_of(tuple lists, double idf, double floor):
+    cdef Clause clause = Clause.__new__(Clause)
+    clause.lists, clause.idf, clause.floor = lists, idf, floor
+    return clause
 
 
 cdef inline bint contains(Numbers numbers, uint32_t number) noexcept nogil:

@@ -10,6 +10,7 @@ class Postings:
         chunk_count: int,
         field_count: int,
     ) -> None: ...
+    def check(self, term_count: int) -> None: ...
     def lists(
         self,
         terms: list[int],

@@ -1,26 +1,20 @@
 """Finds the posting lists behind a query word."""
 
 cimport cython
-from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.stdint cimport uint64_t
-from libc.stdlib cimport free
+from libc.stdlib cimport free, malloc
 
-from findry.support._buffer cimport reserve
-from findry.backends.segment.kernels._postings cimport (
-    CHUNK_FIELD, END, count_here, doc_at, enter_block, is_sound, open_list, seek, step,
-)
+from findry.support._buffer cimport __builtin_prefetch
+from findry.backends.segment.kernels._postings cimport CHUNK_FIELD, END, count_here, is_sound, open_list, seek, step
 
 import numpy as np
 
 from findry.errors import DamagedIndexError
 
-cdef enum:
-    BITSET_BITS = 64  # for each posting, at most
-
 
 @cython.final
+@cython.no_gc
 cdef class Postings:
-    """Every list of a segment. A term's lists are checked the first time that they are opened."""
+    """Every list of a segment."""
 
     def __init__(
         self, name, const uint8_t[::1] data not None, const uint32_t[::1] offsets not None,
@@ -28,94 +22,87 @@ cdef class Postings:
     ):
         self.name, self.data, self.offsets = name, data, offsets
         self.doc_count, self.chunk_count, self.field_count = doc_count, chunk_count, field_count
-        self.checked, self.bitsets = np.zeros(len(offsets), np.uint8), {}
 
-    def lists(self, list terms not None, list weights=None, int64_t field=-1, list exact=[], bint only_exact=False):
+    cpdef Lists lists(self, list terms, list weights=None, int64_t field=-1, list exact=None, bint only_exact=False):
         """The lists of some terms in one field or in all. `terms` and `exact` are in rising order."""
-        cdef Lists lists = Lists()
-        cdef size_t index
-        lists.owners.append(self)
-        lists.word.field, lists.word.only_exact = field, only_exact
-        lists.word.terms, lists.word.exact = lists.keep(terms), lists.keep(exact)
-        for index in range(lists.word.terms.count):
-            self.append_lists(lists, lists.word.terms.values[index], 1 if weights is None else weights[index])
+        cdef Lists lists = Lists.__new__(Lists)
+        cdef Word* word = &lists.word
+        cdef size_t term_count = len(terms), exact_count = len(exact) if exact else 0, room = 0, index, term
+        cdef const uint8_t* at
+        cdef Cursor cursor
+        for term in terms:
+            at = self.start_of(term)
+            while at < self.end_of(term):
+                at, room = self.open_next(&cursor, at, term), room + 1
+        lists.memory, lists.owner = malloc(room * sizeof(Cursor) + 4 * (term_count + exact_count) + 1), self
+        if lists.memory == NULL:
+            raise MemoryError()
+        cdef Cursor* cursors = <Cursor*>lists.memory  # those of documents from the front, and of chunks from the back
+        cdef uint32_t* numbers = <uint32_t*>(cursors + room)
+        for index in range(term_count):
+            numbers[index] = term = terms[index]
+            at = self.start_of(term)
+            while at < self.end_of(term) and word.cursor_count + word.chunk_cursor_count < room:
+                at = self.open_next(&cursor, at, term)
+                cursor.weight = 1 if weights is None else weights[index]
+                if cursor.field == CHUNK_FIELD:
+                    word.chunk_cursor_count += 1
+                    cursors[room - word.chunk_cursor_count] = cursor
+                elif field in (-1, cursor.field):
+                    cursors[word.cursor_count] = cursor
+                    word.cursor_count += 1
+                    word.postings += cursor.total
+        for index in range(exact_count):
+            numbers[term_count + index] = exact[index]
+        word.cursors, word.chunk_cursors = cursors, cursors + room - word.chunk_cursor_count
+        word.terms, word.exact = Numbers(numbers, term_count), Numbers(numbers + term_count, exact_count)
+        word.field, word.only_exact = field, only_exact
         return lists
 
-    cdef int append_lists(self, Lists lists, size_t term, double weight) except -1:
+    def check(self, size_t term_count):
+        """Read every posting."""
+        cdef const uint8_t* at
+        cdef Cursor cursor
+        cdef size_t term
+        for term in range(term_count):
+            at = self.start_of(term)
+            while at < self.end_of(term):
+                at = self.open_next(&cursor, at, term)
+                if not is_sound(cursor):
+                    raise DamagedIndexError(self.name, "a posting list is malformed")
+
+    cdef void prefetch(self, size_t term) noexcept:
+        """Begin to fetch the header and the first skips of a term's first list."""
+        cdef size_t line
+        for line in range(4 if term < <size_t>self.offsets.shape[0] else 0):
+            __builtin_prefetch(&self.data[0] + self.offsets[term] + 64 * line)
+
+    cdef const uint8_t* start_of(self, size_t term) except NULL:
         if term + 1 >= <size_t>self.offsets.shape[0] or not (
             self.offsets[term] <= self.offsets[term + 1] <= self.data.shape[0] - 16
         ):
             raise DamagedIndexError(self.name, "a term's postings are out of bounds")
-        cdef const uint8_t* at = &self.data[self.offsets[term]]
-        cdef const uint8_t* end = &self.data[self.offsets[term + 1]]
-        cdef Word* word = &lists.word
-        cdef Cursor cursor
-        cdef bint of_chunks
-        while at < end:
-            at = open_list(&cursor, at, end)
-            of_chunks = cursor.field == CHUNK_FIELD
-            if at == NULL or not (self.checked[term] or (
-                (of_chunks or cursor.field < self.field_count)
-                and is_sound(cursor, end, self.chunk_count if of_chunks else self.doc_count)
-            )):
-                raise DamagedIndexError(self.name, "a posting list is malformed")
-            cursor.weight = weight
-            if of_chunks:
-                reserve(<void**>&lists.chunk_cursors, &lists.chunk_cursor_capacity, word.chunk_cursor_count + 1, sizeof(Cursor))
-                lists.chunk_cursors[word.chunk_cursor_count] = cursor
-                word.chunk_cursors = lists.chunk_cursors
-                word.chunk_cursor_count += 1
-            elif word.field in (-1, cursor.field):
-                if cursor.blocks > 1:
-                    self.add_bitset(&cursor)
-                reserve(<void**>&lists.cursors, &lists.cursor_capacity, word.cursor_count + 1, sizeof(Cursor))
-                lists.cursors[word.cursor_count] = cursor
-                word.cursors = lists.cursors
-                word.cursor_count += 1
-                word.postings += cursor.total
-        self.checked[term] = True
-        return 0
+        return &self.data[self.offsets[term]]
 
-    cdef int add_bitset(self, Cursor* cursor) except -1:
-        """Most probes of a list miss, and one bit says so far sooner than a search of its blocks."""
-        cdef Cursor reader = cursor[0]
-        cdef uint32_t index, place
-        cdef uint64_t* bits
-        while self.doc_count >> cursor.shift > BITSET_BITS * <size_t>cursor.total:
-            cursor.shift += 1
-        key = <size_t>cursor.data
-        if key not in self.bitsets:
-            bitset = bytearray(8 * (self.doc_count >> cursor.shift >> 6) + 8)
-            bits = <uint64_t*><char*>bitset
-            while reader.doc != END:
-                for index in range(reader.size):
-                    place = doc_at(&reader, index) >> cursor.shift
-                    bits[place >> 6] |= <uint64_t>1 << (place & 63)
-                enter_block(&reader, reader.block + 1)
-            self.bitsets.setdefault(key, bitset)
-        cursor.bitset = <const uint64_t*><char*>self.bitsets[key]
-        return 0
+    cdef const uint8_t* end_of(self, size_t term) noexcept:
+        """Where the lists end of a term that `start_of` has checked."""
+        return &self.data[self.offsets[term + 1]]
+
+    cdef const uint8_t* open_next(self, Cursor* cursor, const uint8_t* at, size_t term) except NULL:
+        """Open one of a term's lists, and give where its next begins."""
+        at = open_list(cursor, at, self.end_of(term), self.doc_count, self.chunk_count)
+        if at == NULL or not (cursor.field == CHUNK_FIELD or cursor.field < self.field_count):
+            raise DamagedIndexError(self.name, "a posting list is malformed")
+        return at
 
 
 @cython.final
+@cython.no_gc
 cdef class Lists:
     """One query word in one segment: its terms, and a cursor at the start of each of their lists."""
 
-    def __cinit__(self):
-        self.owners = []
-
     def __dealloc__(self):
-        free(self.cursors)
-        free(self.chunk_cursors)
-
-    cdef Numbers keep(self, list numbers) except *:
-        cdef size_t count = len(numbers), index
-        cdef bytes memory = PyBytes_FromStringAndSize(NULL, 4 * count)
-        cdef uint32_t* values = <uint32_t*><char*>memory
-        for index in range(count):
-            values[index] = numbers[index]
-        self.owners.append(memory)
-        return Numbers(values, count)
+        free(self.memory)
 
     def terms(self):
         return [self.word.terms.values[index] for index in range(self.word.terms.count)]
@@ -132,10 +119,10 @@ cdef class Lists:
         cdef int64_t[::1] chunk_view = chunks
         cdef double[::1] count_view = counts
         for index in range(self.word.chunk_cursor_count):
-            cursor = self.chunk_cursors[index]
+            cursor = self.word.chunk_cursors[index]
             for at in range(min(firsts.shape[0], ends.shape[0])):
                 seek(&cursor, min(firsts[at], <uint32_t>END))
-                while cursor.doc < min(ends[at], <uint32_t>END):
+                while firsts[at] <= cursor.doc < min(ends[at], <uint32_t>END) and found < room:
                     chunk_view[found], count_view[found] = cursor.doc, count_here(&cursor) * cursor.weight
                     found += 1
                     step(&cursor)
@@ -147,13 +134,14 @@ cdef class Lists:
         cdef size_t index
         found = []
         for index in range(self.word.cursor_count):
-            cursor = self.cursors[index]
+            cursor = self.word.cursors[index]
             if doc < END and seek(&cursor, doc) == doc:
                 found.append((cursor.field, count_here(&cursor), cursor.weight))
         return found
 
 
 @cython.final
+@cython.no_gc
 cdef class Clause:
     """One query word in every segment. A document that holds it scores at least `floor`."""
 

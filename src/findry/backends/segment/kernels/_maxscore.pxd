@@ -25,15 +25,16 @@ cdef struct Scorer:
     double weight, k1, top
     int64_t floor, bound
     int64_t below  # the sum of the bounds of the scorers before this one
+    bint is_required
 
 cdef struct Search:
     Best* best
     const uint32_t* id_ranks
+    const uint32_t* id_docs
     const uint8_t* mask  # or NULL
     Node* condition  # or NULL
     Scorer* scorers  # with room for one more, whose `below` is the sum of all
     size_t count
-    bint needs_all
     Limit* limit  # or NULL
 
 

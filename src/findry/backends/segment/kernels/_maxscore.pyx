@@ -16,16 +16,15 @@ from libc.string cimport memset
 
 from findry.support._buffer cimport __builtin_ctzll
 from findry.support._deadline cimport check_limit, tick
-from findry.backends.segment.kernels._best cimport key_of, offer
-from findry.backends.segment.kernels._match cimport advance, holds, prefetch, rewind
-from findry.backends.segment.kernels._postings cimport (
-    BLOCK, END, count_at, doc_at, enter_block, may_hold, packed_at, seek,
-)
+from findry.backends.segment.kernels._best cimport cut, id_rank_of, key_of, offer, sort
+from findry.backends.segment.kernels._match cimport advance, holds, is_stateless, prefetch, rewind, sift
+from findry.backends.segment.kernels._postings cimport BLOCK, END, doc_in, enter_block, packed_at
+from findry.backends.segment.kernels._probe cimport PROBES, look_up
 
 cdef enum:
     WINDOW_WORDS = 32  # of a bitmap
     WINDOW = 64 * WINDOW_WORDS
-    DENSE = 5  # with more candidates than this in a block, it pays to unpack the block
+    AHEAD = 16  # documents that are fetched together
     FEW_SCORERS = 7
     FEW_POSTINGS = 600
 
@@ -63,60 +62,18 @@ cdef inline void keep(Batch* batch, int64_t needed) noexcept nogil:
     batch.count = kept
 
 
-cdef inline uint32_t position_among(const uint32_t* docs, uint32_t target) noexcept nogil:
-    """In an unpacked block, by two rounds of comparisons that don't wait for each other."""
-    cdef uint32_t eighth = 0, place = 0, index
-    for index in range(7):
-        eighth += docs[8 * index + 7] < target
-    for index in range(7):
-        place += docs[8 * eighth + index] < target
-    return 8 * eighth + place
-
-
-cdef size_t find_all(Cursor* cursor, const Batch* batch, uint32_t* places, uint32_t* counts) noexcept nogil:
+cdef size_t find_all(const Cursor* list, const Batch* batch, uint32_t* places, uint32_t* counts) noexcept nogil:
     """Which of the batch's documents are in a list, and their counts there. Gives how many."""
-    cdef uint32_t[WINDOW + 1] docs, origins
-    cdef size_t index, size = 0
-    if cursor.bitset == NULL:
-        return look_up(cursor, batch.docs, batch.count, places, counts)
-    cdef Cursor own = cursor[0]
-    cdef uint32_t[WINDOW] is_kept
-    for index in range(batch.count):
-        is_kept[index] = may_hold(&own, batch.docs[index])
-    for index in range(batch.count):
-        docs[size], origins[size] = batch.docs[index], index
-        size += is_kept[index]
-    size = look_up(cursor, docs, size, places, counts) if size else 0
-    for index in range(size):
-        places[index] = origins[places[index]]
-    return size
-
-
-cdef size_t look_up(Cursor* cursor, const uint32_t* wanted, size_t size, uint32_t* places, uint32_t* counts) noexcept nogil:
-    cdef uint32_t[BLOCK] docs
-    cdef size_t index = 0, found = 0, first
-    cdef uint32_t last = wanted[size - 1], at
-    while index < size and seek(cursor, wanted[index]) <= last:
-        while wanted[index] < cursor.doc:
-            index += 1
-        if index + DENSE < size and wanted[index + DENSE] <= cursor.skip.last:
-            for at in range(cursor.size):
-                docs[at] = doc_at(cursor, at)
-            for at in range(cursor.size, BLOCK):
-                docs[at] = END
-            first = found
-            while index < size and wanted[index] <= cursor.skip.last:
-                places[found] = index
-                counts[found] = at = position_among(docs, wanted[index])
-                found += docs[at] == wanted[index]
-                index += 1
-            for first in range(first, found):
-                counts[first] = count_at(cursor, counts[first])
-        elif wanted[index] == cursor.doc:
-            places[found], counts[found] = index, count_at(cursor, cursor.index)
-            found += 1
-            index += 1
-    return found
+    cdef uint32_t[PROBES] found
+    cdef size_t first = 0, size, kept = 0, index
+    while first < batch.count:
+        size = min(batch.count - first, <size_t>PROBES)
+        look_up(list, batch.docs + first, size, found)
+        for index in range(size):
+            places[kept], counts[kept] = first + index, found[index]
+            kept += found[index] != 0
+        first += size
+    return kept
 
 
 cdef void probe(Scorer* scorer, Batch* batch, Presence presence) noexcept nogil:
@@ -125,13 +82,13 @@ cdef void probe(Scorer* scorer, Batch* batch, Presence presence) noexcept nogil:
     cdef size_t count = batch.count, number, index
     cdef Source* source = scorer.sources
     if scorer.count == 1 and presence == OPTIONAL:
-        for index in range(find_all(&source.cursor, batch, places, counts)):
+        for index in range(find_all(source.start, batch, places, counts)):
             batch.scores[places[index]] += saturate(scorer, frequency(source, batch.docs[places[index]], counts[index]))
         return
     memset(frequencies, 0, count * sizeof(double))
     for number in range(scorer.count):
         source = &scorer.sources[number]
-        for index in range(find_all(&source.cursor, batch, places, counts)):
+        for index in range(find_all(source.start, batch, places, counts)):
             frequencies[places[index]] += frequency(source, batch.docs[places[index]], counts[index])
     for index in range(count):
         if frequencies[index] > 0:
@@ -152,7 +109,7 @@ cdef int finish(Search* search, Batch* batch, size_t remaining, size_t done) exc
     keep(batch, best.threshold - search.scorers[remaining].below)
     while remaining and batch.count:
         remaining -= 1
-        probe(&search.scorers[remaining], batch, REQUIRED if search.needs_all else OPTIONAL)
+        probe(&search.scorers[remaining], batch, REQUIRED if search.scorers[remaining].is_required else OPTIONAL)
         keep(batch, best.threshold - search.scorers[remaining].below)
     while done < search.count and batch.count:
         probe(&search.scorers[done], batch, FORBIDDEN)
@@ -160,8 +117,8 @@ cdef int finish(Search* search, Batch* batch, size_t remaining, size_t done) exc
         done += 1
     for index in range(batch.count):
         batch.scores[index] = key_of(batch.scores[index], search.id_ranks[batch.docs[index]])
-    if search.condition:
-        prefetch(search.condition, batch.docs, batch.count)
+    if search.condition and is_stateless(search.condition):
+        offer_best_first(search, batch)
     for index in range(batch.count):
         key = batch.scores[index]
         if search.condition == NULL:
@@ -174,23 +131,42 @@ cdef int finish(Search* search, Batch* batch, size_t remaining, size_t done) exc
     return 0
 
 
+cdef int offer_best_first(Search* search, Batch* batch) except -1 nogil:
+    """Empty a batch of keys, checking a costly condition only until enough have met it."""
+    cdef uint64_t* keys = <uint64_t*>batch.scores
+    cdef size_t index, ahead, met = 0
+    keep(batch, search.best.least)
+    sort(keys, batch.count)
+    for index in range(batch.count):
+        if met == search.best.wanted or keys[index] < search.best.least:
+            break
+        if index % AHEAD == 0:
+            for ahead in range(index, min(index + AHEAD, batch.count)):
+                batch.docs[ahead] = search.id_docs[id_rank_of(keys[ahead])]
+            prefetch(search.condition, batch.docs + index, min(batch.count - index, <size_t>AHEAD))
+        tick(search.limit)
+        if holds(search.condition, batch.docs[index]):
+            offer(search.best, keys[index])
+            met += 1
+    if search.best.count > search.best.wanted:
+        cut(search.best)
+    batch.count = 0
+    return 0
+
+
 cdef inline bint may_reach(const Scorer* scorer, const Source* source, int64_t needed) noexcept nogil:
     """Whether any document of the source's current block could score enough for this word."""
     cdef double others = scorer.top * (1 + 1e-9) - source.top
     return needed <= 0 or saturate(scorer, others + top_frequency(source, source.cursor.skip.peak)) + 1 >= needed
 
 
-cdef inline void intersect(Batch* batch, Cursor* cursor) noexcept nogil:
-    """Keep the documents that are in a list. Its cursor stays before them, for scoring."""
-    cdef uint32_t[BLOCK + 1] places, counts
+cdef inline void intersect(Batch* batch, const Cursor* list) noexcept nogil:
+    """Keep the documents that are in a list."""
+    cdef uint32_t[WINDOW + 1] places, counts
     cdef size_t index
-    seek(cursor, batch.docs[0])
-    cdef Cursor ahead = cursor[0]
-    batch.count = find_all(&ahead, batch, places, counts)
+    batch.count = find_all(list, batch, places, counts)
     for index in range(batch.count):
         batch.docs[index], batch.scores[index] = batch.docs[places[index]], batch.scores[places[index]]
-    if not batch.count:
-        cursor[0] = ahead
 
 
 cdef inline double least_frequency(const Scorer* scorer, int64_t needed) noexcept nogil:
@@ -211,9 +187,9 @@ cdef inline void take_block(Batch* batch, const Source* source, double least) no
     cdef int64_t per_word = <int64_t>min(4096 * least * source.slope / source.weight, 1e15)
     for index in range(cursor.size):
         packed = packed_at(cursor.bits, cursor.skip.width, index)
-        docs[index] = cursor.base + <uint32_t>(packed >> cursor.skip.count_bits)
+        docs[index] = doc_in(&cursor, packed)
         counts[index] = 1 + <uint32_t>(packed & count_mask)
-        is_kept[index] = 4096 * <int64_t>counts[index] >= least_count + per_word * lengths[docs[index]]
+        is_kept[index] = not per_word or 4096 * <int64_t>counts[index] >= least_count + per_word * lengths[docs[index]]
     for index in range(cursor.size):
         batch.docs[size], batch.scores[size] = docs[index], counts[index]
         size += is_kept[index]
@@ -225,19 +201,23 @@ cdef int lead_alone(Search* search, Batch* batch, size_t lead) except -1 nogil:
     cdef Scorer scorer = search.scorers[lead]
     cdef Source source = scorer.sources[0]
     cdef Cursor* cursor = &source.cursor
-    cdef size_t index
+    cdef size_t index, enough = BLOCK // 2
     cdef int64_t needed
-    cdef Cursor* partner = NULL  # a list that a match has to be in too
-    if search.needs_all and lead and search.scorers[lead - 1].count == 1:
-        partner = &search.scorers[lead - 1].sources[0].cursor
+    cdef const Cursor* partner = NULL  # a list that a match has to be in too
+    if lead and search.scorers[lead - 1].is_required and search.scorers[lead - 1].count == 1:
+        partner = search.scorers[lead - 1].sources[0].start
     while cursor.doc != END:
         needed = search.best.threshold - scorer.below
-        if (partner == NULL or partner.doc <= cursor.skip.last) and may_reach(&scorer, &source, needed):
+        if may_reach(&scorer, &source, needed):
             take_block(batch, &source, least_frequency(&scorer, needed))
-            if partner and batch.count:
-                intersect(batch, partner)
         enter_block(cursor, cursor.block + 1 if scorer.bound >= needed else cursor.blocks)
-        if batch.count >= (1 if partner or cursor.doc == END else BLOCK // 2):
+        if batch.count >= (1 if cursor.doc == END else enough):
+            if search.condition:
+                batch.count = sift(search.condition, batch.docs, batch.scores, batch.count)
+            if partner:
+                intersect(batch, partner)
+            # Few survivors mean that larger batches would hardly delay the threshold.
+            enough = min(2 * enough, <size_t>WINDOW // 2) if batch.count < BLOCK // 2 else enough
             for index in range(batch.count):
                 batch.scores[index] = saturate(&scorer, frequency(&source, batch.docs[index], batch.scores[index]))
             finish(search, batch, lead, lead + 1)
@@ -248,7 +228,7 @@ cdef inline void accumulate(Scorer* scorer, Window* window, uint32_t first, int6
     """Score a word's postings in the window, leaving out blocks that can't reach `needed`."""
     cdef Source* source
     cdef Cursor* cursor
-    cdef uint32_t doc, index, at, width, count_bits, base, size
+    cdef uint32_t doc, index, at, width, count_bits, size
     cdef uint64_t packed, bits
     cdef size_t number
     cdef double amount
@@ -261,10 +241,10 @@ cdef inline void accumulate(Scorer* scorer, Window* window, uint32_t first, int6
             if not may_reach(scorer, source, needed):
                 enter_block(cursor, cursor.block + 1)
                 continue
-            width, count_bits, base, size = cursor.skip.width, cursor.skip.count_bits, cursor.base, cursor.size
+            width, count_bits, size = cursor.skip.width, cursor.skip.count_bits, cursor.size
             for index in range(cursor.index, size):
                 packed = packed_at(cursor.bits, width, index)
-                doc = base + <uint32_t>(packed >> count_bits)
+                doc = max(doc_in(cursor, packed), first)
                 at = doc - first
                 if at >= WINDOW:
                     cursor.index, cursor.doc = index, doc
@@ -314,6 +294,8 @@ cdef int lead_together(Search* search, Batch* batch, size_t lead, size_t end) ex
                 batch.docs[batch.count], batch.scores[batch.count] = first + at, window.scores[at]
                 batch.count += 1
                 window.scores[at] = 0
+        if search.condition:
+            batch.count = sift(search.condition, batch.docs, batch.scores, batch.count)
         finish(search, batch, lead, end)
 
 
@@ -322,7 +304,7 @@ cdef int lead_with(Search* search, size_t lead, size_t end) except -1 nogil:
     cdef Batch batch
     cdef size_t index, number
     batch.count = 0
-    for index in range(search.count):
+    for index in range(lead, end):
         for number in range(search.scorers[index].count):
             search.scorers[index].sources[number].cursor = search.scorers[index].sources[number].start[0]
     if search.condition:
@@ -332,33 +314,34 @@ cdef int lead_with(Search* search, size_t lead, size_t end) except -1 nogil:
     return lead_together(search, &batch, lead, end)
 
 
-cdef int by_bound(const void* a, const void* b) noexcept nogil:
-    cdef int64_t left = (<const Scorer*>a).bound, right = (<const Scorer*>b).bound
-    return (left > right) - (left < right)
-
-
-cdef int by_rarity(const void* a, const void* b) noexcept nogil:
-    cdef size_t left = (<const Scorer*>a).postings, right = (<const Scorer*>b).postings
-    return (left < right) - (left > right)
+cdef int by_turn(const void* a, const void* b) noexcept nogil:
+    """Optional scorers by their bounds, and then required ones with the rarest last."""
+    cdef const Scorer* left = <const Scorer*>a
+    cdef const Scorer* right = <const Scorer*>b
+    if left.is_required != right.is_required:
+        return left.is_required - right.is_required
+    if left.is_required:
+        return (left.postings < right.postings) - (left.postings > right.postings)
+    return (left.bound > right.bound) - (left.bound < right.bound)
 
 
 cdef void put_in_order(Search* search) noexcept nogil:
     cdef size_t index
-    qsort(search.scorers, search.count, sizeof(Scorer), &by_rarity if search.needs_all else &by_bound)
+    qsort(search.scorers, search.count, sizeof(Scorer), &by_turn)
     search.scorers[0].below = 0
     for index in range(search.count):
         search.scorers[index + 1].below = search.scorers[index].below + search.scorers[index].bound
 
 
 cdef int search_postings(Search* search) except -1 nogil:
-    """Search the documents that hold any scorer's word or, with `needs_all`, every one.
+    """Search the documents that hold every required word or, if there is none, any word.
 
     Rare words lead first, one at a time, which raises the threshold before the long lists are
     touched. With many words that would probe too much, so the rest then lead together.
     """
     cdef size_t end = search.count, lead, postings = 0
     put_in_order(search)
-    if search.needs_all:
+    if search.scorers[end - 1].is_required:
         return lead_with(search, end - 1, end)
     while end and search.scorers[end].below >= search.best.threshold:
         lead = end - 1

@@ -2,8 +2,11 @@
 #
 # A posting is its distance from the start of its block, not from the posting before. That costs
 # about three bits more, and lets a cursor search a block without unpacking it.
+#
+# Opening a list reads only its header. Whatever its bytes are, a cursor stays within them and gives
+# no document past `limit`: a block that can't be right ends the list.
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 
@@ -32,8 +35,8 @@ cdef struct Cursor:
     uint32_t total, blocks, field
     Peak peak
     double weight
-    const uint64_t* bitset  # or NULL: a bit for each 2 ** `shift` documents, set if the list has any of them
-    uint32_t shift
+    uint32_t limit  # the number of documents, or of chunks
+    uint32_t room  # the bytes of its blocks
     # The current block and posting.
     const uint8_t* bits
     Skip skip
@@ -59,8 +62,12 @@ cdef inline uint64_t packed_at(const uint8_t* bits, uint32_t width, uint32_t ind
     return eight >> (index * width & 7) & ((<uint64_t>1 << width) - 1)
 
 
+cdef inline uint32_t doc_in(const Cursor* cursor, uint64_t packed) noexcept nogil:
+    return min(cursor.base + <uint32_t>(packed >> cursor.skip.count_bits), cursor.skip.last)
+
+
 cdef inline uint32_t doc_at(const Cursor* cursor, uint32_t index) noexcept nogil:
-    return cursor.base + <uint32_t>(packed_at(cursor.bits, cursor.skip.width, index) >> cursor.skip.count_bits)
+    return doc_in(cursor, packed_at(cursor.bits, cursor.skip.width, index))
 
 
 cdef inline uint32_t count_here(const Cursor* cursor) noexcept nogil:
@@ -70,6 +77,15 @@ cdef inline uint32_t count_here(const Cursor* cursor) noexcept nogil:
 cdef inline uint32_t count_at(const Cursor* cursor, uint32_t index) noexcept nogil:
     cdef uint64_t packed = packed_at(cursor.bits, cursor.skip.width, index)
     return 1 + <uint32_t>(packed & ((<uint64_t>1 << cursor.skip.count_bits) - 1))
+
+
+cdef inline size_t block_bytes(uint32_t size, uint8_t width) noexcept nogil:
+    return (size * width + 7) >> 3
+
+
+cdef inline bint fits(Skip skip, uint32_t size, size_t room) noexcept nogil:
+    """Whether a block's widths are possible, and it ends within `room` bytes."""
+    return (skip.count_bits < 32) & (skip.width <= 56) & (skip.offset + block_bytes(size, skip.width) <= room)
 
 
 cdef inline void enter_block(Cursor* cursor, uint32_t block) noexcept nogil:
@@ -82,7 +98,10 @@ cdef inline void enter_block(Cursor* cursor, uint32_t block) noexcept nogil:
     cursor.base = cursor.skips[block - 1].last + 1 if block else 0
     cursor.size = min(<uint32_t>BLOCK, cursor.total - block * BLOCK)
     cursor.bits = cursor.data + cursor.skip.offset
-    cursor.doc = doc_at(cursor, 0)
+    if fits(cursor.skip, cursor.size, cursor.room) and cursor.base <= cursor.skip.last < cursor.limit:
+        cursor.doc = doc_at(cursor, 0)
+    else:
+        cursor.doc = END
 
 
 cdef inline void step(Cursor* cursor) noexcept nogil:
@@ -112,16 +131,24 @@ cdef inline uint32_t seek(Cursor* cursor, uint32_t target) noexcept nogil:
         half = size >> 1
         at += half if doc_at(cursor, at + half) < target else 0
         size -= half
-    cursor.index = at + 1
-    cursor.doc = doc_at(cursor, at + 1)
+    cursor.index = min(at + 1, cursor.size - 1)
+    cursor.doc = max(doc_at(cursor, cursor.index), target)
     return cursor.doc
 
 
-cdef inline bint may_hold(const Cursor* cursor, uint32_t doc) noexcept nogil:
-    doc >>= cursor.shift
-    return cursor.bitset[doc >> 6] >> (doc & 63) & 1
-
-
-cdef const uint8_t* open_list(Cursor* cursor, const uint8_t* at, const uint8_t* end) noexcept nogil
-cdef bint is_sound(Cursor cursor, const uint8_t* end, uint32_t limit) noexcept nogil
+cdef const uint8_t* open_list(Cursor* cursor, const uint8_t* at, const uint8_t* end, uint32_t docs, uint32_t chunks) noexcept nogil
+cdef bint is_sound(Cursor cursor) noexcept nogil
 cdef double least_words_per_count(Peak peak) noexcept nogil
+
+
+cdef class Packer:
+    cdef uint8_t* out
+    cdef size_t size, capacity, term
+    cdef uint64_t* postings  # of the current term, by field and then by document
+    cdef size_t count, posting_capacity
+    cdef uint32_t[::1] offsets
+    cdef const uint32_t[::1] body_lengths, title_lengths
+    cdef int64_t title_field
+
+    cdef int make_room(self, size_t more) except -1 nogil
+    cdef int finish_term(self) except -1 nogil

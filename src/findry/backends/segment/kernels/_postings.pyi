@@ -1,12 +1,11 @@
-from findry.support.arrays import Array, Bytes, Counts
+from findry.support.arrays import Array, Counts
 
 CHUNKS: int
 
 def make_postings(fields: Array, docs: Array) -> Array: ...
-def pack(
-    term_starts: Counts,
-    postings: Array,
-    body_lengths: Counts,
-    title_lengths: Counts,
-    title_field: int,
-) -> tuple[Bytes, Counts]: ...
+
+class Packer:
+    def __init__(
+        self, term_count: int, body_lengths: Counts, title_lengths: Counts, title_field: int
+    ) -> None: ...
+    def arrays(self) -> dict[str, Array]: ...

@@ -1,7 +1,7 @@
 """Packs posting lists, and opens them again."""
 
+cimport cython
 from libc.math cimport exp2, log2
-from libc.stdint cimport int64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
@@ -49,10 +49,6 @@ cdef inline const uint8_t* take_number(const uint8_t* at, uint32_t* number) noex
     return at
 
 
-cdef inline size_t block_bytes(uint32_t size, uint8_t width) noexcept nogil:
-    return (size * width + 7) >> 3
-
-
 cdef Skip put_block(
     uint8_t* out, const uint64_t* postings, uint32_t size, uint32_t base, const uint32_t* lengths
 ) noexcept nogil:
@@ -62,8 +58,8 @@ cdef Skip put_block(
     cdef Skip skip
     for index in range(size):
         top_count = max(top_count, count_of(postings[index]))
-        if lengths:
-            words_per_count = min(words_per_count, <double>lengths[doc_of(postings[index])] / count_of(postings[index]))
+        if lengths and lengths[doc_of(postings[index])] < words_per_count * count_of(postings[index]):
+            words_per_count = <double>lengths[doc_of(postings[index])] / count_of(postings[index])
     skip.last, skip.offset = doc_of(postings[size - 1]), 0
     skip.count_bits = bit_length(top_count - 1)
     skip.width = skip.count_bits + bit_length(skip.last - base)
@@ -109,94 +105,91 @@ def make_postings(fields, docs):
     return fields.astype(np.uint64) << 48 | docs.astype(np.uint64) << 24
 
 
-def pack(
-    const uint32_t[::1] term_starts, const uint64_t[::1] postings, const uint32_t[::1] body_lengths,
-    const uint32_t[::1] title_lengths, int64_t title_field,
-):
-    """Pack postings that are sorted by term, field and document. Gives bytes and term offsets."""
-    offsets = np.zeros(len(term_starts), np.uint32)
-    cdef uint32_t[::1] offset_view = offsets
-    cdef const uint32_t* lengths
-    cdef uint8_t* out = NULL
-    cdef uint32_t field
-    cdef size_t size = 0, capacity = 0, terms = len(term_starts) - 1, term, first, end
-    try:
-        with nogil:
-            for term in range(terms):
-                first = term_starts[term]
-                while first < term_starts[term + 1]:
-                    field, end = field_of(postings[first]), first + 1
-                    while end < term_starts[term + 1] and field_of(postings[end]) == field:
-                        end += 1
-                    lengths = &body_lengths[0]
-                    if field == title_field:
-                        lengths = &title_lengths[0]
-                    elif field == CHUNK_FIELD:
-                        lengths = NULL
-                    reserve(<void**>&out, &capacity, size + 64 + 8 * (end - first), 1)
-                    size = put_list(out + size, &postings[first], end - first, lengths) - out
-                    first = end
-                offset_view[term + 1] = size
-            reserve(<void**>&out, &capacity, size + 16, 1)
-            memset(out + size, 0, 16)  # readers load eight bytes at a time
-        return np.frombuffer(out[: size + 16], np.uint8), offsets
-    finally:
-        free(out)
+@cython.final
+cdef class Packer:
+    """Packs the postings of one term after another."""
+
+    def __init__(
+        self, size_t term_count, const uint32_t[::1] body_lengths, const uint32_t[::1] title_lengths, int64_t title_field
+    ):
+        self.offsets = np.zeros(term_count + 1, np.uint32)
+        self.body_lengths, self.title_lengths, self.title_field = body_lengths, title_lengths, title_field
+
+    def __dealloc__(self):
+        free(self.out)
+        free(self.postings)
+
+    cdef int make_room(self, size_t more) except -1 nogil:
+        return reserve(<void**>&self.postings, &self.posting_capacity, self.count + more, 8)
+
+    cdef int finish_term(self) except -1 nogil:
+        cdef size_t first = 0, end
+        cdef const uint32_t* lengths
+        cdef uint32_t field
+        while first < self.count:
+            field, end = field_of(self.postings[first]), first + 1
+            while end < self.count and field_of(self.postings[end]) == field:
+                end += 1
+            lengths = &self.body_lengths[0]
+            if field == self.title_field:
+                lengths = &self.title_lengths[0]
+            elif field == CHUNK_FIELD:
+                lengths = NULL
+            reserve(<void**>&self.out, &self.capacity, self.size + 64 + 8 * (end - first), 1)
+            self.size = put_list(self.out + self.size, self.postings + first, end - first, lengths) - self.out
+            first = end
+        self.term += 1
+        self.offsets[self.term], self.count = self.size, 0
+        return 0
+
+    def arrays(self):
+        """The segment's arrays. They take over the packer's memory."""
+        reserve(<void**>&self.out, &self.capacity, self.size + 16, 1)
+        memset(self.out + self.size, 0, 16)  # readers load eight bytes at a time
+        cdef cython.view.array memory = <uint8_t[:self.size + 16]>self.out
+        memory.callback_free_data = free
+        self.out, self.size, self.capacity = NULL, 0, 0
+        return {"postings": np.asarray(memory), "postings_offsets": np.asarray(self.offsets)}
 
 
-cdef const uint8_t* open_list(Cursor* cursor, const uint8_t* at, const uint8_t* end) noexcept nogil:
+cdef const uint8_t* open_list(
+    Cursor* cursor, const uint8_t* at, const uint8_t* end, uint32_t docs, uint32_t chunks
+) noexcept nogil:
     """Put a cursor on the list at `at`. Gives where the list ends, or NULL if that is past `end`."""
     cdef Skip skip
-    cdef size_t size
+    cdef uint32_t size
     at = take_number(take_number(at, &cursor.field), &cursor.total)
     cursor.peak = (<const Peak*>at)[0]
     at += sizeof(Peak)
     cursor.blocks = (cursor.total + BLOCK - 1) // BLOCK
-    cursor.weight, cursor.bitset, cursor.shift = 1, NULL, 0
+    cursor.weight, cursor.limit = 1, chunks if cursor.field == CHUNK_FIELD else docs
     if cursor.blocks == 1:
-        skip = Skip(0, 0, at[0], at[1], cursor.peak)
+        skip = Skip(cursor.limit - 1, 0, at[0], at[1], cursor.peak)
         cursor.skips, cursor.data = NULL, at + 2
     elif cursor.blocks and <Py_ssize_t>(cursor.blocks * sizeof(Skip)) <= end - at:
         cursor.skips, cursor.data = <const Skip*>at, at + cursor.blocks * sizeof(Skip)
         skip = cursor.skips[cursor.blocks - 1]
     else:
         return NULL
-    size = skip.offset + block_bytes(cursor.total - (cursor.blocks - 1) * BLOCK, skip.width)
-    if not fits(skip, 0, 0) or <Py_ssize_t>size > end - cursor.data:
+    size = cursor.total - (cursor.blocks - 1) * BLOCK
+    if cursor.data > end or cursor.total > cursor.limit or not fits(skip, size, end - cursor.data):
         return NULL
+    cursor.room = skip.offset + block_bytes(size, skip.width)
     if cursor.skips:
-        if not fits(cursor.skips[0], BLOCK, size):
-            return NULL
         enter_block(cursor, 0)
     else:
         cursor.bits, cursor.skip, cursor.size = cursor.data, skip, cursor.total
         cursor.block = cursor.base = cursor.index = 0
-        cursor.skip.last, cursor.doc = doc_at(cursor, cursor.total - 1), doc_at(cursor, 0)
-    return cursor.data + size
+        cursor.skip.last = doc_at(cursor, cursor.total - 1)
+        cursor.doc = doc_at(cursor, 0)
+    return cursor.data + cursor.room
 
 
-cdef inline bint fits(Skip skip, uint32_t size, size_t room) noexcept nogil:
-    """Whether a block's widths are possible and, given its size, it ends within `room` bytes."""
-    return skip.count_bits <= skip.width <= 56 and skip.count_bits < 32 and (
-        size == 0 or skip.offset + block_bytes(size, skip.width) <= room
-    )
-
-
-cdef bint is_sound(Cursor cursor, const uint8_t* end, uint32_t limit) noexcept nogil:
-    """Whether a newly opened list stays before `end`, and its documents rise and stay below `limit`."""
-    cdef uint32_t block, index, size
-    cdef int64_t previous = -1, doc
-    cdef bint rises = True
-    for block in range(cursor.blocks):
-        if block:
-            size = min(<uint32_t>BLOCK, cursor.total - block * BLOCK)
-            if not fits(cursor.skips[block], size, end - cursor.data):
-                return False
-            enter_block(&cursor, block)
-        for index in range(cursor.size):
-            doc = cursor.base + <int64_t>(packed_at(cursor.bits, cursor.skip.width, index) >> cursor.skip.count_bits)
-            rises &= doc > previous
-            previous = doc
-        if not rises or previous != cursor.skip.last or previous >= limit:
-            return False
-    return True
+cdef bint is_sound(Cursor cursor) noexcept nogil:
+    """Whether a newly opened list has as many documents as it says, and they rise."""
+    cdef int64_t previous = -1
+    cdef uint32_t count = 0
+    while cursor.doc != END and cursor.doc > previous:
+        previous, count = cursor.doc, count + 1
+        step(&cursor)
+    return count == cursor.total

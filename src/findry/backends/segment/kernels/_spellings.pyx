@@ -1,10 +1,7 @@
-"""Searches a sorted table of spellings for near misses and for wildcard patterns.
-
-A key is a folded spelling in UTF-8. A zero byte, and the spelling with its accents, may follow it.
-"""
+"""Searches a sorted table of spellings for near misses and for wildcard patterns."""
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t
-from libc.string cimport memchr, memcpy
+from libc.string cimport memcpy
 
 from findry.backends.segment.kernels._strings cimport StringTable, Text, compare, text_at
 
@@ -18,12 +15,6 @@ cdef enum:
     GRAM_BLOCK = 64  # spellings that share a bit in each row
 
 GRAMS = GRAM_ROWS
-
-
-cdef inline Text folded_at(StringTable table, size_t row) noexcept nogil:
-    cdef Text key = text_at(table, row)
-    cdef const uint8_t* zero = <const uint8_t*>memchr(key.data, 0, key.size)
-    return Text(key.data, zero - key.data) if zero else key
 
 
 cdef inline uint32_t next_character(Text text, size_t* at) noexcept nogil:

@@ -65,6 +65,7 @@ cdef inline void prefetch_chunk(const Order* order, uint32_t chunk) noexcept nog
     __builtin_prefetch(start)
     __builtin_prefetch(start + 64)
     __builtin_prefetch(start + 128)
+    __builtin_prefetch(start + 192)
     __builtin_prefetch(order.chunk_characters + chunk)
 
 

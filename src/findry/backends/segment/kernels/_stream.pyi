@@ -25,15 +25,15 @@ class Stream:
         clauses: list[Clause],
         weights: Floats,
         segment: int,
-        firsts: Counts,
-        ends: Counts,
-        wanted: int,
+        docs: Integers,
+        base: int,
+        skipped_field: int,
     ) -> Integers: ...
     def phrases(
         self, clauses: list[Clause], segment: int, doc: int, slop: int, wanted: int
     ) -> Integers: ...
-    def phrases_within(
-        self, clauses: list[Clause], segment: int, slop: int, firsts: Counts, ends: Counts
+    def within(
+        self, clauses: list[Clause], segment: int, slop: int | None, firsts: Counts, ends: Counts
     ) -> Integers: ...
     def unpack(self) -> tuple[Counts, Counts]: ...
     def tally(self, docs: Integers) -> tuple[Counts, Counts]: ...

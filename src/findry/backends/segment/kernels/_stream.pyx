@@ -85,20 +85,17 @@ cdef int chain_spellings(Stream stream) except -1:
 
 
 cdef inline bint is_followed(const Scan* scan, size_t at) noexcept nogil:
-    """Whether the bytes at `at` read as the anchor, and the phrase's next word may come after it."""
+    """Whether the bytes at `at` read as the anchor, and the rest of the phrase may come after it."""
     cdef const Order* order = scan.order
-    cdef uint32_t word = next_word(order, &at)
-    if not contains(scan.words[scan.anchor].terms, order.word_terms[word]):
-        return False
-    if order.word_spans[word] & SPAN_BITS:
-        return True
-    while at < order.size:  # past any wholes, to their first part
+    cdef int wanted = scan.anchor
+    cdef uint32_t word
+    while wanted < scan.word_count and at < order.size:
         word = next_word(order, &at)
-        if contains(scan.words[scan.anchor + 1].terms, order.word_terms[word]):
-            return True
-        if not order.word_spans[word] & SPAN_BITS:
-            break
-    return False
+        if contains(scan.words[wanted].terms, order.word_terms[word]):
+            wanted = scan.word_count if order.word_spans[word] & SPAN_BITS else wanted + 1
+        elif wanted == scan.anchor or not order.word_spans[word] & SPAN_BITS:
+            return False  # but after a whole that is another word, its first part may be this one
+    return wanted == scan.word_count
 
 
 cdef bint may_follow(const Scan* scan, uint32_t first, uint32_t end) noexcept nogil:
@@ -252,7 +249,7 @@ cdef int find_phrase(Scan* scan, uint32_t doc, int slop, size_t wanted) except -
     for index in range(rarest.chunk_cursor_count):
         cursor = rarest.chunk_cursors[index]
         seek(&cursor, first)
-        while cursor.doc < end and phrases < wanted:
+        while first <= cursor.doc < end and phrases < wanted:
             low, high = cursor.doc, cursor.doc + 1
             while low > first and order.chunk_offsets[cursor.doc] - order.chunk_offsets[low] < margin:
                 low -= 1
@@ -264,9 +261,9 @@ cdef int find_phrase(Scan* scan, uint32_t doc, int slop, size_t wanted) except -
     return phrases
 
 
-cdef int read_best_chunks(Scan* scan, uint32_t first, uint32_t end, const double* weights, size_t wanted) except -1 nogil:
+cdef int read_best_chunks(Scan* scan, uint32_t first, uint32_t end, const double* weights) except -1 nogil:
     cdef uint32_t chunk, best
-    if end - first <= max(<size_t>SHORT, wanted):
+    if end - first <= SHORT:
         return read_chunks(scan, first, end)
     cdef double* scores = <double*>calloc(end - first, sizeof(double))
     cdef double count
@@ -279,12 +276,12 @@ cdef int read_best_chunks(Scan* scan, uint32_t first, uint32_t end, const double
             for index in range(scan.words[word].chunk_cursor_count):
                 cursor = scan.words[word].chunk_cursors[index]
                 seek(&cursor, first)
-                while cursor.doc < end:
+                while first <= cursor.doc < end:
                     if scan.words[word].field in (-1, scan.order.chunk_fields[cursor.doc]):
                         count = count_here(&cursor) * cursor.weight
                         scores[cursor.doc - first] += weights[word] * count / (count + 0.5)
                     step(&cursor)
-        for index in range(wanted):  # mark the best with a negative score
+        for index in range(SHORT):  # mark the best with a negative score
             best = 0
             for chunk in range(end - first):
                 best = chunk if scores[chunk] > scores[best] else best
@@ -304,7 +301,7 @@ cdef int read_best_chunks(Scan* scan, uint32_t first, uint32_t end, const double
     return 0
 
 
-cdef int add_rows(Rows* rows, const Scan* scan, size_t row) except -1 nogil:
+cdef int add_rows(Rows* rows, const Scan* scan, size_t row, int64_t skipped_field) except -1 nogil:
     cdef const Occurrence* found
     cdef size_t index
     reserve(<void**>&rows.rows, &rows.capacity, rows.count + scan.count, sizeof(Row))
@@ -314,7 +311,7 @@ cdef int add_rows(Rows* rows, const Scan* scan, size_t row) except -1 nogil:
             row, __builtin_ctzll(found.exact or found.words), found.exact != 0, found.start, found.end,
             scan.order.chunk_fields[found.chunk], found.chunk, found.token,
         )
-        rows.count += 1
+        rows.count += scan.order.chunk_fields[found.chunk] != skipped_field
     return 0
 
 
@@ -333,23 +330,11 @@ cdef bint rises_to(const uint32_t[::1] offsets, size_t count, int64_t last):
     return rises and offsets[count] == last
 
 
-cdef int prepare_ranges(Stream stream, const uint32_t[::1] firsts, const uint32_t[::1] ends) except -1:
-    """Check some ranges of chunks, and begin to fetch them."""
-    cdef Py_ssize_t row
-    if len(firsts) != len(ends):
-        raise ValueError("each range needs an end")
-    for row in range(firsts.shape[0]):
-        if not firsts[row] <= ends[row] <= stream.order.doc_chunks[stream.doc_count]:
-            raise IndexError(ends[row])
-        prefetch_chunk(&stream.order, firsts[row])
-    return 0
-
-
 @cython.final
 cdef class Stream:
     """A segment's words in their order. Its methods give a row for each occurrence that they find:
 
-    which range, query word, whether spelled as typed, start, end, field, chunk, token in chunk.
+    which document or range, query word, whether spelled as typed, start, end, field, chunk, token in chunk.
     """
 
     def __init__(
@@ -375,23 +360,27 @@ cdef class Stream:
         )
 
     def occurrences(
-        self, list clauses not None, const double[::1] weights, Py_ssize_t segment,
-        const uint32_t[::1] firsts, const uint32_t[::1] ends, size_t wanted,
+        self, list clauses not None, const double[::1] weights, Py_ssize_t segment, const int64_t[:] docs,
+        int64_t base, int64_t skipped_field,
     ):
-        """The query words in the `wanted` best chunks of each of some ranges, within a document each."""
+        """The query words in the best chunks of those of some documents that are in this segment."""
         cdef Scan scan
         cdef Rows rows = Rows(NULL, 0, 0)
+        cdef const uint32_t* chunks = self.order.doc_chunks
         cdef Py_ssize_t row
         if len(weights) != len(clauses):
             raise ValueError("each clause needs a weight")
-        prepare_ranges(self, firsts, ends)
         begin_scan(&scan, self, clauses, segment)
         try:
             with nogil:
-                for row in range(firsts.shape[0]):
-                    scan.count = 0
-                    read_best_chunks(&scan, firsts[row], ends[row], &weights[0], wanted)
-                    add_rows(&rows, &scan, row)
+                for row in range(docs.shape[0]):
+                    if 0 <= docs[row] - base < self.doc_count:
+                        prefetch_chunk(&self.order, chunks[docs[row] - base])
+                for row in range(docs.shape[0]):
+                    if 0 <= docs[row] - base < self.doc_count:
+                        scan.count = 0
+                        read_best_chunks(&scan, chunks[docs[row] - base], chunks[docs[row] - base + 1], &weights[0])
+                        add_rows(&rows, &scan, row, skipped_field)
             return as_array(&rows)
         finally:
             free(scan.found)
@@ -407,29 +396,32 @@ cdef class Stream:
         try:
             with nogil:
                 find_phrase(&scan, doc, slop, wanted)
-                add_rows(&rows, &scan, 0)
+                add_rows(&rows, &scan, 0, -1)
             return as_array(&rows)
         finally:
             free(scan.found)
             free(rows.rows)
 
-    def phrases_within(
-        self, list clauses not None, Py_ssize_t segment, int slop, const uint32_t[::1] firsts, const uint32_t[::1] ends
+    def within(
+        self, list clauses not None, Py_ssize_t segment, slop, const uint32_t[::1] firsts, const uint32_t[::1] ends
     ):
-        """The words of every match of a phrase in some ranges of chunks."""
+        """Every query word in some ranges of chunks or, given a `slop`, those that make a phrase."""
         cdef Scan scan
         cdef Rows rows = Rows(NULL, 0, 0)
         cdef Py_ssize_t row
-        if not clauses:
-            raise ValueError("a phrase needs a word")
-        prepare_ranges(self, firsts, ends)
+        if len(firsts) != len(ends):
+            raise ValueError("each range needs an end")
         begin_scan(&scan, self, clauses, segment)
         try:
-            with nogil:
-                for row in range(firsts.shape[0]):
-                    scan.count = 0
+            for row in range(firsts.shape[0] if clauses else 0):
+                if not firsts[row] <= ends[row] <= self.order.doc_chunks[self.doc_count]:
+                    raise IndexError(ends[row])
+                scan.count = 0
+                if slop is None:
+                    read_chunks(&scan, firsts[row], ends[row])
+                else:
                     read_phrases(&scan, firsts[row], ends[row], slop)
-                    add_rows(&rows, &scan, row)
+                add_rows(&rows, &scan, row, -1)
             return as_array(&rows)
         finally:
             free(scan.found)

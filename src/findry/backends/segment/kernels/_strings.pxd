@@ -1,5 +1,4 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp
 
 
 cdef struct Text:
@@ -12,8 +11,14 @@ cdef class StringTable:
     cdef const uint8_t* data
     cdef const uint32_t* starts
     cdef size_t count
+    cdef uint64_t[::1] heads  # of every so many strings, which a search reads first
 
     cdef size_t lower_bound(self, Text key, size_t low, size_t high) noexcept nogil
+    cdef size_t rank_of(self, Text key) noexcept nogil
+    cdef Py_ssize_t row_of(self, Text key) noexcept nogil
+
+
+cdef Text text_of(object string) except *
 
 
 cdef inline Text text_at(StringTable table, size_t row) noexcept nogil:
@@ -21,8 +26,11 @@ cdef inline Text text_at(StringTable table, size_t row) noexcept nogil:
 
 
 cdef inline int compare(Text a, Text b) noexcept nogil:
-    cdef int order = memcmp(a.data, b.data, min(a.size, b.size))
-    return order if order else (a.size > b.size) - (a.size < b.size)
+    cdef size_t at, shared = min(a.size, b.size)
+    for at in range(shared):  # strings here are too short to repay a call of memcmp
+        if a.data[at] != b.data[at]:
+            return <int>a.data[at] - b.data[at]
+    return (a.size > b.size) - (a.size < b.size)
 
 
 cdef inline uint64_t head_of(Text text) noexcept nogil:

@@ -5,12 +5,17 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
+from findry.support._buffer cimport __builtin_prefetch
+
 import numpy as np
 
 
 cdef extern from "Python.h":
     const char* PyUnicode_AsUTF8AndSize(object text, Py_ssize_t* size) except NULL
 
+
+cdef enum:
+    SAMPLED = 16  # strings to each of a table's `heads`
 
 cdef struct Entry:
     Text text
@@ -59,6 +64,9 @@ cdef class StringTable:
             raise ValueError("a string table's offsets go backwards")
         self.letters, self.offsets = letters.base, offsets.base
         self.data, self.starts = &letters[0], &offsets[0]
+        self.heads = np.empty((self.count + SAMPLED - 1) // SAMPLED, np.uint64)
+        for row in range(0, self.count, <size_t>SAMPLED):
+            self.heads[row // SAMPLED] = head_of(text_at(self, row))
 
     def __len__(self):
         return self.count
@@ -81,15 +89,33 @@ cdef class StringTable:
                 high = middle
         return low
 
+    cdef size_t rank_of(self, Text key) noexcept nogil:
+        """The heads stay in the cache, and leave only a few neighbouring strings to read."""
+        cdef uint64_t head = head_of(key)
+        cdef size_t low = 0, size = self.heads.shape[0], half, step = 1
+        while size > 1:
+            half = size >> 1
+            __builtin_prefetch(&self.heads[low + half // 2])
+            __builtin_prefetch(&self.heads[low + half + half // 2])
+            low += half * (self.heads[low + half] < head)
+            size -= half
+        while low + step < <size_t>self.heads.shape[0] and self.heads[low + step] <= head:
+            step *= 2
+        __builtin_prefetch(self.data + self.starts[SAMPLED * low])
+        __builtin_prefetch(self.data + self.starts[SAMPLED * low] + 128)
+        return self.lower_bound(key, SAMPLED * low, min(SAMPLED * (low + step), self.count))
+
+    cdef Py_ssize_t row_of(self, Text key) noexcept nogil:
+        cdef size_t row = self.rank_of(key)
+        return <Py_ssize_t>row if row < self.count and compare(text_at(self, row), key) == 0 else -1
+
     def rank(self, key):
         """How many strings come before `key`."""
-        return self.lower_bound(text_of(key), 0, self.count)
+        return self.rank_of(text_of(key))
 
     def find(self, key):
         """The first row that holds `key`, or -1."""
-        cdef Text text = text_of(key)
-        cdef size_t row = self.lower_bound(text, 0, self.count)
-        return <Py_ssize_t>row if row < self.count and compare(text_at(self, row), text) == 0 else -1
+        return self.row_of(text_of(key))
 
     def repeats(self):
         """Whether each string is the same as the next."""

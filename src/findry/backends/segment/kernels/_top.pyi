@@ -1,11 +1,7 @@
 from collections.abc import Sequence
 
-from findry.backends.segment.kernels._lists import Clause
+from findry.backends.segment.kernels._planner import Plan
 from findry.support.arrays import Bytes, Counts, Floats, Integers, Mask
-
-ANY_CLAUSE: int
-EVERY_CLAUSE: int
-NO_CLAUSE: int
 
 class Part:
     def __init__(
@@ -25,13 +21,13 @@ class Ranker:
     ) -> None: ...
     def top(
         self,
-        plan: tuple[list[Clause], list[float] | None, object, int],
+        plan: Plan,
         k: int,
         masks: Sequence[Mask] | None,
     ) -> tuple[Integers, Floats]: ...
     def top_many(
         self,
-        plans: list[tuple[list[Clause], list[float] | None, object, int]],
+        plans: list[Plan],
         k: int,
         masks: Sequence[Mask] | None,
     ) -> list[tuple[Integers, Floats]]: ...

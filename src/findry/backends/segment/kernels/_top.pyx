@@ -15,14 +15,10 @@ from findry.backends.segment.kernels._match cimport Matcher, Node
 from findry.backends.segment.kernels._maxscore cimport (
     Lengths, Scorer, Search, Source, saturate, search_matches, search_postings, top_frequency,
 )
+from findry.backends.segment.kernels._planner cimport Plan
 from findry.backends.segment.kernels._strings cimport StringTable, Text, compare, head_of
 
 import numpy as np
-
-cdef enum:
-    NEEDS_ANY, NEEDS_ALL, NEEDS_NONE
-
-ANY_CLAUSE, EVERY_CLAUSE, NO_CLAUSE = NEEDS_ANY, NEEDS_ALL, NEEDS_NONE
 
 cdef object frombuffer = np.frombuffer, INT64 = np.dtype(np.int64), FLOAT64 = np.dtype(np.float64)
 
@@ -100,6 +96,7 @@ cdef class Part:
 
 
 @cython.final
+@cython.no_gc
 cdef class Job:
     """Keeps alive what a query's work points to."""
 
@@ -119,8 +116,7 @@ cdef class Job:
 cdef class Ranker:
     """BM25F for one k1, b and set of field weights.
 
-    A plan is clauses, their weights or None, a condition or None, and how many of the clauses a
-    match is sure to hold. `masks` take the place of the segments' own.
+    `masks` take the place of the segments' own.
     """
 
     cdef tuple parts
@@ -130,7 +126,7 @@ cdef class Ranker:
         self.parts, self.k1, self.base = tuple([<Part?>part for part in parts]), k1, base
         self.body_slope, self.title_slope = body_slope, title_slope
 
-    def top(self, tuple plan not None, size_t k, masks):
+    def top(self, Plan plan not None, size_t k, masks):
         """The best `k` documents and their scores."""
         cdef Job job = self.job_for(plan, k, masks)
         with nogil:
@@ -150,13 +146,11 @@ cdef class Ranker:
                 run(works[index])
         return [as_arrays(works[index]) for index in range(count)]
 
-    cdef Job job_for(self, tuple plan, size_t k, masks):
-        cdef list clauses, weights
-        cdef int needs
-        clauses, weights, condition, needs = plan
+    cdef Job job_for(self, Plan plan, size_t k, masks):
+        cdef list clauses = plan.required + plan.optional
         cdef Py_ssize_t parts = len(self.parts) if k else 0, number
         cdef size_t scorer_count = len(clauses) + 1, source_count = 0
-        for clause in clauses:
+        for clause, _ in clauses:
             for number in range(parts):
                 source_count += word_in(<Clause?>clause, number).cursor_count
         cdef Job job = Job.__new__(Job)
@@ -172,39 +166,39 @@ cdef class Ranker:
         work.found = <Found*>(sources + source_count)
         work.merged, work.own = work.found + k + 1, work.found + 2 * (k + 1)
         work.best = Best(<uint64_t*>(work.own + k + 1), 0, k, k, 0, 0)
-        work.scale, job.owners = scale_for(clauses, weights), [plan, masks]
+        work.scale, job.owners = scale_for(clauses), [plan, masks]
 
         cdef Task* task
         cdef Part part
         cdef Limit* limit = current_limit()
         for number in range(parts):
             part, task = <Part>self.parts[number], &work.tasks[work.task_count]
-            task.search = Search(
-                &work.best, part.ids.ranks, NULL, NULL, scorers + number * scorer_count, 0, needs == NEEDS_ALL, limit
-            )
+            task.search = Search(&work.best, part.ids.ranks, part.ids.docs, NULL, NULL, scorers + number * scorer_count, 0, limit)
             task.ids, task.finder = &part.ids, NULL
-            sources = self.add_scorers(&task.search, sources, part, number, clauses, weights, work.scale)
-            if needs == NEEDS_NONE or task.search.count >= max(len(clauses) if needs == NEEDS_ALL else 1, 1):
+            sources = self.add_scorers(&task.search, sources, part, number, plan.required, True, work.scale)
+            if task.search.count < <size_t>len(plan.required):
+                continue
+            sources = self.add_scorers(&task.search, sources, part, number, plan.optional, False, work.scale)
+            if task.search.count or not plan.is_led:
                 task.search.mask = part.visible if masks is None else mask_of(masks[number], part.doc_count)
-                if condition is not None:
-                    task.search.condition = job.matcher(condition, part, number)
-                if needs == NEEDS_NONE:
-                    task.finder = job.matcher(condition, part, number)
+                if plan.condition is not None:
+                    task.search.condition = job.matcher(plan.condition, part, number)
+                if not plan.is_led:
+                    task.finder = job.matcher(plan.condition, part, number)
                 work.task_count += 1
         return job
 
     cdef Source* add_scorers(
-        self, Search* search, Source* source, Part part, Py_ssize_t number, list clauses, list weights, double scale
+        self, Search* search, Source* source, Part part, Py_ssize_t number, list clauses, bint is_required, double scale
     ) except NULL:
         """Gives the first source that is still free."""
         cdef const Word* word
         cdef Scorer* scorer
         cdef Clause clause
-        cdef size_t index, at
+        cdef size_t at
         cdef double weight
         cdef bint is_title
-        for index in range(<size_t>len(clauses)):
-            clause, weight = <Clause>clauses[index], 1 if weights is None else weights[index]
+        for clause, weight in clauses:
             word = word_in(clause, number)
             if word.cursor_count == 0:
                 continue
@@ -212,7 +206,7 @@ cdef class Ranker:
             search.count += 1
             scorer[0] = Scorer(
                 source, word.cursor_count, word.postings, weight * clause.idf * scale, self.k1, 0,
-                <int64_t>(weight * clause.floor * scale), 0, 0,
+                <int64_t>(weight * clause.floor * scale), 0, 0, is_required,
             )
             for at in range(word.cursor_count):
                 source.start, source.cursor = &word.cursors[at], word.cursors[at]
@@ -258,14 +252,12 @@ cdef inline str decoded(Text text):
     return copy
 
 
-cdef double scale_for(list clauses, list weights) except -1:
+cdef double scale_for(list clauses) except -1:
     """What to multiply scores by, so that the highest possible one still fits in a key."""
-    cdef double most = 0, scale = 2.0 ** 32
-    cdef Py_ssize_t index
+    cdef double most = 0, scale = 2.0 ** 32, weight
     cdef Clause clause
-    for index in range(len(clauses)):
-        clause = clauses[index]
-        most += (clause.idf + clause.floor) * (1.0 if weights is None else <double>weights[index])
+    for clause, weight in clauses:
+        most += (clause.idf + clause.floor) * weight
     while most * scale >= 2.0 ** (SCORE_BITS - 1):
         scale /= 2
     return scale

@@ -1,6 +1,11 @@
-from findry.backends.segment.kernels._stream import Stream
-from findry.support.arrays import Counts, Integers
+from collections.abc import Sequence
 
-def term_vectors(
-    stream: Stream, docs: Integers, title_field: int, kept: Counts, paragraphs: int
-) -> Counts: ...
+from findry.backends.segment.kernels._lists import Clause
+from findry.backends.segment.live_segment import LiveSegment
+from findry.support.arrays import Floats, Integers
+
+class TermCounter:
+    def __init__(self, parts: Sequence[LiveSegment], bases: Sequence[int]) -> None: ...
+    def count(
+        self, docs: Integers, clauses: list[Clause], paragraphs: int
+    ) -> tuple[Floats, Integers, Floats, Integers]: ...

@@ -1,7 +1,7 @@
 """Finds how a collection groups the characters of a query: joined, split, or cut elsewhere."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ _MAX_PROBES = 400  # phrases that one code may try
 _MAX_LETTERS_IN_CODE = 5  # in a group with no digit
 _MIN_CODE_LENGTH, _MIN_NUMBER_LENGTH = 3, 6
 _MIN_SPLIT_LENGTH = 5
+_MAX_SPLIT_DOCUMENTS = 200  # a word that so many have as typed needs no splitting
 _AMOUNT = re.compile(r"\d{1,5}\.\d\d?")
 
 
@@ -49,29 +50,27 @@ def phrase_of(words: Sequence[str], stands_for: str = "") -> Phrase | Word:
 
 
 def joined_and_split(
-    snapshot: Snapshot, runs: list[list[Group]], unknown: set[str]
+    snapshot: Snapshot, runs: list[list[Group]], doc_freqs: Mapping[str, int]
 ) -> list[Grouping]:
-    """Two neighbouring words as one, and one word as two: `time sheet` and `healthcheck`."""
-    ways: list[tuple[tuple[Group, ...], tuple[str, ...]]] = [
-        ((first, second), (joined,))
-        for run in runs
-        for first, second in pairwise(run)
-        if (joined := first.letters + second.letters).isalpha()
-    ]
-    ways += [
-        ((group,), halves)
-        for run in runs
-        for group in run
-        if len(group.parts) == 1
-        and len(group.spelling) >= _MIN_SPLIT_LENGTH - (group.spelling in unknown)
-        for halves in word_forms.splits(group.spelling)
-    ]
-    written = snapshot.written_among({words[0] for _, words in ways})
-    ways = [way for way in ways if way[1][0] in written]
-    written = snapshot.written_among({words[-1] for _, words in ways})
-    ways = [
-        way for way in ways if way[1][-1] in written and not _is_by_chance(snapshot, *way, unknown)
-    ]
+    """Two neighbouring words as one, and one word as two: `time sheet` and `healthcheck`.
+
+    `doc_freqs` has the words that aren't stop words.
+    """
+    ways: list[tuple[tuple[Group, ...], tuple[str, ...]]] = []
+    for run in runs:
+        for first, second in pairwise(run):
+            if (joined := "".join(first.parts + second.parts)).isalpha():
+                ways.append(((first, second), (joined,)))
+        for group in run:
+            doc_freq = doc_freqs.get(group.spelling, _MAX_SPLIT_DOCUMENTS)
+            is_long = len(group.spelling) >= _MIN_SPLIT_LENGTH - (not doc_freq)
+            if is_long and doc_freq < _MAX_SPLIT_DOCUMENTS and len(group.parts) == 1:
+                ways += [((group,), halves) for halves in word_forms.splits(group.spelling)]
+    for side in (-1, 0):
+        written = snapshot.written_among({words[side] for _, words in ways})
+        if not (ways := [way for way in ways if way[1][side] in written]):
+            return []
+    ways = [way for way in ways if not _is_by_chance(snapshot, *way, doc_freqs)]
     counts = snapshot.counts([phrase_of(words) for _, words in ways])
     return [Grouping(*way, count) for way, count in zip(ways, counts, strict=True) if count]
 
@@ -89,12 +88,15 @@ def regrouped_codes(snapshot: Snapshot, runs: list[list[Group]]) -> Iterator[Gro
 
 
 def _is_by_chance(
-    snapshot: Snapshot, typed: tuple[Group, ...], words: tuple[str, ...], unknown: set[str]
+    snapshot: Snapshot,
+    typed: tuple[Group, ...],
+    words: tuple[str, ...],
+    doc_freqs: Mapping[str, int],
 ) -> bool:
     """Whether a stop word makes the likeness an accident, as in "the rapist" or "not able"."""
     first = Word(typed[0].spelling if typed[1:] else words[0])
-    has_unknown = any(group.spelling in unknown for group in typed)
-    is_stop_word = snapshot.word_facts(Word(words[0])).is_stop_word and not words[1:]
+    has_unknown = any(doc_freqs.get(group.spelling) == 0 for group in typed)
+    is_stop_word = not words[1:] and snapshot.word_facts(Word(words[0])).is_stop_word
     return is_stop_word or (not has_unknown and snapshot.word_facts(first).is_stop_word)
 
 

@@ -1,26 +1,17 @@
 """The stage that gives a query its looser forms."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from findry.analysis import word_forms
 from findry.analysis._intern import MAX_ACRONYM_LENGTH
-from findry.backends.bm25 import inverse_doc_freq
+from findry.backends._idf import inverse_doc_freq
 from findry.backends.snapshot import Snapshot
-from findry.query.tree import (
-    LOOSE_SHARE,
-    NOTHING,
-    Boost,
-    Form,
-    Query,
-    Word,
-    all_of,
-    any_of,
-    broadened,
-    replace_words,
-)
-from findry.query.words import compounds, together
+from findry.query._walks import all_of, any_of, broadened, free_words, replace_words
+from findry.query._words import compounds, together
+from findry.query.tree import LOOSE_SHARE, NOTHING, Boost, Form, Query, Word
 from findry.ranking.expand.loose.groupings import (
     Group,
     Grouping,
@@ -36,6 +27,7 @@ _MAX_WORDS = 24  # of a query. A longer one is prose, whose other words make up 
 _MAX_SHOUTED_WORDS = 2  # in a query of only capitals, for those to mark acronyms
 _OPERATORS = ("AND", "OR", "NOT")
 _REGROUPED_SHARE, _PART_SHARE = 0.6, 0.5  # of the weight of what was typed
+_CODE_SIGN = re.compile(r"[\d@]")
 _MIN_CODE_LENGTH, _MIN_CODE_DIGITS = 5, 2
 
 
@@ -57,7 +49,8 @@ class _Loosening:
     def __init__(self, search: Search, runs: list[list[Group]]) -> None:
         self._search, self._snapshot, self._runs = search, search.snapshot, runs
         self._groups = groups = [group for run in runs for group in run]
-        self._acronyms = _acronyms(self._snapshot, groups)
+        self._acronyms = {} if search.text.islower() else _acronyms(self._snapshot, groups)
+        self._has_codes = any(_CODE_SIGN.search(group.spelling) for group in groups)
         facts = {group.spelling: self._snapshot.word_facts(self._word(group)) for group in groups}
         self._doc_freqs = {
             word: known.doc_freq for word, known in facts.items() if not known.is_stop_word
@@ -72,9 +65,11 @@ class _Loosening:
             if word not in self._acronyms
         }
         forms = forms_of(snapshot, is_known, may_guess=search.settings.typos != "off")
-        codes = list(regrouped_codes(snapshot, self._runs))
-        groupings = [*joined_and_split(snapshot, self._runs, self._unknown), *codes]
-        beside: dict[str, list[Query]] = self._compound_parts(groupings)
+        codes = list(regrouped_codes(snapshot, self._runs)) if self._has_codes else []
+        groupings = [*joined_and_split(snapshot, self._runs, self._doc_freqs), *codes]
+        beside = self._compound_parts(groupings) if self._unknown else {}
+        if not (forms or groupings or beside or self._acronyms or self._has_codes):
+            return search
         across: list[Query] = []
         for grouping in groupings:
             if len(grouping.typed) == 1:
@@ -182,13 +177,7 @@ class _Loosening:
 
 def _runs_of(search: Search) -> list[list[Group]]:
     """The query's groups that are in no phrase, exclusion or field, in runs of neighbours."""
-    free: set[str] = set()
-
-    def note(word: Word) -> Word:
-        free.add("" if word.field else word.spelling)
-        return word
-
-    replace_words(search.query, note)
+    free = {word.spelling for word in free_words(search.query) if not word.field}
     runs: list[list[Group]] = [[]]
     for number, piece in enumerate(search.text.split()[: 2 * _MAX_WORDS]):
         for compound in compounds(piece):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import compress
 
 from findry.analysis import word_forms
 from findry.analysis.normalization import fold_accents
@@ -21,13 +22,13 @@ def forms_of(
 ) -> dict[str, list[Form]]:
     """The forms of each word, given whether the collection has it."""
     shapes = [
-        (word, *pair)
+        (word, kind, shape)
         for word, known in is_known.items()
-        for pair in _shapes(snapshot, word, known, may_guess)
+        for kind, shape in _shapes(snapshot, word, known, may_guess)
     ]
     forms: defaultdict[str, list[Form]] = defaultdict(list)
-    found = snapshot.spellings_shaped([shape for *_, shape in shapes], _MAX_FORMS)
-    for (word, kind, shape), spellings in zip(shapes, found, strict=True):
+    found = snapshot.spellings_shaped([shape for _, _, shape in shapes], _MAX_FORMS)
+    for (word, kind, shape), spellings in compress(zip(shapes, found, strict=True), found):
         texts = [spelling.text for spelling in spellings if spelling.text != word]
         if kind == "respelled":
             texts = [text for text in texts if text == shape.core]
@@ -37,10 +38,11 @@ def forms_of(
     listed = [
         (word, Form(text, kind))
         for word in is_known
+        if not (word.isascii() and word.isalpha())
         for kind, texts in _listed_forms(word)
         for text in texts
     ]
-    written = snapshot.written_among({form.spelling for _, form in listed})
+    written = snapshot.written_among({form.spelling for _, form in listed}) if listed else set()
     for word, form in listed:
         forms[word] += [form] * (form.spelling in written)
     return {word: found for word, found in forms.items() if found}
@@ -61,9 +63,8 @@ def _shapes(
     snapshot: Snapshot, word: str, is_known: bool, may_guess: bool
 ) -> list[tuple[FormKind, Shape]]:
     shapes: list[tuple[FormKind, Shape]] = []
-    digits = sum(map(str.isdigit, word))
     has_letters = any(map(str.isalpha, word))
-    if len(word) > 1 and word.isascii() and (has_letters or digits >= _MIN_DIGITS):
+    if word[1:] and word.isascii() and (has_letters or sum(map(str.isdigit, word)) >= _MIN_DIGITS):
         shapes.append(("code", word_forms.inside_codes(word)))
     if may_guess and not is_known and has_letters and len(word) >= _MIN_BEGUN_LENGTH:
         shapes.append(("begun", word_forms.begun(word)))

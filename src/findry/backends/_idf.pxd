@@ -1,0 +1,1 @@
+cpdef double inverse_doc_freq(double doc_freq, double doc_count) noexcept nogil

@@ -1,0 +1,9 @@
+from findry.support.arrays import Bytes
+
+class NewWords:
+    keys: list[str]
+    terms: list[str]
+    spans: bytearray
+    def __init__(self, lemmas: bool) -> None: ...
+    def number_of(self, language: str) -> int: ...
+    def extend(self, lines: str, languages: Bytes, spans: Bytes) -> None: ...

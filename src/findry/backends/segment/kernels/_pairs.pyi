@@ -1,0 +1,6 @@
+from findry.support.arrays import Array, Counts
+
+def pair_filter(tokens: Counts, doc_tokens: Counts) -> tuple[Array, Counts]: ...
+
+class Pairs:
+    def __init__(self, name: object, words: Array, starts: Counts, doc_count: int) -> None: ...

@@ -1,0 +1,6 @@
+cpdef any_of(queries)
+cpdef all_of(queries)
+cpdef list scored_parts(query)
+cpdef dict scored_leaves(query)
+cpdef list free_words(query)
+cpdef replace_words(query, replacement)

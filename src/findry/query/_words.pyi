@@ -1,0 +1,13 @@
+from findry.query.tree import Or, Query
+
+class Compound:
+    start: int
+    end: int
+    readings: list[list[str]]
+    words: list[str]
+    is_prose: bool
+
+def compounds(text: str) -> list[Compound]: ...
+def phrase(text: str, field: str | None = None, slop: int | None = None) -> Query | None: ...
+def together(text: str, field: str | None = None) -> Query | None: ...
+def plain_words(text: str) -> Or: ...

@@ -1,0 +1,3 @@
+from findry.support.arrays import Floats, Integers
+
+def reordered(docs: Integers, scores: Floats, bonuses: Floats) -> tuple[Integers, Floats]: ...
