@@ -16,6 +16,7 @@ with atheris.instrument_imports(include=["findry.query", "findry.ranking", "find
     from findry.backends.local.snapshot import LocalSnapshot
     from findry.backends.segment.array_file import ArrayFile, HeldArrays
     from findry.backends.segment.live_segment import LiveSegment
+    from findry.backends.segment.merging import merged
     from findry.backends.segment.reader import SegmentReader
     from findry.ranking.parameters import hints_of
     from findry.ranking.registry import STAGES, stage_type
@@ -32,7 +33,13 @@ TOML_VALUES = [
     *'[[{type="bm25"}]] [0,0] ["a",1]'.split(),
 ]
 FACTS = [0, 1, 10**6, -1.0, 9.0, True, None, [], [1], ["a"] * 9, ["title", "title"]]
-SEGMENT_QUERIES = ["w1 w2 w30", '"w0 w1" OR "w2 w3"~3', "w1 AND w7 -w20*", "*5 w22~ cafe title:w0"]
+SEGMENT_QUERIES = [
+    "w1 w2 w30",
+    '"w0 w1" OR "w2 w3"~3',
+    "w1 AND w7 -w20*",
+    "+w0 +w9 w3",
+    "*5 w22~ cafe title:w0",
+]
 
 
 def small_index(folder: str) -> findry.Index:
@@ -97,7 +104,9 @@ def segments(index: findry.Index, given: atheris.FuzzedDataProvider) -> None:
     arrays, facts = {name: file.any_array(name).copy() for name in file.names()}, dict(file._facts)
     changes = given.ConsumeIntInRange(0, 7)
     for _ in range(changes):
-        name = given.PickValueInList([*arrays, *facts, "postings", "postings", "stream"])
+        name = given.PickValueInList(
+            [*arrays, *facts, "postings", "postings", "stream", "pair_starts"]
+        )
         if name in facts:
             facts[name] = given.PickValueInList(FACTS)
         elif not given.ConsumeIntInRange(0, 15):
@@ -125,6 +134,9 @@ def use_segment(index: findry.Index, segment: SegmentReader, has_deletes: bool) 
     view.search("w1", pipeline="priors")
     view.complete("w1")
     view.related("long")
+    view.passages('w1 "w2 w3"', 2, 20)
+    part = LiveSegment(segment, mask)
+    SegmentReader(HeldArrays(*merged([part, part], None))).check()
 
 
 if __name__ == "__main__":

@@ -4,6 +4,9 @@ import errno
 import json
 import os
 import shutil
+import signal
+import subprocess
+import sys
 
 import pytest
 from samples import DATA
@@ -86,6 +89,21 @@ def test_opening_analyses_again_and_says_how_far_it_is(tmp_path):
     findry.open(folder, progress=lambda *step: steps.append(step))
     findry.open(folder, progress=lambda *step: steps.append(None))
     assert steps == [("Analysing again", 0, len(findry.open(folder)))]
+
+
+@pytest.mark.parametrize("step", [1, 3, 5, 6])
+def test_a_kill_during_the_migration_loses_nothing(team, step):
+    script = """
+import itertools, os, signal, sys, findry
+flush, count = os.fsync, itertools.count(1)
+def dying(file):
+    os.kill(os.getpid(), signal.SIGKILL) if next(count) == int(sys.argv[2]) else flush(file)
+os.fsync = dying
+findry.open(sys.argv[1])
+"""
+    killed = subprocess.run([sys.executable, "-c", script, team / "index", str(step)])
+    assert killed.returncode == -signal.SIGKILL
+    assert_whole(findry.open(team / "index"), json.loads((team / "expected.json").read_text()))
 
 
 def test_an_index_on_a_read_only_disk_is_searched_as_it_is(tmp_path, monkeypatch):

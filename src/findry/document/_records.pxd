@@ -10,3 +10,4 @@ cdef class Record:
     cdef readonly bytes stored
     cdef readonly Contents contents
     cdef readonly object origin  # the file that it was read from
+    cdef readonly Py_ssize_t size  # of its share of a batch

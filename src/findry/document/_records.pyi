@@ -17,6 +17,7 @@ class Record:
     stored: bytes
     contents: Contents
     origin: str | None
+    size: int
 
 class Layout:
     id_names: tuple[str, ...]

@@ -55,6 +55,8 @@ cdef class Layout:
             if text:  # it comes last, so that the texts before it are those of `contents`
                 record.contents.texts.append((model.PLACE_FIELD, text))
         record.id, record.stored = id or self.id_of(document), encode(document)
+        # Each text may bring a new field, and a batch mustn't overrun a segment's room for those.
+        record.size = len(record.stored) + 64 * len(record.contents.texts)
         return record
 
     cpdef str id_of(self, document):

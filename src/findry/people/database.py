@@ -18,6 +18,7 @@ from findry.support.cpu import ForkSafeLock, before_fork, forks_held_back
 from findry.support.disk import sync_folder
 from findry.support.disk.permissions import close_to_others, new_file
 
+_MAX_WAIT = 10**6  # seconds, which SQLite can count in milliseconds
 _TABLES = """
 CREATE TABLE state (salt BLOB, proof BLOB, revision INTEGER, withdrawals INTEGER);
 CREATE TABLE profiles (person BLOB PRIMARY KEY, key BLOB, revision INTEGER, profile BLOB);
@@ -80,7 +81,7 @@ class Database:
         with database_errors(self.path), self._writer.lock, self._writer.connection() as connection:
             close_to_others(self.path.parent)
             connection.execute(f"PRAGMA synchronous = {'FULL' if is_durable else 'NORMAL'}")
-            connection.execute("BEGIN IMMEDIATE")
+            _begin(connection, self._wait)
             if connection.execute("PRAGMA user_version").fetchone() == (1,):
                 for statement in _UPGRADE:
                     connection.execute(statement)
@@ -123,6 +124,26 @@ class Database:
         finally:
             draft.unlink(missing_ok=True)
         sync_folder(self.path.parent)
+
+
+def _begin(connection: sqlite3.Connection, wait: float) -> None:
+    """Take the write lock. SQLite would try ever less often, and so starve beside a busy writer."""
+    deadline = time.monotonic() + wait
+    connection.execute("PRAGMA busy_timeout = 1")
+    try:
+        while True:
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as error:
+                if not _is_busy(error) or time.monotonic() > deadline:
+                    raise
+    finally:
+        connection.execute(f"PRAGMA busy_timeout = {int(1000 * min(wait, _MAX_WAIT))}")
+
+
+def _is_busy(error: Exception) -> bool:
+    return str(getattr(error, "sqlite_errorname", "")).startswith("SQLITE_BUSY")
 
 
 class _Link:
@@ -188,7 +209,7 @@ def database_errors(path: Path) -> Iterator[None]:
 
 def _explained(path: Path, error: Exception) -> FindryError:
     name = getattr(error, "sqlite_errorname", "")
-    if name.startswith("SQLITE_BUSY"):
+    if _is_busy(error):
         return LockedError(f"Another process is writing {path}. Try again.")
     if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
         return DamagedIndexError(path, str(error))

@@ -11,8 +11,8 @@ cdef double K1 = 1.2, B = 0.75, TITLE = 2
 
 def inverse_doc_freqs(doc_freqs, double doc_count):
     """BM25's idf for each of some terms."""
-    weights = np.array(doc_freqs, float)
-    cdef double[::1] view = weights
+    weights = np.array(doc_freqs, float, order="C")
+    cdef double[::1] view = weights.reshape(-1)
     cdef Py_ssize_t term
     for term in range(view.shape[0]):
         view[term] = inverse_doc_freq(view[term], doc_count)

@@ -10,6 +10,7 @@ from findry.analysis.normalization import normalize
 from findry.api import validation
 from findry.api.training import check_seed
 from findry.api.view import View
+from findry.backends._idf import inverse_doc_freq
 from findry.backends.snapshot import Snapshot
 from findry.errors import UsageError
 from findry.models.keywords import PARAGRAPHS, written_forms
@@ -90,7 +91,7 @@ class _Breeder:
         self._holders, self._words, self._generator = holders, list(holders), generator
         self._ends = liked, liked + disliked
         self._idf = {
-            word: float(inverse_doc_freqs(mask.sum(), len(mask))) for word, mask in holders.items()
+            word: inverse_doc_freq(mask.sum(), len(mask)) for word, mask in holders.items()
         }
 
     def best(self) -> Tree:

@@ -257,8 +257,7 @@ def batches_of(records: Iterable[Record], most: int) -> Iterator[list[Record]]:
     size = 0
     for record in records:
         batch.append(record)
-        # Each text may bring a new field, and a batch mustn't overrun a segment's room for those.
-        size += len(record.stored) + 64 * len(record.contents.texts)
+        size += record.size
         if len(batch) >= most or size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0

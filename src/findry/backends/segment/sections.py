@@ -55,11 +55,15 @@ class SectionsBuilder:
             of_headings = by_text[texts]
         counts = np.zeros(doc_count, np.uint32)
         counts[list(self._doc_counts)] = list(self._doc_counts.values())
+
+        def summed(sections: Counts) -> Counts:
+            return np.bincount(sections, lengths * (sections > 0), self.count + 1).astype(np.uint32)
+
         return {
             "doc_sections": offsets_of(counts),
             "chunk_sections": of_bodies + of_headings,
-            "section_lengths": np.bincount(of_bodies, lengths, self.count + 1).astype(np.uint32),
-            "heading_lengths": np.bincount(of_headings, lengths, self.count + 1).astype(np.uint32),
+            "section_lengths": summed(of_bodies),
+            "heading_lengths": summed(of_headings),
         }
 
 

@@ -1,6 +1,5 @@
 """Reranks with a model that reads the query and a passage together (Nogueira and Cho 2019)."""
 
-import os
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -31,7 +30,7 @@ class CrossEncoder(Reranker):
     is_slow = True
 
     model: str = _MODEL
-    strength: Annotated[float, Range(0, 100)] = float(os.environ.get("CE", 1))
+    strength: Annotated[float, Range(0, 100)] = 2.0
     depth: Annotated[int, Range(1, 1000)] = 20
     passages: Annotated[int, Range(1, 10)] = 2
     words: Annotated[int, Range(10, 400)] = 100
