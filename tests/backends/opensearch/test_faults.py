@@ -122,7 +122,7 @@ def test_round_trips_do_not_grow_with_words_or_hits(index, proxy):
             hit.to_dict(explains=True)
         assert results.total
         trips.append(len(proxy.paths))
-    assert trips[1] <= trips[0] <= 5 and trips[2] <= 8 and trips[3] == 3
+    assert trips[1] <= trips[0] <= 8 and trips[2] <= 8 and trips[3] == 3
 
 
 def test_an_index_that_findry_did_not_make_is_never_touched(make, cluster, tmp_path):

@@ -30,7 +30,9 @@ def test_the_pair_filter_loses_no_phrase_and_pruning_no_hit(index, seed):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_required_optional_and_excluded_words_rank_as_their_parts_do(index, seed):
-    first, second, third, fourth = (f"w{rank}" for rank in random.Random(seed).sample(range(10, 40), 4))
+    first, second, third, fourth = (
+        f"w{rank}" for rank in random.Random(seed).sample(range(10, 40), 4)
+    )
     allowed = {
         one["id"]
         for one in DOCUMENTS

@@ -47,8 +47,12 @@ class OpenSearchTermResolver(TermResolver):
         resolved.size = len(fitting)
         return resolved
 
-    def variants(self, spelling: str) -> tuple[dict[str, float], list[list[int]]]:
-        return dict.fromkeys(self._words.terms_of(spelling), 1.0), super().variants(spelling)[1]
+    def variants(
+        self, spelling: str, is_written: bool = False
+    ) -> tuple[dict[str, float], list[list[int]]]:
+        return dict.fromkeys(self._words.terms_of(spelling), 1.0), super().variants(spelling, True)[
+            1
+        ]
 
     def lists(
         self, leaf: Leaf, terms: dict[str, float], exact: list[list[int]]

@@ -79,7 +79,7 @@ class TermResolver(Lexicon):
         own_lists, own_freq = self.lists(word, own_terms, exact)
         loose_terms: dict[str, float] = {}
         for spelling, weight, languages in self._looser_forms(word):
-            terms, spelled = self.variants(spelling)
+            terms, spelled = self.variants(spelling, True)
             exact = exact if any(exact) else spelled  # the likeliest stands in for what was typed
             for term in terms.keys() - own_terms.keys():
                 if not languages or term.rpartition("/")[2] in languages:

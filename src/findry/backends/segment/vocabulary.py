@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from itertools import starmap
 
@@ -115,7 +115,12 @@ def _has_shape(word: str, before: str, core: str, after: str) -> bool:
     """The core stays out of the patterns, so that there are few to compile."""
     start = word.find(core)
     while start >= 0:
-        if re.fullmatch(before, word[:start]) and re.fullmatch(after, word[start + len(core) :]):
+        if _fits(after)(word, start + len(core)) and _fits(before)(word, 0, start):
             return True
         start = word.find(core, start + 1)
     return False
+
+
+@lru_cache(maxsize=64)
+def _fits(pattern: str) -> Callable[..., object]:
+    return re.compile(pattern).fullmatch

@@ -32,8 +32,9 @@ class AsTyped(Reranker):
             holds_code = snapshot.meets(typed.codes, ranking.docs[: self.depth])
             ranking = _lifted(ranking, holds_code, ~holds_code, "holds the code")
         docs = ranking.docs[: self.depth]
-        if (is_loose := snapshot.meets(typed.loosely, docs)).any():
-            is_exact = snapshot.meets(typed.exactly, docs)
+        is_exact = snapshot.meets(typed.exactly, docs)
+        if (is_exact[1:] > is_exact[:-1]).any():  # or else those are first already
+            is_loose = snapshot.meets(typed.loosely, docs)
             ranking = _lifted(ranking, is_exact, is_loose & ~is_exact, "is written as typed")
         return search.with_ranking(ranking)
 

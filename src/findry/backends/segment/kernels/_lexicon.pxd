@@ -32,7 +32,7 @@ cdef class Lexicon:
 
     cpdef ResolvedWord resolve(self, leaf)
     cpdef tuple scoring(self, leaf, ResolvedWord resolved, int64_t only_stops_in)
-    cpdef tuple variants(self, str spelling)
+    cpdef tuple variants(self, str spelling, bint is_written=*)
     cpdef tuple lists(self, leaf, dict terms, list exact)
     cpdef int64_t occurrences(self, spelling) except -1
     cpdef double idf(self, int64_t doc_freq) noexcept

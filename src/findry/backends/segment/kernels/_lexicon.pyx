@@ -80,7 +80,7 @@ cpdef dict variant_terms(str spelling, list analyzers, list written):
         terms[term] = 1.0
     for text, term in written:
         # "thé" is not "the", and nor is "IT" "it".
-        if text != spelling and (not is_stop(term) or fold_accents(spelling) == spelling):
+        if text == spelling or not is_stop(term) or fold_accents(spelling) == spelling:
             terms[term] = 1.0
     return terms
 
@@ -125,8 +125,11 @@ cdef class Lexicon:
             clauses = resolved.scoring[kept] = (clause_of(lists, resolved.clause.idf, 0),) if doc_freq else ()
         return clauses
 
-    cpdef tuple variants(self, str spelling):
-        """A spelling's terms, and the words of each segment that count as spelled that way."""
+    cpdef tuple variants(self, str spelling, bint is_written=False):
+        """A spelling's terms, and the words of each segment that count as spelled that way.
+
+        One that `is_written` so in the collection is taken to be of just the languages that it has there.
+        """
         cdef list written = [], exact = [], alike = []
         cdef bint has_exact = False
         cdef SegmentWords words
@@ -145,7 +148,7 @@ cdef class Lexicon:
                     has_exact |= text == spelling
                     (own if text == spelling else others).append(word)
                     written.append((text, words.term_of(word)))
-        return variant_terms(spelling, self.analyzers, written), exact if has_exact else alike
+        return variant_terms(spelling, [] if is_written else self.analyzers, written), exact if has_exact else alike
 
     cpdef tuple lists(self, leaf, dict terms, list exact):
         """The lists of some weighted terms in each segment, and the sum of their document frequencies."""

@@ -2,6 +2,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from findry.support._deadline cimport Limit
 from findry.backends.segment.kernels._best cimport Best
+from findry.backends.segment.kernels._lists cimport Numbers
 from findry.backends.segment.kernels._match cimport Node
 from findry.backends.segment.kernels._postings cimport Cursor, Peak, least_words_per_count
 
@@ -17,6 +18,7 @@ cdef struct Source:
     Lengths lengths
     double weight, base, slope
     double top
+    bint is_stray
 
 # A word scores weight × frequency / (k1 + frequency), and at least its floor.
 cdef struct Scorer:
@@ -36,6 +38,7 @@ cdef struct Search:
     Scorer* scorers  # with room for one more, whose `below` is the sum of all
     size_t count
     Limit* limit  # or NULL
+    Numbers settled  # documents that have had their turn
 
 
 cdef inline int64_t saturate(const Scorer* scorer, double frequency) noexcept nogil:

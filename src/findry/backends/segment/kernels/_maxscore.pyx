@@ -17,8 +17,9 @@ from libc.string cimport memset
 from findry.support._buffer cimport __builtin_ctzll
 from findry.support._deadline cimport check_limit, tick
 from findry.backends.segment.kernels._best cimport cut, id_rank_of, key_of, offer, sort
+from findry.backends.segment.kernels._lists cimport contains
 from findry.backends.segment.kernels._match cimport advance, holds, is_stateless, prefetch, rewind, sift
-from findry.backends.segment.kernels._postings cimport BLOCK, END, doc_in, enter_block, packed_at
+from findry.backends.segment.kernels._postings cimport BLOCK, END, doc_in, enter_block, packed_at, step
 from findry.backends.segment.kernels._probe cimport PROBES, look_up
 
 cdef enum:
@@ -27,6 +28,8 @@ cdef enum:
     AHEAD = 16  # documents that are fetched together
     FEW_SCORERS = 7
     FEW_POSTINGS = 600
+    MAX_STRAY = 128  # postings in a list whose documents are settled first
+    MAX_SETTLED = 512
 
 cdef enum Presence:
     OPTIONAL, REQUIRED, FORBIDDEN
@@ -115,6 +118,10 @@ cdef int finish(Search* search, Batch* batch, size_t remaining, size_t done) exc
         probe(&search.scorers[done], batch, FORBIDDEN)
         keep(batch, 0)
         done += 1
+    if search.settled.count:
+        for index in range(batch.count):
+            batch.scores[index] = REJECTED if contains(search.settled, batch.docs[index]) else batch.scores[index]
+        keep(batch, 0)
     for index in range(batch.count):
         batch.scores[index] = key_of(batch.scores[index], search.id_ranks[batch.docs[index]])
     if search.condition and is_stateless(search.condition):
@@ -333,6 +340,56 @@ cdef void put_in_order(Search* search) noexcept nogil:
         search.scorers[index + 1].below = search.scorers[index].below + search.scorers[index].bound
 
 
+cdef int by_value(const void* a, const void* b) noexcept nogil:
+    return <int>(<const uint32_t*>a)[0] - <int>(<const uint32_t*>b)[0]
+
+
+cdef int settle_strays(Search* search, uint32_t* settled) except -1 nogil:
+    """Offer the documents of each word's short lists, such as those of titles or of a rare language.
+
+    The search then goes on without them, which mostly leaves each word one list and a lower bound.
+    """
+    cdef size_t count = 0, index, number, longest
+    cdef Scorer* scorer
+    cdef Cursor cursor
+    cdef Batch batch
+    for index in range(search.count):
+        scorer, longest = &search.scorers[index], 0
+        for number in range(1, scorer.count):
+            longest = number if scorer.sources[number].start.total > scorer.sources[longest].start.total else longest
+        for number in range(scorer.count):
+            cursor = scorer.sources[number].start[0]
+            scorer.sources[number].is_stray = number != longest and cursor.total <= min(<size_t>MAX_STRAY, MAX_SETTLED - count)
+            while scorer.sources[number].is_stray and cursor.doc != END:
+                settled[count] = cursor.doc
+                count += 1
+                step(&cursor)
+    if not count:
+        return 0
+    qsort(settled, count, 4, by_value)
+    batch.count = 0
+    for index in range(count):
+        batch.docs[batch.count], batch.scores[batch.count] = settled[index], 0
+        batch.count += index + 1 == count or settled[index] != settled[index + 1]
+    finish(search, &batch, search.count, search.count)
+    search.settled = Numbers(settled, count)
+    for index in range(search.count):
+        drop_strays(&search.scorers[index])
+    put_in_order(search)
+    return 0
+
+
+cdef void drop_strays(Scorer* scorer) noexcept nogil:
+    cdef size_t kept = 0, number
+    scorer.top = 0
+    for number in range(scorer.count):
+        if not scorer.sources[number].is_stray:
+            scorer.sources[kept] = scorer.sources[number]
+            scorer.top += scorer.sources[kept].top
+            kept += 1
+    scorer.count, scorer.bound = kept, saturate(scorer, scorer.top) + 1
+
+
 cdef int search_postings(Search* search) except -1 nogil:
     """Search the documents that hold every required word or, if there is none, any word.
 
@@ -340,7 +397,9 @@ cdef int search_postings(Search* search) except -1 nogil:
     touched. With many words that would probe too much, so the rest then lead together.
     """
     cdef size_t end = search.count, lead, postings = 0
+    cdef uint32_t[MAX_SETTLED] settled
     put_in_order(search)
+    settle_strays(search, settled)
     if search.scorers[end - 1].is_required:
         return lead_with(search, end - 1, end)
     while end and search.scorers[end].below >= search.best.threshold:

@@ -10,7 +10,7 @@ from libc.string cimport memcpy
 from findry.support._buffer cimport __builtin_prefetch
 from findry.support._deadline cimport Limit, current_limit
 from findry.backends.segment.kernels._best cimport SCORE_BITS, Best, cut, id_rank_of, key_of, score_of, sort
-from findry.backends.segment.kernels._lists cimport Clause, Word, word_in
+from findry.backends.segment.kernels._lists cimport Clause, Numbers, Word, word_in
 from findry.backends.segment.kernels._match cimport Matcher, Node
 from findry.backends.segment.kernels._maxscore cimport (
     Lengths, Scorer, Search, Source, saturate, search_matches, search_postings, top_frequency,
@@ -173,7 +173,9 @@ cdef class Ranker:
         cdef Limit* limit = current_limit()
         for number in range(parts):
             part, task = <Part>self.parts[number], &work.tasks[work.task_count]
-            task.search = Search(&work.best, part.ids.ranks, part.ids.docs, NULL, NULL, scorers + number * scorer_count, 0, limit)
+            task.search = Search(
+                &work.best, part.ids.ranks, part.ids.docs, NULL, NULL, scorers + number * scorer_count, 0, limit, Numbers(NULL, 0)
+            )
             task.ids, task.finder = &part.ids, NULL
             sources = self.add_scorers(&task.search, sources, part, number, plan.required, True, work.scale)
             if task.search.count < <size_t>len(plan.required):

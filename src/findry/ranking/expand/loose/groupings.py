@@ -66,10 +66,9 @@ def joined_and_split(
             is_long = len(group.spelling) >= _MIN_SPLIT_LENGTH - (not doc_freq)
             if is_long and doc_freq < _MAX_SPLIT_DOCUMENTS and len(group.parts) == 1:
                 ways += [((group,), halves) for halves in word_forms.splits(group.spelling)]
-    for side in (-1, 0):
-        written = snapshot.written_among({words[side] for _, words in ways})
-        if not (ways := [way for way in ways if way[1][side] in written]):
-            return []
+    written = snapshot.written_among({word for _, words in ways for word in words})
+    if not (ways := [way for way in ways if written.issuperset(way[1])]):
+        return []
     ways = [way for way in ways if not _is_by_chance(snapshot, *way, doc_freqs)]
     counts = snapshot.counts([phrase_of(words) for _, words in ways])
     return [Grouping(*way, count) for way, count in zip(ways, counts, strict=True) if count]

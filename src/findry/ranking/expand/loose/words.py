@@ -55,6 +55,8 @@ def is_compounding(snapshot: Snapshot, word: str) -> bool:
         return False
     if share >= _MIN_COMPOUNDING_SHARE:
         return True
+    if snapshot.word_facts(Word(word)).doc_freq > share * snapshot.doc_count:
+        return False
     terms = [term for *_, terms in snapshot.terms_of(Word(word)) for term in terms]
     return not terms or any(term.rpartition("/")[2] in COMPOUNDING for term in terms)
 
