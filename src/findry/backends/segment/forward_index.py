@@ -45,8 +45,8 @@ class ForwardIndex:
     def term_arrays(self, terms: StringTable, word_terms: Counts) -> dict[str, Array]:
         """All that is stored but the spellings. This turns the tokens into terms, in place."""
         doc_tokens = self._chunks.tokens[self.doc_chunks]
-        _invert.renumber(self._tokens, (word_terms << 4 | self._spans & 15).astype(np.uint32))
-        pairs, pair_starts = pair_filter(self._tokens, doc_tokens)
+        pairs, pair_starts = pair_filter(self._tokens, doc_tokens, terms, word_terms, self._spans)
+        _invert.renumber(self._tokens, word_terms)
         return {
             **table_arrays("terms", terms),
             "doc_freqs": _invert.count_documents(self._tokens, len(terms), doc_tokens),

@@ -133,7 +133,7 @@ class SegmentReader:
         return Postings(
             self.file.path,
             self.file.array("postings", np.uint8),
-            self.file.array("postings_offsets", np.uint32),
+            self.file.array("postings_offsets", np.uint32, len(self.terms) + 1),
             self.doc_count,
             len(self.chunk_fields),
             len(self.fields),
@@ -161,7 +161,7 @@ class SegmentReader:
         if "pairs" not in self.file.names():
             return None
         arrays = self.file.array("pairs", np.uint64), self.file.array("pair_starts", np.uint32)
-        return Pairs(self.file.path, *arrays, self.doc_count)
+        return Pairs(self.file.path, *arrays, self.terms, self.doc_count)
 
     @cached_property
     def sections(self) -> Sections:

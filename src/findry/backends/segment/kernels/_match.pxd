@@ -10,7 +10,7 @@ cpdef enum Kind:
 
 cdef enum:
     MAX_PAIRS = 8  # of a phrase, that are looked up in the pair filter
-    MAX_KEYS = 6  # ways to make one pair of its words' terms
+    MAX_KEYS = 6  # ways to make one pair of its words' stems
 
 cdef struct PairTest:
     PairFilter filter

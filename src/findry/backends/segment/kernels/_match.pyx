@@ -15,9 +15,10 @@ from libc.string cimport memchr, memcpy, memset
 
 from findry.support._deadline cimport Limit, check_limit, current_limit, tick
 from findry.backends.segment.kernels._lists cimport Clause, Word, word_in
-from findry.backends.segment.kernels._pairs cimport Pairs, may_have_pair, pair_key
+from findry.backends.segment.kernels._pairs cimport Pairs, may_have_pair, pair_key, stem_hash
 from findry.backends.segment.kernels._postings cimport END, doc_at, enter_block, seek
 from findry.backends.segment.kernels._stream cimport MAX_WORDS, anchor_scan, begin_scan, find_phrase, prefetch_chunk
+from findry.backends.segment.kernels._strings cimport StringTable, text_at
 
 import numpy as np
 
@@ -120,21 +121,31 @@ cdef size_t sift(const Node* node, uint32_t* docs, int64_t* values, size_t count
 cdef int add_pairs(Node* node, Pairs pairs) except -1:
     """Give a phrase the keys of its first few pairs of neighbours."""
     cdef PairTest* test = <PairTest*>checked(calloc(1, sizeof(PairTest)))
-    cdef const Word* first
-    cdef const Word* second
-    cdef size_t index, key, ways
+    cdef uint32_t[MAX_KEYS + 1] firsts, seconds
+    cdef size_t index, key, first_count, second_count
     node.pairs, test.filter = test, pairs.filter
     for index in range(<size_t>node.scan.word_count - 1):
-        first, second = node.scan.words[index], node.scan.words[index + 1]
-        ways = first.terms.count * second.terms.count
-        if ways <= MAX_KEYS and test.count < MAX_PAIRS:
-            for key in range(ways):
-                test.keys[test.count][key] = pair_key(
-                    first.terms.values[key // second.terms.count], second.terms.values[key % second.terms.count]
-                )
-            test.key_counts[test.count] = ways
+        first_count = stems_of(node.scan.words[index], pairs.terms, firsts)
+        second_count = stems_of(node.scan.words[index + 1], pairs.terms, seconds)
+        if max(first_count, second_count, first_count * second_count) <= MAX_KEYS and test.count < MAX_PAIRS:
+            for key in range(first_count * second_count):
+                test.keys[test.count][key] = pair_key(firsts[key // second_count], seconds[key % second_count])
+            test.key_counts[test.count] = first_count * second_count
             test.count += 1
     return 0
+
+
+cdef size_t stems_of(const Word* word, StringTable terms, uint32_t* stems) noexcept:
+    """Find a word's distinct stems, up to one more than `MAX_KEYS`, and give their number."""
+    cdef size_t count = 0, index, earlier
+    for index in range(word.terms.count):
+        stems[count], earlier = stem_hash(text_at(terms, word.terms.values[index])), 0
+        while stems[earlier] != stems[count]:
+            earlier += 1
+        count += earlier == count
+        if count > MAX_KEYS:
+            break
+    return count
 
 
 cdef int holds(Node* node, uint32_t doc) except -1 nogil:

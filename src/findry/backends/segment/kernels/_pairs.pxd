@@ -1,4 +1,4 @@
-# The pair filter: whether a document may have one term directly before another.
+# The pair filter: whether a document may have one stem directly before another.
 #
 # It is a Bloom filter (Bloom 1970) of each pair with its document, with both of an entry's bits in
 # one word (Putze, Sanders and Singler 2007). Each run of documents has a region of its own, in which
@@ -7,12 +7,24 @@
 
 from libc.stdint cimport uint32_t, uint64_t
 
+from findry.backends.segment.kernels._strings cimport StringTable, Text
+
 cdef enum:
     REGION_BITS = 9  # a region serves 2 ** this documents
 
 cdef struct PairFilter:
     const uint64_t* words
     const uint32_t* starts  # of each region, in lines of eight words, and the end of the last
+
+
+cdef inline uint32_t stem_hash(Text term) noexcept nogil:
+    """28 bits that a word's terms mostly share, since they leave out its language and its case."""
+    cdef uint32_t hash = 0x811C9DC5u
+    cdef size_t at = 0
+    while at < term.size and term.data[at] != b"/":
+        hash = (hash ^ (term.data[at] | 32)) * 0x01000193u
+        at += 1
+    return hash >> 4
 
 
 cdef inline uint64_t pair_key(uint32_t first, uint32_t second) noexcept nogil:
@@ -40,4 +52,5 @@ cdef inline bint may_have_pair(PairFilter filter, uint64_t key, uint32_t doc) no
 
 cdef class Pairs:
     cdef PairFilter filter
+    cdef StringTable terms
     cdef object arrays
