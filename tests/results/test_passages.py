@@ -1,4 +1,5 @@
 import random
+from itertools import pairwise
 
 import pytest
 from reference import marked
@@ -124,3 +125,27 @@ def test_meaning_and_words_both_count(make):
     index = make("\n\n".join(paragraphs), embedder=WordEmbedder())
     first, second = index.passages("rocket code7", 2, 40)
     assert (first.text, second.text) == (paragraphs[31], paragraphs[1])
+
+
+PIECES = ["solar", "wind", "the", "End.", "e-mail", "図書館。", "\n", "\n\n", "\t", "7\n", "x" * 99]
+
+
+@pytest.mark.local
+@pytest.mark.parametrize("seed", range(40))
+def test_passages_of_any_text_are_where_they_say_and_keep_apart(make, no_fsync, seed):
+    rng = random.Random(seed)
+    text = " ".join(rng.choices(PIECES, k=rng.choice([1, 30, 3000])))
+    starts = sorted(rng.sample(range(len(text) + 9), rng.choice([0, 1, 6])))
+    sections = [{"start": start, "page": page} for page, start in enumerate(starts, 1)]
+    embedder = WordEmbedder() if seed % 3 == 0 else None
+    index = make({"title": "Solar", "text": text, "sections": sections}, embedder=embedder)
+    query = rng.choice(["solar wind", '"solar wind" the', "図書", "email", "page 2 wind", "sol*"])
+    words, passages = rng.choice([1, 7, 200]), []
+    for passage in index.passages(query, 9, words):
+        assert passage.text == index.get("a")[passage.field][passage.start : passage.end]
+        assert 0 < len(passage.text.split()) <= words
+        assert all(0 <= start < end <= len(passage.text) for start, end in passage.highlights)
+        passages += [(passage.start, passage.end)] * (passage.field == "text")
+    assert not any(start < cut < end for start, end in passages for cut in starts)
+    assert all(one[1] <= other[0] for one, other in pairwise(sorted(passages)))
+    assert all(hit.snippet.text for hit in index.search(query))

@@ -12,6 +12,6 @@ class Windows:
         pointers: list[tuple[int, int]],
         weights: dict[int, float],
         context: list[Highlight],
-        section_score: float,
+        section_score: float | None,
     ) -> None: ...
     def best(self, low: int, high: int) -> tuple[float, int, int, int] | None: ...

@@ -52,13 +52,14 @@ cdef class Windows:
 
     def __init__(
         self, str text not None, Py_ssize_t low, Py_ssize_t high, Py_ssize_t budget, list marks not None,
-        list pointers not None, dict weights not None, list context not None, double section_score,
+        list pointers not None, dict weights not None, list context not None, section_score,
     ):
         cdef dict slots = {}
         cdef size_t slot, sentence = 0
         cdef Py_ssize_t start, end, word, pointer = 0, previous = -1, step
         cdef Match* match
-        self.sentences, self.budget, self.section_score = Sentences(text, low, high, budget), budget, section_score
+        self.sentences, self.budget = Sentences(text, low, high, budget), budget
+        self.section_score = -1 if section_score is None else section_score
         self.meanings, self.count, self.word_count = [], 0, 0
         memset(self.context, 0, sizeof(self.context))
         for _, _, _, number, weight, _ in context + marks:

@@ -40,7 +40,10 @@ class WordEvidence:
             order = np.argsort(keys)
             self._section_keys, self._section_scores = keys[order], np.append(0, scores)[order]
 
-    def section_scores(self, rows: Array, sections: Array) -> Floats:
+    def section_score(self, row: int, section: int) -> float:
+        return self._scores_of(np.array([row]), np.array([section])).item()
+
+    def _scores_of(self, rows: Array, sections: Array) -> Floats:
         keys = _keys(rows, sections)
         places = self._section_keys.searchsorted(keys, "right") - 1
         scores: Floats = self._section_scores[places] * (self._section_keys[places] == keys)
@@ -52,7 +55,7 @@ class WordEvidence:
         `bonuses` has each document's, as a share of the best chunk's score.
         """
         found = self._found
-        by_section = self.section_scores(found.rows, found.sections)
+        by_section = self._scores_of(found.rows, found.sections)
         matching = np.flatnonzero((found.counts @ self._weights > 0) | (by_section > 0))
         rows, counts = found.rows[matching], found.counts[matching]
         for step in (-1, 1):

@@ -8,10 +8,10 @@ it competes again.
 import heapq
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count, islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from findry.ranking.passages.evidence import Lead, WordEvidence
 from findry.ranking.passages.pointers import pointer_stretches
 from findry.ranking.passages.regions import (
     Region,
+    is_blank,
     opening,
     page_stretches,
     regions_around,
@@ -41,6 +42,7 @@ _MEANING = 0.4  # of the rest, with embeddings
 _SAME_PAGE = 0.85  # what is left of a score, for each better passage on the same page
 _LEADS_PER_PASSAGE = 4
 _NAMED_PAGE = re.compile(r"\b(?:page|slide|p\.) ?(\d{1,4})\b", re.IGNORECASE)
+_NAMED_PAGE_BONUS = 2  # times the weight of all the query's words
 _MAX_CONTEXT_LENGTH = 200  # characters
 _NO_SECTION = Section()
 
@@ -64,6 +66,22 @@ class _Source(NamedTuple):
     windows: Windows
     marks: list[Highlight]
     needs_match: bool  # or else it has been picked for another reason than its words
+
+
+class _Offer(NamedTuple):
+    """The best window from `start` to `end`, in what is free of a source from `low` to `high`."""
+
+    loss: float  # its score, negated for the heap
+    arrival: int
+    source: _Source
+    low: int
+    start: int
+    end: int
+    high: int
+    discounts: int = 0  # for better passages on its page
+
+
+_Best: TypeAlias = tuple[float, int, int, int]  # a score, a start, an end and a number of matches
 
 
 class PassageFinder:
@@ -138,6 +156,10 @@ class PassageFinder:
         return MeaningEvidence(self._search.snapshot, self._docs, vector, self.contents)
 
     @lazy
+    def _named_pages(self) -> set[int]:
+        return set(map(int, _NAMED_PAGE.findall(self._search.text))) if self._words else set()
+
+    @lazy
     def _priors(self) -> list[float]:
         """Each document's score, from 0 to 1."""
         scores: list[float] = self._scores.tolist()
@@ -164,76 +186,86 @@ class PassageFinder:
 
     def _sources(
         self, row: int, leads: list[Stretch] | None, words: int, is_exclusive: bool
-    ) -> Iterator[_Source]:
+    ) -> list[_Source]:
         """Read one document: all of a short one, and of a long one the parts around its leads."""
-        evidence, meaning = self._words, self._meaning
+        evidence = self._words
         is_long = is_exclusive or (evidence is not None and row in evidence.rows)
         if is_long and row and not leads and evidence and evidence.has_matches(row):
-            return  # other documents have better ones
+            return []  # other documents have better ones
         if not (contents := self.contents(row)).texts:
-            return
-        pages = set(map(int, _NAMED_PAGE.findall(self._search.text))) if is_long else set()
-        named = page_stretches(contents, pages) if pages else []
-        embedded = meaning.passages(row) if meaning else []
+            return []
+        embedded = self._meaning.passages(row) if self._meaning else ()
         near = {
             passage.text for passage, similarity in embedded if similarity and passage.text >= 0
         }
         if is_long:
+            named = page_stretches(contents, self._named_pages) if self._named_pages else []
             regions = regions_around(contents, [*(leads or ()), *named], words)
             marks = self._marks(row, [Stretch(*region[:3]) for region in regions])
         else:
             marks = self._marks(row, None)
             regions = list(whole_texts(contents, {mark.text for mark in marks} | near))
         shown = texts_to_show(contents, marks) | near
-        regions = [region for region in regions if region.text in shown or contents.sections]
+        regions = [
+            region
+            for region in regions
+            if (region.text in shown or region.section >= 0) and not is_blank(contents, region)
+        ]
+        return [
+            self._source(row, region, marks, words, by_words_alone=not near)
+            for region in regions or [opening(contents, words)]
+        ]
+
+    def _source(
+        self, row: int, region: Region, marks: list[Highlight], words: int, by_words_alone: bool
+    ) -> _Source:
+        contents, evidence, (number, start, end, section) = self.contents(row), self._words, region
+        field, text = contents.texts[number]
+        is_named = section >= 0 and contents.sections[section].page in self._named_pages
+        section_score = None
+        if evidence and contents.sections and field == "text":
+            section_score = evidence.section_score(row, section)
+            section_score += is_named * _NAMED_PAGE_BONUS * sum(evidence.weights.values())
+        inside = marks[bisect_left(marks, (number, start)) : bisect_left(marks, (number, end))]
         context = [mark for mark in marks if contents.texts[mark.text][0] in TITLE_FIELDS]
-        is_opening = not regions
-        for region in regions or [opening(contents, words)]:
-            number, start, end, section = region
-            field, text = contents.texts[number]
-            section_score = -1.0
-            if evidence and contents.sections and field == "text":
-                section_score = evidence.section_scores(np.array([row]), np.array([section])).item()
-            is_named = section >= 0 and contents.sections[section].page in pages
-            if evidence and is_named:
-                section_score += 2 * sum(evidence.weights.values())
-            inside = marks[bisect_left(marks, (number, start)) : bisect_left(marks, (number, end))]
-            pointers = pointer_stretches(text, start, end)
-            weights = evidence.weights if evidence else {}
-            windows = Windows(
-                text, start, end, words, inside, pointers, weights, context, section_score
-            )
-            needs_match = bool(inside) and not (is_named or is_opening or near)
-            yield _Source(row, region, windows, marks, needs_match)
+        pointers, weights = (
+            pointer_stretches(text, start, end),
+            evidence.weights if evidence else {},
+        )
+        windows = Windows(
+            text, start, end, words, inside, pointers, weights, context, section_score
+        )
+        return _Source(
+            row, region, windows, marks, bool(inside) and by_words_alone and not is_named
+        )
 
     def _ranked(self, sources: list[_Source]) -> Iterator[Window]:
+        """The best window, and then the best of what is left, again and again."""
         firsts = [source.windows.best(*source.region[1:3]) for source in sources]
         scale = max((first[0] for first in firsts if first), default=0) or 1
         if self._meaning:
             self._add_meaning(sources, scale * _MEANING / (1 - _MEANING))
             firsts = [source.windows.best(*source.region[1:3]) for source in sources]
-        heap: list[tuple[float, int, _Source, int, int, int, int, int]] = []
-        order, taken = count(), Counter[tuple[int, int | None]]()
+        heap: list[_Offer] = []
+        arrivals, taken = count(), dict[tuple[int, int | None], int]()
 
-        def offer(
-            source: _Source, low: int, high: int, found: tuple[float, int, int, int] | None
-        ) -> None:
-            if found and (found[3] or not source.needs_match):
-                value, start, end, _ = found
+        def offer(source: _Source, low: int, high: int, best: _Best | None) -> None:
+            if best and (best[3] or not source.needs_match):
+                value, start, end, _ = best
                 score = self._with_document(source.row, value / scale, end - start)
-                heapq.heappush(heap, (-score, next(order), source, low, start, end, high, 0))
+                heapq.heappush(heap, _Offer(-score, next(arrivals), source, low, start, end, high))
 
         for source, first in zip(sources, firsts, strict=True):
             offer(source, *source.region[1:3], first)
         while heap:
-            loss, _, source, low, start, end, high, discounts = heapq.heappop(heap)
-            row, (text, _, room, number) = source[:2]
+            loss, _, source, low, start, end, high, discounts = best = heapq.heappop(heap)
+            row, (text, _, room, number) = source.row, source.region
             section = self.contents(row).sections[number] if number >= 0 else _NO_SECTION
-            if section.page is not None and discounts < taken[row, section.page]:
-                entry = source, low, start, end, high, discounts + 1
-                heapq.heappush(heap, (loss * _SAME_PAGE, next(order), *entry))
+            on_page = taken.get((row, section.page), 0)
+            if section.page is not None and discounts < on_page:
+                heapq.heappush(heap, best._replace(loss=loss * _SAME_PAGE, discounts=discounts + 1))
                 continue
-            taken[row, section.page] += 1
+            taken[row, section.page] = on_page + 1
             yield Window(row, Stretch(text, start, end), section, -loss, source.marks, room)
             if source.needs_match or self._meaning:
                 offer(source, low, start, source.windows.best(low, start))

@@ -40,7 +40,7 @@ class MeaningEvidence:
             else:
                 spans = self._column.spans[own].tolist()
             texts = len(self._contents(row).texts)
-            if len(spans) != own.stop - own.start or max(spans)[0] >= max(texts, 0):
+            if len(spans) != own.stop - own.start or max(spans)[0] >= texts:
                 raise ModelError("The embeddings don't fit their documents. Index them again.")
             stretches = (Stretch(*span) for span in spans)
             self._passages[row] = list(

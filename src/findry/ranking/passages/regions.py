@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from findry.analysis._sentences import whole_sentences
+from findry.analysis._word_bounds import word_bounds
 from findry.backends.snapshot import Highlight, Stretch
 from findry.document._records import Contents
 from findry.document.model import DERIVED_TEXT_FIELDS
@@ -55,6 +56,10 @@ def texts_to_show(contents: Contents, marks: list[Highlight]) -> set[int]:
     return prose or numbers
 
 
+def is_blank(contents: Contents, region: Region) -> bool:
+    return not word_bounds(contents.texts[region.text][1], region.start, region.end, 1)[0]
+
+
 def opening(contents: Contents, words: int) -> Region:
     """The start of the text, or else of the longest field."""
 
@@ -65,8 +70,8 @@ def opening(contents: Contents, words: int) -> Region:
         return has_text, is_long or field == "title", is_long * len(text)
 
     number = max(range(len(contents.texts)), key=preference)
-    head = contents.texts[number][1][: 2**16]
-    start = len(head) - len(head.lstrip())
+    text = contents.texts[number][1]
+    start = sum(word_bounds(text, 0, len(text), 1)[0])
     return regions_around(contents, [Stretch(number, start, start)], words)[0]
 
 
