@@ -50,15 +50,18 @@ cdef inline Clause clause_of(tuple lists, double idf, double floor):
     return clause
 
 
-cdef inline bint contains(Numbers numbers, uint32_t number) noexcept nogil:
+cdef inline size_t place_among(Numbers numbers, uint32_t number) noexcept nogil:
+    """The place of the last of some numbers that is at most this one, or else 0."""
     cdef size_t low = 0, size = numbers.count, half
-    if size == 0:
-        return False
     while size > 1:
         half = size >> 1
         low += half if numbers.values[low + half] <= number else 0
         size -= half
-    return numbers.values[low] == number
+    return low
+
+
+cdef inline bint contains(Numbers numbers, uint32_t number) noexcept nogil:
+    return numbers.count != 0 and numbers.values[place_among(numbers, number)] == number
 
 
 cdef inline size_t chunk_postings(const Word* word) noexcept nogil:

@@ -17,19 +17,21 @@ from libc.string cimport memset
 from findry.support._buffer cimport __builtin_ctzll
 from findry.support._deadline cimport check_limit, tick
 from findry.backends.segment.kernels._best cimport cut, id_rank_of, key_of, offer, sort
-from findry.backends.segment.kernels._lists cimport contains
+from findry.backends.segment.kernels._lists cimport contains, place_among
 from findry.backends.segment.kernels._match cimport advance, holds, is_stateless, prefetch, rewind, sift
-from findry.backends.segment.kernels._postings cimport BLOCK, END, doc_in, enter_block, packed_at, step
+from findry.backends.segment.kernels._postings cimport BLOCK, END, count_here, doc_in, enter_block, packed_at, step
 from findry.backends.segment.kernels._probe cimport PROBES, look_up
 
 cdef enum:
     WINDOW_WORDS = 32  # of a bitmap
     WINDOW = 64 * WINDOW_WORDS
     AHEAD = 16  # documents that are fetched together
+    SHORTER = 2  # times, for a list to be looked up in a batch
     FEW_SCORERS = 7
     FEW_POSTINGS = 600
     MAX_STRAY = 128  # postings in a list whose documents are settled first
     MAX_SETTLED = 512
+    MAX_LISTS = 32
 
 cdef enum Presence:
     OPTIONAL, REQUIRED, FORBIDDEN
@@ -65,10 +67,23 @@ cdef inline void keep(Batch* batch, int64_t needed) noexcept nogil:
     batch.count = kept
 
 
+cdef size_t find_in_batch(Cursor cursor, const Batch* batch, uint32_t* places, uint32_t* counts) noexcept nogil:
+    """`find_all` for a list that is far shorter than the batch, where it is the batch that is searched."""
+    cdef size_t kept = 0, place
+    while cursor.doc != END and kept < batch.count:
+        place = place_among(Numbers(&batch.docs[0], batch.count), cursor.doc)
+        places[kept], counts[kept] = place, count_here(&cursor)
+        kept += batch.docs[place] == cursor.doc
+        step(&cursor)
+    return kept
+
+
 cdef size_t find_all(const Cursor* list, const Batch* batch, uint32_t* places, uint32_t* counts) noexcept nogil:
     """Which of the batch's documents are in a list, and their counts there. Gives how many."""
     cdef uint32_t[PROBES] found
     cdef size_t first = 0, size, kept = 0, index
+    if SHORTER * list.total < batch.count:
+        return find_in_batch(list[0], batch, places, counts)
     while first < batch.count:
         size = min(batch.count - first, <size_t>PROBES)
         look_up(list, batch.docs + first, size, found)
@@ -353,6 +368,9 @@ cdef int settle_strays(Search* search, uint32_t* settled) except -1 nogil:
     cdef Scorer* scorer
     cdef Cursor cursor
     cdef Batch batch
+    for index in range(search.count):
+        if search.scorers[index].count > MAX_LISTS:  # a wildcard, which would keep many lists anyway
+            return 0
     for index in range(search.count):
         scorer, longest = &search.scorers[index], 0
         for number in range(1, scorer.count):
