@@ -47,6 +47,7 @@ def half_way(command, target, index, prefix=()):
         [*prefix, sys.executable, "-c", PAUSING, command, target, "--index", index.path],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # in a run under nohup too
     )
     assert process.stdout.readline() == b"\n"
     return process
