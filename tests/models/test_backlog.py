@@ -37,7 +37,8 @@ def test_a_sync_can_be_searched_before_anything_is_embedded(index, embedder, fol
     assert "expected from its words" in str(hit.explain())
     assert [passage.text for passage in index.passages("oven")] == ["butter oven"]
     assert index.embed() == waiting(index) == 0
-    assert "meaning: 1.000" in str(index.search("rocket orbit")[0].explain())
+    (hit,) = index.search("a rocket orbit")  # the title and the text, as they are embedded
+    assert "meaning: 1.000" in str(hit.explain())
 
 
 def test_interrupted_embedding_resumes_after_a_restart(index, embedder, folder, monkeypatch):
