@@ -112,7 +112,7 @@ def test_results_come_as_you_type_and_keys_reach_them(visit):
 
 def test_registering_unlocks_a_document(visit):
     page = visit()
-    search(page, "noon")
+    search(page, "club")
     page.get_by_role("link", name="Club").first.click()
     expect(page.get_by_text("The rest is for members")).to_be_visible()
     expect(page.locator("main")).not_to_contain_text("secretly")
