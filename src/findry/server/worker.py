@@ -1,5 +1,6 @@
 """The process that `pool` starts. It answers requests, until its input closes."""
 
+import gc
 import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -60,6 +61,7 @@ async def main(requests: Connection, cancellations: Connection) -> None:
     state = AppState(findry.open(path), options)
     state.is_worker = True
     app, deadlines = routes_app(state), Deadlines(options.time_limit, cancellations)
+    gc.freeze()  # so that no collection walks through the modules and the routes
     requests.send("ready")
     while True:
         number, scope = requests.recv()

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from findry.analysis._tokens import tokenise
 from findry.backends.derived import spread
+from findry.backends.segment.kernels._marks import in_characters
 from findry.backends.segment.kernels._stream import MAX_SCANNED_WORDS
 from findry.backends.segment.planner import Planner
 from findry.backends.segment.positions import CHUNK, WORD, counts_by_section, scannable
@@ -18,7 +18,6 @@ from findry.query._walks import scored_leaves, scored_parts
 from findry.query.tree import Phrase, Query
 from findry.support.arrays import Array, Floats, Integers
 
-_OVERHANG = 16  # characters: the last pair of a chunk ends in the next
 _MAX_PHRASES = 200  # that are counted in one document
 _MAX_TITLE_LENGTH = 2000  # characters that are highlighted, in a long document
 
@@ -58,21 +57,16 @@ class Highlighter:
         first, end = segment.doc_chunks[doc : doc + 2].tolist()
         chunks = _ChunkMap(segment, first, end, contents)
         ranges = [(first, end)] if stretches is None else chunks.ranges_of(stretches)
-        firsts, ends = np.array(ranges, np.uint32).reshape(-1, 2).T.copy()
         scans = [
-            (segment.stream.within(clauses, number, slop, firsts, ends), words)
+            (segment.stream.within(clauses, number, slop, ranges), words)
             for clauses, slop, words in [(self._clauses, None, self._words), *self._phrases]
         ]
-        found = {
-            (chunk - first, token): (words[word], self._weight_of[words[word]], exact)
-            for rows, words in scans
-            for _, word, exact, _, _, _, chunk, token in rows.tolist()
-        }
-        return chunks.in_characters(found)
+        return chunks.in_characters(scans, self._weight_of)
 
     def chunk_counts(
         self, segments: Sequence[SegmentReader], bases: Sequence[int], docs: Integers
-    ) -> ChunkCounts | None:
+    ) -> ChunkCounts:
+        """The counts in those of some documents that are read in parts. At least one must be."""
         words, found = list(self._weight_of), []
         title_counts = np.zeros((len(docs), len(words)))
         for number, segment, places, local_docs in by_segment(segments, bases, docs):
@@ -80,8 +74,6 @@ class Highlighter:
                 order = np.argsort(local_docs[is_counted])
                 rows, own_docs = places[is_counted][order], local_docs[is_counted][order]
                 found.append(self._in_segment(segment, number, rows, own_docs, title_counts))
-        if not found:
-            return None
         weights = np.array(list(self._weight_of.values()))
         return ChunkCounts(
             words,
@@ -171,20 +163,6 @@ class _ChunkMap:
         return ranges
 
     def in_characters(
-        self, found: dict[tuple[int, int], tuple[int, float, int]]
+        self, scans: list[tuple[Array, list[int]]], weights: dict[int, float]
     ) -> list[Highlight]:
-        """Tokenise just the chunks that hold a match, to learn where their tokens are."""
-        starts, marks = self._starts, []
-        current, text, start, tokens = -1, 0, 0, np.empty(0, np.uint32)
-        for (chunk, token), (word, weight, exact) in sorted(found.items()):
-            if chunk != current:
-                current, start, text = chunk, starts[chunk], bisect_right(self._openings, chunk) - 1
-                if text == len(self._texts):
-                    break
-                following = starts[chunk + 1] if chunk + 1 < len(starts) else 0
-                end = following + _OVERHANG if following else None
-                tokens = tokenise(self._texts[text][1][start:end])
-            if token < len(tokens):  # another Python may know other characters as letters
-                low, high = start + tokens.item(token, 0), start + tokens.item(token, 1)
-                marks.append(Highlight(text, low, high, word, weight, exact > 0))
-        return marks
+        return in_characters(scans, weights, self._first, self._starts, self._openings, self._texts)

@@ -21,9 +21,10 @@ _ENTRY = re.compile(
 
 def pointer_stretches(text: str, low: int, high: int) -> list[tuple[int, int]]:
     """The runs of lines between two characters that each end with the numbers of pages."""
-    ends = [found.end() for found in _LINE_END.finditer(text, low, high)]
+    if len(ends := [found.end() for found in _LINE_END.finditer(text, low, high)]) < _MIN_LINES:
+        return []
     entries = []
-    for end in ends if len(ends) >= _MIN_LINES else ():
+    for end in ends:
         earliest = max(end - _MAX_LINE_LENGTH, low)
         start = text.rfind("\n", earliest, end - 1) + 1 or earliest
         if entry := _ENTRY.search(text, start, end):

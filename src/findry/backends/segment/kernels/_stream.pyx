@@ -402,25 +402,22 @@ cdef class Stream:
             free(scan.found)
             free(rows.rows)
 
-    def within(
-        self, list clauses not None, Py_ssize_t segment, slop, const uint32_t[::1] firsts, const uint32_t[::1] ends
-    ):
+    def within(self, list clauses not None, Py_ssize_t segment, slop, list ranges not None):
         """Every query word in some ranges of chunks or, given a `slop`, those that make a phrase."""
         cdef Scan scan
         cdef Rows rows = Rows(NULL, 0, 0)
         cdef Py_ssize_t row
-        if len(firsts) != len(ends):
-            raise ValueError("each range needs an end")
+        cdef uint32_t first, end
         begin_scan(&scan, self, clauses, segment)
         try:
-            for row in range(firsts.shape[0] if clauses else 0):
-                if not firsts[row] <= ends[row] <= self.order.doc_chunks[self.doc_count]:
-                    raise IndexError(ends[row])
+            for row, (first, end) in enumerate(ranges if clauses else ()):
+                if not first <= end <= self.order.doc_chunks[self.doc_count]:
+                    raise IndexError(end)
                 scan.count = 0
                 if slop is None:
-                    read_chunks(&scan, firsts[row], ends[row])
+                    read_chunks(&scan, first, end)
                 else:
-                    read_phrases(&scan, firsts[row], ends[row], slop)
+                    read_phrases(&scan, first, end, slop)
                 add_rows(&rows, &scan, row, -1)
             return as_array(&rows)
         finally:
