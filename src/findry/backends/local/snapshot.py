@@ -209,9 +209,6 @@ class LocalSnapshot(SnapshotBase):
         return positions.section_counts(self._planner(), self._segments, self._bases, query, docs)
 
     def chunk_counts(self, query: Query, docs: Integers) -> ChunkCounts | None:
-        places = map(self._place, docs.tolist())
-        if not any(self._segments[number].is_read_in_parts[doc] for number, doc in places):
-            return None
         return self._highlighter_for(query).chunk_counts(self._segments, self._bases, docs)
 
     def highlights(

@@ -65,8 +65,11 @@ class Highlighter:
 
     def chunk_counts(
         self, segments: Sequence[SegmentReader], bases: Sequence[int], docs: Integers
-    ) -> ChunkCounts:
-        """The counts in those of some documents that are read in parts. At least one must be."""
+    ) -> ChunkCounts | None:
+        """The counts in those of some documents that are read in parts, or None if none is."""
+        owners = ((bisect_right(bases, doc) - 1, doc) for doc in docs.tolist())
+        if not any(segments[owner].is_read_in_parts[doc - bases[owner]] for owner, doc in owners):
+            return None
         words, found = list(self._weight_of), []
         title_counts = np.zeros((len(docs), len(words)))
         for number, segment, places, local_docs in by_segment(segments, bases, docs):
