@@ -1,4 +1,4 @@
-"""The process that `pool` starts. It answers requests, until its input closes."""
+"""The process that `WorkerPool` starts. It answers requests, until its input closes."""
 
 import gc
 import sys
