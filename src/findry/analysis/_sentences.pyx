@@ -31,6 +31,8 @@ cdef inline Py_ssize_t word_end(str text, Py_ssize_t start, Py_ssize_t high) noe
 cdef int gap_kind(str text, Py_ssize_t start, Py_ssize_t end, Py_ssize_t following) noexcept:
     """What divides the word from `start` to `end` from the one that begins at `following`."""
     cdef Py_ssize_t last = end - 1, at, breaks = 0, newline = end
+    if following == end + 1 and text[end] == " " and "a" <= text[last] <= "z":  # nearly every gap
+        return WORD
     for at in range(end, following):
         if text[at] == "\n":
             breaks, newline = breaks + 1, at

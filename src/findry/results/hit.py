@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _SNIPPET_WORDS = 32
 _MARKED_PARAGRAPHS = 200
+_ALONE = np.ones(1)  # the scores of a finder's only document
 
 
 class Hit(HitBase):
@@ -148,7 +149,7 @@ class Hit(HitBase):
 
     @lazy
     def _finder(self) -> PassageFinder:
-        return PassageFinder(self._search, np.array([self._doc]), np.ones(1))
+        return PassageFinder(self._search, np.array([self._doc]), _ALONE)
 
     @lazy
     def _window(self) -> Window | None:

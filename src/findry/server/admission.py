@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from findry.server.options import Options
 from findry.support._deadline import Deadline
 
-MIN_RUNNING = 4  # requests of one address, or one for each worker if that is more
+MIN_RUNNING = 4  # requests of one address, or as many as the workers take if that is more
 MAX_WAIT_SECONDS = 10
 ON_DISCONNECT = "findry.on_disconnect"  # in a request's scope: a list of functions to call
 
@@ -26,10 +26,10 @@ _BUSY = "Too many requests from your address are running. Try again shortly."
 class Admission:
     """ASGI middleware. A write passes straight through, since it must never be cut short."""
 
-    def __init__(self, app: ASGIApp, options: Options, workers: int) -> None:
+    def __init__(self, app: ASGIApp, options: Options, capacity: int) -> None:
         self._app = app
         self._options = options
-        self._turns = _Turns(max(MIN_RUNNING, workers))
+        self._turns = _Turns(max(MIN_RUNNING, capacity))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope.get("path", "").removeprefix(self._options.prefix)

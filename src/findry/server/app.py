@@ -22,7 +22,7 @@ from findry.server.middleware import SafetyMiddleware
 from findry.server.options import Options
 from findry.server.pages.rendering import failure_page
 from findry.server.request_context import RequestContext
-from findry.server.worker_pool import WorkerPool
+from findry.server.worker_pool import MAX_PENDING, WorkerPool
 
 
 def create_app(
@@ -34,7 +34,7 @@ def create_app(
     app = routes_app(state)
     if pool:
         app.add_middleware(pool.middleware, state)
-    app.add_middleware(Admission, state.options, pool.size if pool else 0)
+    app.add_middleware(Admission, state.options, pool.size * MAX_PENDING if pool else 0)
     app.add_middleware(SafetyMiddleware, state)
     return app
 

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from collections import deque
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from threading import Thread
@@ -13,7 +14,7 @@ import findry
 from findry.server.app import routes_app
 from findry.server.app_state import AppState
 from findry.server.metrics import route_of
-from findry.server.worker_pool import Reply
+from findry.server.worker_pool import MAX_PENDING, Reply
 from findry.support._deadline import Deadline
 
 
@@ -23,7 +24,7 @@ class Deadlines:
     def __init__(self, seconds: float, cancellations: Connection) -> None:
         self._seconds = seconds
         self._current = 0, Deadline(seconds)
-        self._cancelled = 0  # which may come before its request has been read
+        self._cancelled = deque[int](maxlen=MAX_PENDING)  # which may not have been read yet
         Thread(target=self._listen, args=(cancellations,), daemon=True).start()
 
     def for_request(self, number: int) -> Deadline:
@@ -34,12 +35,12 @@ class Deadlines:
     def _listen(self, cancellations: Connection) -> None:
         with suppress(EOFError, OSError):
             while True:
-                self._cancelled = cancellations.recv()
+                self._cancelled.append(cancellations.recv())
                 self._cancel_if_due()
 
     def _cancel_if_due(self) -> None:
         number, deadline = self._current
-        if number == self._cancelled:
+        if number in self._cancelled.copy():
             deadline.cancel()
 
 

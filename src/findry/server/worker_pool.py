@@ -1,14 +1,17 @@
 """Hands searches to other processes when several come at once, so that all cores answer them.
 
 Only this process listens, writes documents, limits callers and counts requests. A worker runs the
-same routes on the same index folder, one request at a time, and keeps nothing of its own.
+same routes on the same index folder, one request at a time, and keeps nothing of its own. It is
+sent its next request early, or it would be idle while this process handles its reply.
 """
 
 import asyncio
 import os
 import subprocess
 import sys
+from collections import deque
 from contextlib import suppress
+from functools import partial
 from multiprocessing import Pipe
 from typing import Any
 
@@ -21,10 +24,12 @@ from findry.server.request_context import OPERATOR_COOKIE
 
 Reply = tuple[str, list[Message]]  # the route's name, and what the application sent
 
+MAX_PENDING = 2  # requests of one worker: the one that it is answering, and its next
+
 _SEARCHES = {"/", "/api/search", "/api/passages", "/api/suggest"}
 _WORTH_STARTING = 3  # searches at once; one person's typing makes two
 _PATIENCE = 0.25  # seconds in the queue, so that a few slow searches can't hold up all the others
-_LOCAL_KEYS = ("app", ON_DISCONNECT)  # of a scope, which mean nothing in another process
+_LOCAL_KEYS = {"app", ON_DISCONNECT}  # of a scope, which mean nothing in another process
 
 
 class WorkerPool:
@@ -34,7 +39,8 @@ class WorkerPool:
         self.size = size
         self._searches = 0
         self._started: list[_Worker] = []
-        self._idle: asyncio.LifoQueue[_Worker] = asyncio.LifoQueue()  # the warmest first
+        # One for each further request that the workers can take, named after its contributor.
+        self._tickets: asyncio.Queue[_Worker] = asyncio.Queue()
 
     def middleware(self, app: ASGIApp, state: AppState) -> ASGIApp:
         """Send searches to the workers. What none answers, for whatever reason, `app` does."""
@@ -70,8 +76,8 @@ class WorkerPool:
 
         def put_to_work(greeting: asyncio.Future[Any]) -> None:
             worker.is_ready = bool(greeting.result())
-            if worker.is_ready:
-                self._idle.put_nowait(worker)
+            for _ in range(MAX_PENDING if worker.is_ready else 0):
+                self._tickets.put_nowait(worker)
 
         self._started.append(worker := _Worker())
         worker.call((state.index.path, state.options)).add_done_callback(put_to_work)
@@ -79,26 +85,34 @@ class WorkerPool:
     async def _ask(self, scope: Scope) -> Reply | None:
         if not any(worker.is_ready for worker in self._started):
             return None
-        is_abandoned = asyncio.Event()
+        is_abandoned, cancel = asyncio.Event(), None
         scope[ON_DISCONNECT].append(is_abandoned.set)
         try:
             async with asyncio.timeout(_PATIENCE):
-                worker = await self._idle.get()
+                while not (ticket := await self._tickets.get()).is_ready:
+                    pass
+                if is_abandoned.is_set():
+                    self._tickets.put_nowait(ticket)
+                    return None
+                ready = (worker for worker in self._started if worker.is_ready)
+                worker = min(ready, key=lambda worker: len(worker.pending))
+                reply = worker.call({key: scope[key] for key in scope.keys() - _LOCAL_KEYS})
+                reply.add_done_callback(lambda _: self._finish(worker, ticket))
+                scope[ON_DISCONNECT].append(cancel := partial(worker.cancel, worker.calls))
+                if len(worker.pending) > 1:
+                    await asyncio.shield(worker.pending[-2])
         except TimeoutError:
+            if cancel:
+                cancel()
             return None
-        if is_abandoned.is_set():
-            self._idle.put_nowait(worker)
-            return None
-        scope[ON_DISCONNECT].append(worker.cancel)
-        request = {key: value for key, value in scope.items() if key not in _LOCAL_KEYS}
-        reply: Reply | None = await worker.call(request)
-        scope[ON_DISCONNECT].remove(worker.cancel)
-        if reply:
-            self._idle.put_nowait(worker)
-        else:
+        answer: Reply | None = await asyncio.shield(reply)
+        return answer
+
+    def _finish(self, worker: "_Worker", ticket: "_Worker") -> None:
+        self._tickets.put_nowait(ticket)
+        if not worker.is_ready and worker in self._started:
             worker.stop()
             self._started.remove(worker)
-        return reply
 
 
 def _is_for_workers(scope: Scope, prefix: str) -> bool:
@@ -114,7 +128,8 @@ class _Worker:
 
     def __init__(self) -> None:
         self.is_ready = False
-        self._calls = 0
+        self.calls = 0
+        self.pending: deque[asyncio.Future[Any]] = deque()  # the answers to come, in order
         self._connection, requests = Pipe()
         cancellations, self._cancellations = Pipe(duplex=False)
         with requests, cancellations:
@@ -129,28 +144,31 @@ class _Worker:
     def call(self, message: object) -> asyncio.Future[Any]:
         """Send a message. The future gives the answer, or None if the worker has died."""
         loop = asyncio.get_running_loop()
-        answer = loop.create_future()
-
-        def take() -> None:
-            loop.remove_reader(self._connection)
-            try:
-                answer.set_result(self._connection.recv())
-            except (EOFError, OSError):
-                answer.set_result(None)
-
-        self._calls += 1
+        if not self.pending:
+            loop.add_reader(self._connection, self._receive, loop)
+        self.pending.append(loop.create_future())
+        self.calls += 1
         with suppress(OSError):
-            self._connection.send((self._calls, message))
-        loop.add_reader(self._connection, take)
-        return answer
+            self._connection.send((self.calls, message))
+        return self.pending[-1]
 
-    def cancel(self) -> None:
-        """Cut the latest call short."""
+    def cancel(self, call: int) -> None:
         with suppress(OSError):
-            self._cancellations.send(self._calls)
+            self._cancellations.send(call)
 
     def stop(self) -> None:
         self._connection.close()
         self._cancellations.close()
         self._process.kill()
         self._process.wait()
+
+    def _receive(self, loop: asyncio.AbstractEventLoop) -> None:
+        try:
+            answer = self._connection.recv()
+            self.pending.popleft().set_result(answer)
+        except (EOFError, OSError):
+            self.is_ready = False
+            while self.pending:
+                self.pending.popleft().set_result(None)
+        if not self.pending:
+            loop.remove_reader(self._connection)

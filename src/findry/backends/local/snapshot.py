@@ -1,6 +1,5 @@
 """The `Snapshot` protocol over local segments."""
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cache, partial
@@ -22,7 +21,7 @@ from findry.backends.segment.highlighter import Highlighter
 from findry.backends.segment.kernels._vectors import TermCounter
 from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.planner import Planner
-from findry.backends.segment.reader import by_segment
+from findry.backends.segment.reader import by_segment, place_of
 from findry.backends.segment.scorer import Scorer, totals_of
 from findry.backends.segment.sorting import sorted_places
 from findry.backends.segment.term_resolver import TermResolver
@@ -114,7 +113,7 @@ class LocalSnapshot(SnapshotBase):
 
     def duplicates(self, doc: int) -> Integers:
         copies, originals = self._duplicates()
-        return copies.compress(originals == doc)
+        return copies.compress(originals == doc) if len(copies) else copies
 
     @property
     def mean_length(self) -> float:
@@ -139,7 +138,7 @@ class LocalSnapshot(SnapshotBase):
 
     def explain(self, query: Query, params: Bm25Params, doc: int) -> Explanation:
         scored = self._planner().scored(scored_leaves(query))
-        return self._scorer(params).explain(scored, *self._place(doc))
+        return self._scorer(params).explain(scored, *place_of(self._bases, doc))
 
     def best(
         self, docs: Integers, scores: Floats, depth: int, order: Sequence[SortKey] = ()
@@ -214,7 +213,7 @@ class LocalSnapshot(SnapshotBase):
     def highlights(
         self, query: Query, doc: int, contents: Contents, stretches: Sequence[Stretch] | None = None
     ) -> list[Highlight]:
-        number, local = self._place(doc)
+        number, local = place_of(self._bases, doc)
         highlighter = self._highlighter_for(query)
         return highlighter.highlights(self._segments[number], number, local, contents, stretches)
 
@@ -262,11 +261,11 @@ class LocalSnapshot(SnapshotBase):
         return scorer.ranker.ids(docs)
 
     def origin(self, doc: int) -> str | None:
-        number, local = self._place(doc)
+        number, local = place_of(self._bases, doc)
         return self._segments[number].origin_of(local)
 
     def document(self, doc: int) -> Document:
-        number, local = self._place(doc)
+        number, local = place_of(self._bases, doc)
         return next(self._segments[number].documents([local]))
 
     def documents(self, docs: Integers | None = None) -> Iterator[Document]:
@@ -274,7 +273,9 @@ class LocalSnapshot(SnapshotBase):
             for part in self._parts:
                 yield from part.segment.documents(part.docs().tolist())
         else:
-            for _, run in groupby(map(self._place, docs.tolist()), key=itemgetter(0)):
+            for _, run in groupby(
+                map(partial(place_of, self._bases), docs.tolist()), key=itemgetter(0)
+            ):
                 numbers, local_docs = zip(*run, strict=True)
                 yield from self._segments[numbers[0]].documents(local_docs)
 
@@ -379,10 +380,6 @@ class LocalSnapshot(SnapshotBase):
         if not (highlighter := self._highlighter) or highlighter.query is not query:
             highlighter = self._highlighter = Highlighter(self._planner(), query)
         return highlighter
-
-    def _place(self, doc: int) -> tuple[int, int]:
-        number = bisect_right(self._bases, doc) - 1
-        return number, doc - self._bases[number]
 
     def _scorer(self, params: Bm25Params) -> Scorer:
         if (scorer := self._scorers.get(params)) is None:

@@ -1,16 +1,15 @@
 """Where a query's words stand in documents, by chunk and by character, for passages."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from findry.backends.derived import spread
-from findry.backends.segment.kernels._marks import in_characters
+from findry.backends.segment.kernels._marks import Marks
 from findry.backends.segment.kernels._stream import MAX_SCANNED_WORDS
 from findry.backends.segment.planner import Planner
 from findry.backends.segment.positions import CHUNK, WORD, counts_by_section, scannable
-from findry.backends.segment.reader import SegmentReader, by_segment
+from findry.backends.segment.reader import SegmentReader, by_segment, place_of
 from findry.backends.snapshot import ChunkCounts, Highlight, Stretch
 from findry.document._records import Contents
 from findry.document.model import DERIVED_TEXT_FIELDS, TITLE_FIELDS
@@ -54,21 +53,25 @@ class Highlighter:
         contents: Contents,
         stretches: Sequence[Stretch] | None,
     ) -> list[Highlight]:
-        first, end = segment.doc_chunks[doc : doc + 2].tolist()
-        chunks = _ChunkMap(segment, first, end, contents)
-        ranges = [(first, end)] if stretches is None else chunks.ranges_of(stretches)
-        scans = [
-            (segment.stream.within(clauses, number, slop, ranges), words)
-            for clauses, slop, words in [(self._clauses, None, self._words), *self._phrases]
-        ]
-        return chunks.in_characters(scans, self._weight_of)
+        marks, read = Marks(segment, doc, contents.texts), None
+        if stretches is not None:
+            fields = enumerate(field for field, _ in contents.texts)
+            read = [Stretch(text, 0, _MAX_TITLE_LENGTH) for text, f in fields if f in TITLE_FIELDS]
+            read += stretches
+        marks.find(self._clauses, number, None, self._words, read)
+        for clauses, slop, words in self._phrases:
+            marks.find(clauses, number, slop, words, read)
+        return marks.highlights(self._weight_of)
 
     def chunk_counts(
         self, segments: Sequence[SegmentReader], bases: Sequence[int], docs: Integers
     ) -> ChunkCounts | None:
         """The counts in those of some documents that are read in parts, or None if none is."""
-        owners = ((bisect_right(bases, doc) - 1, doc) for doc in docs.tolist())
-        if not any(segments[owner].is_read_in_parts[doc - bases[owner]] for owner, doc in owners):
+        for doc in docs.tolist():
+            number, local = place_of(bases, doc)
+            if segments[number].is_read_in_parts[local]:
+                break
+        else:
             return None
         words, found = list(self._weight_of), []
         title_counts = np.zeros((len(docs), len(words)))
@@ -136,36 +139,3 @@ def _among(fields: Sequence[str], segment: SegmentReader) -> Array:
     is_among = np.zeros(len(segment.fields), bool)
     is_among[[segment.fields[field] for field in fields if field in segment.fields]] = True
     return is_among
-
-
-class _ChunkMap:
-    """Where the chunks of one document lie in its texts."""
-
-    def __init__(self, segment: SegmentReader, first: int, end: int, contents: Contents) -> None:
-        self._first, self._texts = first, contents.texts
-        self._starts = starts = segment.chunk_characters[first:end].tolist()
-        self._openings = [chunk for chunk, start in enumerate(starts) if not start]
-        # A record has its file's name as a last text, which isn't stored.
-        if starts and (starts[0] or len(self._openings) - len(self._texts) not in (0, 1)):
-            raise segment.file.damaged("its forward index doesn't fit its documents")
-        self._openings.append(len(starts))
-
-    def ranges_of(self, stretches: Sequence[Stretch]) -> list[tuple[int, int]]:
-        """The ranges of the segment's chunks that hold the titles and some stretches."""
-        titles = [
-            Stretch(number, 0, _MAX_TITLE_LENGTH)
-            for number, (field, _) in enumerate(self._texts)
-            if field in TITLE_FIELDS
-        ]
-        ranges = []
-        for text, start, end in [*titles, *stretches] if self._starts else ():
-            low, high = self._openings[text : text + 2]
-            first = bisect_right(self._starts, start, low, high) - 1
-            last = bisect_left(self._starts, end, first + 1, high)
-            ranges.append((self._first + first, self._first + last))
-        return ranges
-
-    def in_characters(
-        self, scans: list[tuple[Array, list[int]]], weights: dict[int, float]
-    ) -> list[Highlight]:
-        return in_characters(scans, weights, self._first, self._starts, self._openings, self._texts)

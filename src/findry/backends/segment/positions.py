@@ -16,7 +16,8 @@ from findry.query.tree import Query, Term
 from findry.support.arrays import Floats, Integers
 
 # The columns of what a scan of the forward index finds.
-ROW, WORD, EXACT, START, END, FIELD, CHUNK, TOKEN = range(8)
+ROW, WORD, EXACT, START, END, FIELD, CHUNK = _COLUMNS = range(7)
+_NO_ROWS = np.empty((0, len(_COLUMNS)), np.int64)
 
 
 def occurrences(
@@ -35,7 +36,7 @@ def occurrences(
         )
         for number, segment in enumerate(segments)
     ]
-    rows = found[0] if len(found) == 1 else np.concatenate([np.empty((0, 8), np.int64), *found])
+    rows = found[0] if len(found) == 1 else np.concatenate([_NO_ROWS, *found])
     return Occurrences([word.leaf for word in scored], weights, *rows.T[: END + 1])
 
 

@@ -1,5 +1,6 @@
 """Reads one segment. Each part is verified the first time that it is used."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -259,6 +260,12 @@ class SegmentReader:
         self.postings.check(len(self.terms))
         for _ in self.documents(range(self.doc_count)):
             pass
+
+
+def place_of(bases: Sequence[int], doc: int) -> tuple[int, int]:
+    """The number of a document's segment, and its own number there."""
+    number = bisect_right(bases, doc) - 1
+    return number, doc - bases[number]
 
 
 def by_segment(

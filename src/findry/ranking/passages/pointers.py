@@ -1,12 +1,11 @@
 """Recognises tables of contents and back-of-book indexes, which only point to a subject."""
 
 import re
-from itertools import groupby, pairwise
+from itertools import accumulate, compress, groupby, pairwise
 
 _MIN_LINES = 4
 _MAX_LINE_LENGTH = 200
 _MAX_GAP = 250  # characters between two entries, for a letter's heading or a wrapped line
-_LINE_END = re.compile(r"\d[ \t]*\r?(?:\n|$)")
 _ENTRY = re.compile(
     r"""
     (?:[^\W\d]|[)?”’"])                                      # the end of a heading or a term
@@ -21,10 +20,13 @@ _ENTRY = re.compile(
 
 def pointer_stretches(text: str, low: int, high: int) -> list[tuple[int, int]]:
     """The runs of lines between two characters that each end with the numbers of pages."""
-    if len(ends := [found.end() for found in _LINE_END.finditer(text, low, high)]) < _MIN_LINES:
+    lines = text[low:high].split("\n")
+    is_numbered = [line.rstrip(" \t\r")[-1:].isdecimal() for line in lines]
+    if sum(is_numbered) < _MIN_LINES:
         return []
+    ends = (min(low + end, high) for end in accumulate(len(line) + 1 for line in lines))
     entries = []
-    for end in ends:
+    for end in compress(ends, is_numbered):
         earliest = max(end - _MAX_LINE_LENGTH, low)
         start = text.rfind("\n", earliest, end - 1) + 1 or earliest
         if entry := _ENTRY.search(text, start, end):

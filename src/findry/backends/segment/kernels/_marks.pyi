@@ -1,13 +1,15 @@
-from collections.abc import Sequence
+from findry.backends.segment.kernels._lists import Clause
+from findry.backends.segment.reader import SegmentReader
+from findry.backends.snapshot import Highlight, Stretch
 
-from findry.backends.snapshot import Highlight
-from findry.support.arrays import Array
-
-def in_characters(
-    scans: list[tuple[Array, list[int]]],
-    weights: dict[int, float],
-    first: int,
-    starts: list[int],
-    openings: list[int],
-    texts: Sequence[tuple[str, str]],
-) -> list[Highlight]: ...
+class Marks:
+    def __init__(self, segment: SegmentReader, doc: int, texts: list[tuple[str, str]]) -> None: ...
+    def find(
+        self,
+        clauses: list[Clause],
+        segment: int,
+        slop: int | None,
+        words: list[int],
+        stretches: list[Stretch] | None,
+    ) -> None: ...
+    def highlights(self, weights: dict[int, float]) -> list[Highlight]: ...

@@ -26,12 +26,12 @@ cdef enum:
     WINDOW_WORDS = 32  # of a bitmap
     WINDOW = 64 * WINDOW_WORDS
     AHEAD = 16  # documents that are fetched together
-    SHORTER = 2  # times, for a list to be looked up in a batch
+    BATCH_TO_LIST_RATIO = 2  # from which a list is looked up in a batch, and not the batch in it
     FEW_SCORERS = 7
     FEW_POSTINGS = 600
     MAX_STRAY = 128  # postings in a list whose documents are settled first
     MAX_SETTLED = 512
-    MAX_LISTS = 32
+    MAX_LISTS_TO_SETTLE = 32  # of one word
 
 cdef enum Presence:
     OPTIONAL, REQUIRED, FORBIDDEN
@@ -82,7 +82,7 @@ cdef size_t find_all(const Cursor* list, const Batch* batch, uint32_t* places, u
     """Which of the batch's documents are in a list, and their counts there. Gives how many."""
     cdef uint32_t[PROBES] found
     cdef size_t first = 0, size, kept = 0, index
-    if SHORTER * list.total < batch.count:
+    if BATCH_TO_LIST_RATIO * list.total < batch.count:
         return find_in_batch(list[0], batch, places, counts)
     while first < batch.count:
         size = min(batch.count - first, <size_t>PROBES)
@@ -369,7 +369,7 @@ cdef int settle_strays(Search* search, uint32_t* settled) except -1 nogil:
     cdef Cursor cursor
     cdef Batch batch
     for index in range(search.count):
-        if search.scorers[index].count > MAX_LISTS:  # a wildcard, which would keep many lists anyway
+        if search.scorers[index].count > MAX_LISTS_TO_SETTLE:  # a wildcard, which would keep many lists anyway
             return 0
     for index in range(search.count):
         scorer, longest = &search.scorers[index], 0

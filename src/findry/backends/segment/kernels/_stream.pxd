@@ -1,7 +1,7 @@
 from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from findry.support._buffer cimport __builtin_prefetch
+from findry.support._buffer cimport __builtin_ctzll, __builtin_prefetch
 from findry.backends.segment.kernels._lists cimport Word
 
 
@@ -69,6 +69,13 @@ cdef inline void prefetch_chunk(const Order* order, uint32_t chunk) noexcept nog
     __builtin_prefetch(order.chunk_characters + chunk)
 
 
+cdef inline int word_of(const Occurrence* found) noexcept nogil:
+    """The first query word that a token spells as typed, or else the first that it matches."""
+    return __builtin_ctzll(found.exact or found.words)
+
+
 cdef int begin_scan(Scan* scan, Stream stream, clauses, Py_ssize_t segment) except -1
 cdef int anchor_scan(Scan* scan, Stream stream) except -1
 cdef int find_phrase(Scan* scan, uint32_t doc, int slop, size_t wanted) except -1 nogil
+cdef int read_chunks(Scan* scan, uint32_t first, uint32_t end) except -1 nogil
+cdef int read_phrases(Scan* scan, uint32_t first, uint32_t end, int slop) except -1 nogil

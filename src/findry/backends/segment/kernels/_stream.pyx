@@ -8,7 +8,7 @@ cimport cython
 from libc.stdlib cimport calloc, free
 from libc.string cimport memset
 
-from findry.support._buffer cimport __builtin_ctzll, reserve
+from findry.support._buffer cimport reserve
 from findry.backends.segment.kernels._lists cimport Clause, chunk_postings, contains, word_in
 from findry.backends.segment.kernels._postings cimport Cursor, count_here, seek, step
 
@@ -26,7 +26,7 @@ MAX_SCANNED_WORDS = MAX_WORDS
 
 
 cdef struct Row:
-    int64_t row, word, exact, start, end, field, chunk, token
+    int64_t row, word, exact, start, end, field, chunk
 
 cdef struct Rows:
     Row* rows
@@ -308,8 +308,8 @@ cdef int add_rows(Rows* rows, const Scan* scan, size_t row, int64_t skipped_fiel
     for index in range(scan.count):
         found = &scan.found[index]
         rows.rows[rows.count] = Row(
-            row, __builtin_ctzll(found.exact or found.words), found.exact != 0, found.start, found.end,
-            scan.order.chunk_fields[found.chunk], found.chunk, found.token,
+            row, word_of(found), found.exact != 0, found.start, found.end,
+            scan.order.chunk_fields[found.chunk], found.chunk,
         )
         rows.count += scan.order.chunk_fields[found.chunk] != skipped_field
     return 0
@@ -317,7 +317,7 @@ cdef int add_rows(Rows* rows, const Scan* scan, size_t row, int64_t skipped_fiel
 
 cdef object as_array(const Rows* rows):
     memory = (<char*>rows.rows)[: rows.count * sizeof(Row)] if rows.count else b""
-    return np.frombuffer(memory, np.int64).reshape(-1, 8)
+    return np.frombuffer(memory, np.int64).reshape(-1, sizeof(Row) // sizeof(int64_t))
 
 
 cdef bint rises_to(const uint32_t[::1] offsets, size_t count, int64_t last):
@@ -334,7 +334,7 @@ cdef bint rises_to(const uint32_t[::1] offsets, size_t count, int64_t last):
 cdef class Stream:
     """A segment's words in their order. Its methods give a row for each occurrence that they find:
 
-    which document or range, query word, whether spelled as typed, start, end, field, chunk, token in chunk.
+    which document, query word, whether spelled as typed, start, end, field, chunk.
     """
 
     def __init__(
@@ -397,28 +397,6 @@ cdef class Stream:
             with nogil:
                 find_phrase(&scan, doc, slop, wanted)
                 add_rows(&rows, &scan, 0, -1)
-            return as_array(&rows)
-        finally:
-            free(scan.found)
-            free(rows.rows)
-
-    def within(self, list clauses not None, Py_ssize_t segment, slop, list ranges not None):
-        """Every query word in some ranges of chunks or, given a `slop`, those that make a phrase."""
-        cdef Scan scan
-        cdef Rows rows = Rows(NULL, 0, 0)
-        cdef Py_ssize_t row
-        cdef uint32_t first, end
-        begin_scan(&scan, self, clauses, segment)
-        try:
-            for row, (first, end) in enumerate(ranges if clauses else ()):
-                if not first <= end <= self.order.doc_chunks[self.doc_count]:
-                    raise IndexError(end)
-                scan.count = 0
-                if slop is None:
-                    read_chunks(&scan, first, end)
-                else:
-                    read_phrases(&scan, first, end, slop)
-                add_rows(&rows, &scan, row, -1)
             return as_array(&rows)
         finally:
             free(scan.found)
