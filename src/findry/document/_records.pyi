@@ -11,6 +11,7 @@ class Contents:
     groups: Groups
     aliases: Mapping[str, str]
     def __init__(self, texts: list[tuple[str, str]]) -> None: ...
+    def value(self, field: str) -> Value | None: ...
 
 class Record:
     id: str

@@ -27,6 +27,12 @@ cdef class Contents:
     def __init__(self, list texts not None):
         self.texts, self.values, self.sections, self.aliases = texts, [], (), {}
 
+    def value(self, str field):
+        """A field's first value, or None."""
+        for name, value in self.values:
+            if name == field:
+                return value
+
 
 @cython.final
 @cython.no_gc

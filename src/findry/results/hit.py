@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from findry.analysis._word_bounds import word_bounds
+from findry.backends.snapshot import Stretch
 from findry.document._records import Contents
 from findry.document.files import record_path, record_title
 from findry.document.model import DUPLICATE_FIELD, Document, Value
@@ -40,7 +41,7 @@ class Hit(HitBase):
             return Snippet("", [])
         contents, marks, (number, start, end) = self.contents, window.marks, window.stretch
         ends = word_bounds(contents.texts[number][1], start, window.room, _SNIPPET_WORDS)[1]
-        stretch = window.stretch._replace(end=max(ends[-1], end))
+        stretch = Stretch(number, start, max(ends[-1], end))
         snippet = snippet_of(contents, stretch, marks, window.section)
         if not snippet.highlights and self._search.vector is not None:
             snippet = snippet_of(
@@ -82,8 +83,7 @@ class Hit(HitBase):
     def duplicates(self) -> list[str]:
         """The ids of the document's near-duplicates. Of an older version, the latest is first."""
         snapshot = self._search.snapshot
-        ids = (value for field, value in self.contents.values if field == DUPLICATE_FIELD)
-        latest_id = next(ids, None)
+        latest_id = self.contents.value(DUPLICATE_FIELD)
         latest = snapshot.find(latest_id) if isinstance(latest_id, str) else None
         copies = snapshot.duplicates(self._doc if latest is None else latest)
         others = sorted(set(snapshot.ids(copies)) - {self.id}) if len(copies) else []

@@ -105,8 +105,7 @@ def passage_of(search: Search, doc: int, finder: PassageFinder, window: Window) 
 
 def url_of(contents: Contents, path: str | None, section: Section) -> str | None:
     """A document's `url`, pointing at a section or its page, or else a record's file."""
-    url = next((value for field, value in contents.values if field == "url"), None)
-    if not isinstance(url, str):
+    if not isinstance(url := contents.value("url"), str):
         return path and quote(path)
     fragment = quote(section.anchor) if section.anchor else section.page and f"page={section.page}"
     return f"{url.partition('#')[0]}#{fragment}" if fragment else url

@@ -1,13 +1,13 @@
 """Pieces of a document's text with their highlights, to show."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from findry.analysis._word_bounds import word_bounds
 from findry.backends.snapshot import Highlight, Stretch
 from findry.document._records import Contents
 from findry.document.model import Section
+from findry.results._spans import spans_within
 
 BETWEEN_ITEMS = "\n\n"
 _NO_SECTION = Section()
@@ -37,14 +37,9 @@ def snippet_of(
 ) -> Snippet:
     number, start, end = stretch
     field, text = contents.texts[number]
-    own = marks[bisect_left(marks, (number,)) : bisect_left(marks, (number, end))]
-    highlights = merged_spans(
-        (max(mark.start, start) - start, min(mark.end, end) - start)
-        for mark in own
-        if mark.end > start
-    )
     is_cut_short = bool(word_bounds(text, end, len(text), 1)[0])
     item = number - bisect_left(contents.texts, (field,), hi=number)
+    highlights = spans_within(marks, number, start, end)
     return Snippet(text[start:end], highlights, field, start, is_cut_short, section, item)
 
 
@@ -67,14 +62,3 @@ def marked_text(contents: Contents, marks: list[Highlight]) -> Snippet:
             items.append(text)
             start += len(text) + len(BETWEEN_ITEMS)
     return Snippet(BETWEEN_ITEMS.join(items), highlights)
-
-
-def merged_spans(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Spans in order of their starts, with those that touch made one."""
-    merged: list[tuple[int, int]] = []
-    for first, last in spans:
-        if merged and first <= merged[-1][1]:
-            first, previous = merged.pop()
-            last = max(last, previous)
-        merged.append((first, last))
-    return merged

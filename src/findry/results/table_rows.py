@@ -9,7 +9,8 @@ from findry.backends.snapshot import Highlight
 from findry.document._records import Contents
 from findry.document.files import is_file
 from findry.document.model import BLOCKS_FIELD, Document
-from findry.results.snippets import Snippet, merged_spans
+from findry.results._spans import merged_spans
+from findry.results.snippets import Snippet
 
 _BETWEEN_CELLS = " · "
 _MAX_ROW_LENGTH = 400  # characters, beyond which a cell without a match is left out

@@ -3,7 +3,7 @@
 import re
 import socket
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from pathlib import Path
 from typing import Literal
@@ -124,6 +124,7 @@ def _network(proxy: str) -> IPv4Network | IPv6Network:
         ) from None
 
 
+@lru_cache(maxsize=1024)  # parsing an address takes longer than the rest of admitting a request
 def _bare_address(text: str) -> str:
     """An IP address in its usual spelling, without the port that some proxies add, or ""."""
     found = _HOST_HEADER.fullmatch(text := text.strip().lower())
@@ -142,5 +143,6 @@ def _is_address(host: str) -> bool:
     return True
 
 
+@lru_cache(maxsize=64)
 def _is_loopback(host: str) -> bool:
     return host == "localhost" or (_is_address(host) and ip_address(host).is_loopback)

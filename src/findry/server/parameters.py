@@ -10,6 +10,7 @@ from findry.api.request import TEXT_OPTIONS, TextOption, require_known
 from findry.errors import UsageError
 
 _CACHE_BUSTER = "_"  # which jQuery adds to an address
+_types: dict[str, dict[str, object]] = {}  # of each route's parameters
 
 
 def search_parameters() -> dict[str, Any]:
@@ -23,7 +24,8 @@ def search_parameters() -> dict[str, Any]:
 
 def check_parameters(request: Request) -> None:
     """Refuse what FastAPI would drop: an unknown parameter, or a second value for a single one."""
-    types, parameters = _parameter_types(request.scope["route"]), request.query_params
+    route, parameters = request.scope["route"], request.query_params
+    types = _types.get(route.name) or _types.setdefault(route.name, _parameter_types(route))
     require_known(parameters.keys() - {_CACHE_BUSTER}, types)
     for name in parameters.keys() & types.keys():
         if get_origin(types[name]) is not list and len(parameters.getlist(name)) > 1:

@@ -1,6 +1,5 @@
 """The process that `WorkerPool` starts. It answers requests, until its input closes."""
 
-import gc
 import sys
 from collections import deque
 from contextlib import suppress
@@ -62,7 +61,6 @@ async def main(requests: Connection, cancellations: Connection) -> None:
     state = AppState(findry.open(path), options)
     state.is_worker = True
     app, deadlines = routes_app(state), Deadlines(options.time_limit, cancellations)
-    gc.freeze()  # so that no collection walks through the modules and the routes
     requests.send("ready")
     while True:
         number, scope = requests.recv()

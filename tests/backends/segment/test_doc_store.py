@@ -15,4 +15,4 @@ def test_documents_come_back_across_blocks_and_batches(monkeypatch, features):
     for at in range(0, len(documents), 3):
         builder.extend(documents[at : at + 3])
     store = DocStore(HeldArrays(builder.arrays(), {}), len(documents))
-    assert list(store.read(range(len(documents)))) == documents
+    assert list(map(store.read, range(len(documents)))) == documents

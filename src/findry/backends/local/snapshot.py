@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from itertools import accumulate, groupby, pairwise
-from operator import itemgetter
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -266,18 +265,14 @@ class LocalSnapshot(SnapshotBase):
 
     def document(self, doc: int) -> Document:
         number, local = place_of(self._bases, doc)
-        return next(self._segments[number].documents([local]))
+        return self._segments[number].document(local)
 
     def documents(self, docs: Integers | None = None) -> Iterator[Document]:
         if docs is None:
             for part in self._parts:
                 yield from part.segment.documents(part.docs().tolist())
         else:
-            for _, run in groupby(
-                map(partial(place_of, self._bases), docs.tolist()), key=itemgetter(0)
-            ):
-                numbers, local_docs = zip(*run, strict=True)
-                yield from self._segments[numbers[0]].documents(local_docs)
+            yield from map(self.document, docs.tolist())
 
     def column(self, name: str, docs: Integers) -> Column:
         files, placed = self._column_files(name), [np.empty(0, np.int64)]

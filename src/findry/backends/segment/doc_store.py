@@ -1,7 +1,6 @@
 """The documents themselves: one run of bytes, cut into zstd blocks of a fixed size."""
 
 import threading
-from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -82,28 +81,23 @@ class DocStore:
         self._data = file.array("store", np.uint8, verify=False).data  # zstd checks each block
         self._blocks = file.array("store_blocks", np.uint32)
         self._offsets = file.array("store_documents", np.uint32, doc_count + 1)
+        self._latest = -1, b""
 
-    def read(self, docs: Iterable[int]) -> Iterator[bytes]:
-        """Read some documents' stored bytes.
-
-        Documents in rising order share the work on their blocks.
-        """
-        current, block = -1, b""
-        for doc in docs:
-            start, end = self._offsets[doc : doc + 2].tolist()
-            parts = []
-            for number in range(start // _BLOCK, (end - 1) // _BLOCK + 1):
-                if number != current:
-                    current, block = number, self._unpack(number)
-                parts.append(block[max(start - number * _BLOCK, 0) : end - number * _BLOCK])
-            yield b"".join(parts)
+    def read(self, doc: int) -> bytes:
+        """A document's stored bytes. The next in order mostly shares the work on its block."""
+        start, end, parts = self._offsets.item(doc), self._offsets.item(doc + 1), []
+        for number in range(start // _BLOCK, (end - 1) // _BLOCK + 1):
+            if (latest := self._latest)[0] != number:
+                latest = self._latest = number, self._unpack(number)
+            parts.append(latest[1][max(start - number * _BLOCK, 0) : end - number * _BLOCK])
+        return b"".join(parts)
 
     def _unpack(self, number: int) -> bytes:
         try:
-            start, end = self._blocks[number : number + 2].tolist()
-            frame = zstandard.get_frame_parameters(self._data[start:end])
+            data = self._data[self._blocks.item(number) : self._blocks.item(number + 1)]
+            frame = zstandard.get_frame_parameters(data)
             if frame.content_size > _BLOCK or not frame.has_checksum:
                 raise ValueError(number)
-            return _OWN.decompressor.decompress(self._data[start:end])
+            return _OWN.decompressor.decompress(data)
         except (zstandard.ZstdError, ValueError) as error:
             raise self._file.damaged("a block of its documents is corrupt") from error

@@ -234,22 +234,24 @@ class SegmentReader:
         return docs
 
     def stored(self, docs: Iterable[int]) -> Iterator[bytes]:
-        return self._store.read(docs)
+        return map(self._store.read, docs)
+
+    def document(self, doc: int) -> Document:
+        stored = self._store.read(doc)
+        try:
+            if not isinstance(document := decode(stored), dict):
+                raise ValueError(document)
+        except (ValueError, RecursionError) as error:
+            raise self.file.damaged("a stored document is malformed") from error
+        return document
 
     def documents(self, docs: Iterable[int]) -> Iterator[Document]:
-        for stored in self.stored(docs):
-            try:
-                document = decode(stored)
-                if not isinstance(document, dict):
-                    raise ValueError(document)
-            except (ValueError, RecursionError) as error:
-                raise self.file.damaged("a stored document is malformed") from error
-            yield document
+        return map(self.document, docs)
 
     def digests(self, docs: Sequence[int]) -> list[int]:
         """A hash of each document and its id, which a table's row may not hold."""
         seeds = (xxh3_64_intdigest(self.ids[row]) for row in self.id_ranks[list(docs)].tolist())
-        return list(map(xxh3_64_intdigest, self._store.read(docs), seeds))
+        return list(map(xxh3_64_intdigest, self.stored(docs), seeds))
 
     def check(self) -> None:
         """Verify every checksum, and read every part."""

@@ -8,7 +8,6 @@ it competes again.
 import heapq
 import re
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import count, islice
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
@@ -92,25 +91,22 @@ class PassageFinder:
         self._read: dict[int, tuple[Document, Contents]] = {}
 
     def document(self, row: int) -> Document:
-        return self._stored(row)[0]
+        return (self._read.get(row) or self._stored(row))[0]
 
     def contents(self, row: int) -> Contents:
-        return self._stored(row)[1]
+        return (self._read.get(row) or self._stored(row))[1]
 
     def best(self, limit: int, words: int, within: Lead | None = None) -> list[Window]:
         """The best passages of at most `words` words. None overlaps another or crosses a section.
 
         A document in whose text nothing matches offers its opening.
         """
-        leads = self._leads(_LEADS_PER_PASSAGE * (limit + 1), words) if within is None else [within]
-        stretches: defaultdict[int, list[Stretch]] = defaultdict(list)
-        for row, stretch in leads:
-            stretches[row].append(stretch)
-        sources = [
-            source
-            for row in range(len(self._docs))
-            for source in self._sources(row, stretches.get(row), words, is_exclusive=bool(within))
-        ]
+        stretches: dict[int, list[Stretch]] = {}
+        for row, stretch in [within] if within else self._leads(limit, words):
+            stretches.setdefault(row, []).append(stretch)
+        sources = []
+        for row in range(len(self._docs)):
+            sources += self._sources(row, stretches.get(row), words, is_exclusive=bool(within))
         return list(islice(self._ranked(sources), limit))
 
     def highlights(self, row: int, chunks: int) -> list[Highlight]:
@@ -167,22 +163,21 @@ class PassageFinder:
         return [(score - low) / (high - low) if high > low else 1 for score in scores]
 
     def _stored(self, row: int) -> tuple[Document, Contents]:
-        if row not in self._read:
-            document = self._search.snapshot.document(self._docs.item(row))
-            self._read[row] = document, self._search.snapshot.contents(document)
-        return self._read[row]
+        document = self._search.snapshot.document(self._docs.item(row))
+        return self._read.setdefault(row, (document, self._search.snapshot.contents(document)))
 
     def _marks(self, row: int, stretches: list[Stretch] | None) -> list[Highlight]:
         search, doc = self._search, self._docs.item(row)
         return search.snapshot.highlights(search.query, doc, self.contents(row), stretches)
 
-    def _leads(self, count: int, words: int) -> Iterator[Lead]:
-        """Where in the long documents to read."""
-        if self._words:
-            bonuses = _DOCUMENT / (1 - _DOCUMENT) * np.array(self._priors)
-            yield from self._words.leads(bonuses, count, words)
-            if self._meaning:
-                yield from self._meaning.leads(bonuses, count // 2)
+    def _leads(self, limit: int, words: int) -> list[Lead]:
+        """Where in the long documents to read, for so many passages."""
+        if not self._words:
+            return []
+        count = _LEADS_PER_PASSAGE * (limit + 1)
+        bonuses = _DOCUMENT / (1 - _DOCUMENT) * np.array(self._priors)
+        by_meaning = self._meaning.leads(bonuses, count // 2) if self._meaning else ()
+        return [*self._words.leads(bonuses, count, words), *by_meaning]
 
     def _sources(
         self, row: int, leads: list[Stretch] | None, words: int, is_exclusive: bool
@@ -194,27 +189,21 @@ class PassageFinder:
             return []  # other documents have better ones
         if not (contents := self.contents(row)).texts:
             return []
-        embedded = self._meaning.passages(row) if self._meaning else ()
-        near = {
-            passage.text for passage, similarity in embedded if similarity and passage.text >= 0
-        }
+        near = self._meaning.near_texts(row) if self._meaning else set()
         if is_long:
             named = page_stretches(contents, self._named_pages) if self._named_pages else []
             regions = regions_around(contents, [*(leads or ()), *named], words)
             marks = self._marks(row, [Stretch(*region[:3]) for region in regions])
         else:
             marks = self._marks(row, None)
-            regions = list(whole_texts(contents, {mark.text for mark in marks} | near))
+            regions = whole_texts(contents, {mark.text for mark in marks} | near)
         shown = texts_to_show(contents, marks) | near
-        regions = [
-            region
+        sources = [
+            self._source(row, region, marks, words, by_words_alone=not near)
             for region in regions
             if (region.text in shown or region.section >= 0) and not is_blank(contents, region)
         ]
-        return [
-            self._source(row, region, marks, words, by_words_alone=not near)
-            for region in regions or [opening(contents, words)]
-        ]
+        return sources or [self._source(row, opening(contents, words), marks, words, not near)]
 
     def _source(
         self, row: int, region: Region, marks: list[Highlight], words: int, by_words_alone: bool
@@ -242,12 +231,13 @@ class PassageFinder:
     def _ranked(self, sources: list[_Source]) -> Iterator[Window]:
         """The best window, and then the best of what is left, again and again."""
         firsts = [source.windows.best(*source.region[1:3]) for source in sources]
-        scale = max((first[0] for first in firsts if first), default=0) or 1
+        scale = max(filter(None, firsts), default=(0,))[0] or 1
         if self._meaning:
             self._add_meaning(sources, scale * _MEANING / (1 - _MEANING))
             firsts = [source.windows.best(*source.region[1:3]) for source in sources]
         heap: list[_Offer] = []
-        arrivals, taken = count(), dict[tuple[int, int | None], int]()
+        taken: dict[tuple[int, int | None], int] = {}
+        arrivals = count()
 
         def offer(source: _Source, low: int, high: int, best: _Best | None) -> None:
             if best and (best[3] or not source.needs_match):

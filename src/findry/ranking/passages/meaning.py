@@ -48,6 +48,11 @@ class MeaningEvidence:
             )
         return self._passages[row]
 
+    def near_texts(self, row: int) -> set[int]:
+        """Those of a document's texts that have a passage which is at all like the query."""
+        alike = (passage.text for passage, similarity in self.passages(row) if similarity)
+        return {text for text in alike if text >= 0}
+
     def leads(self, bonuses: Floats, count: int) -> Iterator[Lead]:
         """The nearest passages, when each has its document's bonus."""
         scores = np.where(self._similarities > 0, self._similarities + bonuses[self._rows], 0)

@@ -20,7 +20,8 @@ _ENTRY = re.compile(
 
 def pointer_stretches(text: str, low: int, high: int) -> list[tuple[int, int]]:
     """The runs of lines between two characters that each end with the numbers of pages."""
-    lines = text[low:high].split("\n")
+    if len(lines := text[low:high].split("\n")) < _MIN_LINES:
+        return []
     is_numbered = [line.rstrip(" \t\r")[-1:].isdecimal() for line in lines]
     if sum(is_numbered) < _MIN_LINES:
         return []

@@ -1,7 +1,7 @@
 """The parts of one document that are read for passages. None crosses a section."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -39,9 +39,9 @@ def regions_around(contents: Contents, leads: Iterable[Stretch], words: int) -> 
     return regions
 
 
-def whole_texts(contents: Contents, numbers: Iterable[int]) -> Iterator[Region]:
+def whole_texts(contents: Contents, numbers: Iterable[int]) -> list[Region]:
     """Some texts of a document that has no sections."""
-    return (Region(number, 0, len(contents.texts[number][1]), -1) for number in sorted(numbers))
+    return [Region(number, 0, len(contents.texts[number][1]), -1) for number in sorted(numbers)]
 
 
 def texts_to_show(contents: Contents, marks: list[Highlight]) -> set[int]:

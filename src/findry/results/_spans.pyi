@@ -1,0 +1,6 @@
+from findry.backends.snapshot import Highlight
+
+def spans_within(
+    marks: list[Highlight], text: int, low: int, high: int
+) -> list[tuple[int, int]]: ...
+def merged_spans(spans: list[tuple[int, int]]) -> list[tuple[int, int]]: ...
