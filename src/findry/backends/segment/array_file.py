@@ -143,5 +143,5 @@ def _restored(data: memoryview, coding: str, dtype: np.dtype[Any]) -> Array:
     if not 0 <= zstandard.frame_content_size(data) <= _MAX_SQUEEZED:
         raise ValueError(coding)
     planes = np.frombuffer(zstandard.decompress(data), np.uint8).reshape(dtype.itemsize, -1)
-    array = np.stack(list(planes), axis=1).reshape(-1).view(dtype)
+    array = (np.stack(list(planes), axis=1) if len(planes) > 1 else planes).reshape(-1).view(dtype)
     return array.cumsum(dtype=dtype) if coding == "zstd-steps" else array
