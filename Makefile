@@ -1,4 +1,4 @@
-# Needs only Python 3.11 or later, make and a C compiler. slow-test also needs chromium,
+# Needs only Python 3.11 or later, make and a C compiler. slow-test also needs chromium, nginx and npm,
 # cluster-test micromamba, and fuzz clang.
 PYTHON ?= python3
 CLUSTER ?= /tmp/findry-cluster-$(shell id -u)
@@ -16,7 +16,7 @@ demo: .venv/.package
 test: .venv/.test
 	$(BIN)/python -m pytest -q -m "not slow"
 
-slow-test: .venv/.test
+slow-test: .venv/.test build/axe
 	$(BIN)/python -m pytest -q -m slow
 
 # The shared tests run on one node, which is quicker, and those that kill a node on three.
@@ -41,6 +41,9 @@ lint: .venv/.lint
 clean:
 	rm -rf .venv build dist src/*.egg-info
 	find src -name '*.so' -delete
+
+build/axe:
+	npm install --silent --prefix $@ --no-package-lock --ignore-scripts axe-core@4.14.1
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

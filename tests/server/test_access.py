@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import samples
 from serving import DOCUMENTS, PASSWORD, TOKEN
@@ -21,12 +23,19 @@ CALLS = [
     ("GET", "/map", {}, ANYONE),
     ("GET", "/document", {"id": "board.md"}, BOARD),
     ("GET", "/file", {"id": "board.md"}, BOARD),
+    ("GET", "/original", {"id": "board.pdf"}, BOARD),
+    ("GET", "/preview/thumbnail", {"id": "board.pdf"}, BOARD),
+    ("GET", "/preview/page", {"id": "board.pdf", "n": 1}, BOARD),
+    ("GET", "/preview/boxes", {"id": "board.pdf", "n": 1, "q": "solar"}, BOARD),
     ("GET", "/sign-in", {}, ANYONE),
-    ("GET", "/register", {}, ANYONE),
-    ("GET", "/goodbye", {}, ANYONE),
+    ("GET", "/register", {}, (200, 303, 303, 200)),
+    ("GET", "/goodbye", {}, (200, 303, 303, 200)),
     ("GET", "/account", {}, (303, 200, 200, 303)),
     ("GET", "/account/export", {}, MEMBERS),
-    ("GET", "/operator", {"q": "solar"}, (401, 401, 401, 200)),
+    *(
+        ("GET", f"/operator{tab}", {"q": "solar"}, (401, 401, 401, 200))
+        for tab in ("", "/problems", "/queries", "/ranking")
+    ),
     ("GET", "/metrics", {}, OPERATOR),
     ("GET", "/api/docs", {}, ANYONE),
     ("GET", "/api/health", {}, ANYONE),
@@ -47,6 +56,8 @@ CALLS = [
     ("POST", "/api/account/erase", {"password": "a wrong one"}, (401,) * 4),
     ("POST", "/feedback", {"id": "open", "kind": "like"}, succeeding(MEMBERS, 303)),
     ("POST", "/account/interests", {"interests": "a, b"}, succeeding(MEMBERS, 303)),
+    ("POST", "/account/invitation", {"invitation": "wrong"}, (401, 409, 409, 401)),
+    ("POST", "/api/account/invitations", {"invitation": "wrong"}, (401, 409, 409, 401)),
     ("POST", "/account/pause", {"paused": "true"}, succeeding(MEMBERS, 303)),
     ("POST", "/account/history", {}, succeeding(MEMBERS, 303)),
     ("POST", "/account/password", {"password": "wrong", "new_password": PASSWORD}, (401,) * 4),
@@ -59,6 +70,8 @@ CALLS = [
         {"q": "a", "id": "open", "grade": 1},
         succeeding(OPERATOR, 303),
     ),
+    ("POST", "/operator/pins", {"q": "a", "id": "open"}, succeeding(OPERATOR, 303)),
+    ("POST", "/operator/synonyms", {"word": ["sun", "solar"]}, succeeding(OPERATOR, 303)),
     ("POST", "/operator/clusters", {}, succeeding(OPERATOR, 303)),
     ("DELETE", "/api/documents/{id:id}", None, succeeding(OPERATOR, 204)),
     ("DELETE", "/api/sessions", None, succeeding(MEMBERS, 204)),
@@ -75,6 +88,7 @@ def test_the_table_has_every_endpoint():
 
 @pytest.mark.parametrize(("column", "role"), list(enumerate(ROLES)))
 def test_every_endpoint_as_each_role(index, folder, client, column, role):
+    folder.write("board.pdf", samples.pdf(["Solar boardword"]))
     index.sync(folder.write("board.md", "# Solar boardtitle\n\nboardword").parent, access="board")
     caller = client(*ROLES[role])
     for method, route, sent, statuses in CALLS:
@@ -87,7 +101,7 @@ def test_every_endpoint_as_each_role(index, folder, client, column, role):
             reply = caller.submit(path, **sent)
         assert reply.status_code == statuses[column], (method, path, reply.text[:500])
         if role in ("visitor", "member"):
-            assert "board" not in reply.text.replace("board.md", ""), path
+            assert "board" not in re.sub(r"board\.(md|pdf)", "", reply.text), path
         if path == "/api/sessions" and method == "DELETE":
             caller.headers.pop("Authorization", None)
 
@@ -142,7 +156,7 @@ def test_the_map_names_clusters_from_what_the_caller_may_read(make, serve):
     for who, words in [((), 1), (("ada",), 2), (("bob", "board"), 3)]:
         text = (caller := client(*who)).get("/map").text
         assert sum(word in text for word in ("panel", "coupon", "merger")) == words
-    facets = caller.get("/?q=*").text.partition("Topic")[2]
+    facets = caller.get("/?q=*").text.partition("<legend>Topic")[2]
     assert all(group.name in facets for group in index.clusters())
     assert "Cluster" not in facets
 
@@ -287,7 +301,35 @@ def test_a_table_is_shown_as_one_and_an_attachment_is_downloaded(folder, index, 
     index.sync(folder, access="public")
     visitor, id = client(), "a.eml!/b.csv"
     page = visitor.get("/document", params={"id": id, "q": "rope"}).text
-    assert '<th dir="auto">item</th>' in page and "&lt;b&gt;<span" in page
+    assert "<th>item</th>" in page and "&lt;b&gt;<span" in page
     reply = visitor.get("/file", params={"id": id})
     assert (reply.content, reply.headers["content-type"]) == (table, "application/octet-stream")
     assert reply.headers["content-disposition"].startswith("attachment;")
+
+
+def test_a_page_that_was_drawn_for_one_reader_is_still_refused_to_another(folder, index, client):
+    index.sync(folder.write("a.pdf", samples.pdf(["boardword"])).parent, access="board")
+    member, address = client("bob", "board"), "/preview/page?id=a.pdf&n=1"
+    assert member.get(address).headers["content-type"] == "image/jpeg"
+    assert client().get(address).status_code == 404
+    index.people.accounts.set_groups("bob", [])
+    assert member.get(address).status_code == 404
+    index.sync(folder, access="members")
+    assert [one.get(address).status_code for one in (client(), member)] == [404, 200]
+    folder.write("a.pdf", samples.pdf(["another file"]))
+    assert member.get(address).status_code == 404
+
+
+def test_only_a_pdf_is_shown_in_the_browser(folder, index, client):
+    script = "<script>alert(1)</script>"
+    files = {"a.pdf": samples.pdf(["wind"]), "b.html": script, "c.pdf": script, "d.svg": "<svg/>"}
+    for name, content in files.items():
+        folder.write(name, content)
+    folder.write("e.eml", samples.mail("Wind", "Attached", f_pdf=files["a.pdf"]))
+    index.sync(folder)
+    shown = {}
+    for id in (*files, "e.eml", "e.eml!/f.pdf"):
+        headers = client().get("/original", params={"id": id}).headers
+        if "sandbox" not in headers["content-security-policy"]:
+            shown[id] = headers["content-type"], headers["content-disposition"].partition(";")[0]
+    assert shown == dict.fromkeys(["a.pdf", "e.eml!/f.pdf"], ("application/pdf", "inline"))

@@ -38,7 +38,7 @@ def test_a_mark_changes_only_its_own_cell(tmp_path, before, marks, after):
         file.mark(*mark)
     assert file.path.read_bytes().decode() == after
     for query, id, grade in marks:
-        assert file.grades().get(query, {}).get(id) == grade
+        assert file.grades([]).get(query, {}).get(id) == grade
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -1,27 +1,12 @@
 import csv
 
 import pytest
-from selectolax.lexbor import LexborHTMLParser
+from pages import choose, facets, follow, texts, tree
 from serving import PASSWORD
 
 import findry
 from findry.query.explanation import Explanation
 from findry.server.pages.charts import bars
-
-
-def tree(client, path, **parameters):
-    reply = client.get(path, params=parameters or None, headers={"Accept": "text/html"})
-    assert reply.status_code == 200, reply.text
-    return LexborHTMLParser(reply.text)
-
-
-def texts(page, selector):
-    return [" ".join(node.text().split()) for node in page.css(selector)]
-
-
-def follow(client, page, text):
-    (link,) = [node for node in page.css("a") if " ".join(node.text().split()) == text]
-    return tree(client, link.attributes["href"])
 
 
 @pytest.fixture
@@ -42,8 +27,8 @@ def reports(make, serve):
 
 def test_links_page_narrow_and_sort(reports):
     page = tree(reports, "/", q="solar")
-    assert texts(page, ".facets h2") == ["Year", "Team"]
-    page = follow(reports, follow(reports, page, "2001 12"), "Title, A to Z")
+    assert list(facets(page)) == ["Year", "Team"]
+    page = follow(reports, choose(reports, page, "2001 12"), "Title, A to Z")
     assert texts(page, "#count") == ["12 results"]
     page = follow(reports, page, "Next")
     assert texts(page, ".hits h2") == ["Report 21", "Report 23"]
@@ -99,7 +84,7 @@ def test_the_map_is_not_confused_by_a_field_called_cluster(make, serve):
     home = tree(visitor, "/")
     counts = [texts(follow(visitor, home, one.name), "#count") for one in index.clusters()]
     assert counts == [["8 results"], ["4 results"]]
-    assert texts(tree(visitor, "/", q="*"), ".facets h2") == ["Topic", "Cluster"]
+    assert list(facets(tree(visitor, "/", q="*"))) == ["Cluster", "Topic"]
 
 
 def test_an_id_that_ends_in_a_newline_names_no_other_document(make, serve):
@@ -140,8 +125,8 @@ def test_history_holds_searches_and_clicks_but_not_typing(index, client):
 
 def test_a_second_press_takes_a_mark_back(index, client):
     member = client("ada")
-    for expected in ({"open": {"save"}}, {}):
-        member.submit("/feedback", id="open", kind="save")
+    for kind, expected in [("save", {"open": {"save"}}), ("-save", {})]:
+        member.submit("/feedback", id="open", kind=kind)
         assert index.people.marks("ada") == expected
 
 
@@ -174,14 +159,15 @@ def test_marked_results_make_a_file_that_eval_reads_and_no_spreadsheet_runs(inde
     assert not path.is_relative_to(index.path)
     assert findry.evaluate(path, ["bm25"], index=index).means["bm25"]["nDCG@10"] == 1
     assert (
-        texts(tree(operator, "/operator", q="=roofs"), "[aria-pressed=true]") == ["Just right"] * 2
+        texts(tree(operator, "/operator/ranking", q="=roofs"), "[aria-pressed=true]")
+        == ["Just right"] * 2
     )
 
 
 def test_the_operator_sees_only_queries_of_three_people(index, client):
     for user, query in [*((name, "zebra") for name in "abc"), *((name, "rare") for name in "ab")]:
         index.search(query, user=user)
-    assert texts(tree(client("operator"), "/operator"), ".rows a") == ["zebra", "zebra"]
+    assert texts(tree(client("operator"), "/operator/queries"), ".rows a") == ["zebra", "zebra"]
 
 
 def test_bars_share_out_a_score_that_was_scaled():

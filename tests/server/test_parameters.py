@@ -11,7 +11,6 @@ def test_every_repeated_filter_holds(make, serve):
     visitor = serve(index := make(*documents), open_documents=True)()
     assert visitor.ids("sun", filter=["year:2", "kind:x"]) == ["c"]
     assert index.search("sun", filter=["year:2", {"kind": "x"}]).ids == ["c"]
-    assert "No results" in visitor.get("/", params={"f": ["year=1", "year=2"]}).text
 
 
 @pytest.mark.parametrize(

@@ -153,7 +153,7 @@ def test_no_request_can_name_a_file_or_a_model(client, name):
     operator = client("operator")
     for reply in (
         operator.get("/api/search", params={"pipeline": name}),
-        operator.get("/operator", params={"left": name}),
+        operator.get("/operator/ranking", params={"left": name}),
     ):
         assert (reply.status_code, reply.json()["error"][:25]) == (400, "There is no such pipeline")
     assert client().get("/api/search?pipeline=rerank").status_code == 401

@@ -7,6 +7,7 @@ import Stemmer
 
 from findry.analysis import ukrainian
 from findry.analysis._analyzer import Analyzer
+from findry.analysis.language_names import LANGUAGE_NAMES
 from findry.analysis.normalization import normalize
 from findry.errors import UsageError, did_you_mean
 
@@ -54,21 +55,9 @@ _STEMMERS = {
 _UNSPACED = ("zh", "ja", "ko", "th")
 _BORROWED_RULES = {"hr": "sr", "bs": "sr", "ms": "id"}
 
-_ISO_639_1 = (
-    "aa ab af ak am an ar as av ay az ba be bg bi bm bn bo br bs ca ce ch co cr cs cu cv cy da de "
-    "dv dz ee el en eo es et eu fa ff fi fj fo fr fy ga gd gl gn gu gv ha he hi hr ht hu hy ia id "
-    "ig ii ik io is it iu ja jv ka kg ki kk kl km kn ko kr ks ku kv kw ky la lb lg li ln lo lt lu "
-    "lv mg mh mi mk ml mn mr ms mt my na nd ne ng nl no nr nv ny oc oj om or os pa pl ps pt qu rm "
-    "rn ro ru rw sa sc sd se sg si sk sl sm sn so sq sr ss st su sv sw ta te tg th ti tk tl tn to "
-    "tr ts tt tw ty ug uk ur uz ve vi vo wa wo xh yi yo za zh zu"
-)
 CODES = {
-    **{code: code for code in _ISO_639_1.split()},
-    **{name: code for code, name in _STEMMERS.items()},
-    "chinese": "zh",
-    "japanese": "ja",
-    "korean": "ko",
-    "thai": "th",
+    **{code: code for code in LANGUAGE_NAMES},
+    **{name.lower(): code for code, name in LANGUAGE_NAMES.items()},
     "nb": "no",
     "nn": "no",
     "eng": "en",

@@ -42,7 +42,8 @@ from findry.settings import Schema, Settings
 
 if TYPE_CHECKING:
     from findry.ingest.problem import FileProblem
-    from findry.ingest.sync.originals import Original
+    from findry.ingest.sync.originals import Original, Originals
+    from findry.ingest.sync.overview import SourceOverview
     from findry.ingest.sync.report import SyncReport
     from findry.models.classifying.comparison import Comparison
     from findry.models.embeddings.encoder import Embedder
@@ -67,6 +68,7 @@ class Index(View):
     ) -> None:
         self.path = _folder(path)
         self._open: Backend | None = _opened(self.path, wait)
+        self._originals: Originals | None = None
         index_settings = _read_settings(self.path) or Settings(self._open.schema)
         people = LazyPeople(self.path, wait)
         context = Context(cache(partial(_encoders, embedder)), people.crowd)
@@ -208,6 +210,12 @@ class Index(View):
 
         return problems_of(known_sources(self._backend.ledgers(), self.path))
 
+    def overview(self) -> "list[SourceOverview]":
+        """Each source's counts and problems, and how its latest sync is going or has ended."""
+        from findry.ingest.sync.overview import overviews
+
+        return overviews(self._backend.ledgers(), self.path)
+
     def original(self, id: str | int) -> Path | None:
         """The file that is this document, unless it has changed since it was read."""
         return original.path if (original := self.download(id)) else None
@@ -217,12 +225,15 @@ class Index(View):
 
         There is none if it has changed, or holds anything that this document's readers may not see.
         """
-        from findry.ingest.sync.originals import original_of
+        from findry.ingest.sync.originals import Originals
 
         snapshot = self._snapshot()
         if (origin := snapshot.origin(validation.require_doc(snapshot, id))) is None:
             return None
-        return original_of(self._backend.ledgers(), self.path, origin, checked_id(id))
+        ledgers, originals = self._backend.ledgers(), self._originals
+        if originals is None or originals.ledgers is not ledgers:
+            originals = self._originals = Originals(ledgers, self.path)
+        return originals.find(origin, checked_id(id))
 
     def train(
         self,
@@ -369,7 +380,7 @@ class Index(View):
 
     def close(self) -> None:
         """Let go of the files. Results that were already returned stay readable."""
-        self._open = None
+        self._open = self._originals = None
         self._context.people.close()
 
     def __enter__(self) -> Self:

@@ -62,6 +62,7 @@ class SearchRequest:
     relevant: Iterable[str | int] | None = _option(
         None, "a good result, to find more like it", metavar="ID", repeats=100, maximum=2048
     )
+    quick: bool = _option(False, "leave out the stages that are too slow for typing", kind=bool)
     user: "User | None" = _option(
         None, "reorder for this person, and add to their history", metavar="NAME", is_remote=False
     )

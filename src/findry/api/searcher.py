@@ -1,5 +1,6 @@
 """Runs a search request: parses its query, applies a pipeline, and makes the results."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from findry.models.registry import EMBEDDINGS
 from findry.people.lazy_people import LazyPeople
 from findry.query.parser import parse, parse_filter, parse_fuzzy
 from findry.query.tree import EVERYTHING, Query
+from findry.ranking.curation import Pins, pin_key
 from findry.ranking.pipeline import Pipeline
 from findry.ranking.saved_pipeline import SavedPipeline
 from findry.ranking.search import NO_RANKING, Context, Search
@@ -44,6 +46,13 @@ class Searcher:
             pipeline = saved.get("semantic")
         else:
             pipeline = Pipeline.load("rm3") if len(relevant) else saved.get("default")
+        if request.quick:
+            pipeline = pipeline.quick()
+        self._pins: Mapping[str, tuple[str, ...]] = {}
+        if curation := self._people.curation():
+            self._pins = curation.pins if request.pipeline is None else {}
+            if curation.synonyms:
+                settings = replace(settings, synonyms=settings.synonyms + curation.synonyms)
         if request.typos is not None:
             check_typos(request.typos)
             settings = replace(settings, typos=request.typos)
@@ -85,6 +94,8 @@ class Searcher:
         return Search(snapshot, tree, query, *self._search_fields)
 
     def _results(self, search: Search) -> Results:
+        if self._pins and not search.order and (ids := self._pins.get(pin_key(search.text))):
+            search = Pins(ids).apply(search)
         if self._recorded_for is not None:
             has_results = len(search.ranking.docs) > 0
             self._people.open().record_search(self._recorded_for, search.text, has_results)

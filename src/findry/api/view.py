@@ -120,16 +120,28 @@ class View:
         search.snapshot.expect(docs)
         return best_passages(search, docs, scores, end, words)[start:]
 
-    def related(self, id: str | int, limit: int = 10, *, filter: Filter | None = None) -> Results:
-        """The documents that go with one, by their words, meaning and links."""
+    def related(
+        self,
+        id: str | int,
+        limit: int = 10,
+        *,
+        filter: Filter | None = None,
+        min_similarity: float = 0,
+    ) -> Results:
+        """The documents that go with one, by their words, meaning and links.
+
+        `min_similarity` is a cosine. From about 0.2, documents are about the same thing.
+        """
         from findry.ranking.related import related
 
         snapshot, limit = self._snapshot(), validation.count("limit", limit)
+        if not isinstance(min_similarity, int | float):
+            raise UsageError(f"min_similarity is a number, not {min_similarity!r:.60}.")
         doc = validation.require_doc(snapshot, id)
         if filter is not None:
             snapshot = snapshot.filtered(parse_filter(filter, snapshot))
         search = Search(snapshot, EVERYTHING, "", *self._context[:2], limit)
-        return Results(related(search, doc), "", 0, limit)
+        return Results(related(search, doc, min_similarity), "", 0, limit)
 
     def keywords(self, id: str | int, limit: int = 10) -> list[str]:
         """The nouns and verbs that say best what a document is about, as it writes them."""

@@ -63,7 +63,7 @@ def add_account(arguments: Namespace) -> None:
         arguments.name, _new_password(), arguments.email, arguments.group or ()
     )
     _note_idle_groups(index, arguments.group or ())
-    print(one_line(f"Added {member.name}, in {', '.join(member.groups)}."))
+    print(one_line(f"Added {member.display_name}, in {', '.join(member.groups)}."))
 
 
 def set_groups(arguments: Namespace) -> None:
@@ -95,7 +95,7 @@ def reset_password(arguments: Namespace) -> None:
 
 
 def invite(arguments: Namespace) -> None:
-    """Make an invitation, with which one person can register."""
+    """Make an invitation, with which one person can register, or a member can join its groups."""
     print(
         (index := open_index(arguments)).people.accounts.invite(
             arguments.group or (), arguments.days

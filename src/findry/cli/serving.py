@@ -105,6 +105,8 @@ def _announce(doc_count: int, address: str, options: "Options") -> None:
 
 def _keep_up(state: "AppState", arguments: Namespace, stop: Event) -> None:
     """Follow the sources, embed what waits, and renew the map when it falls behind."""
+    from findry.server.pages.topics import draw_map
+
     index, tried_at = state.index, 0
     if not arguments.sources:
         try:
@@ -120,6 +122,6 @@ def _keep_up(state: "AppState", arguments: Namespace, stop: Event) -> None:
             is_due = clusters["stale"] if clusters else len(index) >= _MIN_CLUSTERED
             if is_due and added != tried_at and not stop.is_set():
                 tried_at = added
-                index.train("clusters")
+                draw_map(index)
         except Exception as error:  # the sources must still be followed
             indexing.warn(f"The map is out of date: {indexing.cause_of(error)}")

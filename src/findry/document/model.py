@@ -21,7 +21,7 @@ DUPLICATE_FIELD = "duplicate_of"
 NAME_FIELD = "file_name"
 PLACE_FIELD = "file_place"  # the words of a file's folders, kind and date
 KIND_FIELD = "file_kind"  # all that `type:` may call a file
-BLOCKS_FIELD = "text_blocks"  # where a file's text has tables and code
+BLOCKS_FIELD = "text_blocks"  # the layout of a file's text
 TITLE_FIELDS = ("title", NAME_FIELD, PLACE_FIELD)  # what they say holds for the whole document
 # These are searched, but are not prose.
 DERIVED_TEXT_FIELDS = (NAME_FIELD, PLACE_FIELD, HEADING_FIELD, EMPHASIS_FIELD, ANCHOR_FIELD)

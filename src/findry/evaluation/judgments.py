@@ -68,8 +68,11 @@ def read_qrels(path: Path) -> Judgments:
     return judgments
 
 
-def read_sheet(path: Path) -> tuple[Queries, Judgments]:
-    """Read rows of a query, a relevant document's id and perhaps a grade. A header is optional."""
+def read_sheet(path: Path, faults: list[str] | None = None) -> tuple[Queries, Judgments]:
+    """Read rows of a query, a relevant document's id and perhaps a grade. A header is optional.
+
+    A bad row is an error, unless there is a list of `faults` to add it to.
+    """
     with _reading(path) as file:
         columns, rows = _below_header(_sheet_rows(file), _QUERY_HEADERS)
         numbers: dict[str, str] = {}
@@ -79,9 +82,11 @@ def read_sheet(path: Path) -> tuple[Queries, Judgments]:
             if grade == _WITHDRAWN:
                 continue
             if not (query and id and _GRADE.fullmatch(grade or "1")):
-                raise SourceError(
-                    f"{place}: it needs a query, a document's id, and a whole grade or none."
-                )
+                fault = f"{place}: it needs a query, a document's id, and a whole grade or none."
+                if faults is None:
+                    raise SourceError(fault)
+                faults.append(fault)
+                continue
             number = numbers.setdefault(tidy(query), str(len(numbers) + 1))
             judgments.setdefault(number, {})[id] = int(re.split("[.,]", grade)[0] or 1)
     return {number: query for query, number in numbers.items()}, judgments

@@ -28,13 +28,14 @@ class Account:
     salt: str = ""
     proof: str = ""  # of the password
     private_key: str | None = None  # sealed under the password
+    display_name: str = ""  # the name as it was typed, with its capitals
 
     @property
     def is_private(self) -> bool:
         return self.private_key is not None
 
     def member(self, key: bytes | None = None) -> Member:
-        return Member(self.name, (MEMBERS, *self.groups), key)
+        return Member(self.name, (MEMBERS, *self.groups), key, self.display_name or self.name)
 
     def __repr__(self) -> str:
         return f"Account({self.name!r}, groups={self.groups!r})"
@@ -54,6 +55,9 @@ class Accounts:
     def all(self) -> list[Account]:
         rows = self._database.read("SELECT person, account FROM accounts")
         return sorted((self._opened(*row) for row in rows), key=lambda account: account.name)
+
+    def exist(self) -> bool:
+        return bool(self._database.read("SELECT 1 FROM accounts LIMIT 1"))
 
     def get(self, name: str) -> Account | None:
         person = self._histories.person(account_name(name))
@@ -83,13 +87,16 @@ class Accounts:
         account = self._new(name, password, email, ())
         with self._database.writing() as connection:
             if invitation is not None:
-                if (groups := self._tokens.redeem(connection, "invitation", invitation)) is None:
-                    raise AccountError("This invitation has been used, or has run out.")
-                account = replace(account, groups=tuple(groups))
+                account = self._invited(connection, account, invitation)
             return self._insert(connection, account, "profiles")
 
     def invite(self, groups: Iterable[str] = (), days: float = 7) -> str:
         return self._tokens.issue("invitation", None, _groups(groups), days * 86_400)
+
+    def accept_invitation(self, name: str, invitation: str) -> None:
+        """Add an invitation's groups to an account that exists."""
+        with self._database.writing() as connection:
+            self._store(connection, self._invited(connection, self._required(name), invitation))
 
     def sign_in(self, name: str, password: str) -> Member:
         """Check a password.
@@ -153,6 +160,13 @@ class Accounts:
         connection.execute("DELETE FROM accounts WHERE person = ?", (person,))
         self._tokens.revoke(connection, person)
 
+    def _invited(
+        self, connection: sqlite3.Connection, account: Account, invitation: str
+    ) -> Account:
+        if (groups := self._tokens.redeem(connection, "invitation", invitation)) is None:
+            raise AccountError("This invitation has been used, or has run out.")
+        return replace(account, groups=_groups([*account.groups, *groups]))
+
     def _renew(
         self, name: str, password: str, new_password: str, is_private: bool | None
     ) -> Member:
@@ -190,8 +204,15 @@ class Accounts:
         ):
             raise UsageError("That is not an e-mail address.")
         salt, root = _salted(password)
+        proof = _derived(root, b"proof").hex()
         return Account(
-            account_name(name), email or None, _groups(groups), salt, _derived(root, b"proof").hex()
+            account_name(name),
+            email or None,
+            _groups(groups),
+            salt,
+            proof,
+            None,
+            name_of(name).strip(),
         )
 
     def _insert(self, connection: sqlite3.Connection, account: Account, table: str) -> Member:

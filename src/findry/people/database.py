@@ -32,6 +32,7 @@ PRAGMA user_version = 1;
 _UPGRADE = (
     "CREATE TABLE settings (person BLOB PRIMARY KEY, settings BLOB)",
     "CREATE TABLE judgments (judgments BLOB)",
+    "CREATE TABLE curation (curation BLOB)",
     "PRAGMA user_version = 2",
 )
 _PRAGMAS = """

@@ -22,6 +22,7 @@ class Member:
     name: str
     groups: tuple[str, ...] = ()
     key: bytes | None = field(default=None, repr=False)
+    display_name: str = field(default="", compare=False, repr=False)  # with its capitals
 
 
 User: TypeAlias = str | int | Member

@@ -2,8 +2,9 @@
 
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from findry.errors import FindryError
 from findry.people import FILE_NAME
@@ -12,8 +13,10 @@ from findry.support.cpu import ForkSafeLock
 if TYPE_CHECKING:
     from findry.people.crowd_counts import CrowdCounts
     from findry.people.people import People
+    from findry.ranking.curation import Curation
 
 _RETRY_SECONDS = 10
+_Read = TypeVar("_Read")
 
 
 class LazyPeople:
@@ -37,24 +40,28 @@ class LazyPeople:
         return people
 
     def crowd(self) -> "CrowdCounts | None":
-        """The shared counts, or None if nobody has given feedback.
+        """The shared counts, or None if nobody has given feedback."""
+        return self._read(lambda people: people.crowd()) if self.exists() else None
 
-        If they can't be read, searching goes on without them.
-        """
-        if not self.exists() or time.monotonic() < self._retry_at:
-            return None
-        try:
-            return self.open().crowd()
-        except FindryError as error:
-            if not self._retry_at:
-                import logging
-
-                logging.getLogger("findry").warning("Ranking without feedback. %s", error)
-            self._retry_at = time.monotonic() + _RETRY_SECONDS
-            return None
+    def curation(self) -> "Curation | None":
+        return self._read(lambda people: people.curation.current()) if self.exists() else None
 
     def close(self) -> None:
         with self._lock:
             people, self._people = self._people, None
         if people:
             people.close()
+
+    def _read(self, read: "Callable[[People], _Read]") -> _Read | None:
+        """Read what ranking uses. If that fails, searching goes on without it."""
+        if time.monotonic() < self._retry_at:
+            return None
+        try:
+            return read(self.open())
+        except FindryError as error:
+            if not self._retry_at:
+                import logging
+
+                logging.getLogger("findry").warning("Ranking without feedback or pins. %s", error)
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
+            return None

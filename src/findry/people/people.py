@@ -1,15 +1,17 @@
 """The people of one index: their profiles, and what they teach together."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from statistics import mode
 from typing import Any, NamedTuple
 
 from findry.analysis.languages import checked_language
 from findry.errors import UsageError
 from findry.people.accounts import Accounts
 from findry.people.crowd_counts import THRESHOLD, CrowdCounts
+from findry.people.curation_store import CurationStore
 from findry.people.database import Database
 from findry.people.history import KINDS, FeedbackEvent, History, Searched, kept_text, query_key
 from findry.people.history_store import HistoryStore, User, name_of
@@ -32,6 +34,7 @@ class People:
         self._database = Database(folder, wait)
         self._histories = HistoryStore(self._database)
         self.accounts = Accounts(self._database, self._histories)
+        self.curation = CurationStore(self._database)
         self._counting = ForkSafeLock()
         self._counts, self._counted = CrowdCounts(), (0, 0)
 
@@ -154,17 +157,21 @@ class People:
     def popular_queries(self) -> list[QueryCount]:
         """The queries that enough people searched for, the commonest first.
 
-        They are for the operator alone.
+        They are for the operator alone. Each is as enough of them typed it, or else its bare words.
         """
         everyone, fruitless = Counter[str](), Counter[str]()
+        typed: defaultdict[str, list[str]] = defaultdict(list)
         for searches in self._histories.shared_searches():
-            latest = {query_key(search.query): search.has_results for search in searches}
+            latest = {query_key(search.query): search for search in searches}
             everyone.update(latest.keys())
-            fruitless.update(query for query, has_results in latest.items() if not has_results)
+            fruitless.update(key for key, search in latest.items() if not search.has_results)
+            for key, search in latest.items():
+                typed[key].append(search.query)
         return [
-            QueryCount(query, count, fruitless[query] * (fruitless[query] >= THRESHOLD))
-            for query, count in sorted(everyone.items(), key=lambda pair: (-pair[1], pair[0]))
-            if query and count >= THRESHOLD
+            QueryCount(_as_typed(typed[key]) or key, count, empty * (empty >= THRESHOLD))
+            for key, count in sorted(everyone.items(), key=lambda pair: (-pair[1], pair[0]))
+            for empty in [fruitless[key]]
+            if key and count >= THRESHOLD
         ]
 
     def derived_key(self, purpose: str) -> bytes:
@@ -182,6 +189,14 @@ class People:
             account = self.accounts.get(user)
             return account.name if account else user
         return user
+
+
+def _as_typed(queries: list[str]) -> str | None:
+    """The commonest way to type a query, if enough people share it but for its capitals."""
+    ((lower, count),) = Counter(query.lower() for query in queries).most_common(1)
+    return (
+        mode(query for query in queries if query.lower() == lower) if count >= THRESHOLD else None
+    )
 
 
 def _profile(history: History, searches: list[Searched]) -> Profile:

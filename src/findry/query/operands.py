@@ -10,8 +10,8 @@ from findry.query._parts import Part, Role, part_of, text_part, words_part
 from findry.query._walks import any_of
 from findry.query.fields import FieldInfos, Kind, known_field
 from findry.query.tokens import Operand
-from findry.query.tree import Equals, Exists, Near, Query, Range
-from findry.query.values import COMPARISON, comparison, equality
+from findry.query.tree import Equals, Exists, Near, Query
+from findry.query.values import COMPARISON, comparison, equality, starting_with
 
 _FILE_TYPE_NAMES = ("type", "filetype", "ext")
 _TYPED = Kind.NUMBER | Kind.DATE | Kind.BOOLEAN | Kind.MODELLED
@@ -121,7 +121,7 @@ def _test(
         if found := COMPARISON.fullmatch(text):
             return comparison(field, kinds, found)
         if text.endswith("*") and Kind.STRING in kinds:
-            return Range(field, text[:-1], text[:-1] + "\U0010ffff")
+            return starting_with(field, text[:-1])
         if field == "lang" and text == "auto":
             from findry.analysis.detection import likeliest_language
 

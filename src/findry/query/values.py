@@ -8,7 +8,7 @@ from typing import Any
 
 from findry.analysis.languages import language_code
 from findry.analysis.scalars import number_in, period_in
-from findry.errors import QueryError, did_you_mean
+from findry.errors import LimitError, QueryError, did_you_mean
 from findry.query._walks import all_of, any_of
 from findry.query.fields import FieldInfos, Kind, known_field
 from findry.query.tree import Equals, Exists, Not, Query, Range
@@ -19,6 +19,9 @@ COMPARISON = re.compile(
     r"|(?P<low>(?:[0-9-][0-9.:TZ+-]{0,40}?)?)\.\.(?P<high>(?:[0-9-][0-9.:TZ+-]{0,40})?)"
 )
 _SIGNS = (">", ">=", "<", "<=")
+_TESTS = (*_SIGNS, "!=", "prefix")
+_JOINERS = {"$or": any_of, "$and": all_of}
+_MAX_DEPTH = 16
 _NOUNS = {
     Kind.NUMBER: "numbers",
     Kind.DATE: "dates such as 2024-03-31",
@@ -58,14 +61,25 @@ def equality(field: str, kinds: Kind, text: str, loose: bool) -> Query:
     return any_of(tests)
 
 
-def dict_filter(values: Mapping[Any, object], field_infos: FieldInfos) -> Query:
+def dict_filter(values: Mapping[Any, object], field_infos: FieldInfos, depth: int = 0) -> Query:
     """The condition of a dict filter: every field has its value, one of its list, none (None), or
-    one in its range.
+    one that passes its tests. "$or" and "$and" each hold a list of such filters.
     """
-    return all_of(
-        _wanted(*known_field(field_infos, name, "filter by"), value)
-        for name, value in values.items()
-    )
+    if depth > _MAX_DEPTH:
+        raise LimitError(f"A filter nests at most {_MAX_DEPTH} deep.")
+    conditions = []
+    for name, value in values.items():
+        if name not in _JOINERS:
+            conditions.append(_wanted(*known_field(field_infos, name, "filter by"), value))
+        elif isinstance(value, list | tuple) and value and all(map(_is_filled_dict, value)):
+            conditions.append(_JOINERS[name](dict_filter(v, field_infos, depth + 1) for v in value))
+        else:
+            raise QueryError(f'"{name}" takes a list of filters, such as [{{"a": 1}}, {{"b": 2}}].')
+    return all_of(conditions)
+
+
+def _is_filled_dict(value: object) -> bool:
+    return isinstance(value, Mapping) and bool(value)
 
 
 def _wanted(field: str, kinds: Kind, value: object) -> Query:
@@ -74,14 +88,27 @@ def _wanted(field: str, kinds: Kind, value: object) -> Query:
     if not isinstance(value, Mapping):
         return _one_value(field, kinds, value)
     for sign in value or [""]:
-        if sign not in _SIGNS:
+        if sign not in _TESTS:
             raise QueryError(
-                f'"{sign}" is not a comparison for "{field}". {did_you_mean("", _SIGNS)}'
+                f'"{sign}" is not a comparison for "{field}". {did_you_mean("", _TESTS)}'
             )
-    ends = {sign: _scalar(field, kinds, end) for sign, end in value.items()}
+    ends = {sign: _scalar(field, kinds, value[sign]) for sign in _SIGNS if sign in value}
     if {">", ">="} <= ends.keys() or {"<", "<="} <= ends.keys():
         raise QueryError(f'The range for "{field}" has the same end twice.')
-    return _between(field, kinds, ends)
+    tests = [_between(field, kinds, ends)] if ends else []
+    if "!=" in value:
+        if isinstance(value["!="], Mapping):
+            raise _mismatch(field, kinds, value["!="])
+        tests.append(Not(_wanted(field, kinds, value["!="])))
+    if "prefix" in value:
+        if not isinstance(value["prefix"], str):
+            raise QueryError(f'A prefix for "{field}" is a string, not {value["prefix"]!r:.60}.')
+        tests.append(starting_with(field, value["prefix"]))
+    return all_of(tests)
+
+
+def starting_with(field: str, prefix: str) -> Range:
+    return Range(field, prefix, prefix + "\U0010ffff")
 
 
 def _one_value(field: str, kinds: Kind, raw: object) -> Query:

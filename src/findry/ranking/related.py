@@ -31,9 +31,11 @@ def keywords(snapshot: Snapshot, doc: int, limit: int) -> list[str]:
     return shown_words(snapshot, docs, vectors, scores.astype(float), limit)
 
 
-def related(search: Search, doc: int) -> Search:
+def related(search: Search, doc: int, min_similarity: float = 0) -> Search:
     """Rank the documents that go with one: by shared words or meaning times authority, by links,
     and by what people want with it.
+
+    One that it links with needs only half of `min_similarity`.
     """
     snapshot, itself = search.snapshot, np.array([doc])
     vectors = snapshot.term_vectors(NOTHING, itself, PARAGRAPHS)
@@ -77,12 +79,15 @@ def related(search: Search, doc: int) -> Search:
         np.concatenate([similar, linked, companions[companions >= 0], *voted]), copies
     )
     docs = snapshot.matches(Listed(reached))
+    similarities = similarity(docs)
+    is_kept = similarities * (1 + np.isin(docs, linked)) >= min_similarity
+    docs, similarities = docs[is_kept], similarities[is_kept]
     shares = [
         vote * np.isin(docs, ends) / np.sqrt(max(len(ends), 1))
         for vote, ends in zip(votes, voted, strict=True)
     ]
     parts = {
-        "similar, and often linked to": similarity(docs)
+        "similar, and often linked to": similarities
         * ((in_degrees(snapshot, docs) + 1) ** _AUTHORITY if len(targets) else 1),
         "linked from similar documents": _VOTE * sum(shares, np.zeros(len(docs))),
         "linked with this one": _LINKED * votes.max(initial=0.01) * np.isin(docs, linked),

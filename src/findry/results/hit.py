@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from findry.analysis._word_bounds import word_bounds
-from findry.backends.snapshot import Stretch
+from findry.backends.snapshot import Highlight, Stretch
 from findry.document._records import Contents
 from findry.document.files import record_path, record_title
 from findry.document.model import DUPLICATE_FIELD, Document, Value
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from findry.results.schema import HitJson
 
 _SNIPPET_WORDS = 32
-_MARKED_PARAGRAPHS = 200
 _ALONE = np.ones(1)  # the scores of a finder's only document
 
 
@@ -56,14 +55,14 @@ class Hit(HitBase):
         A file's record that has none is called after the file. Any other's text is then empty.
         """
         title = marked_title(self.contents, self._window.marks if self._window else [])
-        if title.text or not (path := self._record_path):
+        if title.text or not (path := self.record_path):
             return title
         return Snippet(record_title(path, self.id, self.contents), [], "title")
 
     @property
     def url(self) -> str | None:
         """The document's `url`, pointing at the section or page of the snippet."""
-        return url_of(self.contents, self._record_path, self.snippet.section)
+        return url_of(self.contents, self.record_path, self.snippet.section)
 
     @property
     def label(self) -> str | None:
@@ -107,9 +106,9 @@ class Hit(HitBase):
         windows = self._finder.best(limit, words, self._preferred if limit == 1 else None)
         return [passage_of(self._search, self._doc, self._finder, window) for window in windows]
 
-    def marked_text(self) -> Snippet:
-        """The whole text with its highlights, which in a book are those of its best paragraphs."""
-        return marked_text(self.contents, self._finder.highlights(0, _MARKED_PARAGRAPHS))
+    def marked_text(self, field: str = "text") -> Snippet:
+        """A whole field with all its highlights."""
+        return marked_text(self.contents, self._all_marks, field)
 
     def to_dict(self, explains: bool = False, fields: Collection[str] = ()) -> "HitJson":
         """The hit as JSON holds it, with any `fields` of its document."""
@@ -143,7 +142,12 @@ class Hit(HitBase):
         return self._finder.contents(0)
 
     @lazy
-    def _record_path(self) -> str | None:
+    def _all_marks(self) -> list[Highlight]:
+        return self._search.snapshot.highlights(self._search.query, self._doc, self.contents)
+
+    @lazy
+    def record_path(self) -> str | None:
+        """The path of the file that the document came from, within its source."""
         origin = self._search.snapshot.origin(self._doc)
         return origin and record_path(origin)
 

@@ -27,6 +27,7 @@ class Snippet:
     is_cut_short: bool = False  # whether the field goes on after it
     section: Section = Section()
     item: int = 0  # which of the field's values it is from, if that is a list
+    row: int | None = None  # if it is a table's row: its number, as a spreadsheet shows it
 
     def __str__(self) -> str:
         return self.text
@@ -50,15 +51,15 @@ def marked_title(contents: Contents, marks: list[Highlight]) -> Snippet:
     return Snippet("", [], "title")
 
 
-def marked_text(contents: Contents, marks: list[Highlight]) -> Snippet:
-    """The whole text. One that is a list has a blank line between its items."""
+def marked_text(contents: Contents, marks: list[Highlight], wanted: str) -> Snippet:
+    """A whole field. One that is a list has a blank line between its items."""
     items: list[str] = []
     highlights: list[tuple[int, int]] = []
     start = 0
     for number, (field, text) in enumerate(contents.texts):
-        if field == "text":
+        if field == wanted:
             snippet = snippet_of(contents, Stretch(number, 0, len(text)), marks)
             highlights += [(start + low, start + high) for low, high in snippet.highlights]
             items.append(text)
             start += len(text) + len(BETWEEN_ITEMS)
-    return Snippet(BETWEEN_ITEMS.join(items), highlights)
+    return Snippet(BETWEEN_ITEMS.join(items), highlights, wanted)

@@ -3,36 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, zip_longest
-from typing import NamedTuple
 
 from findry.backends.snapshot import Highlight
 from findry.document._records import Contents
-from findry.document.files import is_file
 from findry.document.model import BLOCKS_FIELD, Document
+from findry.document.text_blocks import text_blocks
 from findry.results._spans import merged_spans
 from findry.results.snippets import Snippet
 
 _BETWEEN_CELLS = " · "
 _MAX_ROW_LENGTH = 400  # characters, beyond which a cell without a match is left out
 _MAX_CELL_LENGTH, _MAX_NAME_LENGTH = 200, 60
-
-
-class TextBlock(NamedTuple):
-    """A table or some code in a file's text. A table has a line for each row, and tabs in it."""
-
-    start: int
-    end: int
-    kind: str
-    has_header: bool = False
-
-
-def text_blocks(document: Document) -> list[TextBlock]:
-    blocks = document.get(BLOCKS_FIELD) if is_file(document) else None
-    try:
-        found = [TextBlock(**block) for block in blocks or ()]
-    except TypeError:
-        return []
-    return [block for block in found if type(block.start) is int is type(block.end)]
 
 
 def as_row(
@@ -56,7 +37,8 @@ def as_row(
     end = text.find("\n", start, table.end)
     row = text[start : table.end if end < 0 else end]
     cells = list(_cells(text[table.start : body - 1], row, start, row_marks))
-    return _joined(cells, replace(snippet, start=start, is_cut_short=False))
+    number = table.row_of(text.count("\n", table.start, start))
+    return _joined(cells, replace(snippet, start=start, is_cut_short=False, row=number))
 
 
 def _row_score(row: tuple[int, list[Highlight]]) -> float:

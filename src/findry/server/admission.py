@@ -17,6 +17,7 @@ from findry.support._deadline import Deadline
 MIN_RUNNING = 4  # requests of one address, or as many as the workers take if that is more
 MAX_WAIT_SECONDS = 10
 ON_DISCONNECT = "findry.on_disconnect"  # in a request's scope: a list of functions to call
+PREVIEWS = "/preview/"
 
 _QUICK_SECONDS = 0.02  # most requests end sooner, and need no task to watch their connection
 _NEVER_HELD = ("/api/health", "/metrics", "/static/")
@@ -37,6 +38,7 @@ class Admission:
             await self._app(scope, receive, send)
             return
         address, deadline = self._options.client_address(scope), Deadline(self._options.time_limit)
+        address += " previews" * path.startswith(PREVIEWS)  # or a search would wait for pictures
         turn = self._turns.request(address)
         scope[ON_DISCONNECT] = [deadline.cancel, lambda: _refuse(turn)]
         watch = _ConnectionWatch(receive, scope[ON_DISCONNECT])

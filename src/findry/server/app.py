@@ -1,5 +1,6 @@
 """Puts the web application together."""
 
+from functools import cache
 from pathlib import Path
 
 from fastapi import FastAPI, Request
@@ -15,6 +16,7 @@ from findry import __version__
 from findry.api.index import Index
 from findry.server import api, operator_key, pages
 from findry.server.admission import Admission
+from findry.server.api.description import completed
 from findry.server.api.schemas import json_reply
 from findry.server.app_state import AppState
 from findry.server.failures import failure_of
@@ -53,6 +55,8 @@ def routes_app(state: AppState) -> FastAPI:
         exception_handlers=dict.fromkeys((HTTPException, RequestValidationError), _failed),
     )
     app.state.findry = state
+    describe_routes = app.openapi
+    vars(app)["openapi"] = cache(lambda: completed(describe_routes()))
     for router in (*api.ROUTERS, *pages.ROUTERS):
         app.include_router(router)
     app.mount("/static", _Assets(directory=Path(__file__).with_name("static")), "static")

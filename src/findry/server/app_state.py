@@ -11,6 +11,8 @@ from findry.server.marking import JudgmentsFile
 from findry.server.metrics import Metrics
 from findry.server.operator_key import OperatorSessions
 from findry.server.options import Options
+from findry.server.previews.renderer import Renderer
+from findry.server.repeated_forms import RepeatedForms
 from findry.server.throttle import Throttle
 
 
@@ -21,6 +23,8 @@ class AppState:
         self.options = options
         self.metrics = Metrics()
         self.operator_sessions = OperatorSessions()
+        self.renderer = Renderer()
+        self.repeated_forms = RepeatedForms()
         self.sync_failures: list[str] = []  # why each followed source that is out of step failed
         self.judgments = JudgmentsFile(options.judgments, index.path)
         self._by_name, self._by_address = Throttle(5, 60), Throttle(20, 60)

@@ -66,7 +66,9 @@ class AuthorizedSearch:
             request = replace(request, query="*", syntax=True, record=False)
         if not (self._locked and (answer := self._locked.search(request))):
             results = self.view.run(request)
-            answer = Answer(results, results.suggestion, results.facets, fields=results.fields)
+            answer = Answer(
+                results, results.search, results.suggestion, results.facets, fields=results.fields
+            )
         if not explains:
             return answer
         readable = (hit for hit in answer.results if not self.teaser(hit))
@@ -83,21 +85,20 @@ class AuthorizedSearch:
         if self._locked and (locked := self._locked.hit(id)):
             return locked
         only = {"id": id}
-        for hit in self.view.search(text, 1, filter=only) if text else ():
+        for hit in self.view.search(text, 1, filter=only, quick=True) if text else ():
             return hit
         for hit in self.view.search("", 1, filter=only, pipeline="bm25"):
             return hit
         raise NotFoundError
 
-    def related(self, id: str, limit: int) -> Sequence[Hit]:
+    def related(self, id: str, limit: int, min_similarity: float = 0) -> Sequence[Hit]:
         if all(snapshot.find(id) is None for snapshot in self._snapshots()):
             raise NotFoundError
-        return (self._locked or self.view).related(id, limit)
+        return (self._locked or self.view).related(id, limit, min_similarity=min_similarity)
 
-    def titles(self, ids: Sequence[str]) -> dict[str, str]:
-        """The titles of those of some documents that the caller may read."""
-        hits = self.view.search("", len(ids), filter={"id": ids}, pipeline="bm25") if ids else ()
-        return {hit.id: hit.title.text.strip() or hit.id for hit in hits}
+    def readable(self, ids: Sequence[str]) -> Sequence[Hit]:
+        """Those of some documents that the caller may read."""
+        return self.view.search("", len(ids), filter={"id": ids}, pipeline="bm25") if ids else ()
 
     def teaser(self, hit: Hit) -> Teaser | None:
         """A hit's teaser, or None if the caller may read the document."""

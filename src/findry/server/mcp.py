@@ -19,7 +19,7 @@ from findry.server.limits import Id, Text
 from findry.server.parameters import search_parameters
 
 _PASSAGE_WORDS, _FETCHED_CHARACTERS = 120, 20_000
-_NOT_OFFERED = ("pipeline", "record")
+_NOT_OFFERED = ("pipeline", "quick", "record")
 
 
 class _StrictServer(MCPServer):

@@ -1,16 +1,14 @@
 """One request: who makes it, and what they may do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
-from functools import partial
-from typing import IO, TYPE_CHECKING, Annotated
-from urllib.parse import quote
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
-from starlette.responses import FileResponse, Response, StreamingResponse
 
 from findry.api.index import Index
+from findry.document.access import MEMBERS
 from findry.errors import AccountError, SecretError, UsageError, did_you_mean
 from findry.people.accounts import Accounts
 from findry.people.history_store import Member
@@ -30,7 +28,6 @@ SESSION_COOKIE, OPERATOR_COOKIE = "findry_session", "findry_operator"
 SESSION_SECONDS = 7 * 86_400
 
 _ANYONES_PIPELINES = ("default", "bm25")
-_SANDBOX = "sandbox; default-src 'none'"
 
 
 class RequestContext:
@@ -106,6 +103,16 @@ class RequestContext:
         chosen = self.options.registration
         return chosen == "open" if chosen else self.has_token
 
+    @property
+    def may_gain_by_signing_in(self) -> bool:
+        """Whether a visitor might find more as a member. No hidden document has a say in that."""
+        if self.member or self.is_operator:
+            return False
+        with suppress(SecretError):
+            if self.index.has_people and self.accounts.exist():
+                return True
+        return len(self.index.view([MEMBERS])) > len(self.authorized.view)
+
     def require_member(self) -> Member:
         if not self.member:
             raise _unknown("Sign in first.")
@@ -133,6 +140,13 @@ class RequestContext:
                 return self.accounts.register(name, password, email, invitation or None)
             except AccountError as error:
                 raise HTTPException(409, str(error)) from None
+
+    def accept_invitation(self, invitation: str) -> None:
+        name = self.require_member().name
+        try:
+            self.accounts.accept_invitation(name, invitation)
+        except AccountError as error:
+            raise HTTPException(409, str(error)) from None
 
     def sign_out(self) -> None:
         if self.member:
@@ -164,17 +178,10 @@ class RequestContext:
     def original(self, id: str) -> "Original | None":
         return self.index.download(id) if id in self.authorized.view else None
 
-    def download(self, id: str) -> Response:
-        """A document's original file, under a type and a policy that no browser will run."""
+    def require_original(self, id: str) -> "Original":
         if not (original := self.original(id)):
             raise NotFoundError
-        headers, media_type = {"Content-Security-Policy": _SANDBOX}, "application/octet-stream"
-        if original.path:
-            return FileResponse(original.path, 200, headers, media_type, filename=original.name)
-        if not (stream := original.open()):
-            raise NotFoundError
-        headers["Content-Disposition"] = f"attachment; filename*=utf-8''{quote(original.name)}"
-        return StreamingResponse(_blocks_of(stream), 200, headers, media_type)
+        return original
 
     @lazy
     def _bearer(self) -> str:
@@ -206,8 +213,3 @@ async def _context(request: Request) -> RequestContext:
 
 
 CurrentRequest = Annotated[RequestContext, Depends(_context)]
-
-
-def _blocks_of(stream: IO[bytes]) -> Iterator[bytes]:
-    with stream:
-        yield from iter(partial(stream.read, 2**16), b"")

@@ -5,6 +5,7 @@ import zstandard
 
 from findry.backends.segment.array_file import HeldArrays
 from findry.backends.segment.doc_store import DocStore, DocStoreBuilder
+from findry.errors import DamagedIndexError
 
 
 @pytest.mark.parametrize("features", [zstandard.backend_features, set()], ids=["wheel", "system"])
@@ -16,3 +17,11 @@ def test_documents_come_back_across_blocks_and_batches(monkeypatch, features):
         builder.extend(documents[at : at + 3])
     store = DocStore(HeldArrays(builder.arrays(), {}), len(documents))
     assert list(map(store.read, range(len(documents)))) == documents
+
+
+def test_a_document_past_the_last_block_is_damage():
+    (builder := DocStoreBuilder()).extend([b"{}"])
+    arrays = builder.arrays()
+    arrays["store_documents"][1] = 10**6
+    with pytest.raises(DamagedIndexError):
+        DocStore(HeldArrays(arrays, {}), 1).read(0)

@@ -10,7 +10,6 @@ import samples
 from extractors import TroubledHtml
 
 import findry
-from findry.ingest.extraction import child_process
 from findry.ingest.sync import run
 
 pytestmark = pytest.mark.contract
@@ -234,7 +233,7 @@ def test_a_reader_that_crashes_or_hangs_costs_only_its_own_file(
     make, folder, monkeypatch, register
 ):
     register(TroubledHtml)
-    monkeypatch.setattr(child_process, "SECONDS_PER_ITEM", 5)
+    monkeypatch.setattr("findry.ingest.extraction.pool.SECONDS_PER_ITEM", 5)
     for name in ("a", "crash", "hang", "y", "z"):
         folder.write(f"{name}.html", name)
     index = make()

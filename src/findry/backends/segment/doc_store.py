@@ -99,5 +99,5 @@ class DocStore:
             if frame.content_size > _BLOCK or not frame.has_checksum:
                 raise ValueError(number)
             return _OWN.decompressor.decompress(data)
-        except (zstandard.ZstdError, ValueError) as error:
+        except (zstandard.ZstdError, ValueError, IndexError) as error:
             raise self._file.damaged("a block of its documents is corrupt") from error

@@ -1,25 +1,22 @@
-"""A process that runs extractors, so that a crash or a hang costs only one item."""
+"""A process that reads files, so that a crash or a hang costs only one of them."""
 
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from typing import TypeVar
 
 from findry.errors import FindryError, SourceError
-from findry.ingest.extraction.step import Output
-from findry.ingest.extractors.extractor import Extractor, Working
-from findry.ingest.item import Item
+from findry.ingest.extractors.extractor import Working
 
-SECONDS_PER_ITEM = 60.0
-_SECONDS_PER_MEGABYTE = 5.0
-_SECONDS_PER_OCR_PAGE = 240.0
+_Output = TypeVar("_Output")
 
 
 class ChildProcess:
-    """A process that runs extractors. It starts on first use, and again after a crash.
+    """A process that runs jobs. It starts on first use, and again after a crash.
 
     It doesn't use `multiprocessing.Process`, which would run the caller's main script again.
     """
@@ -29,19 +26,12 @@ class ChildProcess:
     def __init__(self) -> None:
         self._running: tuple[subprocess.Popen[bytes], Connection] | None = None
 
-    def run(
-        self, extractor: Extractor, item: Item, packed_size: int, folder: str
-    ) -> Iterator[Output]:
-        """Run an extractor on an item that is on disk, as `run_extractor` does.
-
-        The items that it finds are saved in the folder.
-        """
+    def run(self, job: Callable[[], Iterable[_Output]], seconds: float) -> Iterator[_Output]:
+        """Yield what a job that can be pickled yields. Each `Working` gives it its time anew."""
         _, connection = self._running = self._running or self._start()
-        seconds = SECONDS_PER_ITEM + _SECONDS_PER_MEGABYTE * (item.size or 0) / 2**20
-        seconds += _SECONDS_PER_OCR_PAGE * bool(item.ocr_languages)
         deadline, is_idle = time.monotonic() + seconds, False
         try:
-            connection.send((extractor, item, packed_size, folder))
+            connection.send(job)
             while connection.poll(max(deadline - time.monotonic(), 0)):
                 output = connection.recv()
                 if is_idle := output is None:

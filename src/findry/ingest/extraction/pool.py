@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -13,7 +14,7 @@ from typing import IO
 from findry.errors import INPUT_ERRORS, FindryError
 from findry.ingest.extraction.child_process import ChildProcess
 from findry.ingest.extraction.recursion import Extraction
-from findry.ingest.extraction.step import Chunk, Output, run_extractor
+from findry.ingest.extraction.step import Chunk, Output, run_and_save, run_extractor
 from findry.ingest.extractors.extractor import Extractor
 from findry.ingest.extractors.registry import Registry
 from findry.ingest.item import MEMBER_SEPARATOR, Item
@@ -21,6 +22,9 @@ from findry.ingest.problem import reading_errors
 from findry.ingest.unpacking import UnpackingBudget
 from findry.support.cpu import usable_cores
 
+SECONDS_PER_ITEM = 60.0  # in a child
+_SECONDS_PER_MEGABYTE = 5.0
+_SECONDS_PER_OCR_PAGE = 240.0
 _MIN_FILES_FOR_CHILDREN = 200  # for fewer, starting a process takes longer than reading them
 _FILES_AHEAD_PER_CORE = 8  # which bounds the memory of what waits to be written
 _SECONDS_BETWEEN_CALLS = 0.5
@@ -137,11 +141,14 @@ class ExtractionPool:
     ) -> Iterator[Output]:
         """The items that it finds come last, once the child is free to extract them too."""
         saved = item if item.path else item.saved_in(self._scratch)
+        job = partial(run_and_save, extractor, saved, budget.packed_size, self._scratch)
+        seconds = SECONDS_PER_ITEM + _SECONDS_PER_MEGABYTE * (saved.size or 0) / 2**20
+        seconds += _SECONDS_PER_OCR_PAGE * bool(item.ocr_languages)
         found: list[Item] = []
         child = self._idle.get()
         try:
             try:
-                for output in child.run(extractor, saved, budget.packed_size, self._scratch):
+                for output in child.run(job, seconds):
                     if isinstance(output, Item):
                         found.append(output)
                     else:

@@ -15,6 +15,7 @@ from findry.ingest.extractors.extractor import Entry, Extractor, Working
 from findry.ingest.item import Item
 from findry.ingest.problem import Problem, reading_errors
 from findry.ingest.state import PageFacts
+from findry.ingest.unpacking import UnpackingBudget
 
 _CHUNK_BYTES = 2**18
 
@@ -58,6 +59,15 @@ def run_extractor(extractor: Extractor, item: Item) -> Iterator[Output]:
             credentials.check_keys(item, document)
     if pickles:
         yield Chunk(pickle.dumps(pickles), len(pickles))
+
+
+def run_and_save(
+    extractor: Extractor, item: Item, packed_size: int, folder: str
+) -> Iterator[Output]:
+    """Run an extractor, and save the items that it finds in a folder, for another process."""
+    budget = UnpackingBudget(packed_size)
+    for output in run_extractor(extractor, item):
+        yield budget.admit(output, 1).saved_in(folder) if isinstance(output, Item) else output
 
 
 def entries_in(data: bytes) -> Iterator[Entry]:

@@ -185,6 +185,8 @@ class _Walk:
             elif tag == "li" and self._numbers and (numbered := self._numbers[-1]):
                 self._page.start_item(*numbered)
                 self._numbers[-1] = numbered[0] + 1, numbered[1]
+            elif tag == "li":
+                self._page.start_item(None)
 
     def _leave_in_table(self, node: LexborNode, tag: str, rows: list[list[str]]) -> None:
         if tag == "table":
@@ -204,7 +206,7 @@ class _Walk:
         elif tag in _BLOCKS:
             if tag in _HEADINGS or (tag == "dt" and node.id):
                 self._start_section(node, tidy("".join(self._pieces)))
-            self._end_block()
+            self._end_block(int(tag[1]) if tag in _HEADINGS else 4 * bool(tag == "dt" and node.id))
             if tag == "pre":
                 self._in_code -= 1
             elif tag in ("ol", "ul"):
@@ -238,11 +240,13 @@ class _Walk:
             anchor += f"-{self._slugs[anchor] - 1}" if self._slugs[anchor] > 1 else ""
         self._page.start_section(heading, anchor)
 
-    def _end_block(self) -> None:
+    def _end_block(self, heading_level: int = 0) -> None:
         if self._pieces:
             text = "".join(self._pieces)
             if self._in_code:
                 self._page.add_code(text)
+            elif heading_level:
+                self._page.add_heading(tidy(text), heading_level)
             else:
                 self._page.add(tidy(text))
             self._pieces.clear()

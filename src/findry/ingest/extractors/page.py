@@ -1,7 +1,8 @@
-"""Puts together a document that has headings, pages, tables or code."""
+"""Puts together a document that has headings, pages, lists, tables or code."""
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import compress, groupby, pairwise
 from typing import Any
 
 from findry.document.model import BLOCKS_FIELD, Document
@@ -26,31 +27,64 @@ class Page:
         self._size = 0
         self._sections: list[dict[str, Any]] = []
         self._shapes: list[dict[str, Any]] = []
-        self._marker = ""
+        self._marker: str | None = None  # of a list's item whose first block is to come
+        self._depth = 0  # in lists
 
     def add(self, block: str) -> None:
         if block := block.strip("\n").rstrip():
-            self._blocks.append(self._marker + block)
+            start, marker, self._marker = self._size, self._marker, None
+            self._blocks.append((marker or "") + block)
             self._size += len(self._blocks[-1]) + 2
-            self._marker = ""
+            if marker is not None:
+                self._extend_list(start, marker)
 
     def add_code(self, code: str) -> None:
         self._add_shaped(code, {"kind": "code"})
 
-    def add_table(self, rows: Iterable[Sequence[str]], has_header: bool = False) -> None:
-        """Add a line for each row that isn't empty, with tabs between its cells."""
-        lines = [line for row in rows if (line := "\t".join(map(tidy, row)).rstrip())]
+    def add_heading(self, heading: str, level: int) -> None:
+        """Add the text of the heading whose section has just been started."""
+        if level > 2:
+            self._add_shaped(heading, {"kind": "heading", "level": level})
+        else:
+            self.add(heading)
+
+    def add_table(
+        self, rows: Iterable[Sequence[str]], has_header: bool = False, numbers: Sequence[int] = ()
+    ) -> None:
+        """Add a line for each row that isn't empty, with tabs between its cells.
+
+        `numbers` are those that the rows have in their sheet.
+        """
+        written = ["\t".join(map(tidy, row)).rstrip() for row in rows]
+        lines, shape = list(filter(None, written)), {"kind": "table", "has_header": has_header}
+        pairs = enumerate(pairwise([0, *compress(numbers, written)]))
+        if jumps := [[line, row] for line, (before, row) in pairs if row != before + 1]:
+            shape["rows"] = jumps
         if any("\t" in line for line in lines):
-            self._add_shaped("\n".join(lines), {"kind": "table", "has_header": has_header})
+            self._add_shaped("\n".join(lines), shape)
         else:
             self.add("\n".join(lines))
 
-    def start_item(self, number: int, style: str = "decimal") -> None:
-        """Put a list's number before the next block. `style` is as in CSS, such as upper-roman."""
-        self._marker = f"{_numeral(number, style)}. "
+    def add_scan(self, page: int, words: str) -> None:
+        """Record where OCR found its words on a page."""
+        if words:
+            self._shapes.append(
+                {"start": 0, "end": 0, "kind": "scan", "page": page, "words": words}
+            )
+
+    def set_sizes(self, sizes: Iterable[tuple[float, float]]) -> None:
+        """Record the width and height of each page."""
+        rounded = ([max(round(side), 1) for side in size] for size in sizes)
+        runs = [[*size, len(list(run))] for size, run in groupby(rounded)]
+        self._shapes.append({"start": 0, "end": 0, "kind": "pages", "sizes": runs})
+
+    def start_item(self, number: int | None, style: str = "decimal") -> None:
+        """Start a list's item at the next block. `style` is as in CSS, such as upper-roman."""
+        self._marker = "" if number is None else f"{_numeral(number, style)}. "
+        self._depth += 1
 
     def end_item(self) -> None:
-        self._marker = ""
+        self._marker, self._depth = None, self._depth - 1
 
     def start_section(
         self, heading: str | None = None, anchor: str | None = None, page: int | None = None
@@ -74,8 +108,15 @@ class Page:
         fields[BLOCKS_FIELD] = self._shapes
         return {name: value for name, value in fields.items() if value or name == "text"}
 
+    def _extend_list(self, start: int, marker: str) -> None:
+        last = self._shapes[-1] if self._shapes else {}
+        if last.get("kind") != "list" or last["end"] + 2 != start:
+            self._shapes.append(last := {"start": start, "end": 0, "kind": "list", "items": []})
+        last["items"].append([start - last["start"], self._depth, len(marker)])
+        last["end"] = self._size - 2
+
     def _add_shaped(self, block: str, shape: dict[str, Any]) -> None:
-        start, self._marker = self._size, ""
+        start, self._marker = self._size, None
         self.add(block)
         if self._size > start:
             self._shapes.append({"start": start, "end": self._size - 2} | shape)

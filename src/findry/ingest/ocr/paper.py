@@ -1,6 +1,8 @@
 """Makes a photograph of a sheet of paper look like its scan: cut out, evenly lit and level."""
 
-from typing import TYPE_CHECKING
+import cmath
+import math
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,7 +18,25 @@ _MIN_PAPER_SHARE = 0.08
 _MAX_SURROUND_BRIGHTNESS = 0.8  # beside the paper's
 
 
-def flattened(photo: "Image") -> "Image":
+class Sheet(NamedTuple):
+    """A picture that was cut out of a photograph, and turned."""
+
+    picture: "Image"
+    centre: tuple[float, float]  # in the photograph
+    degrees: float = 0
+
+    @staticmethod
+    def whole(photo: "Image") -> "Sheet":
+        return Sheet(photo, (photo.width / 2, photo.height / 2))
+
+    def in_photo(self, x: float, y: float) -> tuple[float, float]:
+        """Where a point of the picture is in the photograph."""
+        offset = complex(x - self.picture.width / 2, y - self.picture.height / 2)
+        point = complex(*self.centre) + offset * cmath.rect(1, math.radians(self.degrees))
+        return point.real, point.imag
+
+
+def flattened(photo: "Image") -> Sheet:
     """A grey photograph with its ink on plain white."""
     from PIL import Image, ImageOps
     from scipy import ndimage
@@ -42,7 +62,9 @@ def flattened(photo: "Image") -> "Image":
     sheet = ImageOps.autocontrast(
         Image.fromarray((255 * even.clip(0, 1)).astype(np.uint8)), (0.5, 0)
     )
-    return sheet.rotate(_skew_of(sheet), Image.Resampling.BICUBIC, expand=True, fillcolor=255)
+    degrees, centre = _skew_of(sheet), ((crop[0] + crop[2]) / 2, (crop[1] + crop[3]) / 2)
+    level = sheet.rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
+    return Sheet(level, centre, degrees)
 
 
 def _paper_in(grey: Array, light: Array) -> Mask:

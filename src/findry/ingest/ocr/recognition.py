@@ -13,6 +13,7 @@ from operator import attrgetter
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
 
+from findry.document.text_blocks import BOX_UNITS
 from findry.errors import SourceError
 from findry.ingest.ocr import paper
 from findry.ingest.ocr.languages import PROGRAM
@@ -53,12 +54,22 @@ class _Word(NamedTuple):
     line: str
     confidence: float  # from 0 to 100
     text: str
+    box: str  # as in a `TextBlock`
 
 
-def texts_in(pictures: Iterable["Image"], languages: str, tries: tuple[Try, ...]) -> Iterator[str]:
+class Recognised(NamedTuple):
+    """What was read in a picture."""
+
+    text: str = ""
+    words: str = ""  # with their boxes, as in a `TextBlock`
+
+
+def texts_in(
+    pictures: Iterable["Image"], languages: str, tries: tuple[Try, ...]
+) -> Iterator[Recognised]:
     """The text of each picture. A few are read at a time, on all cores."""
     with ThreadPoolExecutor(cores := usable_cores(), "findry") as threads:
-        ahead: deque[Future[str]] = deque()
+        ahead: deque[Future[Recognised]] = deque()
         for picture in pictures:
             ahead.append(threads.submit(_text_in, picture.convert("L"), languages, tries))
             if len(ahead) >= cores:
@@ -66,25 +77,30 @@ def texts_in(pictures: Iterable["Image"], languages: str, tries: tuple[Try, ...]
         yield from (future.result() for future in ahead)
 
 
-def _text_in(picture: "Image", languages: str, tries: tuple[Try, ...]) -> str:
+def _text_in(picture: "Image", languages: str, tries: tuple[Try, ...]) -> Recognised:
     """The best reading, and then the lines of the others that have sure words which it lacks."""
     readings: list[list[_Word]] = []
     flat = cache(partial(paper.flattened, picture))
     for arguments, is_flattened, is_last_resort in tries:
         if not (is_last_resort and any(map(_is_enough, readings))):
-            readings.append(_words_in(flat() if is_flattened else picture, languages, arguments))
+            sheet = flat() if is_flattened else paper.Sheet.whole(picture)
+            readings.append(_words_in(sheet, picture.size, languages, arguments))
     best, *others = sorted(readings, key=_sure_letters, reverse=True)
     if _sure_letters(best) < _MIN_LETTERS:
-        return ""
-    paragraphs = [_paragraph_text(words) for _, words in groupby(best, attrgetter("paragraph"))]
+        return Recognised()
+    paragraphs = [_kept_lines(words) for _, words in groupby(best, attrgetter("paragraph"))]
     for reading in others:
-        known = "".join(paragraphs).lower()
+        known = "".join(map(_text_of, paragraphs)).lower()
         for _, run in groupby(reading, attrgetter("paragraph", "line")):
             line = list(run)
             new = [word for word in line if word.text.lower().strip(".,:;") not in known]
             if _sure_letters(new) >= _MIN_NEW_LETTERS:
-                paragraphs.append(_paragraph_text(line))
-    return _UNSPACED_GAP.sub("", "\n\n".join(filter(None, paragraphs)))
+                paragraphs.append(_kept_lines(line))
+    words = (word for lines in paragraphs for line in lines for word in line)
+    return Recognised(
+        _UNSPACED_GAP.sub("", "\n\n".join(map(_text_of, filter(None, paragraphs)))),
+        "\n".join(f"{word.box} {word.text}" for word in words),
+    )
 
 
 def _is_enough(words: list[_Word]) -> bool:
@@ -92,8 +108,18 @@ def _is_enough(words: list[_Word]) -> bool:
     return _sure_letters(words) >= max(_ENOUGH_LETTERS, _ENOUGH_SURE_SHARE * letters)
 
 
-def _words_in(picture: "Image", languages: str, arguments: str) -> list[_Word]:
-    picture.save(data := io.BytesIO(), "PPM")
+def _words_in(
+    sheet: paper.Sheet, size: tuple[int, int], languages: str, arguments: str
+) -> list[_Word]:
+    """The words on a sheet, with their boxes in its photograph, which has this size."""
+
+    def box_of(left: int, top: int, width: int, height: int) -> str:
+        x, y = sheet.in_photo(left + width / 2, top + height / 2)
+        edges = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+        sides = zip(edges, size * 2, strict=True)
+        return " ".join(str(round(BOX_UNITS * edge / side)) for edge, side in sides)
+
+    sheet.picture.save(data := io.BytesIO(), "PPM")
     command = [PROGRAM, "stdin", "stdout", "-l", languages, *arguments.split()]
     try:
         table = subprocess.run(
@@ -111,7 +137,9 @@ def _words_in(picture: "Image", languages: str, arguments: str) -> list[_Word]:
         raise SourceError(f"Tesseract failed on it: {cause:.150}") from None
     rows = (line.split("\t") for line in table.splitlines()[1:])
     return [
-        _Word(tuple(row[2:4]), row[4], float(row[10]), row[11].strip())
+        _Word(
+            tuple(row[2:4]), row[4], float(row[10]), row[11].strip(), box_of(*map(int, row[6:10]))
+        )
         for row in rows
         if len(row) == 12 and row[11].strip()
     ]
@@ -128,7 +156,11 @@ def _sure_letters(words: list[_Word]) -> int:
     return sum(len(word.text) for word in words if _is_sure(word))
 
 
-def _paragraph_text(words: Iterable[_Word]) -> str:
+def _text_of(lines: list[list[_Word]]) -> str:
+    return "\n".join(" ".join(word.text for word in line) for line in lines)
+
+
+def _kept_lines(words: Iterable[_Word]) -> list[list[_Word]]:
     lines = []
     for _, run in groupby(words, attrgetter("line")):
         line = list(run)
@@ -136,5 +168,5 @@ def _paragraph_text(words: Iterable[_Word]) -> str:
         is_clear = mean >= _MIN_LINE_CONFIDENCE and max(len(word.text) for word in line) > 1
         least = _MIN_WORD_CONFIDENCE if is_clear else _SURE
         kept = [word for word in line if word.confidence >= least and (is_clear or _is_sure(word))]
-        lines.append(" ".join(word.text for word in kept))
-    return "\n".join(filter(None, lines))
+        lines.append(kept)
+    return list(filter(None, lines))

@@ -126,10 +126,14 @@ def left_out(name: str, cause: str) -> Problem:
     return problem(name, f"left out, since {cause}. {remedy}")
 
 
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
 def _found(item: Item, status: os.stat_result, owner_only: str | None) -> Found:
     # A file that is this new could change again within the same tick of its clock.
     is_settled = abs(time.time_ns() - status.st_ctime_ns) >= _SETTLED_NS
-    stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}" if is_settled else ""
+    stamp = stamp_of(status) if is_settled else ""
     return Found(item, stamp, status.st_mtime_ns, status.st_ino, owner_only)
 
 

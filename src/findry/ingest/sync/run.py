@@ -29,6 +29,7 @@ from findry.ingest.sync.plan import Job, Plan
 from findry.ingest.sync.problem_log import ProblemLog
 from findry.ingest.sync.provenance import Provenance
 from findry.ingest.sync.report import SyncReport
+from findry.ingest.sync.status import StatusWriter, Step
 from findry.models.registry import EMBEDDINGS
 
 Progress: TypeAlias = Callable[[int, int, int], None]  # files done, files to do, documents read
@@ -57,6 +58,22 @@ def sync_path(
     """Bring an index in step with a folder or a file. The caller keeps other syncs out."""
     state = SourceState.of_path(target.ledgers, path, target.folder)
     apply_options(state, options)
+    with (status := StatusWriter(target.folder, path)).running():
+        run = _read_text(path, state, target, options, allow_empty, status, progress)
+        if state.options.ocr != languages.OFF:
+            run.read_pictures(math.inf if ocr_seconds is None else ocr_seconds)
+        return run.report()
+
+
+def _read_text(
+    path: Path,
+    state: SourceState,
+    target: SyncTarget,
+    options: Mapping[str, Any],
+    allow_empty: bool,
+    status: StatusWriter,
+    progress: Progress | None,
+) -> "_Run":
     known = known_sources(target.ledgers(), target.folder)
     others = [source for source in known if source.key != state.key]
     scan = FolderSource(path, known, allow_empty).scan(state)
@@ -71,16 +88,14 @@ def sync_path(
     if state.is_new and "access" not in options:
         check_moves(path, {job.name: job.digest for job in plan.jobs}, others)
 
-    run = _Run(state, scan, access, registry, target, progress)
+    run = _Run(state, scan, access, registry, target, status, progress)
     # A new document waits for its vectors, but a changed one is embedded as it is written.
     if is_embedded and any(job.name in state.files for job in plan.jobs):
         run.max_bytes = EMBEDDED_BATCH_BYTES
     run.carry_out(plan)
     for error in run.errors.values() if state.is_one_file else ():
         raise type(error)(str(problem(str(path), error))) from None
-    if state.options.ocr != languages.OFF:
-        run.read_pictures(math.inf if ocr_seconds is None else ocr_seconds)
-    return run.report()
+    return run
 
 
 class _Run:
@@ -97,6 +112,7 @@ class _Run:
         access: FileAccess,
         registry: Registry,
         target: SyncTarget,
+        status: StatusWriter,
         progress: Progress | None,
     ) -> None:
         self.max_bytes = BATCH_BYTES
@@ -106,6 +122,7 @@ class _Run:
         self._access = access
         self._registry = registry
         self._target = target
+        self._status = status
         self._progress = progress or (lambda done, total, documents: None)
         self._conflicts = ConflictLog()
         self._problems = ProblemLog(
@@ -182,6 +199,9 @@ class _Run:
             partly_read += count
             self._progress(done, len(jobs), documents + partly_read)
 
+        step: Step = "ocr" if jobs and jobs[0].found.item.ocr_languages else "reading"
+        if jobs:
+            self._status.set(step, 0, len(jobs))
         files = [(job.extractor, job.found.item) for job in jobs]
         pool = ExtractionPool(files, self._registry, self._target.folder, on_entries)
         with closing(pool.extractions()) as extractions:
@@ -190,6 +210,7 @@ class _Run:
                 if isinstance(extraction, Extraction):
                     documents, size = documents + extraction.size, size + extraction.spool.size
                 done, partly_read = done + 1, 0
+                self._status.set(step, done, len(jobs))
                 self._progress(done, len(jobs), documents)
                 if time.monotonic() > deadline:
                     break

@@ -109,14 +109,6 @@ class PassageFinder:
             sources += self._sources(row, stretches.get(row), words, is_exclusive=bool(within))
         return list(islice(self._ranked(sources), limit))
 
-    def highlights(self, row: int, chunks: int) -> list[Highlight]:
-        """What to highlight in a document: in a long one, only in so many of its best chunks."""
-        stretches = None
-        if self._words and row in self._words.rows:
-            leads = self._words.leads(np.zeros(len(self._docs)), chunks, 1)
-            stretches = [lead.stretch for lead in leads if lead.row == row]
-        return self._marks(row, stretches)
-
     def wording(self, window: Window) -> str:
         """A passage as a model should read it: under its title and heading."""
         texts, (number, start, end) = self.contents(window.row).texts, window.stretch

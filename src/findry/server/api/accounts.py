@@ -46,6 +46,10 @@ class ProfileChanges(BaseModel, extra="forbid"):
     paused: bool | None = None
 
 
+class Invitation(BaseModel, extra="forbid"):
+    invitation: Name
+
+
 class Confirmation(BaseModel, extra="forbid"):
     password: Password
 
@@ -89,6 +93,12 @@ def edit_account(context: CurrentRequest, changes: ProfileChanges) -> None:
     """Change the member's profile, or pause it."""
     member = context.require_member()
     context.index.people.edit(member, **changes.model_dump())
+
+
+@router.post("/account/invitations", status_code=204)
+def accept_invitation(context: CurrentRequest, invitation: Invitation) -> None:
+    """Join an invitation's groups."""
+    context.accept_invitation(invitation.invitation)
 
 
 @router.delete("/account/history", status_code=204)

@@ -8,17 +8,20 @@ from starlette.concurrency import run_in_threadpool
 
 from findry.api.index import Index
 from findry.errors import UsageError
+from findry.server.api.description import DOCUMENT
 from findry.server.api.schemas import Count, api_router, json_reply
 from findry.server.authorized_search import NotFoundError
+from findry.server.downloads import download
 from findry.server.limits import Id
 from findry.server.request_context import CurrentRequest
 
 router = api_router("Documents")
 
-_DOCUMENTS = {"schema": {"type": "array", "items": {"type": "object"}}}
+_DOCUMENTS = {"schema": {"type": "array", "items": DOCUMENT}}
+_ONE_DOCUMENT: dict[int | str, Any] = {200: {"content": {"application/json": {"schema": DOCUMENT}}}}
 
 
-@router.get("/documents/{id:id}", response_model=dict[str, Any])
+@router.get("/documents/{id:id}", responses=_ONE_DOCUMENT)
 def get_document(context: CurrentRequest, id: Id) -> Response:
     """A document as it was given. Of one for members, a visitor gets a title and an extract."""
     hit = context.authorized.open(id)
@@ -30,7 +33,7 @@ def get_document(context: CurrentRequest, id: Id) -> Response:
 @router.get("/files/{id:id}", response_class=Response)
 def get_file(context: CurrentRequest, id: Id) -> Response:
     """The file or attachment that holds a document, if all of it is for the same readers."""
-    return context.download(id)
+    return download(context.require_original(id))
 
 
 @router.post(

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Callable
 from typing import Annotated, Any
+from urllib.parse import urlencode
 
 from fastapi import Form, Response
 
 from findry.people.history_store import Member
 from findry.server.limits import Id, Name, Text
-from findry.server.pages.forms import PasswordField, attempt, page_router
+from findry.server.pages.cards import titles_of
+from findry.server.pages.forms import NameField, PasswordField, attempt, page_router
 from findry.server.pages.rendering import page, redirect
 from findry.server.pages.sessions import signed_in, signed_out
 from findry.server.request_context import CurrentRequest, RequestContext
@@ -17,6 +19,7 @@ _LISTED = 50
 _NEWS = {
     "interests": "Your interests are saved.",
     "history": "Erased.",
+    "groups": "You have accepted the invitation.",
     "password": "Your password is changed, and your other sessions have ended.",
     "privacy": "Saved. Your other sessions have ended.",
 }
@@ -25,10 +28,11 @@ router = page_router()
 
 
 @router.get("/account")
-def account_page(context: CurrentRequest, saved: Name = "") -> Response:
+def account_page(context: CurrentRequest, saved: Name = "", invitation: Name = "") -> Response:
     if not context.member:
-        return redirect(context, "/sign-in?back=/account")
-    return _account(context, 200, news=_NEWS.get(saved))
+        back = f"/account?{urlencode({'invitation': invitation})}" if invitation else "/account"
+        return redirect(context, f"/sign-in?{urlencode({'back': back})}")
+    return _account(context, 200, news=_NEWS.get(saved), invitation=invitation)
 
 
 @router.get("/account/export")
@@ -44,6 +48,16 @@ def interests_form(context: CurrentRequest, interests: Annotated[Text, Form()] =
     member = context.require_member()
     context.index.people.edit(member, interests=interests.split(","))
     return redirect(context, "/account?saved=interests")
+
+
+@router.post("/account/invitation")
+def invitation_form(context: CurrentRequest, invitation: NameField = "") -> Response:
+    def accept() -> Response:
+        context.accept_invitation(invitation)
+        return redirect(context, "/account?saved=groups")
+
+    context.require_member()
+    return attempt(accept, lambda status, error: _account(context, status, error=error))
 
 
 @router.post("/account/pause")
@@ -103,6 +117,8 @@ def erase_form(context: CurrentRequest, password: PasswordField = "") -> Respons
 
 @router.get("/goodbye")
 def goodbye_page(context: CurrentRequest) -> Response:
+    if context.member:
+        return redirect(context, "/")
     message = "Your account and your history are erased."
     return page(context, "failure", title="Goodbye", message=message)
 
@@ -122,6 +138,6 @@ def _account(context: RequestContext, status: int, **values: Any) -> Response:
     latest = {(mark["id"], mark["kind"]): mark for mark in exported["feedback"]}
     saved = [mark for mark in reversed(exported["feedback"]) if mark["kind"] == "save"]
     others = sorted(latest.values(), key=lambda mark: mark["time"], reverse=True)[:_LISTED]
-    titles = context.authorized.titles([mark["id"] for mark in saved + others])
+    titles = titles_of(context.authorized.readable([mark["id"] for mark in saved + others]))
     lists = {"saved": saved, "feedback": others, "searches": exported["searches"][::-1][:_LISTED]}
     return page(context, "account", status, held=exported, titles=titles, **lists, **values)

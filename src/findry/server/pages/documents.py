@@ -1,84 +1,92 @@
 """One document, its original file, and the API's description."""
 
 import json
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import pairwise
+from dataclasses import replace
+from itertools import islice
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import Query, Response
+from pydantic import Field
 
-from findry.document.model import (
-    BLOCKS_FIELD,
-    DERIVED_TEXT_FIELDS,
-    DUPLICATE_FIELD,
-    LINK_LIST_FIELD,
-    Section,
-)
+from findry.backends.bm25 import Bm25Params
+from findry.document.model import BLOCKS_FIELD, LINK_LIST_FIELD
+from findry.ingest.item import MEMBER_SEPARATOR
+from findry.query.tree import EVERYTHING
+from findry.query.values import starting_with
 from findry.results.hit import Hit
 from findry.results.snippets import BETWEEN_ITEMS, Snippet
-from findry.results.table_rows import TextBlock, text_blocks
-from findry.server.limits import Id, Position, Text
+from findry.server.api.description import ERRORS
+from findry.server.authorized_search import AuthorizedSearch
+from findry.server.downloads import download
+from findry.server.limits import Id, Position
+from findry.server.pages import labels
+from findry.server.pages.cards import NOT_KEY_FIELDS, Card, is_hash
+from findry.server.pages.feedback import marks_of, record_click
 from findry.server.pages.forms import page_router
-from findry.server.pages.refining import label_of
+from findry.server.pages.marked_text import MarkedText
+from findry.server.pages.page_view import PageView
+from findry.server.pages.refining import Asked
 from findry.server.pages.rendering import page
-from findry.server.pages.searching import marks_of
+from findry.server.pages.text_view import TextView
 from findry.server.request_context import CurrentRequest, RequestContext
 
-_PART = 60_000  # characters to a page, so that a book doesn't stall the browser
-_MAX_LINE_LENGTH = 5000
-_RELATED = 5
-_UNSHOWN = {"id", "_id", "sections", "links", "url", "access", DUPLICATE_FIELD}
-_UNSHOWN |= {LINK_LIST_FIELD, BLOCKS_FIELD, "ext", *DERIVED_TEXT_FIELDS}
+_RELATED, _MAX_INSIDE, _MAX_HEADINGS = 5, 50, 300
+_MIN_SIMILARITY = 0.18
+_MAX_FIELD_LENGTH = 60_000
+_UNSHOWN = {*NOT_KEY_FIELDS, "sections", LINK_LIST_FIELD} - {"author", "date"}
+_UNSHOWN_OF_FILES = {BLOCKS_FIELD, "ext", "size", "modified", "author", "date"}
 
 router = page_router()
 
 
-class Block(NamedTuple):
-    snippet: Snippet
-    is_heading: bool
-    page: int | None  # that starts here
-    shape: TextBlock | None = None  # the table or the code that it is part of
+class Opened(Asked):
+    """A document, and the search that it was found by."""
 
-    @property
-    def rows(self) -> list[list[Snippet]]:
-        return [_split(line, "\t") for line in _split(self.snippet, "\n")]
+    id: Id
+    at: Position | None = None  # among the results, if it has just been clicked there
+    part: int | None = Field(None, ge=1, le=10**6)
+    match: int | None = Field(None, ge=1, le=10**9)
+    text: bool = False  # whether to show the text of a document that has pages to draw
 
-    @property
-    def opens_with_header(self) -> bool:
-        return bool(self.shape and self.shape.has_header and self.shape.start == self.snippet.start)
+
+class Heading(NamedTuple):
+    text: str
+    level: int
+    part: int
+    anchor: str
 
 
 @router.get("/document")
-def document_page(
-    context: CurrentRequest,
-    id: Id,
-    q: Text = "",
-    at: Position | None = None,
-    part: Annotated[int | None, Query(ge=1, le=10**6)] = None,
-) -> Response:
-    hit, related = context.authorized.open(id, q), context.authorized.related(id, _RELATED)
-    if teaser := context.authorized.teaser(hit):
-        return page(context, "teaser", q=q, hit=hit, teaser=teaser, related=related)
-    if at:
-        _record_click(context, id, q, at)
-    text = hit.marked_text()
-    match = _place_of(hit, text) if q and hit.snippet.field == "text" else None
-    parts = max(len(text.text) - 1, 0) // _PART + 1
-    starts = [_part_start(text.text, number) for number in range(1, parts + 1)]
-    part = min(part or bisect_right(starts, match or 0), parts)
+def document_page(context: CurrentRequest, asked: Annotated[Opened, Query()]) -> Response:
+    authorized, id = context.authorized, asked.id
+    hit = authorized.open(id, asked.q)
+    related = list(islice(_related(authorized, hit), _RELATED))
+    if teaser := authorized.teaser(hit):
+        return page(context, "teaser", asked=asked, hit=hit, teaser=teaser, related=related)
+    if asked.at and asked.q and not asked.sort:
+        record_click(context, id, asked.q, asked.at)
+    card, whole, original = Card(hit), MarkedText(hit), context.original(id)
+    has_pages = bool(card.is_drawn and whole.page_sizes and original)
+    current = 0 if asked.part else min(asked.match or whole.best_match(), len(whole.matches))
+    is_drawn = has_pages and not asked.text
+    view = (PageView if is_drawn else TextView)(whole, asked.part, current)
     return page(
         context,
         "document",
-        q=q,
-        hit=hit,
-        fields=list(_fields(hit, text.text)),
-        blocks=list(_blocks(hit, text, part)),
-        match=match,
-        page_noun="Slide" if hit.document.get("file_type") in ("pptx", "ppt", "odp") else "Page",
-        part=part,
-        part_count=parts,
-        has_original=context.original(id) is not None,
+        asked=asked,
+        card=card,
+        fields=list(_fields(card, whole.text)),
+        view=view,
+        is_drawn=is_drawn,
+        has_pages=has_pages,
+        has_text=bool(whole.text.strip()),
+        current=current,
+        match_count=len(whole.matches),
+        contents=_contents(whole, view),
+        page_noun=labels.page_noun(card.file_type),
+        original=original,
+        inside=_inside(context, id) if card.is_file else [],
         related=related,
         marks=marks_of(context),
     )
@@ -86,80 +94,65 @@ def document_page(
 
 @router.get("/file")
 def file_download(context: CurrentRequest, id: Id) -> Response:
-    return context.download(id)
+    return download(context.require_original(id))
+
+
+@router.get("/original")
+def original_page(context: CurrentRequest, id: Id) -> Response:
+    return download(context.require_original(id), shows_pdf=True)
 
 
 @router.get("/api/docs")
 def api_page(context: CurrentRequest) -> Response:
-    return page(context, "api", spec=context.request.app.openapi())
+    return page(context, "api", spec=context.request.app.openapi(), errors=ERRORS)
 
 
-def _place_of(hit: Hit, whole: Snippet) -> int:
-    """The position of a hit's first match in the whole text."""
-    snippet, items = hit.snippet, [text for field, text in hit.contents.texts if field == "text"]
-    start = snippet.start + sum(len(text) + len(BETWEEN_ITEMS) for text in items[: snippet.item])
-    following = whole.highlights[bisect_left(whole.highlights, (start,)) :]
-    return following[0][0] if snippet.highlights and following else start
+def _related(authorized: AuthorizedSearch, hit: Hit) -> Iterator[Hit]:
+    """The documents about the same thing, each in one version."""
+    seen = set(hit.duplicates)
+    for other in authorized.related(hit.id, 4 * _RELATED, _MIN_SIMILARITY):
+        if other.id not in seen:
+            seen.update(other.duplicates)
+            yield other
 
 
-def _record_click(context: RequestContext, id: str, query: str, position: int) -> None:
-    """Record a member's click on a result, unless another site made the link."""
-    is_own = context.request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
-    if context.member and is_own and context.give_feedback([id], "click", query, position):
-        context.index.people.record_search(context.member, query, has_results=True)
-
-
-def _fields(hit: Hit, text: str) -> Iterator[tuple[str, str]]:
-    def written(value: Any) -> str:
-        if isinstance(value, list) and all(isinstance(item, str) for item in value):
-            return "" if BETWEEN_ITEMS.join(value) == text else ", ".join(value)
-        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
+def _fields(card: Card, text: str) -> Iterator[tuple[str, Snippet]]:
+    """The fields that no other part of the page shows, with their highlights."""
+    hit = card.hit
+    unshown = _UNSHOWN | _UNSHOWN_OF_FILES if card.is_file else _UNSHOWN
     for name, value in hit.document.items():
-        is_new = name not in _UNSHOWN and value not in (None, ".", text, hit.title.text)
-        if is_new and (shown := written(value)):
-            yield label_of(name), shown[:_PART]
+        if name not in unshown and value not in (None, "", [], text, card.title.text):
+            marked = hit.marked_text(hit.contents.aliases.get(name, name))
+            if not (_is_words(value) and 0 < len(marked.text) <= _MAX_FIELD_LENGTH):
+                written = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+                marked = Snippet(written[:_MAX_FIELD_LENGTH], [])
+            if marked.text != text and not (is_hash(marked.text) and " " not in marked.text):
+                listed = marked.text.replace(BETWEEN_ITEMS, ", ")  # which is as long
+                yield (
+                    labels.field_label(name),
+                    replace(marked, text=listed) if isinstance(value, list) else marked,
+                )
 
 
-def _part_start(text: str, part: int) -> int:
-    """Where a part begins: with a line, if one begins shortly before, so that rows stay whole."""
-    if (start := (part - 1) * _PART) >= len(text):
-        return len(text)
-    return text.rfind("\n", max(start - _MAX_LINE_LENGTH, 0), start) + 1 or start
+def _is_words(value: Any) -> bool:
+    return all(isinstance(item, str) for item in (value if isinstance(value, list) else [value]))
 
 
-def _blocks(hit: Hit, whole: Snippet, part: int) -> Iterator[Block]:
-    """One part of the text, cut at its sections and after their headings."""
-    text, marks = whole.text, whole.highlights
-    low, high = (_part_start(text, number) for number in (part, part + 1))
-    sections = {section.start: section for section in hit.contents.sections}
-    headings = {
-        start: start + len(section.heading)
-        for start, section in sections.items()
-        if section.heading and text.startswith(section.heading, start)
-    }
-    shapes = [
-        block for block in text_blocks(hit.document) if block.start < high and block.end > low
-    ]
-    edges = {low, high, *sections, *headings.values(), *(edge for b in shapes for edge in b[:2])}
-    cuts = sorted(cut for cut in edges if low <= cut <= high)
-    shape_at = {max(block.start, low): block for block in shapes}
-    for start, end in pairwise(cuts):
-        first = end - len(text[start:end].lstrip("\n"))
-        inside = marks[bisect_left(marks, (first,)) : bisect_left(marks, (end,))]
-        highlights = [(begin - first, min(other, end) - first) for begin, other in inside]
-        snippet = Snippet(text[first:end].rstrip("\n"), highlights, start=first)
-        yield Block(
-            snippet, start in headings, sections.get(start, Section()).page, shape_at.get(start)
+def _contents(whole: MarkedText, view: PageView | TextView) -> list[Heading]:
+    """The headings. Of too many, those of the upper levels are kept."""
+    levels = {block.start: block.level for block in whole.blocks if block.kind == "heading"}
+    headed = [section for section in whole.sections if section.heading]
+    kept = sorted(headed, key=lambda section: levels.get(section.start, 2))[:_MAX_HEADINGS]
+    return [
+        Heading(
+            heading or "", min(levels.get(start, 2), 4), view.part_of(start), view.anchor_of(start)
         )
+        for start, heading, *_ in sorted(kept, key=lambda section: section.start)
+    ]
 
 
-def _split(snippet: Snippet, separator: str) -> list[Snippet]:
-    pieces, start, marks = [], 0, snippet.highlights
-    for text in snippet.text.split(separator):
-        end = start + len(text)
-        inside = marks[bisect_left(marks, (start,)) : bisect_left(marks, (end,))]
-        highlights = [(begin - start, min(other, end) - start) for begin, other in inside]
-        pieces.append(Snippet(text, highlights, start=snippet.start + start))
-        start = end + len(separator)
-    return pieces
+def _inside(context: RequestContext, id: str) -> list[str]:
+    """The ids of a mail's attachments, or of an archive's members."""
+    snapshot = context.authorized.view.snapshot()
+    members = snapshot.filtered(starting_with("id", id + MEMBER_SEPARATOR))
+    return snapshot.ids(members.top(EVERYTHING, Bm25Params(), _MAX_INSIDE)[0])

@@ -2,13 +2,15 @@
 
 import hmac
 import secrets
-from collections.abc import Callable
-from typing import Annotated
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Form, Response
+from fastapi import APIRouter, Depends, Form, Request, Response
+from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
 from findry.errors import AccountError, UsageError
+from findry.server.app_state import AppState
 from findry.server.failures import failure_of
 from findry.server.limits import Name, Password
 from findry.server.operator_key import same
@@ -20,6 +22,7 @@ from findry.server.request_context import (
 )
 
 FORM_COOKIE = "findry_form"
+BACK = "findry.back"  # in the scope of a form's request: the page that it says it came from
 
 Back = Annotated[str, Form(max_length=20_000)]  # the page to go to afterwards
 NameField = Annotated[Name, Form()]
@@ -42,8 +45,25 @@ class FormTokens:
         return hmac.digest(nonce.encode(), sessions.encode(), "sha256").hex()
 
 
+class _PageRoute(APIRoute):
+    """A route that acts once on a form that is sent twice."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_once(request: Request) -> Response:
+            if request.method != "POST" or not (nonce := request.cookies.get(FORM_COOKIE)):
+                return await handle(request)
+            form = self.path.encode() + b"?" + await request.body()
+            state: AppState = request.app.state.findry
+            return await state.repeated_forms.answer(nonce, form, lambda: handle(request))
+
+        return handle_once
+
+
 def page_router() -> APIRouter:
-    return APIRouter(include_in_schema=False, dependencies=[Depends(_require_own_form)])
+    checks = [Depends(_require_own_form)]
+    return APIRouter(include_in_schema=False, dependencies=checks, route_class=_PageRoute)
 
 
 def attempt(action: Callable[[], Response], retry: Callable[[int, str], Response]) -> Response:
@@ -61,7 +81,9 @@ async def _require_own_form(context: CurrentRequest) -> None:
     request = context.request
     if request.method in ("GET", "HEAD"):
         return
+    form = await request.form()
+    request.scope[BACK] = str(form.get("back", "/"))
     # Another port of the same host can set cookies, but the browser says where a form came from.
     is_own = request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
-    if not (is_own and same(str((await request.form()).get("token")), FormTokens(context).issue())):
+    if not (is_own and same(str(form.get("token")), FormTokens(context).issue())):
         raise HTTPException(403, "That form has run out. Go back, reload the page, and try again.")

@@ -1,24 +1,25 @@
-"""Chooses the facets and sort orders that suit a collection, so that nobody has to."""
+"""A search as an address holds it: the query, the chosen values of facets, dates and an order."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import NamedTuple
+from datetime import date
+from typing import Annotated, Any, NamedTuple
 
-from findry.backends.snapshot import Searching, Snapshot, Statistics
-from findry.document.model import DERIVED_TEXT_FIELDS, DUPLICATE_FIELD, KIND_FIELD, Value
+from pydantic import BaseModel, BeforeValidator, Field
+
+from findry.backends.snapshot import Snapshot
+from findry.document.model import Value
 from findry.errors import UsageError
 from findry.models.clusters import CLUSTER_FIELD
-from findry.models.overview import Group
-from findry.query.fields import FieldInfos, Kind
-from findry.query.tree import EVERYTHING
+from findry.query.fields import Kind
+from findry.server.limits import MAX_OFFSET, Name, Text
+from findry.server.pages import labels
 
-_FIRST = ["category", "label", "tags", "folder", "file_type", "year", "author"]
-_FIRST += [CLUSTER_FIELD, "lang"]
-_NEVER = {"id", "title", "text", "url", "links", "access", "date", "votes", "views"}
-_NEVER |= {DUPLICATE_FIELD, *DERIVED_TEXT_FIELDS}
-_OF_FILES = {"ext", "size", "modified", KIND_FIELD}
-_LABELS = {"lang": "Language", "file_type": "Type", CLUSTER_FIELD: "Topic"}
+PAGE_SIZE = 10
+LAST_PAGE = MAX_OFFSET // PAGE_SIZE
+
+_MAX_CHOICES = 50
 _TOPIC = ".cluster"  # the map's clusters in an address, since documents may have a `cluster` too
 _SORTS = {
     "date": {"-date": "Newest", "date": "Oldest"},
@@ -27,13 +28,26 @@ _SORTS = {
     "views": {"-views": "Most views"},
     "title": {"title": "Title, A to Z"},
 }
-_SAMPLE, _MAX_TRIED, _MAX_FACETS, _MAX_VALUE_LENGTH = 300, 60, 8, 60
+
+Day = Annotated[date | None, BeforeValidator(lambda text: text or None)]
 
 
-@dataclass(frozen=True)
-class Refinements:
-    facets: list[str]
-    sorts: dict[str, str]  # the name of each in words
+class Asked(BaseModel):
+    q: Text = ""
+    f: list[Text] = Field([], max_length=_MAX_CHOICES)  # each a `Choice`
+    since: Day = None
+    until: Day = None
+    sort: Name = ""
+    page: int = Field(1, ge=1, le=LAST_PAGE)
+
+    @property
+    def is_refined(self) -> bool:
+        return bool(self.f or self.since or self.until)
+
+    def parameters(self, **changes: Any) -> dict[str, Any]:
+        """The parameters of this search's address, with some changes."""
+        values = {name: getattr(self, name) for name in Asked.model_fields} | changes
+        return values | {"page": values["page"] > 1 and values["page"]}
 
 
 class Choice(NamedTuple):
@@ -55,50 +69,24 @@ class Choice(NamedTuple):
         return f"{field}={json.dumps(self.value, ensure_ascii=False)}"
 
 
-def topic_of(group: Group) -> Choice:
-    return Choice(CLUSTER_FIELD, group.value)
+def filter_for(field: str, values: list[Value]) -> dict[str, Any]:
+    """The filter for any of a field's chosen values. A folder covers those inside it."""
+    if field == "file_type":
+        return {field: [type for value in values for type in labels.types_like(str(value))]}
+    if field != "folder":
+        return {field: values}
+    # To choose a folder inside one that is chosen narrows the search.
+    inner = [v for v in values if not any(str(other).startswith(f"{v}/") for other in values)]
+    return {"$or": [{field: inner}, *({field: {"prefix": f"{value}/"}} for value in inner)]}
 
 
-def refinements_of(snapshot: Statistics) -> Refinements:
-    return snapshot.remembered(_refinements)
+def date_filter(asked: Asked) -> dict[str, Any]:
+    ends = {sign: day for sign, day in {">=": asked.since, "<=": asked.until}.items() if day}
+    return {"date": ends} if ends else {}
 
 
-def choices_among(field: str, counts: dict[Value, int]) -> list[tuple[Choice, int]]:
-    """A facet's values and counts.
-
-    Clusters that stand in as categories are left out, since they are listed as topics.
-    """
-    return [
-        (Choice(field, value), count)
-        for value, count in counts.items()
-        if not (field == "category" and str(value).startswith("cluster-"))
-    ]
-
-
-def label_of(field: str) -> str:
-    return _LABELS.get(field) or field.replace("_", " ").replace(".", " ").capitalize()
-
-
-def _refinements(snapshot: Snapshot) -> Refinements:
-    names = set(snapshot.field_names())
-    if snapshot.field(CLUSTER_FIELD)[1]:
-        names.add(CLUSTER_FIELD)
-        if snapshot.facet(EVERYTHING, "cluster") == snapshot.facet(EVERYTHING, CLUSTER_FIELD):
-            names.discard("cluster")  # no document has its own
-    names -= _OF_FILES if KIND_FIELD in names else set()
-    others = sorted(name for name in names - _NEVER - set(_FIRST) if "=" not in name)
-    tried = [name for name in _FIRST if name in names] + others[:_MAX_TRIED]
-    sample = snapshot.within(snapshot.sample(_SAMPLE))
-    facets = [name for name in tried if _divides(snapshot, sample, name)]
+def sort_orders(snapshot: Snapshot, is_common: Callable[[str], bool]) -> dict[str, str]:
+    """The orders by the fields that most matches have, each with its name."""
     sortable = Kind.STRING | Kind.NUMBER | Kind.DATE
-    sorts = [orders for name, orders in _SORTS.items() if snapshot.field(name)[1] & sortable]
-    return Refinements(facets[:_MAX_FACETS], dict(pair for sort in sorts for pair in sort.items()))
-
-
-def _divides(snapshot: FieldInfos, sample: Searching, field: str) -> bool:
-    """Whether a field makes a useful facet: it has short values, which documents share."""
-    counts = sample.facet(EVERYTHING, snapshot.field(field)[0])
-    if field in _FIRST:
-        return bool(counts)
-    is_short = all(len(str(value)) <= _MAX_VALUE_LENGTH for value, _ in counts)
-    return is_short and 1 < len(counts) <= min(sum(count for _, count in counts) / 2, 50)
+    fields = (field for field in _SORTS if snapshot.field(field)[1] & sortable and is_common(field))
+    return {key: name for field in fields for key, name in _SORTS[field].items()}

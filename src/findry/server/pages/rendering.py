@@ -1,7 +1,7 @@
 """Templates, addresses and cookies."""
 
 import re
-from collections.abc import Iterator
+import time
 from dataclasses import replace
 from functools import partial
 from http import HTTPStatus
@@ -10,39 +10,57 @@ from typing import Any
 from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, RedirectResponse, Response
+from xxhash import xxh32_hexdigest
 
 from findry.people.history_store import Member
 from findry.results.snippets import Snippet
 from findry.server.failures import Failure
-from findry.server.pages.forms import FORM_COOKIE, FormTokens
-from findry.server.pages.refining import topic_of
-from findry.server.request_context import RequestContext
+from findry.server.pages import labels
+from findry.server.pages.cards import Card
+from findry.server.pages.forms import BACK, FORM_COOKIE, FormTokens
+from findry.server.request_context import SESSION_COOKIE, RequestContext
 
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
+_FOR_MEMBERS = ("/feedback", "/account")
+_DEAD_ENDS = ("/goodbye", "/sign-in", "/register")  # which signing in never returns to
+_SESSION_ENDED = "Your session has ended. Sign in to go on."
 _LINK = re.compile(r"(?i)https?://|/(?![/\\\s])")
 
 
 def page(context: RequestContext, template: str, status: int = 200, /, **values: Any) -> Response:
-    tokens = FormTokens(context)
+    tokens, member = FormTokens(context), _member(context)
     values |= {
         "context": context,
-        "member": _member(context),
+        "member": member,
         "here": _here(context),
         "to": partial(address, context),
+        "has_ended_session": not member and SESSION_COOKIE in context.request.cookies,
         "token": tokens.issue,
     }
-    text = _TEMPLATES.get_template(f"{template}.html").render(values)
-    response = HTMLResponse(text.encode(errors="replace"), status)
+    response = HTMLResponse(rendered(f"{template}.html", **values), status)
     if tokens.new_nonce:
         set_cookie(context, response, FORM_COOKIE, tokens.new_nonce, None)
     return response
 
 
+def rendered(template: str, /, **values: Any) -> bytes:
+    return _TEMPLATES.get_template(template).render(values).encode(errors="replace")
+
+
 def failure_page(context: RequestContext, failure: Failure) -> Response:
-    title = HTTPStatus(400 if failure.status == 422 else failure.status).phrase.capitalize()
-    response = page(context, "failure", failure.status, title=title, message=failure.message)
+    """The page of a failure, or for a member's form that has no session, the one to sign in."""
+    path, status = _path(context), failure.status
+    if status in (401, 403) and path.startswith(_FOR_MEMBERS) and not _member(context):
+        back = context.request.scope.get(BACK, "/") if path == "/feedback" else "/account"
+        response = page(context, "sign_in", status, back=back, news=_SESSION_ENDED)
+    else:
+        title = HTTPStatus(400 if status == 422 else status).phrase.capitalize()
+        is_missing = status == 404 and path == "/document"
+        values = {"title": title, "message": failure.message, "is_missing": is_missing}
+        response = page(context, "failure", status, **values)
     response.headers.update(failure.headers or {})
     return response
 
@@ -77,23 +95,31 @@ def _member(context: RequestContext) -> Member | None:
         return None
 
 
+def _path(context: RequestContext) -> str:
+    return str(context.request.scope["path"].removeprefix(context.options.prefix))
+
+
 def _here(context: RequestContext) -> str:
     """The page to come back to, after a form."""
-    scope = context.request.scope
-    path = scope["path"].removeprefix(context.options.prefix) if scope["method"] == "GET" else "/"
-    query = scope["query_string"].decode(errors="replace")
-    return f"{path}?{query}" if query else str(path)
+    path, query = _path(context), context.request.scope["query_string"].decode(errors="replace")
+    if context.request.method != "GET" or path in _DEAD_ENDS:
+        return "/"
+    return f"{path}?{query}" if query else path
 
 
-def _pieces(snippet: Snippet, match: int | None = None) -> Iterator[tuple[str, bool, bool]]:
-    """A snippet's text in runs, each with whether it is highlighted, and whether it starts at
-    `match`.
-    """
-    target = -1 if match is None else match - snippet.start
-    starts = {start for start, _ in snippet.highlights}
-    cuts = {0, len(snippet.text), target, *starts, *(end for _, end in snippet.highlights)}
-    for start, end in pairwise(sorted(cut for cut in cuts if 0 <= cut <= len(snippet.text))):
-        yield snippet.text[start:end], start in starts, start == target
+def _marked(snippet: Snippet) -> Markup:
+    cuts = [0, *(edge for span in snippet.highlights for edge in span), len(snippet.text)]
+    pieces = [escape(snippet.text[start:end]) for start, end in pairwise(cuts)]
+    pieces[1::2] = [Markup(f"<mark>{piece}</mark>") for piece in pieces[1::2]]
+    return Markup("".join(pieces))
+
+
+def _ago(seconds_since_1970: float) -> str:
+    seconds = time.time() - seconds_since_1970
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if (count := int(seconds // length)) > 0:
+            return f"{count:,} {unit}{'s' * (count > 1)} ago"
+    return "just now"
 
 
 def _below_heading(snippet: Snippet) -> Snippet:
@@ -113,9 +139,14 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters |= {
-    "pieces": _pieces,
+    "marked": _marked,
+    "ago": _ago,
+    "beside": lambda id, other: id.removeprefix(other.rpartition("/")[0] + "/"),
+    "card": Card,
+    "day": labels.date_label,
+    "language": partial(labels.value_label, "lang"),
+    "anchor": lambda id: "hit-" + xxh32_hexdigest(id.encode(errors="replace")),
     "below_heading": _below_heading,
     "number": "{:,}".format,
-    "topic": topic_of,
 }
 _TEMPLATES.tests["link"] = lambda url: bool(url and _LINK.match(url))

@@ -1,49 +1,63 @@
-"""The search page, the map, and feedback on results."""
+"""The search page and the map."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import Form, Query, Response
-from pydantic import BaseModel, Field
+from fastapi import Query, Response
 
 from findry.api.request import SearchRequest
+from findry.document.model import Value
 from findry.errors import LimitError, QueryError, TimeLimitError
-from findry.models.overview import Group
+from findry.models.clusters import CLUSTER_FIELD
 from findry.query._words import compounds
 from findry.query.tree import Word
+from findry.ranking.expand.collapse import Collapse
 from findry.server.authorized_search import AuthorizedSearch
-from findry.server.limits import MAX_OFFSET, Id, Name, Position, Text
-from findry.server.pages import charts
-from findry.server.pages.forms import Back, page_router
-from findry.server.pages.refining import Choice, choices_among, label_of, refinements_of, topic_of
-from findry.server.pages.rendering import page, redirect
+from findry.server.limits import Name
+from findry.server.pages import charts, labels
+from findry.server.pages.facets import Facets
+from findry.server.pages.feedback import marks_of
+from findry.server.pages.forms import page_router
+from findry.server.pages.matches import Matches
+from findry.server.pages.refining import (
+    LAST_PAGE,
+    PAGE_SIZE,
+    Asked,
+    Choice,
+    date_filter,
+    filter_for,
+    sort_orders,
+)
+from findry.server.pages.rendering import page
 from findry.server.pages.sessions import admitted
+from findry.server.pages.topics import Topics, typical_first
 from findry.server.request_context import CurrentRequest, RequestContext
 
-PAGE_SIZE = 10
-_LAST_PAGE = MAX_OFFSET // PAGE_SIZE
-_COMPLETIONS, _FACET_VALUES, _MAPPED = 5, 30, 40
+_COMPLETIONS, _MAPPED = 5, 40
+_REGROUPED = "The topics have changed since that address was made."
 
 router = page_router()
 
 
-class Asked(BaseModel):
-    q: Text = ""
-    f: list[Text] = Field([], max_length=10)  # the chosen values of facets
-    sort: Name = ""
-    page: int = Field(1, ge=1, le=_LAST_PAGE)
+class Arrival(Asked):
     token: Name = ""  # in the address that `findry serve` prints
 
 
 @router.get("/")
-def search_page(context: CurrentRequest, asked: Annotated[Asked, Query()]) -> Response:
+def search_page(context: CurrentRequest, asked: Annotated[Arrival, Query()]) -> Response:
     if asked.token:
         return admitted(context, asked.token)
-    if not (asked.q.strip() or asked.f):
-        count, groups = context.authorized.findable_count, _clusters(context.authorized)
-        return page(context, "home", count=count, groups=groups[:8])
+    topics, news = Topics(context.authorized.view), None
+    current = [raw for raw in asked.f if _is_current(Choice.read(raw), topics)]
+    if current != asked.f:
+        asked.f, asked.page, news = current, 1, f"{_REGROUPED} Its topic is left out."
+    if not (asked.q.strip() or asked.is_refined):
+        if news:
+            return _map(context, f"{_REGROUPED} These are today's.")
+        return page(context, "home", count=context.authorized.findable_count, topics=topics)
     try:
-        return page(context, "results", q=asked.q, asked=asked, **_results(context, asked))
+        values = _ResultsPage(context, asked, topics).values()
+        return page(context, "results", asked=asked, news=news, **values)
     except (QueryError, LimitError, TimeLimitError) as error:
         status = 503 if isinstance(error, TimeLimitError) else 400
         return page(context, "failure", status, q=asked.q, title="Can't search", message=str(error))
@@ -51,80 +65,81 @@ def search_page(context: CurrentRequest, asked: Annotated[Asked, Query()]) -> Re
 
 @router.get("/map")
 def map_page(context: CurrentRequest) -> Response:
-    groups = _clusters(context.authorized)
-    bubbles = charts.bubbles(groups[:_MAPPED]) if groups else []
+    return _map(context)
+
+
+def _map(context: RequestContext, news: str | None = None) -> Response:
+    topics = Topics(context.authorized.view)
+    bubbles = charts.bubbles(topics.groups[:_MAPPED]) if topics.groups else []
     size = charts.MAP_WIDTH, charts.MAP_HEIGHT
-    return page(context, "map", groups=groups, bubbles=bubbles, size=size)
+    return page(context, "map", topics=topics, bubbles=bubbles, size=size, news=news)
 
 
-@router.post("/feedback")
-def feedback_form(
-    context: CurrentRequest,
-    id: Annotated[Id, Form()],
-    kind: Annotated[Literal["like", "dislike", "save"], Form()],
-    q: Annotated[Text, Form()] = "",
-    at: Annotated[Position | None, Form()] = None,
-    back: Back = "/",
-) -> Response:
-    """Record a like, a dislike or a save. Pressing a button again takes its mark back."""
-    member = context.require_member()
-    if kind in (marks_of(context) or {}).get(id, ()):
-        context.index.people.erase_history(member, id=id, kind=kind)
-    else:
-        context.give_feedback([id], kind, q, at)
-    return redirect(context, back)
+def _is_current(choice: Choice, topics: Topics) -> bool:
+    return choice.field != CLUSTER_FIELD or topics.group(choice.value) is not None
 
 
-def marks_of(context: RequestContext) -> dict[str, set[str]] | None:
-    return context.index.people.marks(context.member) if context.member else {}
+class _ResultsPage:
+    def __init__(self, context: RequestContext, asked: Asked, topics: Topics) -> None:
+        self._context, self._asked, self._topics = context, asked, topics
+        self._is_live = "x-live" in context.request.headers
+        self._choices = {raw: Choice.read(raw) for raw in asked.f}
+        self._chosen: dict[str, list[Value]] = {}
+        for field, value in self._choices.values():
+            self._chosen.setdefault(field, []).append(value)
+        self._filters = {field: filter_for(field, values) for field, values in self._chosen.items()}
+        self._groups = list(filter(None, map(topics.group, self._chosen.get(CLUSTER_FIELD, ()))))
+        if self._groups:
+            self._filters[CLUSTER_FIELD] = {CLUSTER_FIELD: [group.value for group in self._groups]}
+        if dates := date_filter(asked):
+            self._chosen["date"], self._filters["date"] = [], dates
 
+    def values(self) -> dict[str, Any]:
+        context, asked, authorized = self._context, self._asked, self._context.authorized
+        is_half_typed = _is_half_typed(authorized, asked.q, self._is_live)
+        wants_completions = self._is_live or is_half_typed
+        completions = authorized.view.complete(asked.q, _COMPLETIONS) if wants_completions else []
+        text = completions.pop(0) if completions and is_half_typed else asked.q
+        request, marks = self._request(text), marks_of(context)
+        answer = authorized.search(request, explains=not asked.sort and bool(text.strip()))
+        # A query that only its refinements made fruitless mustn't count as one.
+        is_due = asked.is_refined and not self._is_live and answer.results and marks is not None
+        if is_due and context.member:
+            context.index.people.record_search(context.member, text, has_results=True)
+        collapses = any(isinstance(stage, Collapse) for stage in authorized.view.pipeline.stages)
+        matches = Matches(
+            authorized.view, answer.search, self._filters, collapses and not request.pipeline
+        )
+        facets = Facets(matches, self._chosen, self._topics)
+        return {
+            "text": text,
+            "answer": answer,
+            "completions": [other for other in completions if other != text] * self._is_live,
+            "first": (asked.page - 1) * PAGE_SIZE + 1,
+            "pages": min(math.ceil(answer.results.total / PAGE_SIZE), LAST_PAGE),
+            "sorts": sort_orders(answer.search.snapshot, facets.is_common),
+            "is_typical": bool(request.pipeline),
+            "chosen": {
+                raw: (labels.field_label(choice.field), facets.label_of(choice))
+                for raw, choice in self._choices.items()
+            },
+            "facets": facets.for_hits(hit for hit in answer.results if not authorized.teaser(hit)),
+            "bars": {id: charts.bars(why) for id, why in answer.explanations.items()},
+            "marks": marks,
+        }
 
-def _results(context: RequestContext, asked: Asked) -> dict[str, Any]:
-    authorized, is_live = context.authorized, "x-live" in context.request.headers
-    refinements, chosen = (
-        refinements_of(authorized.view.snapshot()),
-        list(map(Choice.read, asked.f)),
-    )
-    completions = authorized.view.complete(asked.q, _COMPLETIONS)
-    text = asked.q
-    if completions and _is_half_typed(authorized, text, is_live):
-        text = completions[0]
-    request = SearchRequest(
-        text,
-        PAGE_SIZE,
-        (asked.page - 1) * PAGE_SIZE,
-        filter=[{choice.field: choice.value} for choice in chosen] or None,
-        facets=refinements.facets,
-        sort=asked.sort or None,
-        pipeline=authorized.view.pipeline.quick() if is_live else None,
-        record=not is_live,
-    )
-    answer = authorized.search(request, explains=not asked.sort and bool(text.strip()))
-    names = {topic_of(group): group.name for group in _clusters(authorized)}
-    names[Choice("folder", ".")] = "(top level)"
-    facets = {
-        label_of(field): rows
-        for field, counts in answer.facets.items()
-        if field not in dict(chosen) and len(counts) > 1 and (rows := choices_among(field, counts))
-    }
-    return {
-        "text": text,
-        "answer": answer,
-        "completions": [completion for completion in completions if completion != text]
-        if is_live
-        else [],
-        "first": (asked.page - 1) * PAGE_SIZE + 1,
-        "pages": min(math.ceil(answer.results.total / PAGE_SIZE), _LAST_PAGE),
-        "sorts": refinements.sorts,
-        "chosen": [
-            (label_of(choice.field), choice, raw)
-            for choice, raw in zip(chosen, asked.f, strict=True)
-        ],
-        "facets": {label: rows[:_FACET_VALUES] for label, rows in facets.items()},
-        "name_of": lambda choice: names.get(choice, choice.value),
-        "bars": {id: charts.bars(explanation) for id, explanation in answer.explanations.items()},
-        "marks": marks_of(context),
-    }
+    def _request(self, text: str) -> SearchRequest:
+        asked, is_browsing = self._asked, self._groups and not text.strip()
+        return SearchRequest(
+            text,
+            PAGE_SIZE,
+            (asked.page - 1) * PAGE_SIZE,
+            filter=list(self._filters.values()) or None,
+            sort=asked.sort or None,
+            pipeline=typical_first(self._groups) if is_browsing else None,
+            quick=self._is_live,
+            record=not (self._is_live or asked.is_refined),
+        )
 
 
 def _is_half_typed(authorized: AuthorizedSearch, text: str, is_live: bool) -> bool:
@@ -138,7 +153,3 @@ def _is_half_typed(authorized: AuthorizedSearch, text: str, is_live: bool) -> bo
     if authorized.has_match(Word(last.readings[0][0])):
         return False
     return is_live or not authorized.search(SearchRequest(text, 1, record=False)).results
-
-
-def _clusters(authorized: AuthorizedSearch) -> list[Group]:
-    return authorized.view.clusters() if "clusters" in authorized.view.snapshot().models else []

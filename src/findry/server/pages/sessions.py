@@ -1,6 +1,7 @@
 """Signing up, in and out."""
 
 from typing import Annotated
+from urllib.parse import urlencode
 
 from fastapi import Query, Response
 from starlette.exceptions import HTTPException
@@ -41,6 +42,8 @@ def sign_in_form(
 def register_page(
     context: CurrentRequest, back: BackParameter = "/", invitation: Name = ""
 ) -> Response:
+    if context.member:
+        return redirect(context, f"/account?{urlencode({'invitation': invitation})}#groups")
     return page(context, "register", back=back, invitation=invitation)
 
 

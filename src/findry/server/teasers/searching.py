@@ -19,6 +19,8 @@ from findry.server.answer import Answer
 from findry.server.teasers.merging import Hits, merged_page
 from findry.server.teasers.teaser import Teaser
 
+_SEVERAL = 3  # keywords
+
 
 class TeaserSearcher:
     """Runs each search twice, on a view and on the teasers, and merges the two."""
@@ -61,21 +63,29 @@ class TeaserSearcher:
         hits = merged_page(readable.search, locked, request.offset, request.limit)
         total = readable.total + locked.snapshot.count(locked.query)
         suggestion = None if has_teaser_word else readable.suggestion
-        return Answer(Hits(hits, total), suggestion, readable.facets, fields=readable.fields)
+        return Answer(
+            Hits(hits, total), readable.search, suggestion, readable.facets, fields=readable.fields
+        )
 
-    def related(self, id: str, limit: int) -> list[Hit]:
+    def related(self, id: str, limit: int, min_similarity: float) -> list[Hit]:
         """The documents and teasers that go with one.
 
-        Teasers are found, and find readable documents, by a search for keywords.
+        Teasers are found, and find readable documents, by a search for keywords. With a
+        `min_similarity` they have to share several.
         """
         if teaser := self.teaser(id):
             words = parse(teaser.subject, self.teasers, False)
             readable = self._view.search(teaser.subject, limit, syntax=False, typos="off").search
+            readable = _sharing_several(readable) if min_similarity else readable
             query = all_of([words, Not(Listed(self.teasers.find_all([id])))])
         else:
             query = parse(" ".join(self._view.keywords(id)), self.teasers, False)
-            readable = self._view.related(id, limit).search.with_query(query)
-        return merged_page(readable, self._ranked(query, readable, "default"), 0, limit)
+            readable = self._view.related(id, limit, min_similarity=min_similarity).search
+            readable = readable.with_query(query)
+        locked = self._ranked(query, readable, "default")
+        return merged_page(
+            readable, _sharing_several(locked) if min_similarity else locked, 0, limit
+        )
 
     def _parsed(self, request: SearchRequest, snapshot: Snapshot) -> Query:
         if request.syntax and self._pipeline(request.pipeline).reads_hedges:
@@ -105,6 +115,14 @@ class TeaserSearcher:
             max(readable.depth, pipeline.depth),
         )
         return pipeline.apply(search)
+
+
+def _sharing_several(search: Search) -> Search:
+    """A search without the hits that have only a word or two of a longer query."""
+    docs, scores, *_ = ranking = search.ranking
+    shared = [search.snapshot.meets(word, docs) for word in scored_leaves(search.query)]
+    is_kept = sum(shared, np.zeros(len(docs))) >= min(len(shared), _SEVERAL)
+    return search.with_ranking(ranking._replace(docs=docs[is_kept], scores=scores[is_kept]))
 
 
 def _is_words(query: Query) -> bool:

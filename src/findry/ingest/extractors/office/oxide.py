@@ -54,7 +54,7 @@ def add_elements(page: Page, elements: Iterable[Node], starts_sections: bool = T
         match element.get("type"):
             case "heading" if starts_sections and (text := text_of(element)).strip():
                 page.start_section(text)
-                page.add(text)
+                page.add_heading(text, element.get("level") or 1)
             case "table":
                 rows = element.get("rows") or []
                 cells = ([text_of(cell) for cell in row.get("cells") or ()] for row in rows)
@@ -75,12 +75,13 @@ def text_of(node: Node | list[Node] | str) -> str:
 
 def _add_list(page: Page, listing: Node) -> None:
     for number, entry in enumerate(listing.get("items") or (), listing.get("start_number") or 1):
-        if listing.get("ordered"):
-            page.start_item(number, listing.get("style") or "decimal")
+        page.start_item(
+            number if listing.get("ordered") else None, listing.get("style") or "decimal"
+        )
         add_elements(page, entry.get("content") or (), starts_sections=False)
-        page.end_item()
         if entry.get("nested"):
             _add_list(page, entry["nested"])
+        page.end_item()
 
 
 def _pieces(node: Any) -> Iterator[str]:

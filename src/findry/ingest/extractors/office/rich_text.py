@@ -82,8 +82,8 @@ def _add_blocks(page: Page, blocks: Iterable["Block"]) -> None:
             page.add_table(rows, has_header=block.table.header_rows > 0)
         elif block.list:
             for number, entry in enumerate(block.list.items, block.list.start):
-                if block.list.marker != "bullet":
-                    page.start_item(number, block.list.marker)
+                marker = block.list.marker
+                page.start_item(None if marker == "bullet" else number, marker)
                 _add_blocks(page, entry.blocks)
                 page.end_item()
         elif block.kind == "code_block":
@@ -92,7 +92,9 @@ def _add_blocks(page: Page, blocks: Iterable["Block"]) -> None:
             text = (block.text or _inline_text(block.content or ())).replace("\t", " ").strip()
             if block.kind == "heading" and text:
                 page.start_section(text)
-            page.add(text)
+                page.add_heading(text, block.level or 1)
+            else:
+                page.add(text)
             _add_blocks(page, _inner_blocks(block))
 
 

@@ -31,6 +31,7 @@ class _Sheet(NamedTuple):
     text: str = ""
     notes: Sequence[str] = ()
     files: Sequence[tuple[str, bytes]] = ()
+    size: tuple[float, float] = (595, 842)  # in points
     needs_ocr: bool = False
     is_doubtful: bool = False  # its text may be gibberish
     is_damaged: bool = False
@@ -44,14 +45,16 @@ class Pdf(Extractor):
     may_restrict = False
 
     def extract(self, item: Item) -> Iterator[Yielded]:
-        with opened(item) as pdf:
+        with opened(item.path or "") as pdf:
             sheets = [_sheet(pdf, number) for number in range(len(pdf))]
-            texts = [sheet.text for sheet in sheets]
+            page, texts = Page(), [sheet.text for sheet in sheets]
+            page.set_sizes(sheet.size for sheet in sheets)
             drawn = [number for number, sheet in enumerate(sheets) if sheet.needs_ocr]
             if item.ocr_languages:
                 pictures = (scans.rendered(pdf, number) for number in drawn)
                 found = recognition.texts_in(pictures, item.ocr_languages, recognition.PAGE_TRIES)
-                for number, recognised in zip(drawn, found, strict=True):
+                for number, (recognised, words) in zip(drawn, found, strict=True):
+                    page.add_scan(number + 1, words)
                     is_gibberish = recognised and sheets[number].is_doubtful
                     texts[number] = scans.with_recognised(
                         "" if is_gibberish else texts[number], recognised
@@ -61,7 +64,7 @@ class Pdf(Extractor):
                 yield NeedsOcr(item.key, f"it has no readable text on {_pages(drawn)}")
             if damaged := [number for number, sheet in enumerate(sheets) if sheet.is_damaged]:
                 yield Problem(item.key, f"it is damaged on {_pages(damaged)}.")
-            page, headings = Page(), _headings(pdf)
+            headings = _headings(pdf)
             for number, (text, sheet) in enumerate(zip(rejoined(texts), sheets, strict=True)):
                 text = _CONTROL.sub(" ", "\n\n".join([text, *filter(None, sheet.notes)]))
                 _add_sheet(page, text, number + 1, headings.get(number, []))
@@ -71,11 +74,11 @@ class Pdf(Extractor):
                 yield attachment(item, name, content, None)
 
 
-def opened(item: Item) -> "PdfDocument":
+def opened(file: str | bytes) -> "PdfDocument":
     import pypdfium2 as pdfium
 
     try:
-        pdf = pdfium.PdfDocument(item.path)
+        pdf = pdfium.PdfDocument(file)
     except pdfium.PdfiumError as error:
         is_locked = error.err_code in (_WRONG_PASSWORD, _UNKNOWN_SECURITY)
         raise SourceError(ENCRYPTED if is_locked else CUT_SHORT) from None
@@ -92,8 +95,12 @@ def _sheet(pdf: "PdfDocument", number: int) -> _Sheet:
             notes, files = annotations.annotations_on(pdf, sheet)
             if text_layer.is_doubtful(layer, text):
                 text = text if text_layer.looks_like_words(text) else ""
-                return _Sheet(text, notes, files, needs_ocr=True, is_doubtful=True)
-            return _Sheet(text, notes, files, needs_ocr=scans.is_scan(sheet, text))
+                return _Sheet(
+                    text, notes, files, sheet.get_size(), needs_ocr=True, is_doubtful=True
+                )
+            return _Sheet(
+                text, notes, files, sheet.get_size(), needs_ocr=scans.is_scan(sheet, text)
+            )
     except PdfiumError:
         return _Sheet(is_damaged=True)
 

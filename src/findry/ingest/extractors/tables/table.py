@@ -36,16 +36,19 @@ class TablePage(Page):
     def add_sheet(self, rows: Iterable[list[Any]]) -> None:
         """Add each of a sheet's tables, under the titles and notes that stand above it."""
         table: list[list[Any]] = []
+        numbers: list[int] = []
+        number = 1
         for is_filled, run in groupby(self._within_room(rows), _is_filled):
-            if not is_filled:
-                continue
             group = list(run)
-            if table and _starts_table(group, table):
-                self._add_titled_table(table)
-                table = []
-            table += group
+            if is_filled:
+                if table and _starts_table(group, table):
+                    self._add_titled_table(table, numbers)
+                    table, numbers = [], []
+                table += group
+                numbers += range(number, number + len(group))
+            number += len(group)
         if table:
-            self._add_titled_table(table)
+            self._add_titled_table(table, numbers)
 
     def problems(self) -> Iterator[Problem]:
         if self._has_access_column:
@@ -65,7 +68,7 @@ class TablePage(Page):
                 return
             yield row
 
-    def _add_titled_table(self, rows: list[list[Any]]) -> None:
+    def _add_titled_table(self, rows: list[list[Any]], numbers: list[int]) -> None:
         is_used = [any(cell != "" for cell in cells) for cells in zip_longest(*rows, fillvalue="")]
         rows = [list(compress(row, is_used)) for row in rows]
         header = header_number(rows[:ROWS_SEEN_FOR_HEADER])
@@ -79,7 +82,8 @@ class TablePage(Page):
         has_header = len(rows) > header + 1 and any(
             type(cell) is str for cell in rows[header] if cell
         )
-        self.add_table((list(map(_written, row)) for row in rows[header:]), has_header)
+        written = (list(map(_written, row)) for row in rows[header:])
+        self.add_table(written, has_header, numbers[header:])
 
 
 def _is_filled(row: list[Any]) -> bool:
