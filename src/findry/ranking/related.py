@@ -17,6 +17,7 @@ from findry.ranking.search import Ranking, Search
 from findry.support.arrays import Floats, Integers
 
 _TERMS, _CANDIDATES = 30, 200
+_SIMILAR_CANDIDATES = 3  # for each that is wanted, under a least similarity
 _AUTHORITY = 0.2  # the power of a document's in-degree
 _VOTERS, _VOTE = 20, 0.5  # the most similar documents, whose links count too
 _LINKED = 0.3  # of the best similarity
@@ -48,7 +49,13 @@ def related(search: Search, doc: int, min_similarity: float = 0) -> Search:
     words = any_of(
         Boost(Term(vectors.name_of(vectors.terms[entry])), float(weights[entry])) for entry in best
     )
-    found = [snapshot.top(words, Bm25Params(), _CANDIDATES)[0]]
+    # What is very similar also ranks high by the document's own words.
+    depth = (
+        min(max(_SIMILAR_CANDIDATES * search.depth, 1), _CANDIDATES)
+        if min_similarity
+        else _CANDIDATES
+    )
+    found = [snapshot.top(words, Bm25Params(), depth)[0]]
     direction = None
     if EMBEDDINGS in snapshot.models:
         direction = mean_directions(snapshot.column(EMBEDDINGS, itself))[0]
@@ -69,7 +76,8 @@ def related(search: Search, doc: int, min_similarity: float = 0) -> Search:
 
     copies = np.append(itself, snapshot.duplicates(doc))
     similar = np.setdiff1d(np.concatenate(found), copies)
-    voters, votes = snapshot.best(similar, similarity(similar), _VOTERS)
+    known = similarity(similar)
+    voters, votes = snapshot.best(similar, known, _VOTERS)
     sources, targets = links_at_hand(snapshot)
     linked = np.append(targets[sources == doc], sources[targets == doc])
     voted = [targets[slice(*np.searchsorted(sources, [voter, voter + 1]))] for voter in voters]
@@ -79,7 +87,10 @@ def related(search: Search, doc: int, min_similarity: float = 0) -> Search:
         np.concatenate([similar, linked, companions[companions >= 0], *voted]), copies
     )
     docs = snapshot.matches(Listed(reached))
-    similarities = similarity(docs)
+    similarities, is_new = np.zeros(len(docs)), ~np.isin(docs, similar)
+    similarities[~is_new] = known[similar.searchsorted(docs[~is_new])]
+    if is_new.any():
+        similarities[is_new] = similarity(docs[is_new])
     is_kept = similarities * (1 + np.isin(docs, linked)) >= min_similarity
     docs, similarities = docs[is_kept], similarities[is_kept]
     shares = [

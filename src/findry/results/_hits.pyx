@@ -10,10 +10,11 @@ cdef class HitBase:
     cdef readonly str id
     cdef readonly double score
     cdef readonly int64_t _doc
-    cdef readonly object _search
+    cdef readonly Py_ssize_t _place  # on its page
+    cdef readonly object _search, _page_counts
 
     @classmethod
-    def _many(cls, list ids not None, const double[:] scores not None, const int64_t[:] docs not None, search):
+    def _many(cls, list ids not None, const double[:] scores not None, const int64_t[:] docs not None, search, page_counts):
         cdef HitBase hit
         cdef Py_ssize_t place
         cdef tuple nothing = ()
@@ -21,4 +22,5 @@ cdef class HitBase:
         for place in range(min(len(ids), scores.shape[0], docs.shape[0])):
             hit = <HitBase>new(<type>cls, <PyObject*>nothing, NULL)
             hit.id, hit.score, hit._doc, hit._search = ids[place], scores[place], docs[place], search
+            hit._place, hit._page_counts = place, page_counts
             yield hit

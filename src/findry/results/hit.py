@@ -1,6 +1,7 @@
 """One matching document, with its snippet and passages. Each is worked out on first use."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -153,7 +154,8 @@ class Hit(HitBase):
 
     @lazy
     def _finder(self) -> PassageFinder:
-        return PassageFinder(self._search, np.array([self._doc]), _ALONE)
+        counts = partial(self._page_counts.of, self._place)
+        return PassageFinder(self._search, np.array([self._doc]), _ALONE, counts)
 
     @lazy
     def _window(self) -> Window | None:

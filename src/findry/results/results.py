@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, overload
 from findry.document.model import Value
 from findry.ranking.search import Search
 from findry.results.hit import Hit
+from findry.results.page_counts import PageCounts
 from findry.results.suggestions import did_you_mean
 from findry.support.lazy import lazy
 
@@ -84,7 +85,8 @@ class Results(Sequence[Hit]):
         if "hits" in self.__dict__:
             return iter(self.hits)
         self._search.snapshot.expect(self._docs)
-        return Hit._many(self.ids, self._scores, self._docs, self._search)
+        counts = PageCounts(self._search, self._docs)
+        return Hit._many(self.ids, self._scores, self._docs, self._search, counts)
 
     def __len__(self) -> int:
         return len(self._docs)

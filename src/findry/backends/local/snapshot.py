@@ -1,6 +1,5 @@
 """The `Snapshot` protocol over local segments."""
 
-from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import accumulate, pairwise
@@ -14,7 +13,8 @@ from findry.backends.local.collapsing import duplicate_pairs
 from findry.backends.local.columns import ColumnFile
 from findry.backends.local.links import link_pairs
 from findry.backends.local.manifest import Manifest
-from findry.backends.segment import positions, value_keys
+from findry.backends.segment import positions
+from findry.backends.segment.facet_counter import FacetCounter
 from findry.backends.segment.field_tables import FieldTables
 from findry.backends.segment.highlighter import Highlighter
 from findry.backends.segment.kernels._vectors import TermCounter
@@ -198,7 +198,8 @@ class LocalSnapshot(SnapshotBase):
         return list(map(self.count, queries))
 
     def facet(self, query: Query, field: str) -> list[tuple[Value, int]]:
-        return self._facet(field, self.masks(query))
+        masks = self.masks(query)
+        return self.remembered(LocalSnapshot._facet_counter, field).counts(masks) if masks else []
 
     def occurrences(self, query: Query, docs: Integers) -> Occurrences:
         return positions.occurrences(self._planner(), self._segments, self._bases, query, docs)
@@ -314,6 +315,8 @@ class LocalSnapshot(SnapshotBase):
     def masks(self, query: Query) -> list[Mask]:
         """The matches in each segment."""
         if query == EVERYTHING:
+            if self._filter is not None:
+                return self._filter
             masks = [np.ones(segment.doc_count, bool) for segment in self._segments]
         else:
             masks = self._planner().masks(query)
@@ -385,9 +388,5 @@ class LocalSnapshot(SnapshotBase):
             )
         return scorer
 
-    def _facet(self, field: str, masks: Sequence[Mask | None]) -> list[tuple[Value, int]]:
-        counts: Counter[bytes] = Counter()
-        for table, mask in zip(self._tables.of(field), masks, strict=True):
-            counts.update(dict(table.counts(table.rows_with(value_keys.field_prefix(field)), mask)))
-        values = ((value_keys.value_of(key), count) for key, count in sorted(counts.items()))
-        return [(value, count) for value, count in values if value is not None]
+    def _facet_counter(self, field: str) -> FacetCounter:
+        return FacetCounter(self._tables.of(field), field)

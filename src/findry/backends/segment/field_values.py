@@ -95,15 +95,19 @@ class FieldValues:
             mask[self.docs(rows).astype(np.intp)] = True
         return mask
 
+    def sizes_among(self, rows: range, mask: Mask | None) -> Integers:
+        """How many documents in the mask have each of some keys."""
+        starts = self._starts[rows.start : rows.stop + 1].astype(np.int64)
+        if mask is None or not rows:
+            return np.diff(starts)
+        return np.add.reduceat(mask.take(self.docs(rows)), starts[:-1] - starts[0], dtype=np.int64)
+
     def counts(self, rows: range, mask: Mask | None) -> Iterator[tuple[bytes, int]]:
         """Each key that a document in the mask has, and how many have it."""
-        starts = self._starts[rows.start : rows.stop + 1].astype(np.int64)
-        counts = np.diff(starts)
-        if mask is not None and rows:
-            counts = np.add.reduceat(mask[self.docs(rows)], starts[:-1] - starts[0], dtype=np.int64)
+        counts = self.sizes_among(rows, mask)
         present = np.flatnonzero(counts)
-        for row, count in zip(present.tolist(), counts[present].tolist(), strict=True):
-            yield self.keys[rows.start + row], count
+        keys = map(self.keys.__getitem__, (present + rows.start).tolist())
+        return zip(keys, counts[present].tolist(), strict=True)
 
     def row_by_doc(self, rows: range, highest: bool = False) -> Integers:
         """Each document's lowest or highest key among some, or -1."""

@@ -6,7 +6,6 @@ serves every field and type, and each filter is a range of it.
 
 import struct
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
 
 import numpy as np
 
@@ -62,7 +61,6 @@ def keys_of(field: str, value: Value) -> list[bytes]:
     return keys
 
 
-@lru_cache(maxsize=2**15)  # a facet of folders has thousands
 def value_of(key: bytes) -> Value | None:
     """The value behind a key, or None if the key is only another reading of a string."""
     typed = key[key.index(b"\0") + 1 :]

@@ -57,6 +57,22 @@ class WordEvidence:
         found = self._found
         by_section = self._scores_of(found.rows, found.sections)
         matching = np.flatnonzero((found.counts @ self._weights > 0) | (by_section > 0))
+        best = (
+            matching if len(matching) <= count else self._best(matching, by_section, bonuses, words)
+        )
+        for chunk in best[:count].tolist():
+            start, following = (
+                found.starts.item(chunk),
+                found.starts[chunk + 1 : chunk + 2].tolist(),
+            )
+            stretch = Stretch(found.texts.item(chunk), start, sum(following) or 2**31)
+            yield Lead(found.rows.item(chunk), stretch)
+
+    def _best(
+        self, matching: Integers, by_section: Floats, bonuses: Floats, words: int
+    ) -> Integers:
+        """Some chunks, from the best down."""
+        found = self._found
         rows, counts = found.rows[matching], found.counts[matching]
         for step in (-1, 1):
             beside = (matching + step).clip(0, len(found.rows) - 1)
@@ -68,10 +84,7 @@ class WordEvidence:
         scores = (counts / (counts + _K1) * self._weights).sum(axis=1)
         scores += _SECTION * np.where(found.sections[matching] < 0, scores, by_section[matching])
         scores += bonuses[rows] * scores.max(initial=0)
-        for chunk in matching[np.argsort(-scores.round(9), kind="stable")[:count]].tolist():
-            start, following = found.starts.item(chunk), found.starts[chunk + 1 : chunk + 2].sum()
-            stretch = Stretch(found.texts.item(chunk), start, int(following) or 2**31)
-            yield Lead(found.rows.item(chunk), stretch)
+        return matching[np.argsort(-scores.round(9), kind="stable")]
 
     def has_matches(self, row: int) -> bool:
         return bool(self._found.counts[self._found.rows == row].any())

@@ -8,13 +8,14 @@ it competes again.
 import heapq
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count, islice
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from findry.backends.snapshot import Highlight, Stretch
+from findry.backends.snapshot import ChunkCounts, Highlight, Stretch
 from findry.document._records import Contents
 from findry.document.model import TITLE_FIELDS, Document, Section
 from findry.ranking.passages._windows import Windows
@@ -86,7 +87,15 @@ _Best: TypeAlias = tuple[float, int, int, int]  # a score, a start, an end and a
 class PassageFinder:
     """Finds a search's passages in some of its documents, which have these scores."""
 
-    def __init__(self, search: Search, docs: Integers, scores: Floats) -> None:
+    def __init__(
+        self,
+        search: Search,
+        docs: Integers,
+        scores: Floats,
+        counts: Callable[[], ChunkCounts | None] | None = None,
+    ) -> None:
+        """`counts` gives the documents' chunk counts, if the caller has a cheaper way to them."""
+        self._counts = counts or partial(search.snapshot.chunk_counts, search.query, docs)
         self._search, self._docs, self._scores = search, docs, scores
         self._read: dict[int, tuple[Document, Contents]] = {}
 
@@ -131,9 +140,8 @@ class PassageFinder:
 
     @lazy
     def _words(self) -> WordEvidence | None:
-        snapshot = self._search.snapshot
-        found = snapshot.chunk_counts(self._search.query, self._docs)
-        return WordEvidence(found, snapshot.mean_length) if found else None
+        found = self._counts()
+        return WordEvidence(found, self._search.snapshot.mean_length) if found else None
 
     @lazy
     def _meaning(self) -> "MeaningEvidence | None":

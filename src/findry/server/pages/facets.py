@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from findry.backends.snapshot import Snapshot
 from findry.document.files import is_file
-from findry.document.model import Value
+from findry.document.model import KIND_FIELD, Value
 from findry.models.clusters import CLUSTER_FIELD
 from findry.query.fields import Kind
 from findry.query.tree import EVERYTHING, Exists
@@ -23,7 +23,7 @@ _LAST = (CLUSTER_FIELD, "lang")
 _OF_FILES = {"ext", "size", "modified"}
 _NEVER = {*NOT_KEY_FIELDS, *_FIRST, *_LAST, "votes", "views"}
 _MIN_SHARE = 0.5  # of the matches, that have the field
-_MAX_TRIED, _MAX_FACETS, _MAX_VALUES, _MAX_VALUE_LENGTH = 12, 9, 30, 60
+_MAX_TRIED, _MAX_FACETS, _MAX_VALUES, _MAX_VALUE_LENGTH = 12, 9, 20, 60
 _SAMPLE, _MAX_SAMPLED_VALUES = 300, 50
 
 
@@ -70,13 +70,18 @@ class Facets:
             is_useful = is_chosen or (Kind.DATE in kinds and self._total > 1)
             return Facet(field, "Date", []) if is_useful else None
         counts = self._counted.counts(field, indexed)
-        options = self._folders(counts) if field == "folder" else self._options(field, counts)
+        is_tree = field == "folder" and bool(self._matches.field(KIND_FIELD)[1])  # of files
+        options = self._folders(counts) if is_tree else self._options(field, counts)
         divides = len(counts) > 1 and (len(options) > 1 or any(o.children for o in options))
         return Facet(field, labels.field_label(field), options) if is_chosen or divides else None
 
     def is_common(self, field: str) -> bool:
         """Whether most matches have a field."""
-        return self._matches.count(Exists(field)) >= max(_MIN_SHARE * self._total, 1)
+        matches, needed = self._matches, max(_MIN_SHARE * self._total, 1)
+        having = matches.remembered(_count_having, field)
+        if self._total - (matches.doc_count - having) >= needed:  # even if all the others match
+            return True
+        return having >= needed and matches.count(Exists(field)) >= needed
 
     def _options(self, field: str, counts: list[tuple[Value, int]]) -> list[Option]:
         if field == CLUSTER_FIELD:
@@ -100,7 +105,7 @@ class Facets:
 
         def option(folder: Folder) -> Option:
             path, count, children, is_open = folder
-            name = labels.value_label("folder", path.rpartition("/")[2] or "/")
+            name = labels.value_label("folder", path.rpartition("/")[2])
             inner = list(map(option, children))
             return Option(Choice("folder", path), name, count, path in chosen, inner, is_open)
 
@@ -111,6 +116,10 @@ def _short_fields(hit: Hit) -> set[str]:
     fields = {field for field, _ in hit.contents.values if "=" not in field}
     fields -= _OF_FILES if is_file(hit.document) else set()
     return fields - _NEVER - hit.contents.aliases.keys()
+
+
+def _count_having(snapshot: Snapshot, field: str) -> int:
+    return snapshot.count(Exists(field))
 
 
 def _is_categorical(snapshot: Snapshot, field: str) -> bool:

@@ -1,12 +1,14 @@
 """The folders of some matches, as a tree."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable
+from itertools import accumulate, chain, repeat
 from typing import NamedTuple
 
 from findry.document.model import Value
 
-_MAX_CHILDREN = 30
+_MAX_CHILDREN, _MAX_UNOPENED, _MAX_DEPTH = 30, 7, 12
 
 
 class Folder(NamedTuple):
@@ -16,23 +18,28 @@ class Folder(NamedTuple):
     is_open: bool  # because it, or one inside it, is chosen
 
 
-def folder_tree(
-    counts: Iterable[tuple[Value, int]], chosen: Collection[str], parent: str = "", levels: int = 2
-) -> list[Folder]:
-    """The fullest folders, so many levels down, and one further below each that is open."""
-    totals: Counter[str] = Counter()
-    inner: dict[str, list[tuple[Value, int]]] = {}
-    for path, count in counts:
-        name, _, rest = str(path).partition("/")
-        totals[name] += count
-        if rest:
-            inner.setdefault(name, []).append((rest, count))
-    on_the_way = {p[len(parent) :].partition("/")[0] for p in chosen if p.startswith(parent)}
-    shown = dict(totals.most_common(_MAX_CHILDREN)) | {name: totals[name] for name in on_the_way}
-    folders = []
-    for name, total in shown.items():
-        is_open = name in on_the_way or len(shown) == 1
-        depth = 1 if is_open else levels - 1
-        below = folder_tree(inner.get(name, ()), chosen, f"{parent}{name}/", depth) if depth else []
-        folders.append(Folder(parent + name, total, below, is_open))
-    return folders
+def folder_tree(counts: Iterable[tuple[Value, int]], chosen: Collection[str]) -> list[Folder]:
+    """The fullest folders: two levels of them, and one further below each that is open."""
+    # With a slash after each, the paths inside a folder stand together.
+    by_path = {f"{path}/": count for path, count in chain(zip(chosen, repeat(0)), counts)}
+    paths = sorted(by_path)
+    sums = [0, *accumulate(map(by_path.__getitem__, paths))]
+
+    def children(parent: str, most: int) -> list[Folder]:
+        totals, start = Counter[str](), bisect_left(paths, parent)
+        while start < len(paths) and paths[start].startswith(parent):
+            name = paths[start][len(parent) :].partition("/")[0]
+            end = bisect_left(paths, f"{parent}{name}0", start) if name else start + 1
+            if name:
+                totals[parent + name] = sums[end] - sums[start]
+            start = end
+        opened = [path for path in totals if any(f"{c}/".startswith(f"{path}/") for c in chosen)]
+        folders = []
+        for path in dict.fromkeys([*dict(totals.most_common(most)), *opened]):
+            is_open = path in opened or len(totals) == 1
+            room = _MAX_CHILDREN if is_open else 0 if parent else _MAX_UNOPENED
+            below = children(f"{path}/", room) if room and path.count("/") < _MAX_DEPTH else []
+            folders.append(Folder(path, totals[path], below, is_open))
+        return folders
+
+    return children("", _MAX_CHILDREN)

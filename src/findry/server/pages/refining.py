@@ -28,6 +28,7 @@ _SORTS = {
     "views": {"-views": "Most views"},
     "title": {"title": "Title, A to Z"},
 }
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 Day = Annotated[date | None, BeforeValidator(lambda text: text or None)]
 
@@ -66,7 +67,7 @@ class Choice(NamedTuple):
 
     def __str__(self) -> str:
         field = _TOPIC if self.field == CLUSTER_FIELD else self.field
-        return f"{field}={json.dumps(self.value, ensure_ascii=False)}"
+        return f"{field}={_as_json(self.value)}"
 
 
 def filter_for(field: str, values: list[Value]) -> dict[str, Any]:

@@ -30,7 +30,7 @@ from findry.server.pages.refining import (
 )
 from findry.server.pages.rendering import page
 from findry.server.pages.sessions import admitted
-from findry.server.pages.topics import Topics, typical_first
+from findry.server.pages.topics import Topics
 from findry.server.request_context import CurrentRequest, RequestContext
 
 _COMPLETIONS, _MAPPED = 5, 40
@@ -136,7 +136,7 @@ class _ResultsPage:
             (asked.page - 1) * PAGE_SIZE,
             filter=list(self._filters.values()) or None,
             sort=asked.sort or None,
-            pipeline=typical_first(self._groups) if is_browsing else None,
+            pipeline=self._topics.typical_first(self._groups) if is_browsing else None,
             quick=self._is_live,
             record=not (self._is_live or asked.is_refined),
         )

@@ -30,8 +30,8 @@ class Topics:
     """
 
     def __init__(self, view: View) -> None:
-        snapshot = view.snapshot()
-        self.groups = view.clusters(_KEYWORDS) if "clusters" in snapshot.models else []
+        self._view, snapshot = view, view.snapshot()
+        self.groups = view.clusters() if "clusters" in snapshot.models else []
         self._version = snapshot.remembered(_version_of) if self.groups else ""
         self._by_value = {self.choice(group.value).value: group for group in self.groups}
 
@@ -42,18 +42,19 @@ class Topics:
         """The topic that an address names, or None if the topics have changed since."""
         return self._by_value.get(value)
 
+    def typical_first(self, groups: list[Group]) -> Pipeline:
+        """The pipeline that lists some topics' documents by how much of their words they use."""
+        numbers = {group.value for group in groups}
+        fuller = (group for group in self._view.clusters(_KEYWORDS) if group.value in numbers)
+        words = " ".join(word for group in fuller for word in group.keywords)
+        return Pipeline([_Preferring(words), BM25()], "typical")
+
 
 def draw_map(index: Index) -> None:
     """Cluster the documents, into enough topics for each to be about one thing."""
     size = min(round(math.sqrt(len(index) / 2)), _MAX_TOPICS)
     earlier = index.info()["models"].get("clusters", {}).get("clusters", 0)
     index.train("clusters", size=min(max(size, earlier), len(index)) or None)
-
-
-def typical_first(groups: list[Group]) -> Pipeline:
-    """The pipeline that lists some topics' documents by how much of their vocabulary they use."""
-    words = " ".join(word for group in groups for word in group.keywords)
-    return Pipeline([_Preferring(words), BM25()], "typical")
 
 
 @dataclass(frozen=True)
