@@ -101,7 +101,7 @@ def test_popular_and_fruitless_queries_pass_the_threshold(index):
     for user in THREE:
         for query in ("Solar", "zzzzzz", f"wind {user}"):
             index.search(query, user=user)
-    assert index.people.popular_queries() == [("solar", 3, 0), ("zzzzzz", 3, 3)]
+    assert index.people.popular_queries() == [("Solar", 3, 0), ("zzzzzz", 3, 3)]
 
 
 def test_a_private_member_teaches_nothing(index):

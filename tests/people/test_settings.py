@@ -52,7 +52,8 @@ def test_a_private_history_from_version_1_is_paused_after_a_reset(index, monkeyp
     index.people.accounts.set_private("ada", PASSWORD)
     with closing(sqlite3.connect(index.path / "people.db")) as connection:
         connection.executescript(
-            "DROP TABLE settings; DROP TABLE judgments; PRAGMA user_version = 1"
+            "DROP TABLE settings; DROP TABLE judgments; DROP TABLE curation;"
+            "PRAGMA user_version = 1"
         )
     assert "paused" in reset(index, monkeypatch, capsys)
     assert settings(index, "battery staple")["paused"]
@@ -88,7 +89,8 @@ def test_removing_a_line_of_the_account_page_removes_only_that(index, removed):
     def lines():
         forms = LexborHTMLParser(member.get("/account").text).css(".rows form")
         fields = [[field.attributes for field in form.css("input")[1:]] for form in forms]
-        return [{field["name"]: field["value"] for field in line} for line in fields]
+        found = [{field["name"]: field["value"] for field in line} for line in fields]
+        return [line for at, line in enumerate(found) if line not in found[:at]]  # Saved repeats
 
     expected = lines()
     assert sorted(line.get("kind", "") for line in expected) == ["", "click", "like", "save"]
