@@ -9,7 +9,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from findry.api.index import Index, create, open
+    from findry.api.async_index import AsyncIndex
+    from findry.api.index import Index
+    from findry.api.opening import create, open
     from findry.api.view import View
     from findry.errors import (
         AccountError,
@@ -52,6 +54,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AccountError",
+    "AsyncIndex",
     "ClusterError",
     "DamagedIndexError",
     "DocumentError",
@@ -93,7 +96,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    **dict.fromkeys(("Index", "create", "open"), "api.index"),
+    **dict.fromkeys(("create", "open"), "api.opening"),
+    "AsyncIndex": "api.async_index",
+    "Index": "api.index",
     **dict.fromkeys(("Entry", "Extractor"), "ingest.extractors.extractor"),
     "Explanation": "query.explanation",
     "Hit": "results.hit",

@@ -2,27 +2,38 @@
 
 import json
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from findry.errors import UsageError, did_you_mean
+from findry.errors import IndexExistsError, UsageError, did_you_mean
 
 FILE_NAME = "findry.toml"
 ROLES = ("id", "title", "text", "url", "lang", "date", "votes", "views", "links", "label", "access")
 TYPO_LEVELS = ("off", "minimal", "normal", "moderate", "very", "extremely")
+PASSAGE_WORDS = 170
 
 _TYPES = {
     "language": str,
     "lemmas": bool,
     "typos": str,
     "synonyms": list,
+    "unsearched": list,
+    "vector_field": str,
+    "passage_words": int,
     "fields": dict,
     "weights": dict,
 }
+_EXAMPLES = {
+    "language": "en",
+    "unsearched": ["tenant"],
+    "vector_field": "vector",
+    "passage_words": PASSAGE_WORDS,
+}
 _TEMPLATE = """\
-# Findry reads this file when it opens the index. After a change to language, lemmas or
-# [fields], it first analyses the stored documents again.
+# Findry reads this file when it opens the index. After a change to language, lemmas, unsearched,
+# vector_field or [fields], it first analyses the stored documents again.
 
 # Every document's language. Without it, each document's is detected.
 {language}
@@ -35,6 +46,15 @@ _TEMPLATE = """\
 
 # Groups of words that mean the same here.
 # synonyms = [["k8s", "kubernetes"], ["PTO", "paid time off", "holiday"]]
+
+# Fields that are stored and filtered by, but whose words aren't searched.
+{unsearched}
+
+# The field in which each document brings its own vector.
+{vector_field}
+
+# The longest passage that is embedded. `findry train semantic` applies a change.
+{passage_words}
 
 # Your own names for the fields that have a meaning.
 [fields]
@@ -53,6 +73,12 @@ class Schema:
     language: str | None = None
     lemmas: bool = False
     fields: tuple[tuple[str, str], ...] = ()  # (role, the documents' own name for it)
+    unsearched: tuple[str, ...] = ()
+    vector_field: str | None = None
+
+    def reads_like(self, other: "Schema") -> bool:
+        """Whether both find the same texts and vectors in a document, whatever their terms."""
+        return replace(self, language=other.language, lemmas=other.lemmas) == other
 
 
 @dataclass(frozen=True)
@@ -61,12 +87,29 @@ class Settings:
     typos: str = "normal"
     weights: tuple[tuple[str, float], ...] = ()
     synonyms: tuple[tuple[str, ...], ...] = ()
+    passage_words: int = PASSAGE_WORDS
 
 
-def initial_text(language: str | None) -> str:
-    """The `findry.toml` of a new index."""
-    line = f"language = {json.dumps(language)}" if language else '# language = "en"'
-    return _TEMPLATE.format(language=line)
+def initial_text(chosen: Mapping[str, Any]) -> str:
+    """The `findry.toml` of a new index, with the settings that were chosen for it."""
+    lines = {
+        key: f"{'# ' * (key not in chosen)}{key} = "
+        + json.dumps(chosen.get(key, example), ensure_ascii=False)
+        for key, example in _EXAMPLES.items()
+    }
+    return _TEMPLATE.format_map(lines)
+
+
+def initial_settings(folder: Path, chosen: Mapping[str, Any]) -> Settings:
+    """The settings of a new index. A `findry.toml` that is already there has to agree with them."""
+    wanted = _settings(chosen)
+    if not (file := folder / FILE_NAME).is_file():
+        return wanted
+    found = read_settings(file)
+    for key in chosen:
+        if (vars(found) | vars(found.schema))[key] != (vars(wanted) | vars(wanted.schema))[key]:
+            raise IndexExistsError(f"{file} already exists. Set the {key} there.")
+    return replace(wanted, passage_words=found.passage_words)
 
 
 def read_settings(file: Path) -> Settings:
@@ -81,7 +124,7 @@ def check_typos(level: object) -> None:
         raise UsageError(f'"{level}" is not a level of typos. {did_you_mean(level, TYPO_LEVELS)}')
 
 
-def _settings(table: dict[str, Any]) -> Settings:
+def _settings(table: Mapping[str, Any]) -> Settings:
     for key, value in table.items():
         if key not in _TYPES:
             raise UsageError(f'there is no setting "{key}". {did_you_mean(key, _TYPES)}')
@@ -105,9 +148,33 @@ def _settings(table: dict[str, Any]) -> Settings:
             raise UsageError(f"weights.{name} must be from 0.001 to 1000, not {weight!r}.")
     check_typos(typos := table.get("typos", "normal"))
     role_of = {name: role for role, name in fields.items()}
+    if not 10 <= (passage_words := table.get("passage_words", PASSAGE_WORDS)) <= 10_000:
+        raise UsageError(f"passage_words must be from 10 to 10,000, not {passage_words!r}.")
     return Settings(
-        Schema(table.get("language"), table.get("lemmas", False), tuple(sorted(fields.items()))),
+        _schema(table, role_of),
         typos,
         tuple((role_of.get(name, name), float(weight)) for name, weight in weights.items()),
         tuple(map(tuple, synonyms)),
+        passage_words,
+    )
+
+
+def _schema(table: Mapping[str, Any], role_of: Mapping[str, str]) -> Schema:
+    unsearched, vector_field = table.get("unsearched", []), table.get("vector_field")
+    for name in unsearched:
+        if not isinstance(name, str):
+            raise UsageError(f"each of unsearched is a field's name in quotes, not {name!r:.60}.")
+        if role_of.get(name, name) in ("title", "text"):
+            raise UsageError(f'"{name}" is always searched. Keep that value in another field.')
+    if vector_field is not None and (
+        role_of.get(vector_field, vector_field) in (*ROLES, "_id", "sections", "")
+        or not vector_field.isprintable()
+    ):
+        raise UsageError(f'vector_field can\'t be {vector_field!r:.60}. Use a name like "vector".')
+    return Schema(
+        table.get("language"),
+        table.get("lemmas", False),
+        tuple(sorted(table.get("fields", {}).items())),
+        tuple(sorted(set(unsearched))),
+        vector_field,
     )

@@ -6,7 +6,7 @@ from samples import WordEmbedder, themed_documents
 
 import findry
 from findry.backends.local import columns, snapshot
-from findry.backends.local.hnsw import HnswGraph, built_graph
+from findry.backends.local.sketches import Sketches
 from findry.backends.similarity import cosines, quantised
 from findry.document.parser import DocumentParser
 from findry.models.embeddings.passages import passages_of
@@ -126,8 +126,9 @@ def test_other_field_names_are_embedded_again(index, embedder):
     assert "butter rocket" in embedder.texts
 
 
-def test_the_graph_keeps_filters_deletes_and_nearly_all_neighbours(index, monkeypatch):
-    monkeypatch.setattr(columns, "GRAPHED_ROWS", 100)
+def test_the_sketches_keep_filters_deletes_and_nearly_all_neighbours(index, monkeypatch):
+    monkeypatch.setattr(columns, "SKETCHED_ROWS", 100)
+    monkeypatch.setattr(columns, "MIN_SHORTLIST", 100)
     index.add(
         one | {"half": at % 2, "rare": at % 50} for at, one in enumerate(themed_documents(1500))
     )
@@ -144,9 +145,9 @@ def test_the_graph_keeps_filters_deletes_and_nearly_all_neighbours(index, monkey
     exact, searched = list(map(scores, filters)), []
     monkeypatch.setattr(snapshot, "EXACT_ROWS", 100)
     monkeypatch.setattr(
-        HnswGraph,
+        Sketches,
         "nearest",
-        lambda *given, real=HnswGraph.nearest: searched.append(1) or real(*given),
+        lambda *given, real=Sketches.nearest: searched.append(1) or real(*given),
     )
     for filter, wanted in zip(filters, exact, strict=True):
         assert scores(filter) == pytest.approx(wanted, abs=0.02)
@@ -154,18 +155,62 @@ def test_the_graph_keeps_filters_deletes_and_nearly_all_neighbours(index, monkey
     index.check()
 
 
-def test_a_forged_graph_is_refused_or_harmless():
+@pytest.mark.parametrize("width", [3, 64, 700])
+def test_a_shortlist_holds_the_nearest_rows_even_if_all_point_much_the_same_way(width):
     generator = np.random.default_rng(0)
-    rows = quantised(generator.normal(size=(60, 8)))
-    data, refused = built_graph(rows), 0
-    for at in [*range(8), *range(488, 720), *generator.integers(720, len(data), 300)]:
-        forged = data.copy()
-        forged[at] ^= 0xC1
-        try:
-            assert HnswGraph(forged, rows.shape).nearest(rows[0], 10).max() < 60
-        except (ValueError, IndexError, RuntimeError):
-            refused += 1
-    assert refused > 300
+    vectors = generator.normal(size=(3020, min(width, 20))) @ generator.normal(
+        size=(min(width, 20), width)
+    )
+    rows, queries = np.split(quantised(vectors + 3 * vectors.std()), [3000])
+    sketches, allowed = Sketches.of(rows), np.arange(3000) % 3 > 0
+    kept = []
+    for query in queries:
+        shortlist = sketches.nearest(query, allowed, 200)
+        assert len(set(shortlist)) == 200 and allowed[shortlist].all()
+        kept += np.isin(np.argsort(-cosines(rows, query) * allowed)[:10], shortlist).tolist()
+    assert np.mean(kept) > 0.97
+    assert len(sketches.nearest(queries[0], allowed, 10**6)) == 2000
+    assert sketches.fit(rows) and not sketches.fit(rows[1:])
+
+
+@pytest.mark.local
+def test_an_embedder_may_treat_queries_and_documents_differently(make):
+    class TwoSided:
+        def embed_documents(self, texts):
+            return [[1.0, "oven" in text, "rocket" in text] for text in texts]
+
+        def embed_query(self, text):
+            return [0.1, text == "cooking", text == "space"]
+
+    index = make("oven", "rocket", embedder=TwoSided())
+    assert index.search("space", pipeline=findry.Pipeline([DenseRetrieval()])).ids[0] == "b"
+    assert index.search("oven rocket", vector=[0, 1, 0]).ids == ["a", "b"]
+    assert index.search("oven rocket", vector=[0, 0, 1]).ids == ["b", "a"]
+    with pytest.raises(findry.UsageError, match="embed_query"):
+        make(embedder=object())
+
+
+def test_an_update_embeds_only_the_passages_that_changed(make):
+    embedded = []
+
+    def embedder(texts):
+        embedded.extend(texts)
+        return [[1.0, len(text), text.count("o")] for text in texts]
+
+    kept, old, new = (" ".join([word] * 15) for word in ("butter", "oven", "rocket"))
+    index = make(f"{kept}\n\n{old}", embedder=embedder, passage_words=20)
+    assert {kept, old} <= set(embedded)
+    index.update([{"id": "a", "year": 2020}])
+    index.search("oven")
+    embedded.clear()
+    index.update([{"id": "a", "year": 2021}])
+    index.update([{"id": "a", "text": f"{kept}\n\n{new}"}])
+    assert embedded == [new]
+
+    settings = index.path / "findry.toml"
+    settings.write_text(settings.read_text().replace("passage_words = 20", "passage_words = 50"))
+    findry.open(index.path, embedder=embedder).train("semantic")
+    assert any(kept in text and new in text for text in embedded)
 
 
 def test_passages_by_meaning_grow_to_their_size_and_never_overlap(index):

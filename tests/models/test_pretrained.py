@@ -181,8 +181,8 @@ def test_with_no_network_and_no_cache_nothing_changes(make, tmp_path):
     assert not (tmp_path / "new").exists()
 
 
-def test_the_runtime_loads_after_the_graph_and_sets_up_no_telemetry(tmp_path):
-    script = "import findry.backends.local.hnsw, findry.models.neural.transformer"
+def test_the_runtime_sets_up_no_telemetry(tmp_path):
+    script = "import findry.models.neural.transformer"
     subprocess.run(
         [sys.executable, "-c", script],
         env={"HOME": str(tmp_path), "PYTHONPATH": os.pathsep.join(sys.path)},

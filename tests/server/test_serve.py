@@ -1,6 +1,5 @@
-"""`findry serve` and `findry mcp`, as real processes."""
+"""`findry serve`, as a real process."""
 
-import asyncio
 import json
 import shutil
 import socket
@@ -10,7 +9,6 @@ import time
 from urllib.parse import urlsplit
 
 import httpx
-import mcp
 import pytest
 from serving import KEY, PASSWORD, eventually, running_server
 
@@ -111,40 +109,6 @@ def test_the_printed_key_is_the_one_that_the_server_wants(index, serve, monkeypa
     main(["users", "key", "--index", str(index.path)])
     key = capsys.readouterr().out.strip()
     assert visitor.get("/api/info", headers={"Authorization": f"Bearer {key}"}).status_code == 200
-
-
-def test_mcp_searches_and_fetches_for_an_audience(index):
-    index.add([{"id": "long", "text": "wind " * 5000}])
-    arguments = ["-m", "findry", "mcp", "--index", str(index.path), "--group", "members"]
-
-    async def talk():
-        async with mcp.Client(
-            mcp.StdioServerParameters(command=sys.executable, args=arguments)
-        ) as client:
-            names = [tool.name for tool in (await client.list_tools()).tools]
-            calls = [
-                ("search", {"query": "What about solar?"}),
-                ("fetch", {"id": "open"}),
-                ("fetch", {"id": "long", "offset": 20_000}),
-                ("fetch", {"id": "boardid"}),
-                ("search", {"query": "solar", "filter": "colour:red"}),
-                ("search", {"query": "solar", "limt": 1}),
-            ]
-            return names, [await client.call_tool(*call) for call in calls]
-
-    names, (found, short, long, hidden, wrong, unknown) = asyncio.run(talk())
-    assert names == ["search", "fetch"]
-    assert {one["id"] for one in found.structured_content["results"]} == {"open", "plain", "club"}
-    assert short.structured_content["text"] == "solar power on roofs"
-    assert (len(long.structured_content["text"]), long.structured_content["next_offset"]) == (
-        5000,
-        None,
-    )
-    assert hidden.is_error and "no such document" in hidden.content[0].text
-    assert wrong.is_error and "colour" in wrong.content[0].text
-    assert unknown.is_error and 'Did you mean "limit"' in unknown.content[0].text
-    expected = index.view(["members"]).search("What about solar?", syntax=False).to_dict()
-    assert found.structured_content.items() >= json.loads(json.dumps(expected)).items()
 
 
 @pytest.mark.slow

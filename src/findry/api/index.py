@@ -1,7 +1,7 @@
 """The `Index`, which wires the parts together."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -10,30 +10,27 @@ from typing import IO, TYPE_CHECKING, Any, Self, TypeAlias
 
 from findry import settings
 from findry.analysis.languages import checked_language
-from findry.api import validation
+from findry.api import changes, validation
 from findry.api.searcher import IndexContext
 from findry.api.view import View
 from findry.backends.backend import Backend
 from findry.backends.local.backend import LocalBackend
 from findry.backends.snapshot import Snapshot
 from findry.backends.writer import Writer
-from findry.document._records import Record, checked_id
+from findry.document._records import checked_id
 from findry.document.access import Audience
-from findry.document.parser import DocumentParser
+from findry.document.tables import rows_of
 from findry.errors import (
-    DocumentError,
-    LimitError,
     LockedError,
     StorageError,
     UsageError,
     did_you_mean,
 )
-from findry.models.column_updater import ColumnUpdater, model_facts
-from findry.models.model import Progress, Training
+from findry.models.column_updater import ColumnUpdater, model_facts, require_trained
+from findry.models.model import Progress
 from findry.models.registry import EMBEDDINGS
 from findry.people.lazy_people import LazyPeople
-from findry.query.parser import Filter, parse_filter
-from findry.query.tree import EVERYTHING
+from findry.query.parser import Filter
 from findry.ranking import saved_pipeline
 from findry.ranking.pipeline import PipelineSource
 from findry.ranking.saved_pipeline import RERANK, SavedPipeline
@@ -46,14 +43,14 @@ if TYPE_CHECKING:
     from findry.ingest.sync.overview import SourceOverview
     from findry.ingest.sync.report import SyncReport
     from findry.models.classifying.comparison import Comparison
-    from findry.models.embeddings.encoder import Embedder
+    from findry.models.embeddings.encoder import AnyEmbedder
     from findry.models.embeddings.source import EncoderSource
     from findry.people.history_store import User
     from findry.people.people import People
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_WAIT = 10.0
+WAIT = 10.0
 
 
 class Index(View):
@@ -62,16 +59,16 @@ class Index(View):
     def __init__(
         self,
         path: PathLike,
-        wait: float = _WAIT,
-        embedder: "Embedder | None" = None,
+        wait: float = WAIT,
+        embedder: "AnyEmbedder | None" = None,
         progress: Progress | None = None,
     ) -> None:
-        self.path = _folder(path)
+        self.path = folder_of(path)
         self._open: Backend | None = _opened(self.path, wait)
         self._originals: Originals | None = None
         index_settings = _read_settings(self.path) or Settings(self._open.schema)
         people = LazyPeople(self.path, wait)
-        context = Context(cache(partial(_encoders, embedder)), people.crowd)
+        context = Context(cache(partial(encoder_source, embedder, index_settings)), people.crowd)
         super().__init__(
             self._snapshot_for,
             IndexContext(index_settings, context, people, SavedPipeline(self.path)),
@@ -102,16 +99,27 @@ class Index(View):
         _ = self._backend
         return self._context.people.open()
 
-    def add(self, documents: Iterable[Mapping[str, Any]]) -> int:
+    def add(self, documents: Any) -> int:
         """Insert documents, replacing any with the same ids: all, or on an error none.
 
-        They are on disk when this returns. Gives their number. A cluster may take only some, and
+        They are mappings, database rows, or the rows of a pandas, Polars or Arrow table, and are on
+        disk when this returns. Gives their number. A cluster may take only some, and
         `PartialWriteError` then names the others.
         """
-        if isinstance(documents, Mapping | str | bytes) or not isinstance(documents, Iterable):
-            raise UsageError("add takes a list of documents. For one, write add([document]).")
+        rows = rows_of(documents, "add")
         with self._writer() as writer:
-            count = writer.add(_records(writer.parser, documents))
+            count = writer.add(changes.new_records(writer.parser, rows))
+            writer.commit()
+        return count
+
+    def update(self, documents: Any) -> int:
+        """Merge fields into the documents with the same ids: all, or on an error none.
+
+        It takes what `add` does. None removes a field. Gives the number of documents changed.
+        """
+        rows = rows_of(documents, "update")
+        with self._writer() as writer:
+            count = writer.add(changes.updated_records(writer.parser, writer.snapshot(), rows))
             writer.commit()
         return count
 
@@ -128,12 +136,8 @@ class Index(View):
         with self._writer() as writer:
             if filter is None:
                 count = writer.delete(checked_id(id) for id in ids or () if id != "")
-            elif (condition := parse_filter(filter, writer.snapshot())) == EVERYTHING:
-                raise UsageError(
-                    'An empty filter would delete everything. To mean that, use "id:*".'
-                )
             else:
-                validation.require_given(condition, writer.snapshot())
+                condition = changes.deletion_condition(filter, writer.snapshot())
                 count = writer.delete_matching(condition)
             writer.commit()
             if count and writer.ledger_names():
@@ -144,6 +148,7 @@ class Index(View):
 
     def sync(
         self,
+        /,
         source: PathLike,
         *,
         allow_empty: bool = False,
@@ -166,7 +171,7 @@ class Index(View):
         def open_writer() -> AbstractContextManager[Writer]:
             return self._writer(self._updater(model_progress, defers=True))
 
-        path, backend = _folder(source), self._backend
+        path, backend = folder_of(source), self._backend
         with backend.sync_lock():
             target = SyncTarget(self.path, backend.ledgers, open_writer)
             report = sync_path(path, target, options, allow_empty, ocr_seconds, progress)
@@ -189,7 +194,9 @@ class Index(View):
             embed_backlog(self._snapshot, self._backend.writer, encoders, seconds, progress)
         return self._waiting_count()
 
-    def load(self, stream: IO[bytes], *, embed_seconds: float | None = None, **options: Any) -> int:
+    def load(
+        self, /, stream: IO[bytes], *, embed_seconds: float | None = None, **options: Any
+    ) -> int:
         """Add the documents of a stream of JSON Lines or a JSON array, such as standard input."""
         from findry.ingest.sync.load import load
 
@@ -282,6 +289,7 @@ class Index(View):
                 raise UsageError(
                     f"The index has no model {name!r:.60}. {did_you_mean(name, models)}"
                 )
+            require_trained(name)
             writer.set_model(name, None)
             writer.commit()
 
@@ -364,7 +372,7 @@ class Index(View):
         from findry.people.judgments import seal_judgments
 
         with self._backend.backup(
-            _folder(path), [settings.FILE_NAME, *saved_pipeline.FILE_NAMES], self._updater()
+            folder_of(path), [settings.FILE_NAME, *saved_pipeline.FILE_NAMES], self._updater()
         ) as copy:
             if self.has_people:
                 copy_database(self.path, copy)
@@ -407,6 +415,8 @@ class Index(View):
         may_wait = (StorageError, LockedError) if is_same_schema else ()
         with suppress(*may_wait), self._writer(updater := self._updater(progress)) as writer:
             if not self._backend.is_analysed_under(schema):
+                if schema.vector_field != self._backend.schema.vector_field:
+                    updater.change_vector_field(writer, schema.vector_field)
                 writer.rewrite(schema, partial(progress or (lambda *step: None), "Analysing again"))
                 if not is_same_schema:  # a newer analyser changes too few terms to spoil a model
                     updater.refit_all(writer)
@@ -426,53 +436,6 @@ class Index(View):
         return (self._open or self._backend).snapshot(audience)
 
 
-def create(
-    path: PathLike,
-    language: str | None = None,
-    semantic: bool | PathLike = False,
-    cluster: str | None = None,
-    *,
-    embedder: "Embedder | None" = None,
-    wait: float = _WAIT,
-) -> Index:
-    """Make an index in a new or empty folder.
-
-    `language` is a code such as "en" for every document; without it, each one's is detected.
-    `semantic` adds search by meaning: True, or a model's name or folder. An `embedder` does so with
-    your own function from texts to vectors. `wait` is how many seconds a write waits for another.
-    `cluster` is an address such as "http://host:9200/name", for OpenSearch to keep the documents.
-    """
-    folder, code = _folder(path), None if language is None else checked_language(language)
-    models = {}
-    LocalBackend.require_unused(folder)  # before work that would be for nothing
-    if semantic or embedder is not None:
-        choice = None if semantic is True or not semantic else semantic
-        model = _encoders(embedder).new_model(choice, {code: 1} if code else {})
-        models[EMBEDDINGS] = model.saved(Training(EMBEDDINGS))
-    if cluster is None:
-        LocalBackend.create(folder, Schema(code), wait, models)
-    else:
-        from findry.backends.opensearch.creating import new_index
-
-        with new_index(cluster, folder) as place:
-            LocalBackend.create(folder, Schema(code), wait, models, place)
-    return Index(folder, wait, embedder)
-
-
-def open(
-    path: PathLike,
-    *,
-    embedder: "Embedder | None" = None,
-    wait: float = _WAIT,
-    progress: Progress | None = None,
-) -> Index:
-    """Open an index that exists. `embedder` and `wait` are as for `create`.
-
-    `progress` is called as in `Index.train`, if the documents have to be analysed again.
-    """
-    return Index(path, wait, embedder, progress)
-
-
 def _opened(folder: Path, wait: float) -> Backend:
     home = LocalBackend(folder, wait)
     if home.latest().manifest.cluster is None:
@@ -489,13 +452,13 @@ def _forget_deleted_pages(writer: Writer) -> None:
         forget_deleted_pages(writer)
 
 
-def _encoders(embedder: "Embedder | None") -> "EncoderSource":
+def encoder_source(embedder: "AnyEmbedder | None", chosen: Settings) -> "EncoderSource":
     from findry.models.embeddings.source import EncoderSource
 
-    return EncoderSource(embedder)
+    return EncoderSource(embedder, chosen.passage_words)
 
 
-def _folder(path: PathLike) -> Path:
+def folder_of(path: PathLike) -> Path:
     if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in os.fspath(path):
         raise UsageError(f"{path!r:.60} is not a path.")
     return Path(path).expanduser().resolve()
@@ -511,12 +474,3 @@ def _read_settings(folder: Path) -> Settings | None:
     return replace(
         found, schema=replace(found.schema, language=checked_language(found.schema.language))
     )
-
-
-def _records(parser: DocumentParser, documents: Iterable[object]) -> Iterator[Record]:
-    for number, document in enumerate(documents, 1):
-        try:
-            record = parser.record(document)
-        except (DocumentError, LimitError) as error:
-            raise type(error)(f"Document {number}: {error} Nothing was added.") from None
-        yield record

@@ -55,6 +55,10 @@ class SearchRequest:
     sort: str | Iterable[str] | None = _option(
         None, "order by a field, not by relevance; -year descends", metavar="FIELD", repeats=3
     )
+    distinct: str | None = _option(
+        None, "keep only the best hit for each value of a field", metavar="FIELD"
+    )
+    vector: Any = None  # a list or an array of numbers
     fields: str | Iterable[str] | None = _option(
         None, "add a field of each document to the JSON; * is all", metavar="FIELD", repeats=100
     )

@@ -13,11 +13,15 @@ from findry.people.lazy_people import LazyPeople
 from findry.query.parser import parse, parse_filter, parse_fuzzy
 from findry.query.tree import EVERYTHING, Query
 from findry.ranking.curation import Pins, pin_key
+from findry.ranking.distinct import distinct
 from findry.ranking.pipeline import Pipeline
+from findry.ranking.retrieve.given_vector import GivenVector
 from findry.ranking.saved_pipeline import SavedPipeline
 from findry.ranking.search import NO_RANKING, Context, Search
 from findry.results.results import Results
 from findry.settings import Settings, check_typos
+
+_VECTOR = GivenVector()
 
 
 class IndexContext(NamedTuple):
@@ -48,6 +52,9 @@ class Searcher:
             pipeline = Pipeline.load("rm3") if len(relevant) else saved.get("default")
         if request.quick:
             pipeline = pipeline.quick()
+        if request.vector is not None:
+            context = context._replace(vector=validation.query_vector(request.vector, snapshot))
+            pipeline = pipeline.for_vectors
         self._pins: Mapping[str, tuple[str, ...]] = {}
         if curation := self._people.curation():
             self._pins = curation.pins if request.pipeline is None else {}
@@ -64,25 +71,33 @@ class Searcher:
         facets = () if request.facets is None else validation.facet_fields(request.facets, snapshot)
         self._snapshot, self._pipeline, self._request = snapshot, pipeline, request
         fields = () if request.fields is None else validation.field_names(request.fields)
-        self._page = offset, offset + limit, facets, fields
+        field = request.distinct
+        self._distinct = None if field is None else validation.distinct_field(field, snapshot)
+        self._page = offset, offset + limit, facets, fields, self._distinct
         depth = max(offset + limit, pipeline.depth)
         self._search_fields = settings, context, depth, order, relevant
         self._recorded_for = user if context.profile and request.record and not offset else None
 
     def search(self, query: str) -> Results:
-        return self._results(self._pipeline.apply(self._start(query)))
+        if self._distinct is None:
+            return self._results(self._ranked(self._start(query)))
+        wanted = self._page[1]
+        return self._results(distinct(self._start(query), self._ranked, self._distinct, wanted))
 
     def search_all(self, queries: list[str]) -> list[Results]:
-        if not self._snapshot.capabilities.batches_queries:
+        is_plain = self._distinct is None and self._request.vector is None
+        if not (is_plain and self._snapshot.capabilities.batches_queries):
             return list(map(self.search, queries))
-        return list(map(self._results, self._pipeline.apply_all(list(map(self._start, queries)))))
+        searches = self._pipeline.apply_all(list(map(self._start, queries)))
+        return [self._results(self._pinned(search)) for search in searches]
 
     def _start(self, query: str) -> Search:
         """Parse a query and the filter into a search that no stage has seen yet."""
         if not isinstance(query, str):
             raise UsageError(f"A query is a string, not {query!r:.60}.")
         snapshot, request = self._snapshot, self._request
-        if (request.filter or request.facets or request.sort) and not query.strip():
+        needs_no_words = request.filter or request.facets or request.sort or request.distinct
+        if (needs_no_words or request.vector is not None) and not query.strip():
             tree: Query = EVERYTHING
         elif request.syntax and self._pipeline.reads_hedges:
             tree = parse_fuzzy(query, snapshot)
@@ -93,9 +108,17 @@ class Searcher:
             snapshot = snapshot.filtered(parse_filter(request.filter, snapshot, query))
         return Search(snapshot, tree, query, *self._search_fields)
 
-    def _results(self, search: Search) -> Results:
+    def _ranked(self, search: Search) -> Search:
+        if search.context.vector is not None and search.query == EVERYTHING:
+            return _VECTOR.apply(search)
+        return self._pinned(self._pipeline.apply(search))
+
+    def _pinned(self, search: Search) -> Search:
         if self._pins and not search.order and (ids := self._pins.get(pin_key(search.text))):
-            search = Pins(ids).apply(search)
+            return Pins(ids).apply(search)
+        return search
+
+    def _results(self, search: Search) -> Results:
         if self._recorded_for is not None:
             has_results = len(search.ranking.docs) > 0
             self._people.open().record_search(self._recorded_for, search.text, has_results)

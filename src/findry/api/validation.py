@@ -6,13 +6,16 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from findry.backends.similarity import unit
 from findry.backends.snapshot import Snapshot, SortKey, Vectors
 from findry.document._records import checked_id
+from findry.document.vectors import checked_vector
 from findry.errors import DocumentError, QueryError, UsageError
 from findry.query.fields import FieldInfos, Kind, known_field
 from findry.query.graded import nodes
 from findry.query.tree import Query
-from findry.support.arrays import Integers
+from findry.ranking.retrieve.given_vector import searched_column
+from findry.support.arrays import Floats, Integers
 
 
 def find_doc(snapshot: FieldInfos, id: object) -> int | None:
@@ -103,6 +106,24 @@ def facet_fields(facets: Iterable[str], snapshot: Snapshot) -> Sequence[tuple[st
     if "id" in fields:
         raise QueryError('Can\'t count by "id": no two documents share one.')
     return list(zip(names, fields, strict=True))
+
+
+def distinct_field(name: str, snapshot: Snapshot) -> str:
+    return _valued_field(snapshot, name, "tell hits apart by")
+
+
+def query_vector(given: object, snapshot: Snapshot) -> Floats:
+    """The caller's vector, if it can be compared with the documents'."""
+    model = snapshot.models.get(searched_column(snapshot))
+    if not (model or snapshot.schema.vector_field):
+        raise UsageError("This index has no vectors. Set vector_field in its findry.toml.")
+    try:
+        vector = checked_vector(given, model.facts["dimensions"] if model else 0).astype(float)
+    except DocumentError as error:
+        raise UsageError(f"The query's vector {error}") from None
+    if not vector.any():
+        raise UsageError("The query's vector is all zeros, and so has no direction.")
+    return unit(vector / np.abs(vector).max())
 
 
 def _valued_field(snapshot: Snapshot, name: str, use: str) -> str:

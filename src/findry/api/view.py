@@ -67,6 +67,8 @@ class View:
         `pipeline` is a preset's name, a TOML file or a `Pipeline`. `syntax=False` reads the query
         as plain words. `typos` is a level of typo tolerance, in place of the index's own.
         `relevant` are the ids of good results, whose words are then searched for too.
+        `vector` is compared with the documents' own, alone or beside the query's words.
+        `distinct` is a field, for each of whose values only the best hit is kept.
         A `user`'s profile reorders the results, and if `record`, the query joins their history.
         """
         return self.run(request_of(*arguments, **options))
@@ -76,7 +78,13 @@ class View:
         return Searcher(self._snapshot(), self._context, request).search(request.query)
 
     def search_many(
-        self, queries: Iterable[str], limit: int = 10, *, threads: int | None = None, **options: Any
+        self,
+        /,
+        queries: Iterable[str],
+        limit: int = 10,
+        *,
+        threads: int | None = None,
+        **options: Any,
     ) -> list[Results]:
         """Search for each query, all on one snapshot, on as many threads as there are cores."""
         if isinstance(queries, str) or not isinstance(queries, Iterable):
@@ -98,7 +106,7 @@ class View:
             ]
 
     def passages(
-        self, query: str, limit: int = 5, words: int = 200, **options: Any
+        self, /, query: str, limit: int = 5, words: int = 200, **options: Any
     ) -> list[Passage]:
         """The best stretches of at most `words` words. It takes the options of `search`."""
         return self.run_for_passages(request_of(query, limit, **options), words)

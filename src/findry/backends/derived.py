@@ -10,6 +10,7 @@ from findry.document.model import Value
 from findry.support.arrays import Array, Integers, Mask
 
 HIDDEN = "\1"  # starts the name of a field that only Findry's own stages filter by
+VECTORS = "vectors"  # the model whose rows are the documents' own vectors
 WAITING, NO_SPAN = -2, -3  # in place of a span's text
 
 

@@ -6,7 +6,6 @@ from findry.backends._cosines import cosines as row_cosines
 from findry.backends.derived import Column
 from findry.support.arrays import Array, Floats, Integers
 
-MAX_DIMENSIONS = 8192
 _QUERY_LEVELS = 2047  # so that a sum of products fits in 32 bits
 
 

@@ -267,6 +267,12 @@ class StoredDocuments(Protocol):
     def numbers(self, field: str, docs: Integers, are_dates: bool = False) -> Floats:
         """Each document's highest value, or NaN. A date is in days since 1970."""
 
+    def value_groups(self, field: str, docs: Integers) -> Integers:
+        """A number for each document, which it shares with those that have the same value.
+
+        Of a list, the lowest counts. A document with no value has a number to itself.
+        """
+
     def labels(self, doc: int) -> dict[str, Value]:
         """A document's values in the fields that models fill."""
 
@@ -314,6 +320,9 @@ class Vectors(Protocol):
 
     def column(self, name: str, docs: Integers) -> Column:
         """The rows that a model has derived from some documents."""
+
+    def own_vectors(self, docs: Integers) -> Iterator[Array | None]:
+        """The vector that each of some documents brought, if it did."""
 
     def waiting(self, name: str) -> Integers:
         """Some of the documents whose rows are still to come, or none if there are none."""

@@ -53,12 +53,10 @@ class SnapshotBase(ABC):
         return {str(language): count for language, count in counts}
 
     def labels(self, doc: int) -> dict[str, Value]:
+        if not (fields := self._shown_labels()):
+            return {}
         alone = self._unfiltered().within(np.array([doc]))
-        return {
-            field: value
-            for field in self._shown_labels()
-            for value, _ in alone.facet(EVERYTHING, field)[:1]
-        }
+        return {field: value for field in fields for value, _ in alone.facet(EVERYTHING, field)[:1]}
 
     def remembered(self, compute: Callable[..., _Kept], *arguments: Hashable) -> _Kept:
         key, remembered = (compute, arguments), self._remembered

@@ -37,6 +37,7 @@ _EVAL_HELP = """\
 data sets:
   a BEIR folder    corpus.jsonl, queries.jsonl and qrels/test.tsv
   a TREC folder    files with "topics" and "qrels" in their names, and the documents
+  MS MARCO         the same, with collection.tsv and queries.tsv that have no header
   a sheet          CSV, TSV or XLSX with a query and a relevant id in each row, for your own index
   questions        JSON Lines with a query, its file, and its pages or excerpts, to score passages;
                    or a folder with questions.jsonl and files/
@@ -147,6 +148,7 @@ def _source_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--semantic", action="store_true", help="search by meaning too, with a downloaded model")
     add("--model", metavar="NAME", help=_MODEL_HELP)
+    add("--vector-field", metavar="NAME", help="of a new index: where records bring their vectors")
     add(
         "--allow-empty",
         action="store_true",
@@ -385,8 +387,21 @@ def _eval_options(parser: argparse.ArgumentParser) -> None:
         "--pipeline",
         action="append",
         metavar="P",
-        help="a preset or a TOML file; repeat it, with the baseline first (default: bm25, and "
+        help="a preset, as in bm25:k1=0.9, or a TOML file; repeat it, with the baseline first "
+        "(default: bm25, and "
         "the index's own if it holds these documents, or else default)",
+    )
+    add(
+        "--run",
+        dest="runs",
+        action="append",
+        metavar="FILE",
+        help="score a TREC run too; may be repeated",
+    )
+    add(
+        "--unjudged",
+        action="store_true",
+        help="run every query, for --output; DATASET may be a file of them",
     )
     add(
         "--measure",

@@ -13,28 +13,33 @@ if TYPE_CHECKING:
 
 
 def evaluate(arguments: Namespace) -> None:
-    """Compare pipelines on queries whose right answers are known."""
-    from findry.evaluation.dataset import load_dataset
+    """Compare pipelines and runs on queries whose right answers are known."""
+    from findry.evaluation.experiment import dataset_at
     from findry.evaluation.measures import DEFAULT_MEASURES
     from findry.evaluation.questions import questions_file
 
-    if questions_file(Path(arguments.dataset)) and not (arguments.topics or arguments.qrels):
+    has_topics = arguments.topics or arguments.qrels or arguments.unjudged or arguments.runs
+    if not has_topics and questions_file(Path(arguments.dataset)):
         _evaluate_passages(arguments)
         return
     if arguments.passages or arguments.words or arguments.within_file:
         raise findry.UsageError(
             "--passages, --words and --within-file are for a file of questions."
         )
-    files = [path and Path(path) for path in (arguments.topics, arguments.qrels)]
-    dataset = load_dataset(Path(arguments.dataset), arguments.split, *files)
-    index = (
-        None if dataset.documents and arguments.pipeline else index_about(dataset, arguments.index)
+    dataset = dataset_at(
+        arguments.dataset, arguments.split, arguments.topics, arguments.qrels, arguments.unjudged
     )
-    pipelines = arguments.pipeline or ["bm25", "default" if index is None else index.pipeline]
+    pipelines, index = arguments.pipeline or [], None
+    if not (dataset.documents if pipelines else arguments.runs):
+        index = index_about(dataset, arguments.index)
+    if not (pipelines or arguments.runs):
+        pipelines = ["bm25", "default" if index is None else index.pipeline]
     with progress_bar(f"Evaluating {dataset.name}") as show:
         report = findry.evaluate(
             dataset,
             pipelines,
+            runs=arguments.runs or (),
+            unjudged=arguments.unjudged,
             index=None if dataset.documents else index,
             measures=arguments.measure or DEFAULT_MEASURES,
             depth=arguments.depth,
@@ -45,7 +50,7 @@ def evaluate(arguments: Namespace) -> None:
     if arguments.output:
         report.write(arguments.output)
         if not arguments.json:
-            print(f"Wrote {one_line(arguments.output)}/report.html, report.json and the run files.")
+            print(f"Wrote the report and the runs to {one_line(arguments.output)}.")
 
 
 def _evaluate_passages(arguments: Namespace) -> None:

@@ -163,7 +163,12 @@ def open_or_create(arguments: Namespace, wait: float = 10) -> findry.Index:
             raise findry.UsageError("Name a folder or a file to index.") from None
         with progress_bar("Fetching the model", is_shown=bool(semantic)):
             return findry.create(
-                arguments.index, arguments.language, semantic, arguments.cluster, wait=wait
+                arguments.index,
+                arguments.language,
+                semantic,
+                arguments.cluster,
+                wait=wait,
+                vector_field=arguments.vector_field,
             )
     if arguments.cluster:
         from findry.backends.local.backend import LocalBackend
@@ -181,6 +186,10 @@ def open_or_create(arguments: Namespace, wait: float = 10) -> findry.Index:
         raise findry.UsageError(
             f"The index already exists, with {target.language or 'detected languages'}. "
             f"To change that, set language in {target.path / 'findry.toml'}."
+        )
+    if arguments.vector_field not in (None, target.snapshot().schema.vector_field):
+        raise findry.UsageError(
+            f"The index already exists. Set vector_field in {target.path / 'findry.toml'}."
         )
     if semantic:
         with step_bar("Adding embeddings") as progress:

@@ -77,10 +77,12 @@ def serve(arguments: Namespace) -> int:
 
 def mcp(arguments: Namespace) -> None:
     """Offer search and fetch to a language model, by MCP on standard input and output."""
-    from findry.server.mcp import mcp_server
+    from findry.server.authorized_search import AuthorizedSearch
+    from findry.server.mcp.tools import mcp_server
 
     index = open_index(arguments)
-    mcp_server(index if arguments.all else index.view(arguments.group or ())).run("stdio")
+    view = index if arguments.all else index.view(arguments.group or ())
+    mcp_server(lambda: AuthorizedSearch(view)).run("stdio")
 
 
 def _workers(index: findry.Index, arguments: Namespace) -> int:

@@ -1,13 +1,13 @@
 """Checks a document, and flattens it into the texts, values and audience that are indexed."""
 
 cimport cython
-from libc.math cimport isfinite
+from libc.math cimport isfinite, isnan
 
 from operator import itemgetter
 
 from findry.document import files, model
 from findry.document.access import groups_in, narrower
-from findry.document.codec import MAX_BYTES, plain
+from findry.document.codec import MAX_BYTES, is_missing, plain
 from findry.errors import DocumentError, LimitError
 from findry.support.json_bytes import dump_json
 
@@ -48,11 +48,13 @@ cdef class Layout:
     cdef tuple fields  # each name but an id's, and the field that it is indexed as
     cdef dict aliases
     cdef str id_name
+    cdef frozenset unsearched  # by the index's settings
 
-    def __init__(self, tuple id_names, tuple fields, dict aliases, str id_name):
+    def __init__(self, tuple id_names, tuple fields, dict aliases, str id_name, frozenset unsearched):
         self.id_names, self.fields, self.aliases, self.id_name = id_names, fields, aliases, id_name
+        self.unsearched = unsearched
 
-    def record(self, dict document not None, origin, id):
+    def record(self, dict document not None, origin, id, bytes header=b""):
         cdef Record record = Record.__new__(Record)
         record.contents, record.origin = self.contents(document), origin
         if origin and "file_type" not in document:
@@ -60,14 +62,14 @@ cdef class Layout:
             record.contents.values.extend(values)
             if text:  # it comes last, so that the texts before it are those of `contents`
                 record.contents.texts.append((model.PLACE_FIELD, text))
-        record.id, record.stored = id or self.id_of(document), encode(document)
+        record.id, record.stored = id or self.id_of(document), header + encode(document)
         # Each text may bring a new field, and a batch mustn't overrun a segment's room for those.
         record.size = len(record.stored) + 64 * len(record.contents.texts)
         return record
 
     cpdef str id_of(self, document):
         for name in self.id_names:
-            if (id := document[name]) is not None:
+            if type(id := document[name]) is str or not is_missing(id):
                 return checked_id(id)
         raise DocumentError(f'the document has no id. Give it a field "{self.id_name}".')
 
@@ -84,13 +86,13 @@ cdef class Layout:
             elif field == "lang" and isinstance(value, str):
                 found.language = value.strip() or None
             elif is_file and field in files.UNSEARCHED_FILE_FIELDS:
-                flatten(field, value, [], values, 1)
+                flatten(field, value, [], values, 1, self.unsearched)
             elif not (is_file and field == model.BLOCKS_FIELD):
                 if field == "access":
                     found.groups = narrower(found.groups, groups_in(value))
-                flatten(field, value, texts, values, 1)
+                flatten(field, value, texts, values, 1, self.unsearched)
         for name in self.aliases:  # each can still be filtered by its own name
-            flatten(name, document[name], [], values, 1)
+            flatten(name, document[name], [], values, 1, self.unsearched)
         if is_file:
             texts += files.file_texts(document)
             values += files.file_values(document, has_date="date" in [pair[0] for pair in values])
@@ -115,7 +117,9 @@ cpdef str checked_id(value):
         return str(int(value))
     if isinstance(value, dict) and value.keys() == {"$oid"}:  # as MongoDB exports one
         return checked_id(value["$oid"])
-    raise DocumentError(f"an id is a string or an integer, not {value!r:.60}.")
+    if type(value).__name__ in ("UUID", "Decimal"):
+        return checked_id(plain(value))
+    raise DocumentError(f"an id is a string, an integer or a UUID, not {value!r:.60}.")
 
 
 cpdef checked_name(name):
@@ -124,8 +128,10 @@ cpdef checked_name(name):
     return name
 
 
-cdef int flatten(field, value, list texts, list values, int depth) except -1:
+cdef int flatten(field, value, list texts, list values, int depth, frozenset unsearched) except -1:
     cdef Py_ssize_t longest
+    if unsearched and field in unsearched:
+        texts = []
     if isinstance(value, str):
         if field in UNSEARCHED:
             longest = MAX_ID_LENGTH
@@ -136,6 +142,8 @@ cdef int flatten(field, value, list texts, list values, int depth) except -1:
             values.append((field, value))
     elif isinstance(value, (int, float)):
         if isinstance(value, float) and not isfinite(value):
+            if isnan(value):  # a missing value, which is stored as null
+                return 0
             raise DocumentError(f'field "{field}" is {value}, which JSON lacks. Use None for it.')
         values.append((field, value))
     elif value is None:
@@ -144,24 +152,29 @@ cdef int flatten(field, value, list texts, list values, int depth) except -1:
         raise LimitError(f'field "{field:.60}" is nested more than {model.MAX_NESTING} deep.')
     elif isinstance(value, dict):
         for name, item in value.items():
-            flatten(f"{field}.{checked_name(name)}", item, texts, values, depth + 1)
+            flatten(f"{field}.{checked_name(name)}", item, texts, values, depth + 1, unsearched)
     elif isinstance(value, (list, tuple)):
         for item in () if is_vector(value) else value:
-            flatten(field, item, texts, values, depth + 1)
+            flatten(field, item, texts, values, depth + 1, unsearched)
     else:
         try:
             counterpart = plain(value)
         except DocumentError as error:
             raise DocumentError(f'field "{field}": {error}') from None
-        flatten(field, counterpart, texts, values, depth + 1)
+        flatten(field, counterpart, texts, values, depth + 1, unsearched)
     return 0
 
 
 cdef bint is_vector(items) except -1:
+    cdef bint has_floats = False
+    if len(items) <= model.MAX_FLOAT_LIST_LENGTH:
+        return False
     for item in items:
-        if type(item) is not float or not isfinite(item):
+        if isinstance(item, float) and isfinite(item):
+            has_floats = True
+        elif type(item) is not int:
             return False
-    return len(items) > model.MAX_FLOAT_LIST_LENGTH
+    return has_floats
 
 
 cdef list sections_in(value):

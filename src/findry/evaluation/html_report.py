@@ -23,7 +23,7 @@ svg { width: 100%; max-width: 46rem; font-size: 13px; fill: currentColor }
 
 
 def render(report: Evaluation) -> str:
-    runs, times = report.runs, [report.milliseconds_by_words(run) for run in report.runs]
+    runs = report.runs
     confusion = [
         ["pipeline", "found", "wrong", "missed", "rejected", *runs[0].confusion.rates()]
     ] + [
@@ -34,10 +34,6 @@ def render(report: Evaluation) -> str:
         ]
         for run in runs
     ]
-    by_length = [["pipeline", *(f"{words} words" for words in times[0]), "all queries, s"]] + [
-        [run.name, *(f"{time:.2f}" for time in by_words.values()), f"{run.seconds.sum():.2f}"]
-        for run, by_words in zip(runs, times, strict=True)
-    ]
     body = [
         f"<h1>{escape(report.title)}</h1>",
         _table(report.rows()),
@@ -47,8 +43,7 @@ def render(report: Evaluation) -> str:
         *(_worst_queries(report, run) for run in runs[1:] or runs),
         f"<h2>The first {CONFUSION_DEPTH} results as a classifier</h2>",
         _table(confusion),
-        "<h2>Milliseconds, by the query's length</h2>",
-        _table(by_length),
+        _times(report),
     ]
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8">'
@@ -57,6 +52,17 @@ def render(report: Evaluation) -> str:
         + "\n".join(body)
         + "</html>\n"
     )
+
+
+def _times(report: Evaluation) -> str:
+    if not (runs := [run for run in report.runs if not run.is_from_file]):
+        return ""
+    times = list(map(report.milliseconds_by_words, runs))
+    rows = [["pipeline", *(f"{words} words" for words in times[0]), "all queries, s"]] + [
+        [run.name, *(f"{time:.2f}" for time in by_words.values()), f"{run.seconds.sum():.2f}"]
+        for run, by_words in zip(runs, times, strict=True)
+    ]
+    return f"<h2>Milliseconds, by the query's length</h2>{_table(rows)}"
 
 
 def _table(rows: Sequence[Iterable[str]]) -> str:

@@ -38,7 +38,7 @@ def read_queries(path: Path) -> Queries:
     """Read queries from JSON Lines with `_id` and `text`, TREC topics, or lines of an id, a tab and
     a query.
     """
-    with _reading(path) as file:
+    with reading(path) as file:
         text = file.read_text()
         pairs = _trec_topics(text) if _TOPIC.search(text) else _query_lines(text)
         queries: Queries = {}
@@ -50,7 +50,7 @@ def read_queries(path: Path) -> Queries:
 
 def read_qrels(path: Path) -> Judgments:
     """Read query, document and grade, under a header or with TREC's unused second column."""
-    with _reading(path) as file:
+    with reading(path) as file:
         lines = [(f"line {number}", line) for number, line in _lines(file.read_text())]
         first = lines[0][1] if lines else ""
         is_spaced = len(first.split()) == 4 and first.split()[3].lstrip("-").isdecimal()
@@ -73,7 +73,7 @@ def read_sheet(path: Path, faults: list[str] | None = None) -> tuple[Queries, Ju
 
     A bad row is an error, unless there is a list of `faults` to add it to.
     """
-    with _reading(path) as file:
+    with reading(path) as file:
         columns, rows = _below_header(_sheet_rows(file), _QUERY_HEADERS)
         numbers: dict[str, str] = {}
         judgments: Judgments = {}
@@ -190,7 +190,8 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[Item]:
+def reading(path: Path) -> Iterator[Item]:
+    """A file without any gzip around it. An error in the block is given the file's name."""
     try:
         with reading_errors():
             yield Registry().unwrapped(Item.of_file(path))

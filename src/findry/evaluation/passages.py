@@ -10,12 +10,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from findry.api.index import PathLike, create
+from findry.api.index import PathLike
+from findry.api.opening import create
 from findry.api.view import View
 from findry.errors import SourceError, UsageError
 from findry.evaluation.comparison import Comparison, compared
-from findry.evaluation.experiment import named_pipelines
 from findry.evaluation.questions import FILES_FOLDER, Question, questions_file, read_questions
+from findry.evaluation.systems import named_pipelines
 from findry.ranking.pipeline import PipelineSource
 from findry.support.arrays import Floats
 from findry.support.text_table import table

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from findry.backends.derived import Column
+from findry.backends.derived import VECTORS, Column
 from findry.backends.snapshot import Snapshot
 from findry.backends.writer import Derivation, Writer
 from findry.errors import ModelError, UsageError
 from findry.models.model import Model, Progress, Training, no_progress
-from findry.models.registry import EMBEDDINGS, model_type
-from findry.query.tree import Term
+from findry.models.registry import DENSE, EMBEDDINGS, model_type
+from findry.query.tree import Exists, Term
 from findry.support.arrays import Array, Integers
 
 if TYPE_CHECKING:
@@ -44,7 +44,10 @@ class ColumnUpdater:
         self._done: dict[str, int] = {}
 
     def __call__(self, writer: Writer) -> Sequence[Derivation]:
-        if EMBEDDINGS in writer.pending().models:
+        pending = writer.pending()
+        if writer.parser.dimensions and pending.schema == writer.snapshot().schema:
+            self._follow_vectors(writer, writer.parser.dimensions)
+        if EMBEDDINGS in pending.models:
             self._follow_languages(writer)
         pending = writer.pending()
         return [
@@ -52,12 +55,13 @@ class ColumnUpdater:
                 name,
                 saved.version,
                 partial(self._column, writer, pending, name),
-                name == EMBEDDINGS,
+                name in DENSE,
             )
             for name, saved in pending.models.items()
         ]
 
     def train(self, writer: Writer, name: str, size: int | None = None, seed: int = 0) -> None:
+        require_trained(name)
         training = Training(name, size, seed, self.progress)
         self.keep(writer, model_type(name).fit(writer.pending(), training), training)
 
@@ -86,7 +90,10 @@ class ColumnUpdater:
     def _is_current(self, model: "Embeddings", snapshot: Snapshot) -> bool:
         """Whether embedding the documents again would give the vectors that they have."""
         encoders = self._encoders()
-        return (model.has_token_limit or encoders.has_own) and encoders.fits(snapshot)
+        is_cut_alike = model.words == encoders.passage_words
+        return (
+            is_cut_alike and (model.has_token_limit or encoders.has_own) and encoders.fits(snapshot)
+        )
 
     def refit(self, writer: Writer, name: str) -> None:
         """Fit a model again with its last settings.
@@ -104,14 +111,14 @@ class ColumnUpdater:
 
     def refit_all(self, writer: Writer) -> None:
         for name in writer.snapshot().models:
-            if name != EMBEDDINGS and model_type(name):
+            if name not in DENSE and model_type(name):
                 self.refit(writer, name)
 
     def scrub(self, writer: Writer) -> None:
         """Remove from every model the words and labels that only deleted documents had."""
         snapshot = writer.snapshot()
         for name, saved in snapshot.models.items():
-            if name == EMBEDDINGS or not model_type(name) or not _changes(snapshot, name)[1]:
+            if name in DENSE or not model_type(name) or not _changes(snapshot, name)[1]:
                 continue
             if not hasattr(model := model_type(name).of(snapshot, name), "terms"):
                 self.refit(writer, name)
@@ -127,6 +134,20 @@ class ColumnUpdater:
         self._fitted[training.name] = model
         pending = writer.pending()
         writer.set_model(training.name, model.saved(training, pending.doc_count, pending.added))
+
+    def change_vector_field(self, writer: Writer, field: str | None) -> None:
+        """Take the length of vectors from another field, before the documents are read again."""
+        vectors = (
+            (document.get(field) for document in writer.snapshot().documents()) if field else ()
+        )
+        writer.set_model(VECTORS, None)
+        if first := next((vector for vector in vectors if isinstance(vector, list)), None):
+            self._follow_vectors(writer, len(first))
+
+    def _follow_vectors(self, writer: Writer, dimensions: int) -> None:
+        """Start the column of the documents' own vectors, once the first has come."""
+        if VECTORS not in writer.pending().models:
+            self.keep(writer, model_type(VECTORS)(dimensions), Training(VECTORS))
 
     def _follow_languages(self, writer: Writer) -> None:
         """Move a collection that has stopped being English to the multilingual model."""
@@ -171,7 +192,7 @@ class ColumnUpdater:
             return column
         from findry.models.embeddings.embedding import Embedding, embedded
 
-        earlier = None if is_new or before.schema.fields != pending.schema.fields else before
+        earlier = None if is_new or not before.schema.reads_like(pending.schema) else before
         encoder = (
             partial(self._encoders().encoder, earlier)
             if earlier
@@ -180,6 +201,14 @@ class ColumnUpdater:
         known = self._known.get(pending.models[name].version, {})
         how = Embedding(model, encoder, earlier, known, self._defers)
         return embedded(snapshot, docs, how, progress)
+
+
+def require_trained(name: str) -> None:
+    """Refuse to fit or drop the documents' own vectors."""
+    if name == VECTORS:
+        raise UsageError(
+            "The documents bring these vectors. vector_field, in findry.toml, sets them."
+        )
 
 
 def model_facts(snapshot: Snapshot) -> dict[str, dict[str, Any]]:
@@ -193,6 +222,9 @@ def model_facts(snapshot: Snapshot) -> dict[str, dict[str, Any]]:
             waiting = snapshot.waiting_count(name)
             facts |= {"documents": snapshot.doc_count - waiting, "waiting": waiting, "stale": False}
             facts.pop("seed", None)
+        elif name == VECTORS:
+            count = snapshot.count(Exists(snapshot.schema.vector_field or ""))
+            facts = {"dimensions": facts["dimensions"], "documents": count, "stale": False}
         else:
             facts["stale"] = max(_changes(snapshot, name)) > _STALE_SHARE * facts["documents"]
         found[name] = facts

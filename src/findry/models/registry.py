@@ -3,7 +3,10 @@
 from importlib import import_module
 from typing import Any
 
+from findry.backends.derived import VECTORS
+
 EMBEDDINGS = "semantic"
+DENSE = (EMBEDDINGS, VECTORS)  # searched by their vectors, and not fitted to the collection
 CLASSIFIER_PREFIX = "classifier:"  # and then the field that it learns
 
 MODELS = {
@@ -19,7 +22,7 @@ def model_type(name: str) -> Any:
     path = (
         "classifying.classifier.Classifier"
         if name.startswith(CLASSIFIER_PREFIX)
-        else MODELS.get(name)
+        else {**MODELS, VECTORS: "own_vectors.OwnVectors"}.get(name)
     )
     module, _, attribute = (path or "").rpartition(".")
     return path and getattr(import_module(f"findry.models.{module}"), attribute)

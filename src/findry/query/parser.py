@@ -57,21 +57,26 @@ def parse_fuzzy(text: str, field_infos: FieldInfos) -> Query:
     return tree_of(tokens, lambda operand: fuzzy_part(operand, field_infos, text), is_fuzzy=True)
 
 
-def parse_filter(filter: Filter, field_infos: FieldInfos, query: str = "") -> Query:
+def parse_filter(
+    filter: Filter, field_infos: FieldInfos, query: str = "", *, tolerates_unknown: bool = False
+) -> Query:
     """Parse a filter, or a list of filters that must all hold. A mistake in one is an error.
 
-    `query` is the text that `lang:auto` looks at.
+    `query` is the text that `lang:auto` looks at. If it `tolerates_unknown` fields, a dict that
+    asks for a value in one finds nothing.
     """
     if not isinstance(filter, list | tuple):
-        return _parse_one_filter(filter, field_infos, query)
-    conditions = (_parse_one_filter(part, field_infos, query) for part in filter)
+        return _parse_one_filter(filter, field_infos, query, tolerates_unknown)
+    conditions = (_parse_one_filter(part, field_infos, query, tolerates_unknown) for part in filter)
     restricting = [condition for condition in conditions if condition != EVERYTHING]
     return all_of(restricting) if restricting else EVERYTHING
 
 
-def _parse_one_filter(filter: object, field_infos: FieldInfos, query: str) -> Query:
+def _parse_one_filter(
+    filter: object, field_infos: FieldInfos, query: str, tolerates_unknown: bool
+) -> Query:
     if isinstance(filter, Mapping):
-        return dict_filter(filter, field_infos)
+        return dict_filter(filter, field_infos, tolerates_unknown)
     if not isinstance(filter, str):
         raise QueryError(f"A filter is a string or a dict, not a {type(filter).__name__}.")
     _check_length(filter, "filter")

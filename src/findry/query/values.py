@@ -3,15 +3,18 @@
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date
 from typing import Any
 
 from findry.analysis.languages import language_code
 from findry.analysis.scalars import number_in, period_in
-from findry.errors import LimitError, QueryError, did_you_mean
+from findry.document.codec import plain
+from findry.errors import DocumentError, LimitError, QueryError, did_you_mean
 from findry.query._walks import all_of, any_of
 from findry.query.fields import FieldInfos, Kind, known_field
-from findry.query.tree import Equals, Exists, Not, Query, Range
+from findry.query.graded import nodes
+from findry.query.tree import NOTHING, Equals, Exists, Not, Query, Range
 
 COMPARISON = re.compile(
     r"(?P<sign>[<>]=?)(?P<value>.+)"
@@ -61,7 +64,12 @@ def equality(field: str, kinds: Kind, text: str, loose: bool) -> Query:
     return any_of(tests)
 
 
-def dict_filter(values: Mapping[Any, object], field_infos: FieldInfos, depth: int = 0) -> Query:
+def dict_filter(
+    values: Mapping[Any, object],
+    field_infos: FieldInfos,
+    tolerates_unknown: bool = False,
+    depth: int = 0,
+) -> Query:
     """The condition of a dict filter: every field has its value, one of its list, none (None), or
     one that passes its tests. "$or" and "$and" each hold a list of such filters.
     """
@@ -70,12 +78,27 @@ def dict_filter(values: Mapping[Any, object], field_infos: FieldInfos, depth: in
     conditions = []
     for name, value in values.items():
         if name not in _JOINERS:
-            conditions.append(_wanted(*known_field(field_infos, name, "filter by"), value))
+            conditions.append(_field_test(name, value, field_infos, tolerates_unknown))
         elif isinstance(value, list | tuple) and value and all(map(_is_filled_dict, value)):
-            conditions.append(_JOINERS[name](dict_filter(v, field_infos, depth + 1) for v in value))
+            conditions.append(
+                _JOINERS[name](
+                    dict_filter(v, field_infos, tolerates_unknown, depth + 1) for v in value
+                )
+            )
         else:
             raise QueryError(f'"{name}" takes a list of filters, such as [{{"a": 1}}, {{"b": 2}}].')
     return all_of(conditions)
+
+
+def _field_test(
+    name: Any, value: object, field_infos: FieldInfos, tolerates_unknown: bool
+) -> Query:
+    if tolerates_unknown and isinstance(name, str) and not field_infos.field(name)[1]:
+        # Not so a test that every document would pass, since the name may be a typo.
+        test = _wanted(name, Kind(0), value)
+        if not any(isinstance(node, Not) for node in nodes(test)):
+            return NOTHING
+    return _wanted(*known_field(field_infos, name, "filter by"), value)
 
 
 def _is_filled_dict(value: object) -> bool:
@@ -123,10 +146,10 @@ def _one_value(field: str, kinds: Kind, raw: object) -> Query:
 
 
 def _scalar(field: str, kinds: Kind, value: object) -> str | float:
+    with suppress(DocumentError):  # as a document would store it
+        value = value if isinstance(value, str | int | float) else plain(value)
     if isinstance(value, date):
         return value.isoformat()
-    if getattr(value, "shape", None) == ():
-        value = value.item()  # type: ignore[attr-defined]
     if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     raise _mismatch(field, kinds, value)

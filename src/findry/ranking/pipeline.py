@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -16,8 +16,9 @@ from findry.ranking.pipeline_file import (
     read_tables,
     stage_of,
     table_of,
+    with_parameters,
 )
-from findry.ranking.registry import stage_name
+from findry.ranking.registry import stage_name, stage_type
 from findry.ranking.search import Search
 from findry.ranking.stage import AnyStage, FeedbackExpander, Retriever, Stage, UndeclaredStage
 
@@ -83,13 +84,20 @@ class Pipeline:
 
     def with_cross_encoder(self, like: "Pipeline") -> "Pipeline":
         """This pipeline with the cross-encoder of another, before the stages that close it."""
-        stages = list(self.quick().stages)
-        names = list(map(stage_name, stages))
-        end = len(names)
-        while end > 1 and names[end - 1] in _CLOSING:
-            end -= 1
-        stages[end:end] = [stage for stage in like._declared if stage.is_slow]
-        return Pipeline(stages, self.name)
+        slow = [stage for stage in like._declared if stage.is_slow]
+        return self.quick()._with(slow, _CLOSING)
+
+    @cached_property
+    def for_vectors(self) -> "Pipeline":
+        """This pipeline with a stage for the caller's vector, in place of any for meaning."""
+        stage = stage_type("vector")()
+        names = list(map(stage_name, self.stages))
+        if "vector" in names:
+            return self
+        if "meaning" not in names:
+            return self._with([stage], (*_CLOSING, "cross-encoder", "neighbours"))
+        pairs = zip(names, self.stages, strict=True)
+        return Pipeline([stage if name == "meaning" else old for name, old in pairs], self.name)
 
     def all_stages(self) -> Iterator[Stage]:
         """Its stages, and those of the pipelines that it fuses."""
@@ -111,16 +119,23 @@ class Pipeline:
 
     @staticmethod
     def load(source: "PipelineSource") -> "Pipeline":
-        """The pipeline of a preset's name, or of a TOML file."""
+        """The pipeline of a TOML file, or of a preset's name such as `bm25` or `bm25:k1=0.9`."""
         if isinstance(source, Pipeline):
             return source
         if isinstance(source, str) and not source.lower().endswith(".toml"):
-            return _preset(source)
+            return _adjusted(source) if ":" in source else _preset(source)
         if not isinstance(source, str | os.PathLike):
             raise UsageError(
                 f"A pipeline is a name, a TOML file or a Pipeline, not {source!r:.60}."
             )
         return _read(Path(source))
+
+    def _with(self, added: list[Stage], closing: tuple[str, ...]) -> "Pipeline":
+        """This pipeline with more stages, before the last of its own if those are of some types."""
+        end = len(self.stages)
+        while end > 1 and stage_name(self.stages[end - 1]) in closing:
+            end -= 1
+        return Pipeline([*self.stages[:end], *added, *self.stages[end:]], self.name)
 
     def _apply_sorted(self, search: Search) -> Search:
         stages, order = self._declared, search.order
@@ -155,6 +170,16 @@ def _declared(stage: AnyStage) -> Stage:
 @cache
 def _preset(name: str) -> Pipeline:
     return _read(preset_file(name))
+
+
+@lru_cache(maxsize=64)
+def _adjusted(source: str) -> Pipeline:
+    name, _, parameters = source.partition(":")
+    tables = read_tables(preset_file(name))
+    try:
+        return Pipeline(stages_from(with_parameters(tables, parameters)), source)
+    except ValueError as error:
+        raise UsageError(f"{source:.100}: {error}") from error
 
 
 def _read(file: Path) -> Pipeline:

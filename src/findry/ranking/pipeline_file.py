@@ -44,6 +44,27 @@ def read_tables(file: Path) -> list[StageTable]:
     return [table for table in tables if table.get("type") not in dropped]
 
 
+def with_parameters(tables: list[StageTable], text: str) -> list[StageTable]:
+    """Tables with the parameters of a text such as `k1=0.9,feedback.terms=20`."""
+    owners = {
+        f"{table['type']}.{field.name}": table
+        for table in tables
+        for field in fields(stage_type(table["type"]))
+    }
+    for setting in text.split(","):
+        key, is_set, value = map(str.strip, setting.partition("="))
+        if not (is_set and value):
+            raise UsageError("write each parameter as name=value, with commas between.")
+        names = [name for name in owners if key in (name, name.partition(".")[2])]
+        if not names:
+            known = {name if "." in key else name.partition(".")[2] for name in owners}
+            raise UsageError(f'no stage has the parameter "{key:.60}". {did_you_mean(key, known)}')
+        if len(names) > 1:
+            raise UsageError(f'several stages have "{key}". Write {" or ".join(names)}.')
+        owners[names[0]][names[0].partition(".")[2]] = _value(value)
+    return tables
+
+
 def checked_tables(tables: object) -> list[StageTable]:
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise UsageError("write each stage as a [[stage]] table.")
@@ -74,6 +95,14 @@ def table_of(stage: AnyStage) -> StageTable:
 
 def _parse(file: Path) -> dict[str, Any]:
     return tomllib.loads(file.read_text("utf-8-sig"))
+
+
+def _value(text: str) -> object:
+    """A number or a boolean as TOML writes it. Anything else is a string, with no quotes needed."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        return text
 
 
 def _extended(tables: list[StageTable], changes: list[StageTable]) -> list[StageTable]:

@@ -64,6 +64,7 @@ class Context(NamedTuple):
     crowd: Callable[[], "Crowd | None"]
     profile: "Profile | None" = None  # of whoever is searching
     wants_passages: bool = False  # which will be judged themselves, so their documents needn't be
+    vector: Floats | None = None  # that the caller gave
 
 
 class Typed(NamedTuple):

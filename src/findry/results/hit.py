@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -79,7 +79,7 @@ class Hit(HitBase):
         probability = self._search.ranking.probability
         return probability(self._doc) if probability else None
 
-    @property
+    @lazy
     def duplicates(self) -> list[str]:
         """The ids of the document's near-duplicates. Of an older version, the latest is first."""
         snapshot = self._search.snapshot
@@ -89,7 +89,7 @@ class Hit(HitBase):
         others = sorted(set(snapshot.ids(copies)) - {self.id}) if len(copies) else []
         return others if latest in (None, self._doc) else [str(latest_id), *others]
 
-    @property
+    @lazy
     def labels(self) -> dict[str, Value]:
         """The document's cluster, its category, and any field that a classifier fills."""
         return self._search.snapshot.labels(self._doc)
@@ -133,6 +133,11 @@ class Hit(HitBase):
         if explains:
             hit["explanation"] = self.explain().to_dict()
         return hit
+
+    def ready(self) -> Self:
+        """Work out every lazy field now."""
+        _ = self.document, self.snippet, self.title, self.record_path, self.duplicates, self.labels
+        return self
 
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4f})"

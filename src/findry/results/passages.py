@@ -43,6 +43,11 @@ class Passage:
         default_factory=dict, repr=False
     )  # the document's, less its text
 
+    def metadata(self) -> Document:
+        """The document's fields and the passage's place, for a framework to keep by its text."""
+        names = ("id", "heading", "page", "url")
+        return self.fields | {name: getattr(self, name) for name in names}
+
     def to_dict(self, fields: Collection[str] | None = None) -> "PassageJson":
         """The passage as JSON holds it, with all its document's fields or those named."""
         return {
@@ -81,7 +86,8 @@ def passage_of(search: Search, doc: int, finder: PassageFinder, window: Window) 
     snippet = snippet_of(contents, window.stretch, window.marks, section)
     origin = snapshot.origin(doc)
     roles = {name: role for role, name in snapshot.schema.fields} | dict(contents.aliases)
-    unwanted = {"text", BLOCKS_FIELD, *["sections"] * bool(contents.sections)}
+    unwanted = {"text", BLOCKS_FIELD, snapshot.schema.vector_field}
+    unwanted.update(["sections"] * bool(contents.sections))
     fields = {
         name: deepcopy(value)
         for name, value in finder.document(window.row).items()

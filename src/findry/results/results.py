@@ -1,9 +1,10 @@
 """What a search returns. Nothing is worked out until it is asked for."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Self, overload
 
 from findry.document.model import Value
+from findry.ranking.distinct import distinct_count
 from findry.ranking.search import Search
 from findry.results.hit import Hit
 from findry.results.page_counts import PageCounts
@@ -27,6 +28,7 @@ class Results(Sequence[Hit]):
         end: int,
         facets: Sequence[tuple[str, str]] = (),
         fields: Sequence[str] = (),
+        distinct: str | None = None,
     ) -> None:
         self.query = text
         self.fields = fields  # that its JSON gives of each document
@@ -34,6 +36,7 @@ class Results(Sequence[Hit]):
         self._docs = search.ranking.docs[start:end]
         self._scores = search.ranking.scores[start:end]
         self._facet_fields = facets
+        self._distinct = distinct
 
     @property
     def search(self) -> Search:
@@ -55,7 +58,9 @@ class Results(Sequence[Hit]):
 
     @lazy
     def total(self) -> int:
-        """How many documents match, on all pages."""
+        """How many hits there are, on all pages."""
+        if self._distinct:
+            return distinct_count(self._search, self._distinct)
         return self._search.snapshot.count(self._search.query)
 
     @lazy
@@ -80,6 +85,11 @@ class Results(Sequence[Hit]):
         """The results as JSON holds them, and as `findry search --json` prints them."""
         hits = [hit.to_dict(explains, self.fields) for hit in self]
         return results_json(self.query, self.total, self.suggestion, hits, self.facets)
+
+    def ready(self) -> Self:
+        """Work out every lazy field now, the hits' too."""
+        _ = self.total, self.facets, self.suggestion, [hit.ready() for hit in self.hits]
+        return self
 
     def __iter__(self) -> Iterator[Hit]:
         if "hits" in self.__dict__:

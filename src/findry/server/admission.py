@@ -18,6 +18,7 @@ MIN_RUNNING = 4  # requests of one address, or as many as the workers take if th
 MAX_WAIT_SECONDS = 10
 ON_DISCONNECT = "findry.on_disconnect"  # in a request's scope: a list of functions to call
 PREVIEWS = "/preview/"
+MCP_PATH = "/mcp"  # which only reads, though by POST
 
 _QUICK_SECONDS = 0.02  # most requests end sooner, and need no task to watch their connection
 _NEVER_HELD = ("/api/health", "/metrics", "/static/")
@@ -34,7 +35,8 @@ class Admission:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         path = scope.get("path", "").removeprefix(self._options.prefix)
-        if scope.get("method") not in ("GET", "HEAD") or path.startswith(_NEVER_HELD):
+        has_body = path == MCP_PATH
+        if not (has_body or scope.get("method") in ("GET", "HEAD")) or path.startswith(_NEVER_HELD):
             await self._app(scope, receive, send)
             return
         address, deadline = self._options.client_address(scope), Deadline(self._options.time_limit)
@@ -42,6 +44,8 @@ class Admission:
         turn = self._turns.request(address)
         scope[ON_DISCONNECT] = [deadline.cancel, lambda: _refuse(turn)]
         watch = _ConnectionWatch(receive, scope[ON_DISCONNECT])
+        if has_body:  # which the watch would swallow
+            watch.stop()
 
         async def send_reply(message: Message) -> None:
             """Send part of the reply, and give up the turn.

@@ -9,17 +9,19 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import Response
+from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from findry import __version__
 from findry.api.index import Index
 from findry.server import api, operator_key, pages
-from findry.server.admission import Admission
+from findry.server.admission import MCP_PATH, Admission
 from findry.server.api.description import completed
 from findry.server.api.schemas import json_reply
 from findry.server.app_state import AppState
 from findry.server.failures import failure_of
+from findry.server.mcp.http import McpEndpoint
 from findry.server.middleware import SafetyMiddleware
 from findry.server.options import Options
 from findry.server.pages.rendering import failure_page
@@ -59,6 +61,7 @@ def routes_app(state: AppState) -> FastAPI:
     vars(app)["openapi"] = cache(lambda: completed(describe_routes()))
     for router in (*api.ROUTERS, *pages.ROUTERS):
         app.include_router(router)
+    app.router.routes.append(Route(MCP_PATH, McpEndpoint(), methods=["POST"], name="mcp"))
     app.mount("/static", _Assets(directory=Path(__file__).with_name("static")), "static")
     app.add_middleware(_Catching)
     if origins := state.options.origins:

@@ -14,6 +14,7 @@ from findry.people.accounts import Accounts
 from findry.people.history_store import Member
 from findry.ranking.pipeline_file import preset_names
 from findry.server import operator_key
+from findry.server.admission import MCP_PATH
 from findry.server.app_state import AppState
 from findry.server.authorized_search import AuthorizedSearch, NotFoundError
 from findry.server.options import Options
@@ -41,7 +42,8 @@ class RequestContext:
         self.state: AppState = request.app.state.findry
         self.index: Index = self.state.index
         self.options: Options = self.state.options
-        self.is_api = request.scope["path"].startswith(f"{self.options.prefix}/api/")
+        path = request.scope["path"].removeprefix(self.options.prefix)
+        self.is_api = path.startswith("/api/") or path == MCP_PATH
 
     @lazy
     def is_operator(self) -> bool:

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
+from importlib import import_module
 from weakref import WeakSet
 
 
@@ -59,6 +60,8 @@ _thread = _ThreadState()
 
 
 def _begin_fork() -> None:
+    # NumPy imports this on first use, and a child could never finish another thread's import.
+    import_module("numpy.ma")
     _thread.forking.enter_context(_guards_lock)
     for guard in list(_guards):
         _thread.forking.enter_context(guard)

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import orjson
 
 _MARK = b" "  # before Python's JSON, so that Python reads it back: orjson makes floats of big ints
+_dumps = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
 
 
 def dump_json(
@@ -25,7 +27,9 @@ def dump_json(
             return orjson.dumps(value, default)
         except TypeError:  # an integer past 64 bits, or half of a character
             pass
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=default)
+    text = _dumps(value, default=default)
+    if "NaN" in text:  # which JSON lacks, and orjson writes as null
+        text = _dumps(json.loads(text, parse_constant=lambda name: None))
     return _MARK + text.encode(errors=errors)
 
 

@@ -45,6 +45,7 @@ class LocalBackend:
         schema: Schema,
         wait: float,
         models: Mapping[str, SavedModel],
+        settings_text: str,
         cluster: dict[str, Any] | None = None,
     ) -> None:
         """Make an index in a folder.
@@ -56,12 +57,9 @@ class LocalBackend:
             _make_folders(folder)
             with lock.held(folder, lock.WRITE_LOCK, wait):
                 _require_unused(folder)
-                file, text = folder / settings.FILE_NAME, settings.initial_text(schema.language)
-                if not file.exists():
-                    write_durably(draft := folder / _SETTINGS_DRAFT, text.encode())
+                if not (file := folder / settings.FILE_NAME).exists():
+                    write_durably(draft := folder / _SETTINGS_DRAFT, settings_text.encode())
                     draft.replace(file)
-                elif schema.language not in (None, settings.read_settings(file).schema.language):
-                    raise IndexExistsError(f"{file} already exists. Set the language there.")
                 files = {
                     name: write_model(folder / DATA_FOLDER, model) for name, model in models.items()
                 }

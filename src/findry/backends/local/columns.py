@@ -2,31 +2,27 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from findry.backends.derived import Column, spread
 from findry.backends.local.manifest import new_file_name
+from findry.backends.local.sketches import Sketches
 from findry.backends.segment.array_file import ArrayFile, write_arrays
 from findry.backends.similarity import cosines
 from findry.support.arrays import Array, Floats, Integers, Mask
 
-if TYPE_CHECKING:
-    from findry.backends.local.hnsw import HnswGraph
-
-GRAPHED_ROWS = 20_000  # a column that is searched has a graph from this size
-_MIN_GRAPH_SHARE = 0.25  # of the rows: a narrower filter is quicker to scan
+SKETCHED_ROWS = 5000  # a column that is searched has sketches from this size
+# A shortlist is the largest of so many rows, a share of those allowed, and a multiple of the depth.
+MIN_SHORTLIST, _SHORTLIST_SHARE, _SHORTLIST_DEPTHS = 1000, 0.02, 8
 
 
 def write_column(folder: Path, column: Column, version: str, is_searched: bool) -> str:
     arrays = {"rows": column.rows, "counts": column.counts.astype(np.uint32)}
     if column.spans is not None:
         arrays["spans"] = column.spans
-    if is_searched and len(column.rows) - column.is_waiting.sum() >= GRAPHED_ROWS:
-        from findry.backends.local.hnsw import built_graph
-
-        arrays["graph"] = built_graph(column.rows)
+    if is_searched and len(column.rows) - column.is_waiting.sum() >= SKETCHED_ROWS:
+        arrays |= Sketches.of(column.rows)._asdict()
     name, facts = new_file_name("column"), {"version": version, "is_searched": is_searched}
     write_arrays(folder / name, arrays, facts)
     return name
@@ -61,15 +57,21 @@ class ColumnFile:
         self, vector: Array, allowed: Mask, depth: int, is_exact: bool
     ) -> tuple[Integers, Floats]:
         """Documents that include the nearest allowed ones, each with its best row's cosine."""
-        rows, docs = self.whole.rows, np.flatnonzero(allowed)
+        rows = self.whole.rows
         if rows.dtype != np.int8 or rows.shape[1:] != vector.shape:
             raise self._file.damaged("its rows don't fit their model")
-        share = len(docs) / len(allowed)
-        if not is_exact and share >= _MIN_GRAPH_SHARE and self._graph:
-            near = self._graph.nearest(vector, int(2 * depth / share))
-            owners = np.unique(np.searchsorted(self._starts, near, "right") - 1)
-            if np.count_nonzero(allowed[owners]) >= depth:  # else the filter lies elsewhere
-                docs = owners[allowed[owners]]
+        allowed_rows = (
+            allowed if len(rows) == len(allowed) else np.repeat(allowed, self.whole.counts)
+        )
+        count = int(np.count_nonzero(allowed_rows))
+        wanted = max(MIN_SHORTLIST, int(_SHORTLIST_SHARE * count), _SHORTLIST_DEPTHS * depth)
+        docs = np.empty(0, np.int64)
+        if not is_exact and count > 2 * wanted and self._sketches:
+            near = self._sketches.nearest(vector, allowed_rows, wanted)
+            docs = np.searchsorted(self._starts, near, "right") - 1
+            docs = docs[np.diff(docs, prepend=-1) > 0]
+        if len(docs) < depth:  # as when a few long documents fill the shortlist
+            docs = np.flatnonzero(allowed)
         if not len(docs):
             return docs, np.empty(0)
         counts = self.whole.counts[docs]
@@ -77,19 +79,17 @@ class ColumnFile:
         return docs, np.maximum.reduceat(values, np.cumsum(counts) - counts)
 
     def check(self) -> None:
-        _ = self.whole, self._graph
+        _ = self.whole, self._sketches
 
     @cached_property
     def _starts(self) -> Integers:
         return self.whole.starts
 
     @cached_property
-    def _graph(self) -> "HnswGraph | None":
-        if "graph" not in self._file.names():
+    def _sketches(self) -> Sketches | None:
+        if "bits" not in self._file.names():
             return None
-        from findry.backends.local.hnsw import HnswGraph
-
-        try:
-            return HnswGraph(self._file.array("graph", np.uint8), self.whole.rows.shape)
-        except (ValueError, IndexError, RuntimeError) as error:
-            raise self._file.damaged("its graph is malformed") from error
+        sketches = Sketches._make(map(self._file.any_array, Sketches._fields))
+        if not sketches.fit(self.whole.rows):
+            raise self._file.damaged("its sketches don't fit its rows")
+        return sketches

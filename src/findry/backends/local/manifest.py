@@ -78,7 +78,9 @@ def parse_manifest(data: bytes, path: Path) -> Manifest:
         schema = body.pop("schema")
         fields = tuple((str(role), str(name)) for role, name in schema.pop("fields"))
         segments = tuple(SegmentEntry(**entry) for entry in body.pop("segments"))
-        manifest = Manifest(Schema(fields=fields, **schema), segments=segments, **body)
+        unsearched = tuple(map(str, schema.pop("unsearched", ())))
+        schema = Schema(fields=fields, unsearched=unsearched, **schema)
+        manifest = Manifest(schema, segments=segments, **body)
         if type(manifest.added) is not int:
             raise TypeError(manifest.added)
         if not all(map(DATA_FILE.fullmatch, manifest.files())):

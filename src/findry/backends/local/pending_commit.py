@@ -130,7 +130,7 @@ class PendingCommit:
         self._entries, self.parts = [entry for entry, _ in pairs], [part for _, part in pairs]
 
     def rewrite_under(self, schema: Schema, progress: Counting | None) -> None:
-        if schema.fields != self._manifest.schema.fields:  # other texts give other rows
+        if not schema.reads_like(self._manifest.schema):  # other texts give other rows
             self._entries = [replace(entry, columns={}) for entry in self._entries]
         self._manifest = replace(self._manifest, schema=schema, analyser=ANALYSER_VERSION)
         if self.parts:

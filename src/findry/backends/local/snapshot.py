@@ -22,7 +22,7 @@ from findry.backends.segment.live_segment import LiveSegment
 from findry.backends.segment.planner import Planner
 from findry.backends.segment.reader import by_segment, place_of
 from findry.backends.segment.scorer import Scorer, totals_of
-from findry.backends.segment.sorting import sorted_places
+from findry.backends.segment.sorting import sorted_places, value_groups
 from findry.backends.segment.term_resolver import TermResolver
 from findry.backends.segment.term_vectors import term_vectors
 from findry.backends.segment.vocabulary import Vocabulary
@@ -177,6 +177,9 @@ class LocalSnapshot(SnapshotBase):
             values[places] = columns[number][local_docs]
         return values
 
+    def value_groups(self, field: str, docs: Integers) -> Integers:
+        return self.remembered(LocalSnapshot._value_groups, field)[docs]
+
     def count(self, query: Query) -> int:
         if not scored_parts(query):
             return sum(int(np.count_nonzero(mask)) for mask in self.masks(query))
@@ -283,6 +286,11 @@ class LocalSnapshot(SnapshotBase):
             placed.append(places)
         return joined(found).select(np.argsort(np.concatenate(placed)))
 
+    def own_vectors(self, docs: Integers) -> Iterator[Array | None]:
+        for doc in docs.tolist():
+            number, local = place_of(self._bases, doc)
+            yield self._segments[number].vector(local)
+
     def waiting(self, name: str) -> Integers:
         pairs = zip(self._parts, self._column_files(name), strict=True)
         masks = [part.among(file.is_waiting) for part, file in pairs]
@@ -352,6 +360,9 @@ class LocalSnapshot(SnapshotBase):
     def _highest(self, field: str, are_dates: bool) -> float:
         values = self.numbers(field, self.matches(EVERYTHING), are_dates)
         return float(np.fmax.reduce(values, initial=-np.inf))
+
+    def _value_groups(self, field: str) -> Integers:
+        return value_groups(self._segments, self._tables, field)
 
     def _links(self) -> tuple[Integers, Integers]:
         return link_pairs(self._parts, self._bases, self.find)

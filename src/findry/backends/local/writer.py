@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from findry.backends.derived import SavedModel
+from findry.backends.derived import VECTORS, SavedModel
 from findry.backends.local.commit import Commit, OpenFiles, read_ledger
 from findry.backends.local.manifest import DATA_FILE, Manifest, new_file_name, write_manifest
 from findry.backends.local.merge_policy import next_merge
@@ -43,6 +43,11 @@ class LocalWriter:
     @property
     def manifest(self) -> Manifest:
         return self._pending.manifest
+
+    @property
+    def has_derivations(self) -> bool:
+        """Whether a commit has columns to derive, or may be the one that starts on them."""
+        return bool(self.manifest.models or self.parser.dimensions)
 
     def amend(self, **changes: Any) -> None:
         """Change fields of the manifest, for a backend that keeps its documents elsewhere."""
@@ -143,7 +148,8 @@ class LocalWriter:
     def roll_back(self) -> None:
         self._base = self._latest()
         self._pending = PendingCommit(self._files, self._base)
-        self.parser = DocumentParser(self._base.manifest.schema)
+        vectors = self._files.models(manifest := self._base.manifest).get(VECTORS)
+        self.parser = DocumentParser(manifest.schema, vectors.facts["dimensions"] if vectors else 0)
         # Going by the manifest on disk, this is right even if a commit failed half way.
         with suppress(OSError):
             for path in self._files.data_folder.iterdir():
@@ -159,7 +165,7 @@ class LocalWriter:
         return bool(places)
 
     def _publish(self) -> None:
-        manifest = self._pending.finish(self._deriver(self) if self.manifest.models else ())
+        manifest = self._pending.finish(self._deriver(self) if self.has_derivations else ())
         if manifest != self._base.manifest:
             with storage_errors(self._files.folder):
                 write_manifest(self._files.folder, manifest)

@@ -41,6 +41,7 @@ from findry.backends.snapshot import (
 )
 from findry.backends.snapshot_base import SnapshotBase
 from findry.document._records import Contents
+from findry.document.codec import vector_in
 from findry.document.model import DUPLICATE_FIELD, Document, Value
 from findry.document.parser import DocumentParser
 from findry.errors import NotOnClusterError
@@ -171,6 +172,9 @@ class OpenSearchSnapshot(SnapshotBase):
             raise NotOnClusterError("compares the query with every document")
         docs = self.matches(EVERYTHING)
         return self.best(docs, best_cosines(self.column(name, docs), vector), depth)
+
+    def value_groups(self, field: str, docs: Integers) -> Integers:
+        raise NotOnClusterError("reads the value of every match", "The option distinct")
 
     def links(self) -> tuple[Integers, Integers]:
         raise NotOnClusterError("follows every link")
@@ -339,6 +343,10 @@ class OpenSearchSnapshot(SnapshotBase):
 
     def column(self, name: str, docs: Integers) -> Column:
         return self._fetcher.column(name, docs)
+
+    def own_vectors(self, docs: Integers) -> Iterator[Array | None]:
+        sources = self._fetcher.sources(docs, ["id", "document"])
+        return (vector_in(source["document"].encode()) for source in sources)
 
     def waiting(self, name: str) -> Integers:
         ids = islice(self._point_in_time.scanned_ids(self._waiting_for(name)), DOCUMENT_PAGE)

@@ -181,7 +181,7 @@ class OpenSearchWriter:
 
     def _begin(self) -> None:
         manifest = self._home.manifest
-        self.parser = DocumentParser(manifest.schema)
+        self.parser = self._home.parser
         self._place = Place(**manifest.cluster or {})
         self._base = OpenSearchCommit(self._connection, manifest, self._home.snapshot().models)
         self._present = self._base
@@ -203,7 +203,7 @@ class OpenSearchWriter:
         self._present = OpenSearchCommit(self._connection, self._home.manifest, self._base.models)
 
     def _preparer(self) -> Preparer:
-        derivations = self._deriver(self) if self._home.manifest.models else ()
+        derivations = self._deriver(self) if self._home.has_derivations else ()
         return Preparer(self._home.manifest, self._home.pending().models, derivations)
 
     def _batches(self, bulk: Bulk) -> Iterator[Batch]:
@@ -256,7 +256,7 @@ class OpenSearchWriter:
         It keeps the rows of the committed models too, which readers use until the commit.
         """
         preparer, bulk = self._preparer(), Bulk(self._connection, self._place.alias)
-        is_alike = self._home.manifest.schema.fields == self._base.manifest.schema.fields
+        is_alike = self._home.manifest.schema.reads_like(self._base.manifest.schema)
         hits = self._present.point_in_time.scan({"query": preparer.stale()}, page=DOCUMENT_PAGE)
         parser = DocumentParser(self._home.manifest.schema)
 

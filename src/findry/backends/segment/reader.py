@@ -18,7 +18,7 @@ from findry.backends.segment.sections import Sections
 from findry.backends.segment.spellings import Spellings
 from findry.backends.segment.string_table import read_table
 from findry.backends.segment.value_keys import private_key, private_value
-from findry.document.codec import decode
+from findry.document.codec import decode, vector_in
 from findry.document.model import HEADING_FIELD, Document
 from findry.support.arrays import Array, Bytes, Counts, Integers, Mask
 
@@ -244,6 +244,12 @@ class SegmentReader:
         except (ValueError, RecursionError) as error:
             raise self.file.damaged("a stored document is malformed") from error
         return document
+
+    def vector(self, doc: int) -> Array | None:
+        try:
+            return vector_in(self._store.read(doc))
+        except (ValueError, KeyError) as error:
+            raise self.file.damaged("a stored vector is malformed") from error
 
     def documents(self, docs: Iterable[int]) -> Iterator[Document]:
         return map(self.document, docs)

@@ -49,6 +49,23 @@ def sorted_places(
     return candidates[_first(candidates, merged, order, depth)]
 
 
+def value_groups(segments: Sequence[SegmentReader], tables: FieldTables, field: str) -> Integers:
+    """`Snapshot.value_groups`, for all the documents of some segments."""
+    numbers: dict[bytes, int] = {}
+    found = [np.empty(0, np.int64)]
+    for segment, values in zip(segments, tables.of(field), strict=True):
+        docs = np.arange(segment.doc_count)
+        _, rows, table = _column(segment, values, SortKey(field, False), docs)
+        used, places = np.unique(rows, return_inverse=True)
+        shared = [
+            numbers.setdefault(table[row], len(numbers)) if row >= 0 else -1
+            for row in used.tolist()
+        ]
+        found.append(np.array(shared, np.int64)[places])
+    groups = np.concatenate(found)
+    return np.where(groups < 0, ~np.arange(len(groups)), groups)
+
+
 def _first(
     places: Integers, columns: list[tuple[Integers, Integers]], order: Sequence[SortKey], depth: int
 ) -> Integers:

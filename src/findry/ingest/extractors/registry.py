@@ -44,6 +44,7 @@ _BUILT_IN = (
     "tables.workbook.OpenWorkbook",
     "json_records.Json",
     "json_records.JsonLines",
+    "parquet.Parquet",
     "xml.Svg",
     "xml.Xml",
     "picture.Picture",

@@ -4,17 +4,29 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from findry.backends.similarity import MAX_DIMENSIONS, unit
-from findry.errors import ModelError
+from findry.backends.similarity import unit
+from findry.document.vectors import MAX_DIMENSIONS
+from findry.errors import ModelError, UsageError
 from findry.models.embeddings.passages import TokenLimit
 from findry.support._deadline import deadline_paused
 from findry.support.arrays import Floats
 
 Embedder: TypeAlias = Callable[[list[str]], Any]  # gives a row of numbers for each text
+
+
+class TwoSidedEmbedder(Protocol):
+    """An embedder that treats queries and documents differently, as LangChain's do."""
+
+    def embed_query(self, text: str, /) -> Any: ...
+
+    def embed_documents(self, texts: list[str], /) -> Any: ...
+
+
+AnyEmbedder: TypeAlias = Embedder | TwoSidedEmbedder
 
 _BATCH = 64
 # Each query is about its own passage, in other words, and has nothing to do with the rest.
@@ -55,6 +67,20 @@ class Encoder:
         if related - unrelated <= 2 * cosines[~is_pair].std() + 1e-6:  # it can't read them
             return queries.shape[1], unrelated if 0 < unrelated < 0.95 else 0.0, 1.0
         return queries.shape[1], unrelated, unrelated + (related - unrelated) / _RELATED
+
+
+def own_encoder(embedder: Any) -> Encoder:
+    """The encoder for a caller's own embedder."""
+    if hasattr(embedder, "embed_query") and hasattr(embedder, "embed_documents"):
+        return Encoder(
+            lambda texts: list(map(embedder.embed_query, texts)), embedder.embed_documents
+        )
+    if not callable(embedder):
+        raise UsageError(
+            "An embedder is a function from texts to vectors, or has embed_query and "
+            f"embed_documents. {embedder!r:.60} is neither."
+        )
+    return Encoder(embedder, embedder)
 
 
 @cache

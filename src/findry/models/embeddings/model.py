@@ -19,6 +19,11 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 SHORT_NAMES = {"english": ENGLISH, "multilingual": MULTILINGUAL}
 
 
+def full_name(choice: object) -> str:
+    """What an index calls the model that a short name, a name on Hugging Face or a folder means."""
+    return SHORT_NAMES.get(str(choice)) or hub.full_name(choice)
+
+
 @dataclass(frozen=True, eq=False)
 class Embeddings(Model):
     name: str | None  # on Hugging Face, or a folder. None for the caller's own embedder

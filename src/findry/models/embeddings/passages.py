@@ -9,8 +9,6 @@ from findry.analysis._word_bounds import word_bounds
 from findry.document._records import Contents
 from findry.document.model import DERIVED_TEXT_FIELDS
 
-MAX_PASSAGE_WORDS = 170
-
 _PARAGRAPH_END = re.compile(r"\n\s*\n")
 _SENTENCE_END = re.compile(r"[.!?]\s|[。！？]|\n")
 _MIN_WORDS = 30  # a shorter paragraph joins the next

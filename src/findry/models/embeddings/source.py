@@ -6,9 +6,8 @@ from findry.backends.bm25 import Bm25Params
 from findry.backends.similarity import cosines
 from findry.backends.snapshot import Snapshot
 from findry.errors import ModelError, UsageError
-from findry.models.embeddings.encoder import Embedder, Encoder, pretrained
-from findry.models.embeddings.model import ENGLISH, MULTILINGUAL, SHORT_NAMES, Embeddings
-from findry.models.embeddings.passages import MAX_PASSAGE_WORDS
+from findry.models.embeddings.encoder import AnyEmbedder, Encoder, own_encoder, pretrained
+from findry.models.embeddings.model import ENGLISH, MULTILINGUAL, Embeddings, full_name
 from findry.models.neural import hub
 from findry.models.registry import EMBEDDINGS
 from findry.query.tree import EVERYTHING, Listed, Not
@@ -18,12 +17,9 @@ _MIN_AGREEMENT = 0.98
 
 
 class EncoderSource:
-    def __init__(self, embedder: Embedder | None) -> None:
-        if not (embedder is None or callable(embedder)):
-            raise UsageError(
-                f"An embedder is a function from texts to vectors, not {embedder!r:.60}."
-            )
-        self._own = None if embedder is None else Encoder(embedder, embedder)
+    def __init__(self, embedder: AnyEmbedder | None, passage_words: int) -> None:
+        self.passage_words = passage_words
+        self._own = None if embedder is None else own_encoder(embedder)
         self._checked: tuple[str, Encoder] | None = None
 
     @property
@@ -48,20 +44,20 @@ class EncoderSource:
             if choice is not None:
                 raise UsageError("Give either an embedder or a model's name, not both.")
             dimensions, unrelated, alike = self._own.measure()
-            return Embeddings(None, False, dimensions, MAX_PASSAGE_WORDS, unrelated, alike)
+            return Embeddings(None, False, dimensions, self.passage_words, unrelated, alike)
         if choice is None:
             name = suited_to(languages)
             if not languages and not hub.cached_folder(name) and hub.cached_folder(MULTILINGUAL):
                 name = MULTILINGUAL
         else:
-            name = SHORT_NAMES.get(str(choice)) or hub.full_name(choice)
+            name = full_name(choice)
         folder = hub.fetched_folder(name)
         dimensions, unrelated, alike = pretrained(folder).measure()
         return Embeddings(
             name,
             choice is None,
             dimensions,
-            MAX_PASSAGE_WORDS,
+            self.passage_words,
             unrelated,
             alike,
             has_token_limit=True,

@@ -6,7 +6,8 @@ from typing import Annotated
 import numpy as np
 
 from findry.backends.similarity import best_cosines, mean_directions, unit
-from findry.models.embeddings.model import Embeddings
+from findry.errors import ModelError
+from findry.models.embeddings.model import Embeddings, full_name
 from findry.models.registry import EMBEDDINGS
 from findry.query.tree import NOTHING
 from findry.ranking.blend import Measure, blended, candidates
@@ -36,6 +37,7 @@ class DenseRetrieval(Retriever):
     floor: Annotated[float, Range(0, 1)] = 0.2  # for a document with none of the query's words
     depth: Annotated[int, Range(1, 10_000)] = 1000
     optional: bool = False  # whether it is skipped on an index with no embeddings
+    model: str = ""  # that the embeddings must be from, which `evaluate` then sees to
 
     @property
     def needs(self) -> str | None:
@@ -45,6 +47,11 @@ class DenseRetrieval(Retriever):
         if self.optional and EMBEDDINGS not in search.snapshot.models:
             return search
         snapshot, model = search.snapshot, Embeddings.of(search.snapshot, EMBEDDINGS)
+        if self.model and full_name(self.model) != model.name:
+            raise ModelError(
+                f'This pipeline is for the model "{self.model}", but the index was embedded by '
+                f"{model.facts()['model']}. Run `findry train semantic --model` to change that."
+            )
         if not (text := wanted_text(search)) or not snapshot.doc_count:
             return BM25().apply(search) if search.ranking is NO_RANKING else search
         vector = search.context.encoders().encoder(snapshot).query(text)

@@ -9,7 +9,7 @@ from findry.backends.snapshot import TermVectors
 from findry.query.explanation import Explanation
 from findry.ranking.search import Search
 from findry.ranking.stage import Retriever
-from findry.support.arrays import Floats, Integers
+from findry.support.arrays import Array, Floats, Integers
 
 _BATCH = 20_000  # documents, which bounds the memory of a query that matches millions
 
@@ -34,11 +34,10 @@ class TermScorer(Retriever):
 
     def apply(self, search: Search) -> Search:
         docs = search.snapshot.matches(search.query)
-        scores = np.zeros(len(docs))
-        for start in range(0, len(docs), _BATCH):
-            batch = docs[start : start + _BATCH]
+        scores: list[Array] = [np.empty(0)]
+        for batch in batches_of(docs):
             _, matches, values = self._scored(search, batch)
-            scores[start : start + _BATCH] = np.bincount(matches.rows, values, len(batch))
+            scores.append(np.bincount(matches.rows, values, len(batch)))
 
         def explain(doc: int) -> Explanation:
             vectors, matches, values = self._scored(search, np.array([doc]))
@@ -57,12 +56,16 @@ class TermScorer(Retriever):
             )
             return Explanation(float(values.sum()), repr(self), parts)
 
-        return search.with_scores(docs, scores, explain)
+        return search.with_scores(docs, np.concatenate(scores), explain)
 
     def _scored(self, search: Search, docs: Integers) -> tuple[TermVectors, Matches, Floats]:
         vectors = search.snapshot.term_vectors(search.query, docs)
         matches = matches_in(vectors)
         return vectors, matches, self.contributions(vectors, matches, search, docs)
+
+
+def batches_of(docs: Integers) -> list[Integers]:
+    return [docs[start : start + _BATCH] for start in range(0, len(docs), _BATCH)]
 
 
 def matches_in(vectors: TermVectors) -> Matches:

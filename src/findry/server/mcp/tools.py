@@ -1,6 +1,6 @@
-"""Search and fetch as tools for a language model, by the Model Context Protocol."""
+"""Searching and reading as tools for a language model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from inspect import Parameter, Signature
 from typing import Annotated, Any
@@ -12,13 +12,12 @@ from pydantic import BeforeValidator, Field
 
 from findry import __version__
 from findry.api.request import SearchRequest, options_in, require_known
-from findry.api.view import View
 from findry.errors import FindryError
-from findry.server.authorized_search import AuthorizedSearch, harmless_url
+from findry.server.authorized_search import AuthorizedSearch
 from findry.server.limits import Id, Text
+from findry.server.mcp.replies import document_reply, filters_reply, search_reply
 from findry.server.parameters import search_parameters
 
-_PASSAGE_WORDS, _FETCHED_CHARACTERS = 120, 20_000
 _NOT_OFFERED = ("pipeline", "quick", "record")
 
 
@@ -33,28 +32,17 @@ class _StrictServer(MCPServer):
         return await super().call_tool(name, arguments, context)
 
 
-def mcp_server(view: View) -> MCPServer:
+def mcp_server(reader: Callable[[], AuthorizedSearch]) -> MCPServer:
+    """The tools, which answer each call from whatever `reader` then gives."""
     server = _StrictServer("findry", version=__version__, log_level="CRITICAL")
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
 
     def search(query: str, **options: Any) -> dict[str, Any]:
-        """Search with plain words or a question. `results` has the best passage of each hit."""
+        """Search with plain words or a question. `results` has the best passage of each hit, with
+        its link and its document's fields. For more, call again with `next_offset`.
+        """
         with _tool_errors():
-            authorized = AuthorizedSearch(view)
-            answer = authorized.search(SearchRequest(query, **options_in(options)))
-            passages = [
-                {
-                    "id": hit.id,
-                    "title": hit.title.text or hit.id,
-                    "url": harmless_url(passage.url),
-                    "heading": passage.heading,
-                    "page": passage.page,
-                    "text": passage.text,
-                }
-                for hit in answer.results
-                for passage in hit.passages(1, _PASSAGE_WORDS)
-            ]
-            return {**authorized.answer_json(query, answer), "results": passages}
+            return search_reply(reader(), SearchRequest(query, **options_in(options)))
 
     vars(search)["__signature__"] = _search_signature()
     tool(search)
@@ -63,18 +51,16 @@ def mcp_server(view: View) -> MCPServer:
     def fetch(id: Id, offset: Annotated[int, Field(ge=0)] = 0) -> dict[str, Any]:
         """Read a document by its id. For more of a long one, call again with `next_offset`."""
         with _tool_errors():
-            hit, end = AuthorizedSearch(view).open(id), offset + _FETCHED_CHARACTERS
-            text, fields = hit.marked_text().text, hit.document.items()
-            return {
-                "id": id,
-                "title": hit.title.text or id,
-                "url": harmless_url(hit.url),
-                "text": text[offset:end],
-                "next_offset": end if end < len(text) else None,
-                "metadata": {
-                    name: value for name, value in fields if value != text and name != "sections"
-                },
-            }
+            return document_reply(reader(), id, offset)
+
+    @tool
+    def filters() -> dict[str, Any]:
+        """List the fields that search can filter, sort and count by, with their commonest values.
+
+        A filter is text such as `year:>2020 type:pdf -author:"Ada Lovelace"`.
+        """
+        with _tool_errors():
+            return filters_reply(reader().view.snapshot())
 
     return server
 
