@@ -1,26 +1,27 @@
 # Needs only Python 3.11 or later, make and a C compiler. slow-test also needs chromium, nginx and npm,
 # cluster-test micromamba, and fuzz clang.
 PYTHON ?= python3
+VENV ?= .venv
 CLUSTER ?= /tmp/findry-cluster-$(shell id -u)
-BIN := .venv/bin
+BIN := $(VENV)/bin
 FAILOVER := tests/backends/opensearch/test_failover.py
 KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd')
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
 .PHONY: demo test lint slow-test cluster-test fuzz clean
 
-demo: .venv/.package
+demo: $(VENV)/.package
 	$(BIN)/findry index docs --index build/demo.findry
 	$(BIN)/findry search "search for a phrase" --limit 3 --index build/demo.findry
 
-test: .venv/.test
+test: $(VENV)/.test
 	$(BIN)/python -m pytest -q -m "not slow"
 
-slow-test: .venv/.test build/axe
+slow-test: $(VENV)/.test build/axe
 	$(BIN)/python -m pytest -q -m slow
 
 # The shared tests run on one node, which is quicker, and those that kill a node on three.
-cluster-test: .venv/.test
+cluster-test: $(VENV)/.test
 	scripts/cluster.sh install $(CLUSTER)
 	set -e; trap "scripts/cluster.sh stop $(CLUSTER)" EXIT; \
 	nodes=$$(scripts/cluster.sh start $(CLUSTER) 1); \
@@ -29,33 +30,33 @@ cluster-test: .venv/.test
 	nodes=$$(scripts/cluster.sh start $(CLUSTER) 3); \
 	FINDRY_TEST_CLUSTER=$$nodes FINDRY_TEST_CLUSTER_FOLDER=$(CLUSTER) $(BIN)/python -m pytest -q $(FAILOVER)
 
-fuzz: .venv/.fuzz
+fuzz: $(VENV)/.fuzz
 	for target in queries pipelines segments; do fuzz/run.sh $$target || exit; done
 
-lint: .venv/.lint
+lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 clean:
-	rm -rf .venv build dist src/*.egg-info
+	rm -rf $(VENV) build dist src/*.egg-info
 	find src -name '*.so' -delete
 
 build/axe:
 	npm install --silent --prefix $@ --no-package-lock --ignore-scripts axe-core@4.14.1
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/.package: pyproject.toml setup.py constraints.txt $(KERNELS) | $(BIN)/python
-	@echo "Installing Findry into .venv and compiling its kernels. This takes a minute or two."
+$(VENV)/.package: pyproject.toml setup.py constraints.txt $(KERNELS) | $(BIN)/python
+	@echo "Installing Findry into $(VENV) and compiling its kernels. This takes a minute or two."
 	$(INSTALL) --editable .
 	$(BIN)/python -m compileall -q src
 	touch $@
 
 # An extra's packages are installed by name, so that the kernels aren't compiled again for it.
-.venv/.test .venv/.lint .venv/.bench .venv/.fuzz: .venv/.%: .venv/.package
+$(VENV)/.test $(VENV)/.lint $(VENV)/.bench $(VENV)/.fuzz: $(VENV)/.%: $(VENV)/.package
 	$(INSTALL) $$($(BIN)/python -c "import tomllib; \
 		print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['optional-dependencies']['$*'])")
 	touch $@

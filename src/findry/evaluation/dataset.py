@@ -1,13 +1,12 @@
 """Finds the parts of a test collection."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
 from findry.api.index import Index
-from findry.document.field_roles import bare
+from findry.document.field_roles import bare, usual_roles
 from findry.document.model import Document
 from findry.errors import FindryError, SourceError, did_you_mean
 from findry.evaluation.judgments import (
@@ -28,7 +27,7 @@ from findry.ingest.sources.walk import list_folder
 # Other fields of a test collection, such as labels and keywords, often give the answer away.
 _FAIR_FIELDS = ("_id", "id", "title", "text", "lang", "date", "votes", "views", "links")
 _TSV_FIELDS = {2: ("id", "text"), 3: ("id", "title", "text"), 4: ("id", "url", "title", "text")}
-_HEADER = re.compile(r"(doc|document|passage|p)?(id|no)|text|title|body|contents?|passage")
+_HEADERS = {"id", "pid", "title", "text", "passage"}
 _COMPARED = 1000  # documents, to see whether an index holds a collection
 
 
@@ -197,11 +196,12 @@ def _beir_documents(path: Path) -> Iterator[Document]:
 
 def _is_headerless(path: Path) -> bool:
     """Whether a file is documents as MS MARCO has them: tabs between, no header and no quoting."""
-    if ".tsv" not in path.suffixes or not path.is_file():
+    if ".tsv" not in map(str.lower, path.suffixes) or not path.is_file():
         return False
     with reading(path) as file, file.open_text() as lines:
         cells = lines.readline().split("\t")
-    return len(cells) in _TSV_FIELDS and not any(_HEADER.fullmatch(bare(cell)) for cell in cells)
+    has_header = usual_roles(tuple(cells)) or _HEADERS.intersection(map(bare, cells))
+    return len(cells) in _TSV_FIELDS and not has_header
 
 
 def _tsv_documents(path: Path) -> Iterator[Document]:
