@@ -13,6 +13,8 @@ from pathlib import Path
 
 import numpy as np
 from engines import read_corpus
+from sklearn.cluster import SpectralClustering
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import normalized_mutual_info_score
 
 import findry
@@ -41,12 +43,29 @@ def translation(data: Path, scratch: Path) -> None:
 def clusters(data: Path, scratch: Path) -> None:
     labels = {one["_id"]: one["label"] for one in read_corpus(data / "bbc", "label")}
     index = indexed(scratch, read_corpus(data / "bbc", "title", "text"))
+    texts = [f"{one['title']} {one['text']}" for one in index]
     for size, seed in [(None, 0), *((5, seed) for seed in range(5))]:
+        start = time.perf_counter()
         index.train("clusters", size=size, seed=seed)
-        found = [index.labels(id)["cluster"] for id in labels]
+        elapsed, found = time.perf_counter() - start, [index.labels(id)["cluster"] for id in labels]
         score = normalized_mutual_info_score(list(labels.values()), found)
-        print(f"bbc, size {size}, seed {seed}: {max(found)} clusters, NMI {score:.3f}")
+        print(
+            f"bbc, size {size}, seed {seed}: {max(found)} found, NMI {score:.3f}, {elapsed:.1f} s"
+        )
+        if size:
+            spectral(texts, [labels[one["_id"]] for one in index], size, seed)
     print(*(group.name for group in index.clusters()), sep="; ")
+
+
+def spectral(texts: list[str], labels: list[str], size: int, seed: int) -> None:
+    """scikit-learn's, on the cosines of tf-idf vectors. Making those vectors isn't timed."""
+    vectors = TfidfVectorizer(stop_words="english", sublinear_tf=True, min_df=2).fit_transform(
+        texts
+    )
+    start = time.perf_counter()
+    found = SpectralClustering(size, affinity="cosine", random_state=seed).fit_predict(vectors)
+    elapsed = time.perf_counter() - start
+    print(f"  spectral: NMI {normalized_mutual_info_score(labels, found):.3f}, {elapsed:.1f} s")
 
 
 def classifiers(data: Path, scratch: Path) -> None:

@@ -109,6 +109,28 @@ def test_a_table_gives_the_documents_that_its_rows_would(make, table):
     assert index.get(2)["price"] == 3
 
 
+def test_an_array_in_a_frame_means_what_its_list_would(make):
+    index, row = (
+        make(),
+        {
+            "id": 1,
+            "text": "solar",
+            "access": ["board"],
+            "sections": [{"start": 0, "heading": "Sun"}],
+        },
+    )
+    index.add(pa.Table.from_pylist([row]).to_pandas())
+    assert index.view(["board"]).search("solar")[0].snippet.section.heading == "Sun"
+    assert len(index.view(["members"])) == 0
+
+
+def test_a_table_that_cannot_be_read_whole_says_why(make):
+    with pytest.raises(findry.UsageError, match="two columns called 'a'"):
+        make().add(pd.DataFrame([[1, 2, 3]], columns=["id", "a", "a"]))
+    with pytest.raises(findry.UsageError, match="collect"):
+        make().add(pl.LazyFrame(ROWS))
+
+
 @pytest.mark.parametrize("factory", [None, sqlite3.Row])
 def test_database_rows_are_documents(make, factory):
     index = make()

@@ -32,6 +32,7 @@ def test_a_vector_alone_ranks_every_document_that_has_one_by_its_cosine(index):
     assert (results.ids, results.total) == (["d", "c", "b", "a", "e"], 5)
     assert results.scores == pytest.approx([1, 0.995, 0.8, 0, -1], abs=0.005)
     assert results[1].explain().value == results[1].score
+    assert index.search("?!", vector=[0, 2, 0]).ids == results.ids
     assert index.search("", 2, 2, vector=[0, 2, 0]).ids == ["b", "a"]
     assert index.view().search("", 1, vector=np.array([0, 1, 0])).ids == ["c"]
     assert index.search("", vector=[0, 1, 0], filter={"shop": "north"}).ids == ["a", "e"]

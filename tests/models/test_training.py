@@ -37,6 +37,16 @@ def test_a_model_finds_other_words_folds_in_and_forgets(index, name):
     assert index.search("zebra", pipeline=name).ids == ["x"]
 
 
+@pytest.mark.parametrize("name", ["centroid", "sem"])
+def test_word_vectors_prefer_the_match_whose_other_words_are_related(index, name):
+    assert index.train(name, size=3) == ["lsi"]
+    index.add([{"id": "a", "text": "zebra butter oven"}, {"id": "b", "text": "zebra comet galaxy"}])
+    only = {"id": ["a", "b"]}
+    assert index.search("zebra rocket", filter=only, pipeline="bm25").ids == ["a", "b"]
+    assert index.search("zebra rocket", filter=only, pipeline=name).ids == ["b", "a"]
+    assert index.search("zebra", pipeline=name).ids == ["a", "b"]  # a word that LSI doesn't know
+
+
 @pytest.mark.parametrize("name", [*MODELS, "cluster"])
 def test_training_is_seeded_and_blind_to_the_order_of_writes(index, make, name):
     other = make(*themed_documents()[:40:-1])

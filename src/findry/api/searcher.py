@@ -11,7 +11,7 @@ from findry.errors import UsageError
 from findry.models.registry import EMBEDDINGS
 from findry.people.lazy_people import LazyPeople
 from findry.query.parser import parse, parse_filter, parse_fuzzy
-from findry.query.tree import EVERYTHING, Query
+from findry.query.tree import EVERYTHING, NOTHING, Query
 from findry.ranking.curation import Pins, pin_key
 from findry.ranking.distinct import distinct
 from findry.ranking.pipeline import Pipeline
@@ -97,12 +97,14 @@ class Searcher:
             raise UsageError(f"A query is a string, not {query!r:.60}.")
         snapshot, request = self._snapshot, self._request
         needs_no_words = request.filter or request.facets or request.sort or request.distinct
-        if (needs_no_words or request.vector is not None) and not query.strip():
+        if needs_no_words and not query.strip():
             tree: Query = EVERYTHING
         elif request.syntax and self._pipeline.reads_hedges:
             tree = parse_fuzzy(query, snapshot)
         else:
             tree = parse(query, snapshot, request.syntax)
+        if request.vector is not None and tree == NOTHING:  # it has no words, as "?" hasn't
+            tree = EVERYTHING
         snapshot.expect(tree)
         if request.filter is not None:
             snapshot = snapshot.filtered(parse_filter(request.filter, snapshot, query))

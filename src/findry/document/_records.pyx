@@ -80,6 +80,8 @@ cdef class Layout:
         found.texts, found.values, found.sections, found.aliases = texts, values, (), self.aliases
         for name, field in self.fields:
             value = document[name]
+            if type(value) is not str and field in ("access", "sections") and hasattr(value, "tolist"):
+                value = value.tolist()  # as pandas reads a list, and as it will be read once stored
             if field == "sections" and (sections := sections_in(value)):
                 found.sections = sections
                 texts += [(model.HEADING_FIELD, section.heading) for section in sections if section.heading]

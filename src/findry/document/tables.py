@@ -13,6 +13,8 @@ def rows_of(source: Any, call: str) -> Iterable[object]:
     if hasattr(source, "iter_rows"):  # Polars
         rows: Iterable[object] = source.iter_rows(named=True)
         return rows
+    if hasattr(source, "collect_schema"):
+        raise UsageError(f"{call} takes a table that is in memory. Call collect() on a lazy one.")
     if hasattr(source, "itertuples"):
         return _pandas_rows(source)
     if hasattr(source, "read_next_batch"):
@@ -42,6 +44,9 @@ def _arrow_values(column: Any) -> Any:
 
 
 def _pandas_rows(frame: Any) -> Iterator[dict[str, Any]]:
+    if frame.columns.has_duplicates:  # of which pandas would keep the last
+        repeated = frame.columns[frame.columns.duplicated()][0]
+        raise UsageError(f"The table has two columns called {repeated!r:.60}. Rename one.")
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     for start in range(0, len(frame), _CHUNK):
         yield from frame.iloc[start : start + _CHUNK].reset_index(named).to_dict("records")

@@ -69,9 +69,7 @@ def evaluate(
     asked = {id: text for id, text in texts.items() if id not in dataset.lost_queries}
     from_files: dict[str, Answers] = {}
     for path in files:
-        name = free_name(
-            path.name.removesuffix(".gz").rpartition(".")[0] or path.name, systems | from_files
-        )
+        name = free_name(unquote(Path(path.name.removesuffix(".gz")).stem), systems | from_files)
         from_files[name] = answers_in(path, texts, depth)
     done, total = count(1), len(systems) * len(asked)
 

@@ -180,7 +180,7 @@ class ColumnUpdater:
         is_new = (
             name not in before.models or before.models[name].version != pending.models[name].version
         )
-        total = pending.doc_count if is_new else max(pending.added - before.added, len(docs))
+        total = max(pending.doc_count if is_new else pending.added - before.added, len(docs))
         self._done[name] = (done + len(docs)) % total
 
         def progress(step: str, part: int, whole: int) -> None:

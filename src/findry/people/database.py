@@ -188,7 +188,11 @@ def connect(
 ) -> sqlite3.Connection:
     """Open a file that exists, and its journal. `options` are those of SQLite's URIs."""
     connection = sqlite3.connect(
-        f"{path.as_uri()}?{options}", wait, isolation_level=None, check_same_thread=False, uri=True
+        f"{path.as_uri()}?{options}",
+        timeout=wait,
+        isolation_level=None,
+        check_same_thread=False,
+        uri=True,
     )
     try:
         connection.executescript("PRAGMA locking_mode = EXCLUSIVE;" * is_exclusive + _PRAGMAS)

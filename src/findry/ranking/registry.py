@@ -35,6 +35,7 @@ STAGES = {
     "topic-likelihood": "retrieve.latent.TopicLikelihood",
     "fuse": "fuse.Fuse",
     "priors": "rerank.priors.Priors",
+    "word-vectors": "rerank.word_vectors.WordVectors",
     "pagerank": "rerank.links.PageRank",
     "neighbours": "rerank.neighbours.Neighbours",
     "cross-encoder": "rerank.cross_encoder.CrossEncoder",

@@ -20,10 +20,10 @@ ZIPF, _ = zipf_documents(400, seed=3, vocabulary=60)
 ZIPF = [one | {"year": int(one["id"]) % 7, "votes": int(one["id"])} for one in ZIPF]
 # These read every match or every link, or have no first stage whose candidates they could rescore.
 REFUSED = (
-    "bim boolean cluster coordination dense dice fuzzy fuzzy-l fuzzy-s fuzzy-triangular impact "
-    "jaccard lthm neuro-fuzzy pagerank tfidf trending"
+    "bim boolean cluster coordination dense dice dph fuzzy fuzzy-l fuzzy-s fuzzy-triangular "
+    "impact jaccard lthm neuro-fuzzy pagerank ql tfidf trending"
 ).split()
-RESCORING = ["cplsa", "lda", "lsi", "plsa", "rerank", "semantic", "semantic-filter"]
+RESCORING = "centroid cplsa lda lsi plsa rerank sem semantic semantic-filter".split()
 
 
 @pytest.fixture
@@ -112,7 +112,7 @@ def test_models_train_and_their_labels_filter_and_count(make):
     assert "new" in index.search("", 20, filter={"label": "law"}).ids
     assert index.labels("new") == index.labels("law0") != index.labels("sun0")
     assert sorted(group.size for group in index.clusters()) == [12, 13] and index.topics()
-    for name in ("lsi", "lda"):
+    for name in ("lsi", "lda", "centroid", "sem"):
         assert index.search("lawyer", 20, pipeline=name).total == 13
 
 
