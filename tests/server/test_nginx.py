@@ -36,9 +36,11 @@ def test_the_site_works_behind_nginx(index, tmp_path):
             f"daemon off; master_process off; pid pid; events {{}} http {{ {TEMPORARY} {block} }}"
         )
         trusting = ssl.create_default_context(cafile=tmp_path / "acme.pem")
+        # The caller has an address of its own, or it would be trusted like the proxy.
+        caller = httpx.HTTPTransport(verify=trusting, local_address="127.0.0.2")
         with (
             subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "errors"]) as proxy,
-            httpx.Client(base_url=site, verify=trusting, follow_redirects=True) as web,
+            httpx.Client(base_url=site, transport=caller, follow_redirects=True) as web,
         ):
             try:
                 eventually((tmp_path / "pid").exists)

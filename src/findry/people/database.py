@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -183,6 +183,14 @@ def _disconnect_all() -> None:
 before_fork(_disconnect_all)
 
 
+class _Connection(sqlite3.Connection):
+    """Closes quietly when it is dropped, since nobody has to close an index."""
+
+    def __del__(self) -> None:
+        with suppress(sqlite3.ProgrammingError):  # if it never opened
+            self.close()
+
+
 def connect(
     path: Path, wait: float, options: str = "mode=rw", is_exclusive: bool = False
 ) -> sqlite3.Connection:
@@ -190,6 +198,7 @@ def connect(
     connection = sqlite3.connect(
         f"{path.as_uri()}?{options}",
         timeout=wait,
+        factory=_Connection,
         isolation_level=None,
         check_same_thread=False,
         uri=True,
