@@ -170,7 +170,7 @@ def test_a_shortlist_holds_the_nearest_rows_even_if_all_point_much_the_same_way(
         kept += np.isin(np.argsort(-cosines(rows, query) * allowed)[:10], shortlist).tolist()
     assert np.mean(kept) > 0.97
     assert len(sketches.nearest(queries[0], allowed, 10**6)) == 2000
-    assert sketches.fit(rows) and not sketches.fit(rows[1:])
+    assert sketches.belong_to(rows) and not sketches.belong_to(rows[1:])
 
 
 @pytest.mark.local

@@ -47,7 +47,7 @@ def updated_records(
         snapshot.expect(docs)
         for id, doc, document in zip(ids, docs.tolist(), snapshot.documents(docs), strict=True):
             with _naming(f'Document "{id:.100}"'):
-                merged = _merged(document, by_id[id], bool(parser.contents(document).sections))
+                merged = _merged(parser, document, by_id[id])
                 record = parser.record(merged, snapshot.origin(doc), id)
             yield record
 
@@ -61,9 +61,10 @@ def deletion_condition(filter: Filter, snapshot: Snapshot) -> Query:
     return condition
 
 
-def _merged(document: Document, change: Document, has_sections: bool) -> Document:
-    """A document with a change. A new text takes with it the layout that counted the old one."""
+def _merged(parser: DocumentParser, document: Document, change: Document) -> Document:
+    """A document with a change. A new text drops the sections and layout of the old one."""
     if "text" in change and change["text"] != document.get("text"):
+        has_sections = bool(parser.contents(document).sections)
         change = dict.fromkeys([BLOCKS_FIELD, *["sections"] * has_sections]) | change
     if "access" in change and change["access"] is not None and is_missing(change["access"]):
         raise DocumentError("its access is a missing value. To open it to everyone, use None.")

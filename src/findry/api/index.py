@@ -26,7 +26,7 @@ from findry.errors import (
     UsageError,
     did_you_mean,
 )
-from findry.models.column_updater import ColumnUpdater, model_facts, require_trained
+from findry.models.column_updater import ColumnUpdater, model_facts, refuse_own_vectors
 from findry.models.model import Progress
 from findry.models.registry import EMBEDDINGS
 from findry.people.lazy_people import LazyPeople
@@ -289,7 +289,7 @@ class Index(View):
                 raise UsageError(
                     f"The index has no model {name!r:.60}. {did_you_mean(name, models)}"
                 )
-            require_trained(name)
+            refuse_own_vectors(name)
             writer.set_model(name, None)
             writer.commit()
 

@@ -76,7 +76,7 @@ def serve(arguments: Namespace) -> int:
 
 
 def mcp(arguments: Namespace) -> None:
-    """Offer search and fetch to a language model, by MCP on standard input and output."""
+    """Offer searching and reading to a language model, by MCP on standard input and output."""
     from findry.server.authorized_search import AuthorizedSearch
     from findry.server.mcp.tools import mcp_server
 

@@ -27,7 +27,7 @@ from findry.evaluation.systems import (
     free_name,
     named_systems,
 )
-from findry.evaluation.trec_files import token
+from findry.evaluation.trec_files import escaped_id
 from findry.models.registry import EMBEDDINGS
 from findry.ranking.pipeline import Pipeline
 from findry.ranking.retrieve.dense import DenseRetrieval
@@ -66,7 +66,8 @@ def evaluate(
         raise UsageError("An evaluation needs a measure, and a depth of at least 1.")
     scorer = Scorer(measures, dataset.judgments)
     texts = dataset.queries | (dataset.other_queries if unjudged or not dataset.queries else {})
-    asked = {id: text for id, text in texts.items() if id not in dataset.lost_queries}
+    lost = set(dataset.lost_queries)
+    asked = {id: text for id, text in texts.items() if id not in lost}
     from_files: dict[str, Answers] = {}
     for path in files:
         name = free_name(unquote(Path(path.name.removesuffix(".gz")).stem), systems | from_files)
@@ -120,8 +121,8 @@ def dataset_at(
     """A data set, which need have no judgments. With `unjudged`, a lone file is queries."""
     if unjudged and Path(path).is_file() and not (topics or qrels):
         return unjudged_dataset(Path(path))
-    files = (None if file is None else Path(file) for file in (topics, qrels))
-    return load_dataset(Path(path), split, next(files), next(files), needs_judgments=False)
+    topics_file, qrels_file = (None if file is None else Path(file) for file in (topics, qrels))
+    return load_dataset(Path(path), split, topics_file, qrels_file, needs_judgments=False)
 
 
 def _embedding_model(system: System) -> str:
@@ -156,7 +157,7 @@ def _are_documents(queries: Queries, dataset: Dataset, index: View | None) -> se
 
 def _missing(judged: set[str], index: View) -> list[str]:
     """The judged ids that no document has, even with spaces for their `%20`."""
-    unescaped = {token(unquote(id)) for id in judged if "%" in id and unquote(id) in index}
+    unescaped = {escaped_id(unquote(id)) for id in judged if "%" in id and unquote(id) in index}
     return sorted(id for id in judged - unescaped if id not in index)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from findry.errors import UsageError
 from findry.evaluation.judgments import Judgments
-from findry.evaluation.trec_files import token, tokens
+from findry.evaluation.trec_files import escaped_id, escaped_ids
 from findry.support.arrays import Floats, Integers
 
 DEFAULT_MEASURES = ("nDCG@10", "MAP", "MRR", "P@10", "R@100")
@@ -54,7 +54,7 @@ class Graded(NamedTuple):
 class Scorer:
     def __init__(self, names: Sequence[str], judgments: Judgments) -> None:
         self._judgments = {
-            query: {token(id): grade for id, grade in grades.items()}
+            query: {escaped_id(id): grade for id, grade in grades.items()}
             for query, grades in judgments.items()
         }
         self._ideals = [np.sort(list(grades.values()))[::-1] for grades in self._judgments.values()]
@@ -69,7 +69,7 @@ class Scorer:
 
         A query with no results, or with no relevant document, scores 0.
         """
-        ranked = {query: tokens(rankings.get(query, ())) for query in self._judgments}
+        ranked = {query: escaped_ids(rankings.get(query, ())) for query in self._judgments}
         graded = [
             Graded(np.array([grades.get(id, 0) for id in ids], np.int64), ideal)
             for grades, ids, ideal in zip(
@@ -88,7 +88,7 @@ class Scorer:
         """
         found = shown = relevant = 0
         for query, grades in self._judgments.items():
-            first = tokens(rankings.get(query, ())[:CONFUSION_DEPTH])
+            first = escaped_ids(rankings.get(query, ())[:CONFUSION_DEPTH])
             found += sum(grades.get(id, 0) > 0 for id in first)
             shown, relevant = (
                 shown + len(first),

@@ -12,7 +12,7 @@ from findry.document._records import checked_id
 from findry.errors import DocumentError, UsageError
 from findry.evaluation.judgments import Queries
 from findry.evaluation.measures import CONFUSION_DEPTH
-from findry.evaluation.trec_files import Scored, in_trec_order, read_run, token
+from findry.evaluation.trec_files import Scored, escaped_id, in_trec_order, read_run
 from findry.ranking.pipeline import Pipeline, PipelineSource
 from findry.results.results import Results
 
@@ -39,7 +39,7 @@ def named_systems(sources: Sources) -> dict[str, System]:
     is_several = isinstance(sources, Iterable) and not isinstance(sources, str)
     for system in map(_system, sources if is_several else [sources]):  # type: ignore[arg-type]
         name = system.name if isinstance(system, Pipeline) else getattr(system, "__name__", "")
-        named[free_name(name if name.strip("<>") == name != "" else "function", named)] = system
+        named[free_name("function" if name in ("", "<lambda>") else name, named)] = system
     return named
 
 
@@ -76,7 +76,9 @@ def answers_of(
 def answers_in(path: Path, ids: Iterable[str], depth: int) -> Answers:
     """What a file's run has for some queries."""
     run = read_run(path)
-    found = {id: dict(islice(run[token(id)].items(), depth)) for id in ids if token(id) in run}
+    found = {
+        id: dict(islice(run[escaped_id(id)].items(), depth)) for id in ids if escaped_id(id) in run
+    }
     if not found:
         raise UsageError(f"{path} has none of these queries. Its first is {next(iter(run))!r:.60}.")
     return Answers(found)

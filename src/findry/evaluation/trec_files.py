@@ -17,13 +17,13 @@ Scored: TypeAlias = dict[str, float]  # a query's documents, the best first
 _SPACE = re.compile(r"\s")
 
 
-def token(id: str) -> str:
+def escaped_id(id: str) -> str:
     """An id as these files hold it, with `%20` for a space."""
     return _SPACE.sub(lambda space: quote(space[0]), id)
 
 
-def tokens(ids: Sequence[str]) -> Sequence[str]:
-    return list(dict.fromkeys(map(token, ids))) if _SPACE.search("".join(ids)) else ids
+def escaped_ids(ids: Sequence[str]) -> Sequence[str]:
+    return list(dict.fromkeys(map(escaped_id, ids))) if _SPACE.search("".join(ids)) else ids
 
 
 def in_trec_order(scores: Mapping[str, float]) -> Scored:
@@ -59,12 +59,14 @@ def run_lines(name: str, query: str, ids: Sequence[str], scores: Sequence[float]
     score = np.float32(np.inf)
     for rank, (id, hit_score) in enumerate(zip(ids, scores, strict=True), 1):
         score = min(np.float32(hit_score), score - np.float32(max(1e-6 * abs(hit_score), 1e-6)))
-        yield f"{token(query)} Q0 {token(id)} {rank} {score:.9g} {token(name)}\n"
+        yield f"{escaped_id(query)} Q0 {escaped_id(id)} {rank} {score:.9g} {escaped_id(name)}\n"
 
 
 def qrels_lines(judgments: Judgments) -> Iterator[str]:
     for query, grades in judgments.items():
-        yield from (f"{token(query)} 0 {token(id)} {grade}\n" for id, grade in grades.items())
+        yield from (
+            f"{escaped_id(query)} 0 {escaped_id(id)} {grade}\n" for id, grade in grades.items()
+        )
 
 
 def _run_row(cells: list[str]) -> tuple[str, str, float]:

@@ -44,9 +44,10 @@ class ColumnUpdater:
         self._done: dict[str, int] = {}
 
     def __call__(self, writer: Writer) -> Sequence[Derivation]:
-        pending = writer.pending()
-        if writer.parser.dimensions and pending.schema == writer.snapshot().schema:
-            self._follow_vectors(writer, writer.parser.dimensions)
+        pending, dimensions = writer.pending(), writer.parser.dimensions
+        is_first_vector = dimensions and VECTORS not in pending.models
+        if is_first_vector and pending.schema == writer.snapshot().schema:
+            self._start_vectors(writer, dimensions)
         if EMBEDDINGS in pending.models:
             self._follow_languages(writer)
         pending = writer.pending()
@@ -61,7 +62,7 @@ class ColumnUpdater:
         ]
 
     def train(self, writer: Writer, name: str, size: int | None = None, seed: int = 0) -> None:
-        require_trained(name)
+        refuse_own_vectors(name)
         training = Training(name, size, seed, self.progress)
         self.keep(writer, model_type(name).fit(writer.pending(), training), training)
 
@@ -142,12 +143,11 @@ class ColumnUpdater:
         )
         writer.set_model(VECTORS, None)
         if first := next((vector for vector in vectors if isinstance(vector, list)), None):
-            self._follow_vectors(writer, len(first))
+            self._start_vectors(writer, len(first))
 
-    def _follow_vectors(self, writer: Writer, dimensions: int) -> None:
+    def _start_vectors(self, writer: Writer, dimensions: int) -> None:
         """Start the column of the documents' own vectors, once the first has come."""
-        if VECTORS not in writer.pending().models:
-            self.keep(writer, model_type(VECTORS)(dimensions), Training(VECTORS))
+        self.keep(writer, model_type(VECTORS)(dimensions), Training(VECTORS))
 
     def _follow_languages(self, writer: Writer) -> None:
         """Move a collection that has stopped being English to the multilingual model."""
@@ -203,7 +203,7 @@ class ColumnUpdater:
         return embedded(snapshot, docs, how, progress)
 
 
-def require_trained(name: str) -> None:
+def refuse_own_vectors(name: str) -> None:
     """Refuse to fit or drop the documents' own vectors."""
     if name == VECTORS:
         raise UsageError(

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import date
 from typing import Any
 
 from findry.analysis.languages import language_code
@@ -148,8 +147,6 @@ def _one_value(field: str, kinds: Kind, raw: object) -> Query:
 def _scalar(field: str, kinds: Kind, value: object) -> str | float:
     with suppress(DocumentError):  # as a document would store it
         value = value if isinstance(value, str | int | float) else plain(value)
-    if isinstance(value, date):
-        return value.isoformat()
     if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     raise _mismatch(field, kinds, value)

@@ -90,6 +90,6 @@ class ColumnFile:
         if "bits" not in self._file.names():
             return None
         sketches = Sketches._make(map(self._file.any_array, Sketches._fields))
-        if not sketches.fit(self.whole.rows):
+        if not sketches.belong_to(self.whole.rows):
             raise self._file.damaged("its sketches don't fit its rows")
         return sketches

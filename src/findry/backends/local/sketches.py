@@ -2,7 +2,7 @@
 
 Two vectors differ in a share of those bits that grows with their angle (Charikar 2002). So a scan
 of 64 bytes for each row finds a shortlist, whose cosines are then worked out. Unlike a graph, that
-takes no time to build, and is as good under any filter.
+takes little time to build, and is as good under any filter.
 """
 
 from typing import NamedTuple
@@ -40,7 +40,7 @@ class Sketches(NamedTuple):
         batches = np.split(rows, range(_BATCH, len(rows), _BATCH))
         return empty._replace(bits=np.concatenate(list(map(empty._bits_of, batches))))
 
-    def fit(self, rows: Array) -> bool:
+    def belong_to(self, rows: Array) -> bool:
         """Whether these could be the sketches of some rows."""
         shapes = [(rows.shape[-1], BITS), (BITS,), (len(rows), BITS // 8)]
         return [(array.shape, array.dtype.char) for array in self] == list(
